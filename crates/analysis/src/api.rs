@@ -1,0 +1,92 @@
+//! What the engine is given and what it returns.
+
+use std::sync::Arc;
+
+use lurcher_base::{Candidate, CodeMap, FileId, Gap, Language, Route, Setting, Site, Snapshot};
+use lurcher_ir::Module;
+
+pub struct Specs;
+pub struct SpecFile {
+    /// For messages. Its first folder, or its `language` key, says what language it is for.
+    pub path: String,
+    pub text: String,
+}
+#[derive(Debug, thiserror::Error)]
+#[error("spec")]
+pub struct SpecError;
+impl Specs {
+    /// The folders under `specs/` that a language needs, `common` included.
+    pub fn folders(_language: Language) -> &'static [&'static str] {
+        &["common"]
+    }
+    pub fn load(_files: &[SpecFile]) -> Result<Self, SpecError> {
+        Ok(Self)
+    }
+}
+
+/// The parsed project. Both slices are indexed by `FileId`.
+#[derive(Clone, Copy)]
+pub struct Project<'a> {
+    pub snapshot: &'a Snapshot,
+    /// The IR of each file to analyse.
+    pub modules: &'a [Option<Arc<Module>>],
+    pub settings: &'a [Vec<Setting>],
+}
+
+/// What a team knows and its tree does not show.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Access {
+    /// Functions, decorators or annotations that authenticate, by their dotted path.
+    pub guards: Vec<String>,
+    /// The same, for those that check a role or permission.
+    pub role_guards: Vec<String>,
+    /// Globs on a route's path, optionally after a method: routes that a gateway authenticates.
+    pub authenticated_routes: Vec<String>,
+    /// The same, for routes that are open on purpose.
+    pub public_routes: Vec<String>,
+    /// Request headers that a trusted proxy sets to the caller's identity.
+    pub identity_headers: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub access: Access,
+    /// Fill in `Analysis::code_map`'s uses, which a plain scan does not need.
+    pub map_code: bool,
+    /// Record what the interpreter sees in this stretch of code.
+    pub probe: Option<Site>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Analysis {
+    /// Findings and leads, sorted by place. Their `id` is empty and their code is not yet masked.
+    pub candidates: Vec<Candidate>,
+    pub routes: Vec<Route>,
+    pub gaps: Vec<Gap>,
+    pub code_map: CodeMap,
+    /// String constants that are used as a key or password, to be masked.
+    pub secrets: Vec<Site>,
+    /// What `Options::probe` asked for, in source order.
+    pub observations: Vec<Observation>,
+}
+
+/// What the interpreter knew about one expression.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Observation {
+    pub site: Site,
+    pub text: String,
+}
+
+/// Runs on the current rayon pool, whose threads need `STACK_BYTES` of stack.
+pub fn analyse(_project: Project, _specs: &Specs, _options: &Options) -> Analysis {
+    Analysis::default()
+}
+
+/// Address space, not memory: only the deepest call chains touch more than a megabyte of it.
+pub const STACK_BYTES: usize = 256 << 20;
+
+/// The files that the given modules import and that have no module yet, such as left-out ones.
+pub fn missing_imports(_project: Project) -> Vec<FileId> {
+    Vec::new()
+}

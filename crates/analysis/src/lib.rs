@@ -1,0 +1,5 @@
+//! Linking, specs, the interpreter, routes and checks.
+
+mod api;
+
+pub use api::*;

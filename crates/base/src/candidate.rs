@@ -1,0 +1,162 @@
+//! A possible flaw with its evidence, whether from the engine, an import or an agent.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Location, Rule};
+
+/// The harm if the flaw is real.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Low,
+    Medium,
+    High,
+    Critical,
+}
+
+/// The strength of the evidence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Confidence {
+    /// A lead: worth a model's look, not a person's.
+    Low,
+    /// Some step is assumed.
+    Medium,
+    /// Every step is resolved.
+    High,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Engine,
+    Hunt,
+    /// Holds the other scanner's name.
+    Import(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StepKind {
+    Source,
+    /// The value is stored, joined to other text or transformed.
+    Flow,
+    Call,
+    Return,
+    /// The value goes through a call that the engine cannot see into.
+    Assumed,
+    Sink,
+    /// Other code that supports the claim, such as a sibling route that does check.
+    Evidence,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    pub kind: StepKind,
+    pub location: Location,
+    /// The code at that place, on one line. Secrets are masked before it leaves the scan.
+    pub code: String,
+}
+
+/// One way to the flaw, in order.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trace {
+    /// The entry point, such as `GET /pets/{id}`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    /// Hashes the rule, file, symbol, code and an ordinal among equals: never a line number or a secret.
+    pub id: String,
+    pub rule: String,
+    pub title: String,
+    pub cwe: Option<u32>,
+    pub severity: Severity,
+    pub confidence: Confidence,
+    pub origin: Origin,
+    pub message: String,
+    pub fix: String,
+    pub location: Location,
+    /// The enclosing function, such as `PetStore.find`; empty at the top of a file.
+    pub symbol: String,
+    /// The code at `location`, on one line. Secrets are masked before it leaves the scan.
+    pub code: String,
+    pub traces: Vec<Trace>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+}
+
+impl Candidate {
+    /// An engine candidate of a catalogue rule. The scan fills in `id`.
+    pub fn new(rule: &Rule, confidence: Confidence, location: Location, message: String) -> Self {
+        Self {
+            id: String::new(),
+            rule: rule.id.clone(),
+            title: rule.title.clone(),
+            cwe: Some(rule.cwe),
+            severity: rule.severity,
+            confidence,
+            origin: Origin::Engine,
+            message,
+            fix: rule.fix.clone(),
+            location,
+            symbol: String::new(),
+            code: String::new(),
+            traces: Vec::new(),
+            verdict: None,
+        }
+    }
+
+    /// Whether it is reported. A model's verdict outranks the engine's confidence.
+    pub fn is_finding(&self, min_confidence: Confidence) -> bool {
+        match self.verdict.as_ref().map(|verdict| verdict.outcome) {
+            Some(Outcome::Confirmed) => true,
+            Some(Outcome::Dropped | Outcome::Dismissed) => false,
+            _ => self.confidence >= min_confidence,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Confirmed,
+    Unsure,
+    /// The model objects to a finding that only a person may dismiss.
+    Disputed,
+    Dismissed,
+    /// Discovery saw no possibility in it.
+    Dropped,
+    /// Review was asked for and did not finish.
+    Unreviewed,
+}
+
+/// A model's judgement, kept beside the engine's result.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub outcome: Outcome,
+    pub reason: String,
+    pub citations: Vec<Citation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Citation {
+    pub file: String,
+    pub line_start: u32,
+    pub line_end: u32,
+    pub quote: String,
+}
+
+macro_rules! display_in_lowercase {
+    ($($kind:ty),*) => {$(
+        impl std::fmt::Display for $kind {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                out.pad(&format!("{self:?}").to_lowercase())
+            }
+        }
+    )*};
+}
+display_in_lowercase!(Severity, Confidence, StepKind, Outcome);

@@ -1,0 +1,103 @@
+//! The languages that lurcher recognises, and how deeply it reads each.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    Python,
+    Java,
+    Kotlin,
+    JavaScript,
+    TypeScript,
+    Go,
+    /// HTML, a server-side template or a mapper file. Its dialect is told from the name and text.
+    Template,
+    Rust,
+    Php,
+    Ruby,
+    CSharp,
+    C,
+    Cpp,
+    Scala,
+    Swift,
+    Dart,
+    Elixir,
+    Perl,
+    Lua,
+    Groovy,
+    Clojure,
+    Haskell,
+    ObjectiveC,
+    VisualBasic,
+    Vue,
+    Svelte,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Support {
+    /// Only searched as text.
+    Text,
+    /// Definitions, references and imports, with no data flow.
+    Navigation,
+    DataFlow,
+}
+
+impl Language {
+    pub fn of_path(path: &str) -> Option<Self> {
+        let (_, extension) = path.rsplit_once('.')?;
+        Some(match extension.to_ascii_lowercase().as_str() {
+            "py" | "pyw" | "wsgi" => Self::Python,
+            "java" => Self::Java,
+            "kt" => Self::Kotlin,
+            "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,
+            "ts" | "tsx" | "mts" | "cts" => Self::TypeScript,
+            "go" => Self::Go,
+            "html" | "htm" | "xhtml" | "jinja" | "jinja2" | "j2" | "njk" | "jsp" | "jspf" | "jspx" | "ejs" | "hbs"
+            | "handlebars" | "mustache" | "tmpl" | "tpl" | "gohtml" | "xml" => Self::Template,
+            "rs" => Self::Rust,
+            "php" => Self::Php,
+            "rb" => Self::Ruby,
+            "cs" => Self::CSharp,
+            "c" | "h" => Self::C,
+            "cc" | "cpp" | "cxx" | "hh" | "hpp" | "hxx" => Self::Cpp,
+            "scala" => Self::Scala,
+            "swift" => Self::Swift,
+            "dart" => Self::Dart,
+            "ex" | "exs" => Self::Elixir,
+            "pl" | "pm" => Self::Perl,
+            "lua" => Self::Lua,
+            "groovy" => Self::Groovy,
+            "clj" | "cljs" => Self::Clojure,
+            "hs" => Self::Haskell,
+            "m" | "mm" => Self::ObjectiveC,
+            "vb" => Self::VisualBasic,
+            "vue" => Self::Vue,
+            "svelte" => Self::Svelte,
+            _ => return None,
+        })
+    }
+
+    pub fn support(self) -> Support {
+        use Language::*;
+        match self {
+            Python | Java | Kotlin | JavaScript | TypeScript | Go | Template => Support::DataFlow,
+            Rust | Php | Ruby | CSharp | C | Cpp => Support::Navigation,
+            _ => Support::Text,
+        }
+    }
+}
+
+impl std::fmt::Display for Language {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Php => out.pad("PHP"),
+            Self::CSharp => out.pad("C#"),
+            Self::Cpp => out.pad("C++"),
+            Self::ObjectiveC => out.pad("Objective-C"),
+            Self::VisualBasic => out.pad("Visual Basic"),
+            other => out.pad(&format!("{other:?}")),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! The decoded text of a project at one moment.
+
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{FileId, Language, Location, Site, Span};
+
+/// Why a file is not analysed by default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LeftOut {
+    Test,
+    Vendored,
+    Generated,
+    Minified,
+    /// By `--exclude` or the settings.
+    Excluded,
+}
+
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    /// Relative to the scan's root, with `/` between names.
+    pub path: String,
+    pub text: Arc<str>,
+    pub language: Option<Language>,
+    pub left_out: Option<LeftOut>,
+    line_starts: OnceLock<Arc<[u32]>>,
+}
+
+impl SourceFile {
+    pub fn new(path: impl Into<String>, text: impl Into<Arc<str>>) -> Self {
+        let path = path.into();
+        let language = Language::of_path(&path);
+        Self { path, text: text.into(), language, left_out: None, line_starts: OnceLock::new() }
+    }
+
+    /// The last part of the path.
+    pub fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// The path less its last part; empty at the root.
+    pub fn folder(&self) -> &str {
+        self.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
+    pub fn slice(&self, span: Span) -> &str {
+        self.text.get(span.range()).unwrap_or_default()
+    }
+
+    pub fn line_count(&self) -> u32 {
+        self.line_starts().len() as u32 - u32::from(self.text.is_empty() || self.text.ends_with('\n'))
+    }
+
+    /// The line, counted from 1, that holds a byte offset.
+    pub fn line_of(&self, offset: u32) -> u32 {
+        self.line_starts().partition_point(|&start| start <= offset) as u32
+    }
+
+    /// A line without its line end; empty past the end of the file.
+    pub fn line_span(&self, line: u32) -> Span {
+        let start_of = |index: usize| self.line_starts().get(index).map_or(self.text.len(), |&at| at as usize);
+        let start = start_of(line.saturating_sub(1) as usize);
+        Span::new(start, start + self.text[start..start_of(line as usize)].trim_end_matches(['\n', '\r']).len())
+    }
+
+    pub fn line(&self, line: u32) -> &str {
+        self.slice(self.line_span(line))
+    }
+
+    pub fn locate(&self, span: Span) -> Location {
+        let position = |offset: u32| {
+            let line = self.line_of(offset);
+            let before = self.slice(Span { start: self.line_starts()[line as usize - 1], end: offset });
+            (line, before.encode_utf16().count() as u32 + 1)
+        };
+        let ((line, column), (end_line, end_column)) = (position(span.start), position(span.end));
+        Location { file: self.path.clone(), line, column, end_line, end_column }
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let after_breaks = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1);
+            std::iter::once(0).chain(after_breaks).collect()
+        })
+    }
+}
+
+/// Every text file of a project, sorted by path.
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    files: Vec<SourceFile>,
+}
+
+impl Snapshot {
+    pub fn new(mut files: Vec<SourceFile>) -> Self {
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Self { files }
+    }
+
+    pub fn files(&self) -> &[SourceFile] {
+        &self.files
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (FileId, &SourceFile)> {
+        self.files.iter().enumerate().map(|(index, file)| (FileId(index as u32), file))
+    }
+
+    pub fn find(&self, path: &str) -> Option<FileId> {
+        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| FileId(index as u32))
+    }
+
+    pub fn get(&self, path: &str) -> Option<&SourceFile> {
+        self.find(path).map(|id| &self[id])
+    }
+
+    pub fn locate(&self, site: Site) -> Location {
+        self[site.file].locate(site.span)
+    }
+
+    pub fn slice(&self, site: Site) -> &str {
+        self[site.file].slice(site.span)
+    }
+}
+
+impl std::ops::Index<FileId> for Snapshot {
+    type Output = SourceFile;
+
+    fn index(&self, id: FileId) -> &SourceFile {
+        &self.files[id.index()]
+    }
+}

@@ -1,0 +1,47 @@
+//! The front ends, a folder a language. They only lower: none of them analyses.
+
+mod control;
+mod go;
+mod java;
+mod javascript;
+mod kotlin;
+mod literal;
+mod python;
+mod sugar;
+mod template;
+#[cfg(test)]
+mod testing;
+
+use lurcher_base::{Language, SourceFile, Span};
+use lurcher_ir::{Builder, Module};
+
+use crate::grammar;
+use crate::tree::{Node, Tree};
+
+/// Nothing for a file with no code to analyse. One that cannot be parsed gives a module that is all `skipped`.
+pub fn lower(file: &SourceFile) -> Option<Module> {
+    let language = file.language?;
+    let front_end: fn(Node, Builder) -> Module = match language {
+        Language::Python => python::lower,
+        Language::Java => java::lower,
+        Language::Kotlin => kotlin::lower,
+        Language::JavaScript | Language::TypeScript => javascript::lower,
+        Language::Go => go::lower,
+        Language::Template => return template::lower(file),
+        _ => return None,
+    };
+    let whole = Span::new(0, file.text.len());
+    let mut builder = Builder::new(language, whole);
+    let grammar = grammar::for_file(file)?;
+    let Some(tree) = is_safe_to_parse(file).then(|| Tree::parse(grammar, &file.text)).flatten() else {
+        builder.module.skipped.push(whole);
+        return Some(builder.finish(Vec::new()));
+    };
+    builder.module.skipped.clone_from(&tree.skipped);
+    Some(front_end(tree.root(), builder))
+}
+
+/// False for text that would make its grammar abort the process.
+pub fn is_safe_to_parse(file: &SourceFile) -> bool {
+    file.language != Some(Language::Kotlin) || kotlin::is_safe_to_parse(&file.text)
+}

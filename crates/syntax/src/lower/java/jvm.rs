@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use lurcher_base::{Name, Span};
+use lurcher_base::{Language, Name, Span};
 use lurcher_ir::*;
 use rustc_hash::FxHashMap;
 
@@ -56,6 +56,14 @@ impl JvmBuilder {
         self.var(var, span)
     }
 
+    /// The declared type of the local in scope under a name.
+    pub fn local_type(&mut self, name: Name) -> Option<&TypeRef> {
+        match self.is_declared(name).then(|| self.name(name, Span::default()))?.kind {
+            ExprKind::Var(var) => self.local_types.get(&var),
+            _ => None,
+        }
+    }
+
     pub fn temporary_place(&mut self, span: Span) -> Expr {
         let var = self.temporary();
         self.var(var, span)
@@ -70,11 +78,11 @@ impl JvmBuilder {
         free
     }
 
-    /// Opens a function of the current class. Its fields hide the locals around the class.
+    /// Opens a function of the current class. In Java its fields hide the locals around the class.
     pub fn begin_member(&mut self, function: Function) {
-        let is_local = self.function_id() != FuncId::BODY;
+        let hides_locals = self.module.language == Language::Java && self.function_id() != FuncId::BODY;
         self.begin_function(function);
-        if let Some(class) = self.current_class().filter(|_| is_local) {
+        if let Some(class) = self.current_class().filter(|_| hides_locals) {
             let fields: Vec<Name> = self.module[class].fields.iter().map(|field| field.name).collect();
             fields.into_iter().for_each(|name| self.declare_global(name));
         }

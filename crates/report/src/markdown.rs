@@ -1,0 +1,126 @@
+//! Markdown for a pull-request comment or a job summary.
+
+use std::io::{Result, Write};
+
+use lurcher_base::{Candidate, Report};
+
+use crate::Options;
+use crate::wording::{self, capitalised, counted, place, shortened};
+
+/// Lets a CI job find its earlier comment.
+const MARKER: &str = "<!-- lurcher-report -->";
+/// Each part of the comment has a share of GitHub's 65,536 characters.
+const FINDING_BYTES: usize = 44_000;
+const LIST_BYTES: usize = 4_000;
+const LONGEST_SENTENCE: usize = 1_000;
+const MOST_ROWS: usize = 30;
+
+pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> Result<()> {
+    writeln!(out, "{MARKER}\n## lurcher: {}\n", wording::headline(report))?;
+    let causes = report.incomplete.iter().map(|cause| format!("> **Incomplete:** {}\n\n", prose(cause)));
+    let notes = report.notes.iter().map(|note| format!("> **Note:** {}\n\n", prose(note)));
+    write_within(LIST_BYTES, causes.chain(notes), report.incomplete.len() + report.notes.len(), "note", out)?;
+    let findings = report.findings.iter().map(|entry| finding(entry, options));
+    write_within(FINDING_BYTES, findings, report.findings.len(), "finding", out)?;
+    let dependencies = report.dependencies.iter();
+    let dependencies = dependencies.map(|result| format!("{}: {}", result.severity, wording::dependency(result)));
+    write_list("dependency result", dependencies, out)?;
+    write_list("gap", report.gaps.iter().map(wording::gap), out)?;
+    writeln!(out, "---\n")?;
+    wording::facts(report).iter().try_for_each(|(label, sentence)| writeln!(out, "- {label}: {}", prose(sentence)))
+}
+
+fn write_list(noun: &str, items: impl ExactSizeIterator<Item = String>, out: &mut dyn Write) -> Result<()> {
+    let count = items.len();
+    if count == 0 {
+        return Ok(());
+    }
+    writeln!(out, "<details><summary>{}</summary>\n", counted(count, noun))?;
+    write_within(LIST_BYTES, items.map(|item| format!("- {}\n", prose(&item))), count, noun, out)?;
+    writeln!(out, "\n</details>\n")
+}
+
+fn write_within(
+    mut bytes_left: usize,
+    blocks: impl Iterator<Item = String>,
+    count: usize,
+    noun: &str,
+    out: &mut dyn Write,
+) -> Result<()> {
+    for (written, block) in blocks.enumerate() {
+        let Some(left) = bytes_left.checked_sub(block.len()) else {
+            let more = counted(count - written, &format!("more {noun}"));
+            return writeln!(out, "\n**And {more}**, cut to fit a comment. The HTML and JSON reports have them all.\n");
+        };
+        bytes_left = left;
+        out.write_all(block.as_bytes())?;
+    }
+    Ok(())
+}
+
+fn finding(finding: &Candidate, options: &Options) -> String {
+    let mut at = code_span(&place(&finding.location));
+    if let Some(link) = options.link(&finding.location) {
+        at = format!("[{at}](<{link}>)");
+    }
+    let origin = wording::origin(finding).map_or(String::new(), |origin| format!(" · {}", prose(&origin)));
+    let fix = if finding.fix.is_empty() { String::new() } else { format!("**Fix:** {}\n\n", prose(&finding.fix)) };
+    format!(
+        "### {}: {}\n\n{at} · {} · {} confidence{origin}\n\n{}\n\n{}\n{fix}",
+        capitalised(finding.severity),
+        prose(&finding.title),
+        code_span(&wording::rule_label(finding)),
+        finding.confidence,
+        prose(&wording::message_with_verdict(finding)),
+        evidence(finding),
+    )
+}
+
+/// The first trace or, failing that, the code, in a fence that nothing inside can close.
+pub fn evidence(finding: &Candidate) -> String {
+    let mut rows = finding.traces.first().map(wording::trace_rows).unwrap_or_default();
+    if rows.len() > MOST_ROWS {
+        rows.splice(MOST_ROWS / 2..rows.len() - MOST_ROWS / 2, [("…".to_owned(), String::new())]);
+    }
+    if rows.is_empty() {
+        rows.push(("at".to_owned(), format!("{}  {}", place(&finding.location), wording::code(&finding.code))));
+    }
+    if let more @ 1.. = finding.traces.len().saturating_sub(1) {
+        rows.push(("also".to_owned(), counted(more, "more path")));
+    }
+    // Each line starts with a word of ours, and a closing fence must start its line.
+    let lines: String = rows.iter().map(|(kind, rest)| format!("{kind:9}{rest}\n")).collect();
+    format!("```text\n{lines}```\n")
+}
+
+fn code_span(code: &str) -> String {
+    format!("`{}`", code.replace('`', "'"))
+}
+
+/// Keeps code spans, and makes all else inert: no markup, link, mention, reference or GitLab quick action.
+pub fn prose(text: &str) -> String {
+    let mut inert = String::new();
+    for (is_code, part) in wording::prose_parts(&shortened(text.trim(), LONGEST_SENTENCE)) {
+        if is_code {
+            // Two spans that touch would fuse their backticks.
+            inert.extend([if inert.ends_with('`') { " " } else { "" }, &code_span(&part)]);
+            continue;
+        }
+        for character in part.chars() {
+            let opens_block = inert.is_empty() && character.is_ascii_punctuation();
+            let opens_link = (character == '/' && inert.ends_with(':')) || (character == '.' && inert.ends_with("www"));
+            // Forges find links and mentions after they undo escapes, so these take a zero-width space.
+            if opens_link || (opens_block && character == '/') {
+                inert.push_str("&#8203;");
+            }
+            if opens_block || "\\`*_[]<>&|~$#!".contains(character) {
+                inert.push('\\');
+            }
+            inert.push(character);
+            if matches!(character, '@' | '#') {
+                inert.push_str("&#8203;");
+            }
+        }
+    }
+    inert
+}

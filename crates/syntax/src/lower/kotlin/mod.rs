@@ -6,6 +6,7 @@ mod classes;
 mod expressions;
 mod functions;
 mod properties;
+mod scanner_limit;
 mod statements;
 mod strings;
 #[cfg(test)]
@@ -18,8 +19,8 @@ use lurcher_ir::{Builder, Expr, FuncId, Item, Module, Stmt, VarRef};
 use super::java::jvm::{self, JvmBuilder};
 use crate::tree::Node;
 use functions::Owner;
+pub use scanner_limit::is_safe_to_parse;
 use statements::Fate;
-pub use strings::is_safe_to_parse;
 
 struct Kotlin {
     builder: JvmBuilder,

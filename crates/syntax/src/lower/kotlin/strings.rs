@@ -7,14 +7,6 @@ use super::Kotlin;
 use crate::lower::literal;
 use crate::tree::Node;
 
-/// Whether the text may be given to the grammar, whose scanner aborts the process at 512 open strings.
-pub fn is_safe_to_parse(text: &str) -> bool {
-    const MAX_OPEN_STRINGS: usize = 400;
-    // A string opens inside another only in a `${`. Those closed before any quote, brace or comment hold none.
-    let may_hold_string = |rest: &&str| rest.bytes().find(|byte| b"\"{}/'`".contains(byte)) != Some(b'}');
-    text.split("${").skip(1).filter(may_hold_string).count() < MAX_OPEN_STRINGS
-}
-
 impl Kotlin {
     /// The text is cut from the source, since the grammar leaves some of it out of its `string_content` nodes.
     pub(super) fn string(&mut self, node: Node) -> Expr {

@@ -1,7 +1,6 @@
 //! One small input for each construct.
 
 use insta::assert_snapshot;
-use lurcher_base::SourceFile;
 
 use crate::lower::testing::{ir, survives_damage};
 
@@ -443,12 +442,4 @@ fn loops() {
       }
     }
     "#);
-}
-
-#[test]
-fn strings_nested_too_deeply_are_skipped() {
-    let text = format!("val a = {}1{}", "\"${".repeat(600), "}\"".repeat(600));
-    let module = crate::lower(&SourceFile::new("a.kt", text.as_str())).expect("the file holds code");
-    assert_eq!(module.skipped.iter().map(|span| span.range()).collect::<Vec<_>>(), vec![0..text.len(); 1]);
-    assert!(super::is_safe_to_parse(&"use(\"${pet.name}\")\n".repeat(5_000)));
 }

@@ -38,7 +38,7 @@ pub fn lower(file: &SourceFile) -> Option<Module> {
         return Some(builder.finish(Vec::new()));
     };
     builder.module.skipped.clone_from(&tree.skipped);
-    Some(front_end(tree.root(), builder))
+    Some(template::implement_mapper_methods(front_end(tree.root(), builder), &file.text))
 }
 
 /// False for text that would make its grammar abort the process.

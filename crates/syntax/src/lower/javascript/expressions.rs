@@ -127,14 +127,16 @@ impl Lowering<'_> {
             callee => self.optional(callee, node),
         };
         match node.field("arguments") {
-            Some(template) if template.kind() == "template_string" => {
-                let (strings, values) = self.template_parts(template);
-                let strings = strings.into_iter().map(Entry::Item).collect();
-                let strings = Expr::aggregate(AggregateKind::List, strings, template.span());
-                callee.apply([strings].into_iter().chain(values).collect(), span)
-            }
+            Some(template) if template.kind() == "template_string" => self.tagged(callee, template, span),
             arguments => callee.call(self.arguments(arguments), CallStyle::Plain, span),
         }
+    }
+
+    pub(super) fn tagged(&mut self, tag: Expr, template: Node, span: Span) -> Expr {
+        let (strings, values) = self.template_parts(template);
+        let strings = strings.into_iter().map(Entry::Item).collect();
+        let strings = Expr::aggregate(AggregateKind::List, strings, template.span());
+        tag.apply([strings].into_iter().chain(values).collect(), span)
     }
 
     fn arguments(&mut self, list: Option<Node>) -> Vec<Argument> {

@@ -169,7 +169,7 @@ pub(super) fn header(node: Node, name: Option<Node>) -> Function {
 /// The name of a member. A computed one keeps its brackets unless it is a plain string.
 pub(super) fn key_name(key: Node) -> Name {
     let constant = key.first_child().filter(|it| key.kind() == "computed_property_name" && it.kind() == "string");
-    Name::from(&*string_value(constant.unwrap_or(key)))
+    Name::from(&string_value(constant.unwrap_or(key)))
 }
 
 /// Whether a constructor's parameter also declares a field.

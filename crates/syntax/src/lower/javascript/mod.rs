@@ -20,6 +20,9 @@ use lurcher_ir::{Builder, FuncId, Module, Stmt};
 use crate::tree::Node;
 
 pub fn lower(root: Node, mut builder: Builder) -> Module {
+    // The grammar reads tag<T>`text` rightly, but only by supplying a token before the backtick.
+    let follows = |at: u32| root.text().as_bytes().get(at.saturating_sub(root.span().start) as usize);
+    builder.module.skipped.retain(|span| span.start != span.end || follows(span.start) != Some(&b'`'));
     let body = lower_into(root, &mut builder);
     builder.finish(body)
 }

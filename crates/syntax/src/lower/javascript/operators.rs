@@ -13,6 +13,10 @@ impl Lowering<'_> {
         let span = node.span();
         Some(match node.kind() {
             "binary_expression" if operator(node) == "+" => self.sum(node),
+            "binary_expression" if let Some((tag, template)) = typed_tag(node) => {
+                let tag = self.expr(tag);
+                self.tagged(tag, template, span)
+            }
             "binary_expression" => binary(operator(node), self.part(node, "left"), self.part(node, "right"), span),
             "assignment_expression" => self.assignment(node.field("left")?, node.field("right")?, span),
             "augmented_assignment_expression" => {
@@ -115,6 +119,12 @@ impl Lowering<'_> {
 
 fn operator(node: Node) -> &'static str {
     node.field("operator").map_or("", Node::kind)
+}
+
+/// The grammar takes tag<T>`text` for two comparisons.
+fn typed_tag(node: Node) -> Option<(Node, Node)> {
+    let template = node.field("right").filter(|it| it.kind() == "template_string" && operator(node) == ">")?;
+    Some((node.field("left").filter(|&it| operator(it) == "<")?.field("left")?, template))
 }
 
 fn binary(symbol: &str, left: Expr, right: Expr, span: Span) -> Expr {

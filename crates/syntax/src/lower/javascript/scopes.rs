@@ -40,7 +40,10 @@ impl Lowering<'_> {
     /// Declares a block's names and defines its functions.
     pub(super) fn hoist(&mut self, statements: &[Node], out: &mut Vec<Stmt>) {
         for &statement in statements.iter().filter(|it| it.kind() != "variable_declaration") {
-            each_declared_name(exported(statement), &mut |name| self.declare(name));
+            // An import binds a top-level name even in a page's script, which has a scope of its own.
+            let is_import = statement.kind() == "import_statement";
+            let mut declare = |name| if is_import { self.file.declare(name) } else { self.declare(name) };
+            each_declared_name(exported(statement), &mut declare);
         }
         for &statement in statements.iter().filter(|&&it| is_function_declaration(exported(it))) {
             self.statement(statement, out);

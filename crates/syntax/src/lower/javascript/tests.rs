@@ -260,6 +260,16 @@ fn types_are_declared() {
 }
 
 #[test]
+fn a_tag_may_have_type_arguments() {
+    assert_snapshot!(ir("a.ts", "x = sql<Row>`a${b}`; y = db.sql<Row[]>`c`;"), @r#"
+    fn#0 Initializer () {
+      x = sql(List{"a", ""}, b)
+      y = db.sql(List{"c"})
+    }
+    "#);
+}
+
+#[test]
 fn es_modules() {
     assert_snapshot!(ir("a.ts", ES_MODULES), @r#"
     import#0 ./a : default as d

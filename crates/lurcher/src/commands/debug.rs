@@ -1,0 +1,145 @@
+//! `lurcher debug`: a file's IR, and what the interpreter knows on one line.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use lurcher_base::{Confidence, FileId, Location, Report, Site};
+use lurcher_report::printable;
+use lurcher_scan::{Analysed, Extras, Parsed, Request, Scanner, Unread};
+
+use crate::project_args::{EngineArgs, Run};
+use crate::{Status, output};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Print a file as the engine sees it
+    Ir { file: PathBuf },
+    /// Explain why a flow was or was not found, by showing what is known of each value on a line
+    Flow {
+        #[arg(value_name = "FILE:LINE", value_parser = parse_place)]
+        place: (PathBuf, u32),
+        /// The folder that you scan [default: the project around FILE]
+        #[arg(long, value_name = "DIR")]
+        root: Option<PathBuf>,
+        #[command(flatten)]
+        engine: EngineArgs,
+    },
+}
+
+fn parse_place(text: &str) -> Result<(PathBuf, u32), &'static str> {
+    let split = |text: &str| text.rsplit_once(':').and_then(|(file, line)| Some((file.to_owned(), line.parse().ok()?)));
+    let (file, line) = split(text).ok_or("give a file and a line, as in app/views.py:42")?;
+    // Reports write FILE:LINE:COLUMN.
+    let (file, line) = split(&file).unwrap_or((file, line));
+    Ok((file.into(), line))
+}
+
+pub fn run(command: Command) -> Result<Status> {
+    match command {
+        Command::Ir { file } => ir(&file),
+        Command::Flow { place: (file, line), root, engine } => flow(&file, line, root, engine),
+    }
+}
+
+fn ir(path: &Path) -> Result<Status> {
+    let scanner = Scanner::new(Request { paths: vec![path.to_owned()], threads: Some(1), ..Request::default() })?;
+    let Some(listing) = scanner.describe_ir(path)? else {
+        bail!("{} holds no code that lurcher analyses; docs/scanning.md lists the languages", path.display())
+    };
+    output::print(|out| listing.lines().try_for_each(|line| writeln!(out, "{}", printable(line))))
+}
+
+fn flow(path: &Path, line: u32, root: Option<PathBuf>, engine: EngineArgs) -> Result<Status> {
+    let around = lurcher_scan::Target::of(&[path.to_owned()])?;
+    let scanned = root.unwrap_or_else(|| if around.is_loose { path.to_owned() } else { around.root });
+    let find = |scanner: &Scanner, parsed: &Parsed| {
+        let name = scanner
+            .inside(path)
+            .with_context(|| format!("{} is not in {}", path.display(), scanner.root().display()))?;
+        anyhow::Ok((parsed.snapshot().find(&name), name))
+    };
+    let run = Run::with_extras(engine.request(vec![scanned]), |scanner, parsed| {
+        let Some(file) = find(scanner, parsed)?.0 else { return Ok(Extras::default()) };
+        let source = &parsed.snapshot()[file];
+        ensure!((1..=source.line_count()).contains(&line), "{} has lines 1 to {}", path.display(), source.line_count());
+        Ok(Extras { probe: Some(Site { file, span: source.line_span(line) }), ..Extras::default() })
+    })?;
+    let (parsed, analysed, (file, name)) = (run.parsed, run.analysed, find(run.scanner, run.parsed)?);
+    let report = run.draft()?.finish(Confidence::Medium);
+    output::print(|out| match file {
+        Some(file) => explain_line(out, parsed, analysed, &report, (file, line)),
+        None => writeln!(out, "{}", printable(&why_unread(parsed, &name))),
+    })
+}
+
+fn why_unread(parsed: &Parsed, name: &str) -> String {
+    let (workspace, holds) = (&parsed.loaded.workspace, |path: &str| Path::new(name).starts_with(path));
+    if let Some(hole) = workspace.holes.iter().find(|hole| holds(&hole.path)) {
+        return format!("{}: {}", hole.path, hole.cause);
+    }
+    match workspace.unread.iter().find(|(path, _)| holds(path)) {
+        Some((path, Unread::Ignored)) => format!("{name} is not read: git ignores {path}."),
+        Some((path, Unread::Dependencies)) => format!("{name} is not read: {path} is a folder of dependencies."),
+        Some((_, Unread::Binary)) => format!("{name} is not read: it is binary."),
+        None => format!("{name} is not read: it is a link or a folder, or is excluded."),
+    }
+}
+
+fn explain_line(
+    out: &mut dyn Write,
+    parsed: &Parsed,
+    analysed: &Analysed,
+    report: &Report,
+    (id, line): (FileId, u32),
+) -> io::Result<()> {
+    let file = &parsed.snapshot()[id];
+    let masked = analysed.mask.file(file);
+    let code = |span: lurcher_base::Span| {
+        masked.get(span.range()).unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let mut say = |text: String| writeln!(out, "{}", printable(&text));
+    let span = file.line_span(line);
+    say(format!("{}:{line}  {}", file.path, code(span)))?;
+    let Some(module) = &parsed.modules[id.index()] else {
+        return say(match file.left_out {
+            Some(why) => {
+                let why = format!("{why:?}").to_lowercase();
+                format!("The file is left out as {why} code, and no analysed code imports it. See --include.")
+            }
+            None if parsed.skipped(id).is_empty() => "The file holds no code that lurcher analyses.".to_owned(),
+            None => "The file did not parse.".to_owned(),
+        });
+    };
+    let symbol = module.symbol(module.function_at(span));
+    if !symbol.is_empty() {
+        say(format!("In {symbol}."))?;
+    }
+    if parsed.skipped(id).iter().any(|skipped| skipped.start < span.end && span.start < skipped.end) {
+        say("This line did not parse, or is nested too deeply, so some or all of it was skipped.".to_owned())?;
+    } else if analysed.observations.is_empty() {
+        say("The line was never reached: it holds no expression, or lies in a branch that cannot be taken.".to_owned())?;
+    }
+    for observation in &analysed.observations {
+        let column = file.locate(observation.site.span).column;
+        say(format!("  {column:>3}  {}", code(observation.site.span)))?;
+        observation.text.lines().try_for_each(|text| say(format!("         {text}")))?;
+    }
+    for gap in report.gaps.iter().filter(|gap| gap.file.as_ref().is_none_or(|path| *path == file.path)) {
+        say(format!("gap: {}", output::describe_gap(gap)))?;
+    }
+    let is_here = |at: &Location| at.file == file.path && (at.line..=at.end_line).contains(&line);
+    for candidate in &analysed.candidates {
+        let mut steps = candidate.traces.iter().flat_map(|trace| &trace.steps);
+        if is_here(&candidate.location) || steps.any(|step| is_here(&step.location)) {
+            let fate = match report.set_aside.iter().find(|aside| aside.candidate.id == candidate.id) {
+                Some(aside) => format!("set aside as {:?}", aside.why).to_lowercase(),
+                None if report.findings.iter().any(|finding| finding.id == candidate.id) => "reported".to_owned(),
+                None => "not reported: its rule is off or its file is excluded".to_owned(),
+            };
+            let Location { file, line, .. } = &candidate.location;
+            say(format!("{} at {file}:{line}, {} confidence: {fate}", candidate.rule, candidate.confidence))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,172 @@
+//! The tools that show what the engine found: a scan, one finding, and the flow of a value.
+
+use std::sync::LazyLock;
+
+use lurcher_base::{Candidate, Confidence, Gap, Report, Rule, Site, Step, Support};
+use lurcher_browse::{Arguments, Page, Parameter, Passage, Tool, clipped, counted};
+use lurcher_scan::Extras;
+
+use super::session::{Session, State};
+
+type Run = fn(&Session, &State, Arguments, &mut Page) -> Result<(), String>;
+
+const TRACE_VALUE: &[Parameter] = &[Parameter::FILE_PATH, Parameter::number("line", "From 1"), Parameter::OFFSET];
+const SCAN: &[Parameter] = &[
+    Parameter::text("folder", "To list only what touches this folder or file").optional(),
+    Parameter::text("min_confidence", "`low`, `medium` (the default) or `high`").optional(),
+    Parameter::OFFSET,
+];
+const EXPLAIN_FINDING: &[Parameter] = &[Parameter::text("id", "As scan gives it"), Parameter::OFFSET];
+
+pub static TOOLS: LazyLock<[(Tool, Run); 3]> = LazyLock::new(|| {
+    let tool = |name, parameters, run: Run, description| (Tool::new(name, description, parameters), run);
+    [
+        tool(
+            "trace_value",
+            TRACE_VALUE,
+            trace_value,
+            "Shows what the values on a line hold and where they come from, \
+             and each flow through the line to a risky use.",
+        ),
+        tool("scan", SCAN, scan, "Lists the security flaws in the code as it is now, and what was not examined."),
+        tool(
+            "explain_finding",
+            EXPLAIN_FINDING,
+            explain_finding,
+            "Shows one finding's risk, its fix, and each step from the input to the flaw.",
+        ),
+    ]
+});
+
+fn scan(_: &Session, state: &State, arguments: Arguments, page: &mut Page) -> Result<(), String> {
+    let least = match arguments.text("min_confidence") {
+        "low" => Confidence::Low,
+        "" | "medium" => Confidence::Medium,
+        "high" => Confidence::High,
+        other => return Err(format!("min_confidence is `low`, `medium` or `high`, not `{other}`.")),
+    };
+    let folder = lurcher_browse::plain_path(arguments.text("folder"));
+    let is_inside = |path: &str| std::path::Path::new(path).starts_with(&folder);
+    if !folder.is_empty() && !state.parsed.snapshot().files().iter().any(|file| is_inside(&file.path)) {
+        return Err(format!("The project has no text file in `{folder}`. get_project_structure lists its folders."));
+    }
+    let report = &state.report;
+    let touches = |it: &&Candidate| is_inside(&it.location.file) || steps(it).any(|step| is_inside(&step.location.file));
+    let (shown, hidden): (Vec<_>, Vec<_>) = report.findings.iter().filter(touches).partition(|it| it.confidence >= least);
+    let gaps: Vec<_> = report.gaps.iter().filter(|gap| gap.file.as_deref().is_none_or(is_inside)).collect();
+    page.line(format_args!(
+        "{}; {} of lower confidence hidden; {} suppressed or in the baseline; {}.",
+        counted(shown.len(), "finding"),
+        hidden.len(),
+        report.set_aside.iter().map(|aside| &aside.candidate).filter(touches).count(),
+        counted(gaps.len(), "gap"),
+    ));
+    write_limits(report, page);
+    let entries: Vec<_> = shown.into_iter().map(headline).chain(gaps.into_iter().map(gap)).collect();
+    write_list(&entries, arguments, page);
+    Ok(())
+}
+
+fn write_limits(report: &Report, page: &mut Page) {
+    report.incomplete.iter().for_each(|reason| page.line(format_args!("INCOMPLETE: {reason}")));
+    let coverage = &report.coverage;
+    let languages = coverage.navigation_only.keys().chain(coverage.not_analysed.keys());
+    let languages: Vec<_> = languages.map(ToString::to_string).collect();
+    if !languages.is_empty() {
+        page.line(format_args!("No data-flow analysis of: {}.", languages.join(", ")));
+    }
+}
+
+fn explain_finding(_: &Session, state: &State, arguments: Arguments, page: &mut Page) -> Result<(), String> {
+    let id = arguments.text("id").trim();
+    let Some(finding) = candidates(&state.report).find(|candidate| candidate.id == id) else {
+        return Err(format!("No finding `{id}` in the code as it is now. scan lists the current ids."));
+    };
+    page.write(headline(finding).code(finding.location.line, &clipped(&finding.code, 0)));
+    if let Some(aside) = state.report.set_aside.iter().find(|aside| aside.candidate.id == id) {
+        page.line(format_args!("Set aside: {}", aside.reason.as_deref().unwrap_or("it is in the baseline")));
+    }
+    let cwe = finding.cwe.map(|cwe| format!(" (CWE-{cwe})")).unwrap_or_default();
+    page.line(format_args!("{}{cwe}. {}", finding.title, Rule::find(&finding.rule).map_or("", |rule| &rule.risk)));
+    page.line(format_args!("Fix: {}", finding.fix));
+    let mut entries = Vec::new();
+    for (number, trace) in (1..).zip(&finding.traces) {
+        let route = trace.route.as_ref().map(|route| format!(", from {route}")).unwrap_or_default();
+        entries.push(Passage::line(format_args!("Trace {number}{route}:")));
+        entries.extend(trace.steps.iter().map(step));
+    }
+    write_list(&entries, arguments, page);
+    Ok(())
+}
+
+fn trace_value(session: &Session, state: &State, arguments: Arguments, page: &mut Page) -> Result<(), String> {
+    let id = state.browser.find_file(arguments.text("file_path"))?;
+    let (file, line) = (&state.parsed.snapshot()[id], arguments.number("line").unwrap_or_default());
+    if !(1..=file.line_count()).contains(&line) {
+        return Err(format!("`{}` has lines 1 to {}.", file.path, file.line_count()));
+    }
+    if state.parsed.modules[id.index()].is_none() {
+        let is_supported = file.language.is_some_and(|language| language.support() == Support::DataFlow);
+        let cause = if is_supported && file.left_out.is_some() { "scans leave it out" } else { "it is not in an analysed language" };
+        return Err(format!("`{}` has no data-flow analysis: {cause}. Follow find_references instead.", file.path));
+    }
+    let probe = Some(Site { file: id, span: file.line_span(line) });
+    let analysed = session.scanner.analyse(&state.parsed, &Extras { map_code: false, probe });
+    let analysed = analysed.map_err(|cause| cause.to_string())?;
+    let view = state.browser.file(&file.path).expect("the browser holds the same snapshot");
+    page.write(Passage::line(&file.path).code(line, &clipped(view.line(line), 0)));
+    write_limits(&state.report, page);
+    let mut entries = vec![Passage::line(match analysed.observations.is_empty() {
+        true => "The engine evaluated nothing on this line.",
+        false => "Values:",
+    })];
+    for seen in &analysed.observations {
+        let expression = view.slice(seen.site.span).lines().next().unwrap_or_default();
+        entries.push(Passage::line(format_args!("  {}: {}", clipped(expression, 0), seen.text)));
+    }
+    let is_here = |step: &Step| step.location.file == file.path && (step.location.line..=step.location.end_line).contains(&line);
+    let before_flows = entries.len();
+    for candidate in candidates(&state.report) {
+        for trace in candidate.traces.iter().filter(|trace| trace.steps.iter().any(is_here)) {
+            entries.push(headline(candidate));
+            entries.extend(trace.steps.iter().map(step));
+        }
+    }
+    if entries.len() == before_flows {
+        entries.push(Passage::line("No flow to a risky use is known to pass through this line."));
+    }
+    write_list(&entries, arguments, page);
+    Ok(())
+}
+
+fn write_list(entries: &[Passage], arguments: Arguments, page: &mut Page) {
+    page.list(entries, arguments.offset(), usize::MAX, |entry, _| entry.clone());
+}
+
+fn candidates(report: &Report) -> impl Iterator<Item = &Candidate> {
+    report.findings.iter().chain(report.set_aside.iter().map(|aside| &aside.candidate))
+}
+
+fn steps(candidate: &Candidate) -> impl Iterator<Item = &Step> {
+    candidate.traces.iter().flat_map(|trace| &trace.steps)
+}
+
+fn headline(finding: &Candidate) -> Passage {
+    let Candidate { id, rule, severity, confidence, location, message, .. } = finding;
+    let passage = Passage::default().words(format_args!("{id} {rule} (severity {severity}, confidence {confidence}) at "));
+    passage.place(&location.file, location.line).words(format_args!("\n  {message}")).end()
+}
+
+fn step(step: &Step) -> Passage {
+    let passage = Passage::default().words(format_args!("  {} ", step.kind)).place(&step.location.file, step.location.line);
+    passage.words(format_args!("  {}", clipped(&step.code, 0))).end()
+}
+
+fn gap(gap: &Gap) -> Passage {
+    let place = match (&gap.file, gap.line) {
+        (Some(file), Some(line)) => format!(" at {file}:{line}"),
+        (Some(file), None) => format!(" in {file}"),
+        (None, _) => String::new(),
+    };
+    Passage::line(format_args!("Gap{place}: {}", gap.message))
+}

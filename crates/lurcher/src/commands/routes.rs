@@ -1,0 +1,64 @@
+//! `lurcher routes`: every entry point with its method, path, handler, inputs and guards.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use lurcher_base::{Confidence, Guard, GuardKind, Route};
+
+use crate::Status;
+use crate::output::{self, table};
+use crate::project_args::{ProjectArgs, Run};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How to print the routes
+    #[arg(short, long, value_enum, default_value_t)]
+    format: output::Listing,
+    #[command(flatten)]
+    project: ProjectArgs,
+}
+
+pub fn run(args: Args) -> Result<Status> {
+    let draft = Run::start(args.project.request())?.draft()?;
+    let routes: Vec<&Route> = draft.analysed.routes.iter().filter(|route| draft.target.covers(&route.file)).collect();
+    let report = draft.finish(Confidence::Medium);
+    output::print(|out| match args.format {
+        output::Listing::Text => write_table(&routes, out),
+        output::Listing::Json => {
+            let (complete, incomplete, gaps) = (report.is_complete(), &report.incomplete, &report.gaps);
+            output::json(
+                out,
+                &serde_json::json!({ "routes": routes, "complete": complete, "incomplete": incomplete, "gaps": gaps }),
+            )
+        }
+    })?;
+    Ok(output::tell_shortfall(&report))
+}
+
+fn write_table(routes: &[&Route], out: &mut dyn Write) -> io::Result<()> {
+    if routes.is_empty() {
+        return writeln!(out, "No routes found.");
+    }
+    let list = |items: &[String]| if items.is_empty() { "-".to_owned() } else { items.join(", ") };
+    let row = |route: &&Route| {
+        let guards: Vec<_> = route.guards.iter().map(describe).collect();
+        let handler = format!("{}:{} {}", route.file, route.line, route.handler);
+        [route.method.clone(), route.path.clone(), list(&guards), handler, list(&route.inputs)]
+    };
+    table(out, ["METHOD", "PATH", "GUARDS", "HANDLER", "INPUTS"], routes.iter().map(row))?;
+    let authenticates = |guard: &Guard| matches!(guard.kind, GuardKind::Authentication | GuardKind::Role);
+    let guarded = routes.iter().filter(|route| route.guards.iter().any(authenticates)).count();
+    writeln!(out, "\n{}, {guarded} behind authentication.", output::counted(routes.len(), "route"))
+}
+
+fn describe(guard: &Guard) -> String {
+    let kind = match guard.kind {
+        GuardKind::Authentication => "auth",
+        GuardKind::Role => "role",
+        GuardKind::RateLimit => "limit",
+        GuardKind::Csrf => "csrf",
+        GuardKind::Public => "public",
+        GuardKind::Unresolved => "unknown",
+    };
+    format!("{kind}:{}", guard.name)
+}

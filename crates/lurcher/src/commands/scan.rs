@@ -1,0 +1,116 @@
+//! `lurcher scan`: runs the pipeline, writes each report and picks the exit status.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Result, bail, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use lurcher_base::{Confidence, Report, Severity};
+use lurcher_report::Format;
+
+use crate::Status;
+use crate::output::Destination;
+use crate::project_args::{ComparisonArgs, ProjectArgs, Run, confidence_parser};
+
+#[derive(clap::Args)]
+#[command(after_help = crate::EXIT_STATUSES)]
+pub struct Args {
+    /// text, json, sarif, markdown, html, gitlab or github. Repeat it as FORMAT=FILE to write several [default: text]
+    #[arg(short, long, value_name = "FORMAT[=FILE]", value_parser = parse_format)]
+    format: Vec<(Format, Option<PathBuf>)>,
+    /// Write the report to a file. Without --format, the file's extension picks one
+    #[arg(short, long, value_name = "FILE")]
+    output: Vec<PathBuf>,
+    /// Exit with 1 for a finding of this severity or higher
+    #[arg(long, value_name = "SEVERITY", default_value = "low", value_parser = threshold_parser())]
+    fail_on: Threshold,
+    /// Hide candidates below this confidence; `low` shows leads
+    #[arg(long, value_name = "LEVEL", default_value = "medium", value_parser = confidence_parser())]
+    min_confidence: Confidence,
+    /// The web address of the repository's files at this commit, for links in Markdown and HTML
+    #[arg(long, value_name = "URL")]
+    link_base: Option<String>,
+    #[command(flatten)]
+    comparison: ComparisonArgs,
+    #[command(flatten)]
+    project: ProjectArgs,
+}
+
+/// None never fails.
+#[derive(Clone, Copy)]
+struct Threshold(Option<Severity>);
+
+fn threshold_parser() -> impl TypedValueParser<Value = Threshold> {
+    let names = PossibleValuesParser::new(["low", "medium", "high", "critical", "none"]);
+    names.map(|name| Threshold(serde_json::from_value(name.into()).ok()))
+}
+
+fn parse_format(text: &str) -> Result<(Format, Option<PathBuf>), String> {
+    match text.split_once('=') {
+        Some((_, "")) => Err("a file name must follow `=`".to_owned()),
+        Some((name, file)) => Ok((name.parse()?, Some(file.into()))),
+        None => Ok((text.parse()?, None)),
+    }
+}
+
+pub fn run(args: Args) -> Result<Status> {
+    let started = SystemTime::now();
+    let outputs = plan_outputs(args.format, args.output)?;
+    let run = Run::start(args.comparison.added_to(args.project.request()))?;
+    let prefix = run.scanner.target().repository_prefix();
+    let draft = run.draft()?;
+    let report = draft.finish(args.min_confidence);
+
+    let times = Some((started, SystemTime::now()));
+    let mut options = lurcher_report::Options { colour: false, prefix, link_base: args.link_base, times };
+    for (format, destination) in outputs {
+        options.colour = destination.takes_colour();
+        destination.write(|out| lurcher_report::write(format, &report, &options, out))?;
+    }
+    Ok(status(&report, args.fail_on))
+}
+
+/// Gives each `--output` to the next format that names no file. Standard output comes last.
+fn plan_outputs(formats: Vec<(Format, Option<PathBuf>)>, files: Vec<PathBuf>) -> Result<Vec<(Format, Destination)>> {
+    let mut files = files.into_iter();
+    let mut plan: Vec<_> = formats.into_iter().map(|(format, file)| (format, file.or_else(|| files.next()))).collect();
+    plan.extend(files.map(|file| (format_of(&file), Some(file))));
+    if plan.is_empty() {
+        plan.push((Format::Text, None));
+    }
+    let mut outputs: Vec<(Format, Destination)> = Vec::new();
+    for (format, file) in plan {
+        let destination = Destination::new(file)?;
+        let is_taken = outputs.iter().any(|(_, taken)| *taken == destination);
+        match &destination {
+            Destination::File(path) => ensure!(!is_taken, "two reports would go to {}", path.display()),
+            Destination::Stdout if is_taken => {
+                bail!(
+                    "only one report can go to standard output\nhelp: give the others a file, as in --format sarif=lurcher.sarif"
+                )
+            }
+            Destination::Stdout => {}
+        }
+        outputs.push((format, destination));
+    }
+    outputs.sort_by_key(|(_, destination)| *destination == Destination::Stdout);
+    Ok(outputs)
+}
+
+fn format_of(file: &Path) -> Format {
+    match file.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        "md" => Format::Markdown,
+        "htm" => Format::Html,
+        extension => extension.parse().unwrap_or(Format::Text),
+    }
+}
+
+fn status(report: &Report, Threshold(threshold): Threshold) -> Status {
+    if !report.is_complete() {
+        Status::Incomplete
+    } else if threshold.is_some_and(|threshold| report.findings.iter().any(|finding| finding.severity >= threshold)) {
+        Status::Findings
+    } else {
+        Status::Clean
+    }
+}

@@ -1,0 +1,160 @@
+//! Tells what a change introduces, by comparing its candidates with those of the base commit.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use lurcher_base::{Candidate, Confidence, LeftOut, Origin, Snapshot, SourceFile, StepKind, Support, Trace};
+use lurcher_workspace::{SETTINGS_FILE, Target, Workspace};
+
+use crate::identity::{self, Pairs, Sketch, normalise};
+use crate::parse::same_text;
+use crate::{BASELINE_FILE, Parsed, count, coverage, some_of, suppress};
+
+pub(crate) struct Change {
+    pub base_name: String,
+    pub base: Arc<Workspace>,
+    /// Added or edited.
+    pub files: BTreeSet<String>,
+    /// Edited or deleted, as they were.
+    old_files: Vec<SourceFile>,
+}
+
+/// How a candidate stands to the base.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct History {
+    pub is_old: bool,
+    /// The base had the sink, and not this way to it.
+    pub has_new_source: bool,
+    /// The base had it under a suppression comment.
+    pub was_suppressed: bool,
+}
+
+impl Change {
+    /// When paths are named, they are the whole change: edits to other files count as part of the base.
+    pub fn new(base_name: String, mut base: Workspace, head: &Workspace, target: &Target) -> Self {
+        if !target.named.is_empty() {
+            let old = base
+                .snapshot
+                .files()
+                .iter()
+                .filter(|it| target.covers(&it.path) || head.snapshot.get(&it.path).is_none());
+            let others = head.snapshot.files().iter().filter(|file| !target.covers(&file.path));
+            base = base.with_files(old.chain(others).cloned().collect());
+        }
+        let files = missing_from(&base.snapshot, &head.snapshot).map(|file| file.path.clone()).collect();
+        let old_files = missing_from(&head.snapshot, &base.snapshot).cloned().collect();
+        Self { base_name, base: Arc::new(base), files, old_files }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.old_files.is_empty()
+    }
+
+    /// `old` are the base's candidates. A candidate that is new only by its source gets that trace first.
+    pub fn compare(&self, old: &[Candidate], new: &mut [Candidate], head: &Snapshot) -> Vec<History> {
+        let base = &*self.base.snapshot;
+        let pairs = identity::recognise(&sketches(old, base), &sketches(new, head));
+        let old_lines: HashSet<&str> =
+            self.old_files.iter().flat_map(|file| file.text.lines().map(str::trim)).collect();
+        let history = |(new, paired): (&mut Candidate, Option<usize>)| match paired.map(|index| &old[index]) {
+            Some(old) => {
+                let has_new_source = put_new_sources_first(old, new);
+                let was_suppressed = suppress::comment_on(old, base).is_some_and(|it| !it.reason.is_empty());
+                let was_only_a_lead = old.confidence == Confidence::Low && new.confidence > Confidence::Low;
+                History {
+                    is_old: !has_new_source && !was_only_a_lead && !was_suppressed,
+                    has_new_source,
+                    was_suppressed,
+                }
+            }
+            None if new.origin == Origin::Engine => History::default(),
+            // No other scanner ran on the base, so such a result is old if all the lines that it cites are.
+            None => {
+                let steps = new.traces.iter().flat_map(|trace| &trace.steps).map(|step| &step.location);
+                let is_old = steps.chain([&new.location]).all(|at| {
+                    let Some(file) = head.get(&at.file).filter(|_| self.files.contains(&at.file)) else { return true };
+                    (at.line..=at.end_line.min(file.line_count()))
+                        .all(|line| old_lines.contains(file.line(line).trim()))
+                });
+                History { is_old, ..History::default() }
+            }
+        };
+        new.iter_mut().zip(pairs).map(history).collect()
+    }
+
+    /// Why the change could not be judged in full.
+    pub fn shortfall(&self, parsed: &Parsed, target: &Target) -> Option<String> {
+        let holes = parsed.loaded.workspace.holes.iter().filter(|hole| {
+            let was_there = self.base.holes.iter().any(|old| old.path == hole.path && old.bytes == hole.bytes);
+            !was_there && target.covers(&hole.path) && coverage::is_program(hole.language())
+        });
+        // Text that the parser also failed on before the change is not the change's doing.
+        let unparsed = parsed.snapshot().iter().filter(|(id, file)| {
+            let is_new = |text: &str| !self.old_files.iter().any(|old| old.text.contains(text));
+            self.files.contains(&file.path)
+                && coverage::is_program(file.language)
+                && parsed.skipped(*id).iter().any(|span| {
+                    let (first, last) =
+                        (file.line_of(span.start), file.line_of(span.end.saturating_sub(1).max(span.start)));
+                    is_new(file.slice(file.line_span(first).to(file.line_span(last))))
+                })
+        });
+        let paths: Vec<&str> = holes.map(|hole| &*hole.path).chain(unparsed.map(|(_, file)| &*file.path)).collect();
+        (!paths.is_empty()).then(|| format!("Changed code could not be analysed in {}.", some_of(&paths)))
+    }
+
+    /// What a reviewer of the change should know beside its findings.
+    pub fn notes(&self, parsed: &Parsed) -> Vec<String> {
+        let changed = count(self.files.len(), "file");
+        let mut notes =
+            vec![format!("Only what is new since {} is reported: {changed} added or edited.", self.base_name)];
+        for name in [SETTINGS_FILE, BASELINE_FILE].into_iter().filter(|name| self.files.contains(*name)) {
+            notes.push(format!("The change edits {name}. That takes effect once it is merged."));
+        }
+        let unexamined = parsed.snapshot().iter().filter(|(id, file)| {
+            let is_code = file.language.is_some_and(|it| it.support() != Support::DataFlow)
+                || coverage::is_program(file.language);
+            let is_expected = matches!(file.left_out, Some(LeftOut::Test | LeftOut::Excluded));
+            is_code && !is_expected && parsed.modules[id.index()].is_none() && self.files.contains(&file.path)
+        });
+        let paths: Vec<&str> = unexamined.map(|(_, file)| &*file.path).collect();
+        if !paths.is_empty() {
+            let why = "being vendored, generated, minified or in a language with no analysis";
+            notes.push(format!("Changed code was only searched for secrets, {why}: {}.", some_of(&paths)));
+        }
+        notes
+    }
+}
+
+/// The files of `side` that `other` lacks, or holds with other text. Git may convert line ends on checkout.
+fn missing_from<'a>(other: &'a Snapshot, side: &'a Snapshot) -> impl Iterator<Item = &'a SourceFile> {
+    let is_same = |a: &SourceFile, b: &SourceFile| same_text(a, b) || a.text.lines().eq(b.text.lines());
+    side.files().iter().filter(move |file| !other.get(&file.path).is_some_and(|twin| is_same(file, twin)))
+}
+
+/// These stay in memory, so their lines are not masked: a replaced secret is a new one.
+fn sketches(candidates: &[Candidate], snapshot: &Snapshot) -> Vec<Sketch> {
+    let line = |it: &Candidate| snapshot.get(&it.location.file).map_or("", |file| file.line(it.location.line));
+    candidates.iter().map(|candidate| Sketch::new(candidate, line(candidate))).collect()
+}
+
+/// Whether some source reaches the sink now that did not before.
+fn put_new_sources_first(old: &Candidate, new: &mut Candidate) -> bool {
+    let source = |trace: &Trace| {
+        let first = trace.steps.first().filter(|step| step.kind == StepKind::Source)?;
+        Some((trace.route.clone(), first.location.file.clone(), normalise(&first.code)))
+    };
+    let before: Vec<_> = old.traces.iter().map(source).collect();
+    let after: Vec<_> = new.traces.iter().map(source).collect();
+    let mut pairs = Pairs::new(&before, &after);
+    pairs.by(|source| source);
+    pairs.by(|source| source.as_ref().map(|(route, _, code)| (route, code)));
+    pairs.by(|source| source.as_ref().map(|(_, file, code)| (file, code)));
+    pairs.by(|source| source.as_ref().map(|(route, file, _)| (route, file)));
+    let is_new = after.iter().zip(pairs.old_of_new).map(|(source, old)| source.is_some() && old.is_none());
+    let mut traces: Vec<_> = is_new.zip(std::mem::take(&mut new.traces)).collect();
+    traces.sort_by_key(|(is_new, _)| !is_new);
+    let has_new_source = traces.first().is_some_and(|(is_new, _)| *is_new);
+    new.traces = traces.into_iter().map(|(_, trace)| trace).collect();
+    has_new_source
+}

@@ -1,0 +1,96 @@
+//! Accounts for what a scan examined, and decides whether that is enough to call it complete.
+
+use lurcher_base::{Amount, Gap, GapKind, Language, LeftOut, Report, Support};
+use lurcher_workspace::{Target, Unread};
+
+use crate::{Parsed, count, some_of};
+
+/// The share of source in supported languages that may go unanalysed in a complete scan.
+const TOLERATED_PERCENT: u64 = 5;
+
+/// Whether the engine analyses such files as code. Markup is mostly data, and would swamp the shares.
+pub(crate) fn is_program(language: Option<Language>) -> bool {
+    language.is_some_and(|language| language.support() == Support::DataFlow && language != Language::Template)
+}
+
+/// Fills in coverage, the gaps of reading and parsing, and what follows from them.
+pub(crate) fn account(parsed: &Parsed, target: &Target, report: &mut Report) {
+    let (mut wanted_bytes, mut missed_bytes) = (0, 0);
+    for (id, file) in parsed.snapshot().iter().filter(|(_, file)| target.covers(&file.path)) {
+        report.gaps.extend(parsed.gap(id));
+        let Some(language) = file.language else { continue };
+        let (coverage, is_lowered) = (&mut report.coverage, parsed.modules[id.index()].is_some());
+        if is_program(file.language) && (is_lowered || file.left_out.is_none()) {
+            wanted_bytes += file.text.len() as u64;
+            missed_bytes += parsed.skipped(id).iter().map(|span| span.range().len() as u64).sum::<u64>();
+        }
+        let amount = match (file.left_out, language.support()) {
+            _ if is_lowered => coverage.analysed.entry(language).or_default(),
+            (Some(why), _) => coverage.left_out.entry(why).or_default(),
+            (None, Support::DataFlow) => continue,
+            (None, Support::Navigation) => coverage.navigation_only.entry(language).or_default(),
+            (None, Support::Text) => coverage.not_analysed.entry(language).or_default(),
+        };
+        amount.add_file(file.line_count());
+        // A name such as `.min.js` is its writer's own word. Without one it is lurcher's guess, so say so.
+        if file.left_out == Some(LeftOut::Minified) && !is_lowered && !file.name().contains("min.") {
+            let message = "not analysed: its lines are as long as a bundle's; --include it if it is source".to_owned();
+            report.gaps.push(Gap { kind: GapKind::Limit, file: Some(file.path.clone()), line: None, message });
+        }
+    }
+    let mut closed_folders = Vec::new();
+    for hole in parsed.loaded.workspace.holes.iter().filter(|hole| target.covers(&hole.path)) {
+        report.gaps.push(hole.gap());
+        match hole.bytes {
+            None => closed_folders.push(hole.path.as_str()),
+            Some(bytes) if is_program(hole.language()) => {
+                wanted_bytes += bytes;
+                missed_bytes += bytes;
+            }
+            Some(_) => {}
+        }
+    }
+    if missed_bytes * 100 > wanted_bytes * TOLERATED_PERCENT {
+        let percent = (missed_bytes * 100).div_ceil(wanted_bytes).min(100);
+        report
+            .incomplete
+            .push(format!("{percent}% of the source in supported languages was not analysed; see the gaps."));
+    }
+    if !closed_folders.is_empty() {
+        report.incomplete.push(format!("Any amount of source may lie unread in {}.", some_of(&closed_folders)));
+    }
+    report.notes.extend(unread_note(parsed, target));
+}
+
+fn unread_note(parsed: &Parsed, target: &Target) -> Option<String> {
+    let kinds = [(Unread::Dependencies, "dependency or cache folder"), (Unread::Ignored, "git-ignored path")];
+    let parts = kinds.into_iter().filter_map(|(kind, noun)| {
+        let unread = parsed.loaded.workspace.unread.iter().filter(|(path, why)| *why == kind && target.covers(path));
+        let paths: Vec<&str> = unread.map(|(path, _)| path.as_str()).collect();
+        (!paths.is_empty()).then(|| format!("{} ({})", count(paths.len(), noun), some_of(&paths)))
+    });
+    let parts: Vec<_> = parts.collect();
+    (!parts.is_empty()).then(|| format!("Not read: {}.", parts.join("; ")))
+}
+
+/// Judged last, since agents can examine a language that the engine cannot.
+pub(crate) fn judge_languages(report: &mut Report) {
+    let coverage = &report.coverage;
+    let programs = coverage.analysed.iter().filter(|(language, _)| is_program(Some(**language)));
+    let mut examined = Amount::total(programs.map(|(_, amount)| amount)).lines;
+    let mut unexamined: Vec<_> = coverage.not_analysed.iter().collect();
+    match report.funnel {
+        Some(_) => examined += Amount::total(coverage.navigation_only.values()).lines,
+        None => unexamined.extend(&coverage.navigation_only),
+    }
+    if Amount::total(unexamined.iter().map(|(_, amount)| *amount)).lines > examined {
+        unexamined.sort_by_key(|(_, amount)| std::cmp::Reverse(amount.lines));
+        let names: Vec<_> = unexamined.iter().map(|(language, _)| language.to_string()).collect();
+        report
+            .incomplete
+            .push(format!("Most of the source is in {}, which was only searched for secrets.", names.join(", ")));
+    } else if examined == 0 && coverage.analysed.is_empty() {
+        let help = if coverage.left_out.is_empty() { "" } else { " All of it is left out; --include takes it in." };
+        report.notes.push(format!("No source code was analysed.{help}"));
+    }
+}

@@ -1,0 +1,199 @@
+//! The last steps: sets aside what is suppressed or not new, and after any review makes the report.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use lurcher_base::{Aside, Candidate, Confidence, LeftOut, Outcome, Report, SetAside};
+use lurcher_workspace::Target;
+
+use crate::change::{Change, History};
+use crate::settings::Permission;
+use crate::{Analysed, Error, Extras, Loaded, Parsed, Scanner, count, coverage, identity, some_of, suppress};
+
+/// A report in the making. A review may judge and add to `candidates`, and add to `report` its gaps, its reasons to
+/// be incomplete and its funnel. A candidate that it adds has an empty id.
+pub struct Draft<'a> {
+    /// Findings and leads that are still open, sorted by place.
+    pub candidates: Vec<Candidate>,
+    /// All but the findings.
+    pub report: Report,
+    pub parsed: &'a Parsed,
+    pub analysed: &'a Analysed,
+    pub target: &'a Target,
+}
+
+impl Scanner {
+    pub fn draft<'a>(&'a self, parsed: &'a Parsed, analysed: &'a Analysed) -> Result<Draft<'a>, Error> {
+        let mut draft =
+            Draft { candidates: Vec::new(), report: Report::default(), parsed, analysed, target: &self.target };
+        draft.account();
+        let mut candidates = analysed.candidates.clone();
+        for (name, import) in &analysed.imports {
+            draft.take_in(name, import);
+            lurcher_report::join(&mut candidates, import.candidates.clone());
+        }
+        identity::sort_by_place(&mut candidates);
+        draft.name(&mut candidates);
+        let history = match &parsed.loaded.change {
+            Some(change) if !candidates.is_empty() => {
+                let old = self.base_candidates(change, parsed, analysed)?;
+                change.compare(&old, &mut candidates, parsed.snapshot())
+            }
+            _ => vec![History::default(); candidates.len()],
+        };
+        draft.sift(candidates, history);
+        Ok(draft)
+    }
+
+    fn base_candidates(&self, change: &Change, parsed: &Parsed, analysed: &Analysed) -> Result<Vec<Candidate>, Error> {
+        if change.is_empty() {
+            return Ok(analysed.candidates.clone());
+        }
+        let base = Loaded { workspace: change.base.clone(), setup: parsed.loaded.setup.clone(), change: None };
+        Ok(self.analyse_with(&self.parse(base, Some(parsed)), &Extras::default(), Vec::new())?.candidates)
+    }
+}
+
+impl Draft<'_> {
+    /// With `--diff`, the files that the change adds or edits.
+    pub fn changed_files(&self) -> Option<&BTreeSet<String>> {
+        self.parsed.loaded.change.as_ref().map(|change| &change.files)
+    }
+
+    fn account(&mut self) {
+        let (loaded, report) = (&self.parsed.loaded, &mut self.report);
+        if let Some(change) = &loaded.change {
+            report.notes.extend(change.notes(self.parsed));
+            report.incomplete.extend(change.shortfall(self.parsed, self.target));
+        } else if !self.target.named.is_empty() && !self.target.is_loose {
+            let named: Vec<&str> = self.target.named.iter().map(String::as_str).collect();
+            report
+                .notes
+                .push(format!("Only what touches {} is reported, with the project around it.", some_of(&named)));
+        }
+        report.notes.extend(loaded.setup.settings.notes.iter().cloned());
+        let off = loaded.setup.settings.rules_off();
+        if !off.is_empty() {
+            report.notes.push(format!("The settings turn off {}: {}.", count(off.len(), "rule"), off.join(", ")));
+        }
+        coverage::account(self.parsed, self.target, report);
+        let is_covered = |gap: &&lurcher_base::Gap| gap.file.as_ref().is_none_or(|file| self.target.covers(file));
+        report.gaps.extend(self.analysed.gaps.iter().filter(is_covered).cloned());
+        if self.analysed.has_crashed {
+            report.incomplete.push("The analysis stopped at a bug in lurcher, so only secrets were sought.".to_owned());
+        }
+    }
+
+    /// Takes all of an import but its open candidates.
+    fn take_in(&mut self, name: &str, import: &lurcher_report::Import) {
+        if !import.gaps.is_empty() {
+            self.report.incomplete.push(format!("The results imported from {name} are not whole; see the gaps."));
+        }
+        self.report.gaps.extend(import.gaps.iter().cloned());
+        self.report.dependencies.extend(import.dependencies.iter().cloned());
+        let mut named: Vec<_> = import.suppressed.iter().map(|aside| aside.candidate.clone()).collect();
+        self.name(&mut named);
+        let suppressed = import.suppressed.iter().zip(named);
+        self.report.set_aside.extend(suppressed.map(|(aside, candidate)| SetAside { candidate, ..aside.clone() }));
+    }
+
+    /// Masks candidates, and gives an id to each that has none.
+    fn name(&self, candidates: &mut [Candidate]) {
+        candidates.iter_mut().for_each(|candidate| self.analysed.mask.candidate(candidate));
+        let taken = self.candidates.iter().chain(self.report.set_aside.iter().map(|aside| &aside.candidate));
+        identity::assign_ids(candidates, &taken.map(|candidate| candidate.id.as_str()).collect::<Vec<_>>());
+    }
+
+    /// Opens each candidate, sets it aside, or drops it as out of scope.
+    fn sift(&mut self, candidates: Vec<Candidate>, history: Vec<History>) {
+        let (setup, snapshot) = (&self.parsed.loaded.setup, self.parsed.snapshot());
+        let listed = setup.baseline.as_ref().map(|baseline| baseline.lists(&candidates, snapshot, &self.analysed.mask));
+        for (index, (mut candidate, history)) in candidates.into_iter().zip(history).enumerate() {
+            if !self.is_in_scope(&candidate) || !setup.settings.grade(&mut candidate) {
+                continue;
+            }
+            let reason = self.comment_reason(&candidate, history);
+            let reason = reason.or_else(|| setup.settings.suppression(&candidate).map(str::to_owned));
+            let why = if reason.is_some() {
+                Aside::Suppressed
+            } else if history.is_old {
+                Aside::Unchanged
+            } else if listed.as_ref().is_some_and(|listed| listed[index]) && !history.has_new_source {
+                Aside::Baseline
+            } else {
+                self.candidates.push(candidate);
+                continue;
+            };
+            self.report.set_aside.push(SetAside { why, reason, candidate });
+        }
+    }
+
+    fn is_in_scope(&self, candidate: &Candidate) -> bool {
+        let file = self.parsed.snapshot().get(&candidate.location.file);
+        let mut places = candidate.traces.iter().flat_map(|trace| &trace.steps).map(|step| &step.location);
+        // A change to the named files can expose a flaw anywhere.
+        let is_asked_for = self.parsed.loaded.change.is_some()
+            || self.target.covers(&candidate.location.file)
+            || places.any(|at| self.target.covers(&at.file));
+        is_asked_for && file.is_none_or(|file| file.left_out != Some(LeftOut::Excluded))
+    }
+
+    /// The reason of a suppression comment that holds. One that does not is explained in a note.
+    fn comment_reason(&mut self, candidate: &Candidate, history: History) -> Option<String> {
+        let comment = suppress::comment_on(candidate, self.parsed.snapshot())?;
+        let (file, rule) = (&candidate.location.file, &candidate.rule);
+        let is_added = !history.was_suppressed && self.changed_files().is_some_and(|changed| changed.contains(file));
+        let fault = if comment.reason.is_empty() {
+            format!("it gives no reason. Write `lurcher-ignore {rule}: REASON`")
+        } else if !self.parsed.loaded.setup.settings.allows(Permission::Suppress) {
+            "the policy does not allow it".to_owned()
+        } else if is_added {
+            format!("the change itself adds it, saying \"{}\". It holds once it is merged", comment.reason)
+        } else {
+            return Some(comment.reason);
+        };
+        self.report.notes.push(format!("The suppression of {rule} at {file}:{} has no effect: {fault}.", comment.line));
+        None
+    }
+
+    pub fn finish(mut self, min_confidence: Confidence) -> Report {
+        let (mut added, known) =
+            std::mem::take(&mut self.candidates).into_iter().partition::<Vec<_>, _>(|it| it.id.is_empty());
+        self.candidates = known;
+        identity::sort_by_place(&mut added);
+        self.name(&mut added);
+        let history = vec![History::default(); added.len()];
+        self.sift(added, history);
+
+        let (mask, mut report) = (&self.analysed.mask, self.report);
+        for mut candidate in self.candidates {
+            mask.candidate(&mut candidate);
+            let why = match candidate.verdict.as_ref().map(|verdict| verdict.outcome) {
+                _ if candidate.is_finding(min_confidence) => {
+                    report.findings.push(candidate);
+                    continue;
+                }
+                Some(Outcome::Dropped) => Aside::Dropped,
+                Some(Outcome::Dismissed) => Aside::Dismissed,
+                _ => Aside::Hidden,
+            };
+            report.set_aside.push(SetAside { why, reason: None, candidate });
+        }
+        coverage::judge_languages(&mut report);
+        let texts = (report.gaps.iter_mut().map(|gap| &mut gap.message))
+            .chain(report.set_aside.iter_mut().filter_map(|aside| aside.reason.as_mut()))
+            .chain(report.dependencies.iter_mut().map(|dependency| &mut dependency.title))
+            .chain(report.notes.iter_mut().chain(&mut report.incomplete));
+        texts.for_each(|text| *text = mask.text(text).into_owned());
+        report.findings.sort_by(|a, b| {
+            (Reverse(a.severity), &a.location, &a.rule).cmp(&(Reverse(b.severity), &b.location, &b.rule))
+        });
+        report.set_aside.sort_by(|a, b| (a.why, &a.candidate.location).cmp(&(b.why, &b.candidate.location)));
+        report.dependencies.sort();
+        report.dependencies.dedup();
+        report.gaps.sort();
+        report.gaps.dedup();
+        report.notes.dedup();
+        report
+    }
+}

@@ -1,0 +1,146 @@
+//! The scan pipeline under every interface.
+//!
+//! ```text
+//! load ─► Loaded ─► parse ─► Parsed ─► analyse ─► Analysed ─► draft ─► Draft ─► (review) ─► finish ─► Report
+//! ```
+//!
+//! `Scanner::scan` runs them all. Invariants: the number of threads never changes a result, and all text from
+//! `Analysed` on is masked, except the snapshot itself.
+
+mod analyse;
+mod baseline;
+mod change;
+mod coverage;
+mod draft;
+mod identity;
+mod load;
+mod parse;
+mod policy;
+mod settings;
+mod specs;
+mod suppress;
+
+use std::path::{Path, PathBuf};
+
+use lurcher_base::{Confidence, Report};
+
+pub use analyse::{Analysed, Extras};
+pub use baseline::{BASELINE_FILE, Baseline};
+pub use draft::Draft;
+pub use load::Loaded;
+pub use lurcher_analysis::Observation;
+pub use lurcher_workspace::{Target, Unread, Workspace};
+pub use parse::Parsed;
+pub use settings::{Surface, ThreatModel, no_such_rule};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Workspace(#[from] lurcher_workspace::Error),
+    #[error(transparent)]
+    Spec(#[from] lurcher_analysis::SpecError),
+    #[error(transparent)]
+    Import(#[from] lurcher_report::ImportError),
+    /// A settings, policy or baseline file, or a folder of specs, cannot be used.
+    #[error("{0}")]
+    Settings(String),
+    #[error("cannot start threads: {0}\nhelp: try fewer with --threads")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+}
+
+/// What the person or program that runs a scan asks for. Unlike the tree's own settings, it is trusted.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// One folder, or parts of a project. Empty means the current folder.
+    pub paths: Vec<PathBuf>,
+    pub exclude: Vec<String>,
+    pub include: Vec<String>,
+    /// Folders of specs.
+    pub specs: Vec<PathBuf>,
+    pub policy: Option<PathBuf>,
+    /// None for every core.
+    pub threads: Option<usize>,
+    /// Report only what is new since the merge base with this revision.
+    pub diff: Option<String>,
+    pub baseline: BaselineChoice,
+    /// Other scanners' SARIF files.
+    pub imports: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum BaselineChoice {
+    /// The project's `BASELINE_FILE`, if it has one.
+    #[default]
+    Project,
+    File(PathBuf),
+    None,
+}
+
+/// What a scan is doing. It is told from any thread.
+#[derive(Clone, Copy, Debug)]
+pub enum Progress {
+    Reading,
+    Parsing { done: usize, total: usize },
+    Analysing,
+}
+
+/// One project and the threads that scan it. It can scan again and again.
+pub struct Scanner {
+    request: Request,
+    target: Target,
+    pool: rayon::ThreadPool,
+    progress: Box<dyn Fn(Progress) + Send + Sync>,
+}
+
+impl Scanner {
+    pub fn new(request: Request) -> Result<Self, Error> {
+        let target = Target::of(&request.paths)?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(request.threads.unwrap_or(0));
+        let pool = pool.stack_size(lurcher_analysis::STACK_BYTES).build()?;
+        Ok(Self { request, target, pool, progress: Box::new(|_| {}) })
+    }
+
+    pub fn with_progress(self, progress: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { progress: Box::new(progress), ..self }
+    }
+
+    /// Absolute, with links resolved.
+    pub fn root(&self) -> &Path {
+        &self.target.root
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// Runs other work on the scan's threads, whose stacks are deep enough for any syntax tree.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.install(work)
+    }
+
+    /// Every step, with no review.
+    pub fn scan(&self, min_confidence: Confidence) -> Result<Report, Error> {
+        let parsed = self.parse(self.load(None)?, None);
+        let analysed = self.analyse(&parsed, &Extras::default())?;
+        Ok(self.draft(&parsed, &analysed)?.finish(min_confidence))
+    }
+}
+
+/// Runs work that may meet a bug on hostile input. The panic's own words may quote a secret, so they are dropped.
+fn survive<T>(work: impl FnOnce() -> T) -> Option<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).ok()
+}
+
+/// Such as `1 file` or `2 files`.
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first few of a list, for a sentence.
+fn some_of(names: &[&str]) -> String {
+    const SHOWN: usize = 5;
+    match names.len().checked_sub(SHOWN) {
+        Some(more @ 1..) => format!("{} and {more} more", names[..SHOWN].join(", ")),
+        _ => names.join(", "),
+    }
+}

@@ -1,0 +1,140 @@
+//! The first step: reads the settings and the tree, and for `--diff` the base commit.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use lurcher_analysis::SpecFile;
+use lurcher_base::Snapshot;
+use lurcher_workspace::{Commit, SETTINGS_FILE, Selection, Workspace, read_text};
+
+use crate::change::Change;
+use crate::policy::Settings;
+use crate::settings::{Permission, SettingsFile};
+use crate::{BASELINE_FILE, Baseline, BaselineChoice, Error, Progress, Scanner, ThreatModel, specs};
+
+/// Everything that a scan reads, except imported results. It is cheap to clone.
+#[derive(Clone)]
+pub struct Loaded {
+    pub workspace: Arc<Workspace>,
+    pub(crate) setup: Arc<Setup>,
+    pub(crate) change: Option<Arc<Change>>,
+}
+
+/// How to scan. With `--diff`, the repository's part comes from the base.
+pub(crate) struct Setup {
+    pub settings: Settings,
+    pub specs: Vec<SpecFile>,
+    pub baseline: Option<Baseline>,
+}
+
+impl Loaded {
+    /// Not masked.
+    pub fn snapshot(&self) -> &Arc<Snapshot> {
+        &self.workspace.snapshot
+    }
+
+    /// Not masked.
+    pub fn threat_model(&self) -> &ThreatModel {
+        &self.setup.settings.threat_model
+    }
+
+    /// Whether two loads hold the same files with the same text, so that all that was made from one stands.
+    pub fn is_same_as(&self, other: &Loaded) -> bool {
+        let (ours, theirs) = (self.snapshot().files(), other.snapshot().files());
+        ours.len() == theirs.len()
+            && self.workspace.holes == other.workspace.holes
+            && ours
+                .iter()
+                .zip(theirs)
+                .all(|(a, b)| a.path == b.path && a.left_out == b.left_out && crate::parse::same_text(a, b))
+    }
+}
+
+impl Scanner {
+    /// Files that have not changed since `earlier` are not read again.
+    pub fn load(&self, earlier: Option<&Loaded>) -> Result<Loaded, Error> {
+        (self.progress)(Progress::Reading);
+        self.install(|| {
+            let commit = self.request.diff.as_ref().map(|it| Commit::merge_base(self.root(), it)).transpose()?;
+            let (mut settings, mut specs) = self.settings(commit.as_ref())?;
+            settings.selection.exclude = settings.selection.exclude.and(&[format!("/{BASELINE_FILE}")])?;
+            let baseline = self.baseline(commit.as_ref(), &mut settings)?;
+            let base = commit.as_ref().map(|commit| commit.workspace(&settings.selection)).transpose()?;
+            let selection = self.selection(&settings, base.as_ref());
+            let workspace = Workspace::from_disk(self.root(), &selection, earlier.map(|it| &*it.workspace))?;
+            for folder in &settings.spec_folders {
+                specs.extend(specs::in_snapshot(&base.as_ref().unwrap_or(&workspace).snapshot, folder)?);
+            }
+            let change =
+                commit.zip(base).map(|(commit, base)| Change::new(commit.name(), base, &workspace, &self.target));
+            let setup = Arc::new(Setup { settings, specs, baseline });
+            Ok(Loaded { workspace: Arc::new(workspace), setup, change: change.map(Arc::new) })
+        })
+    }
+
+    /// Also returns the specs of the policy and the request.
+    fn settings(&self, commit: Option<&Commit>) -> Result<(Settings, Vec<SpecFile>), Error> {
+        let own = self.project_file(SETTINGS_FILE, commit)?;
+        let own = own.map(|(name, text)| SettingsFile::parse(&name, &text, false)).transpose()?;
+        let mut folders = self.request.specs.clone();
+        let mut policy = None;
+        if let Some(path) = &self.request.policy {
+            let file = policy.insert(SettingsFile::parse(&path.display().to_string(), &read_text(path)?, true)?);
+            folders.extend(file.specs.iter().map(|folder| path.with_file_name("").join(folder)));
+        }
+        let specs = folders.iter().map(|folder| specs::on_disk(folder)).collect::<Result<Vec<_>, _>>()?;
+        Ok((Settings::new(own.unwrap_or_default(), policy, &self.request)?, specs.into_iter().flatten().collect()))
+    }
+
+    fn baseline(&self, commit: Option<&Commit>, settings: &mut Settings) -> Result<Option<Baseline>, Error> {
+        let file = match &self.request.baseline {
+            BaselineChoice::None => None,
+            BaselineChoice::Project => self.project_file(BASELINE_FILE, commit)?.filter(|_| {
+                if !settings.allows(Permission::Baseline) {
+                    settings.notes.push(format!("The policy overrules {BASELINE_FILE}."));
+                }
+                settings.allows(Permission::Baseline)
+            }),
+            BaselineChoice::File(path) => match self.inside(path).filter(|_| commit.is_some()) {
+                Some(inside) => self.project_file(&inside, commit)?,
+                None => Some((path.display().to_string(), read_text(path)?)),
+            },
+        };
+        file.map(|(name, text)| Baseline::parse(&name, &text)).transpose()
+    }
+
+    /// The path from the root of something in the project. A link is where it lies, not where it leads.
+    pub fn inside(&self, path: &Path) -> Option<String> {
+        let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
+        lurcher_workspace::relative(self.root(), &folder.join(path.file_name()?))
+    }
+
+    /// The name for messages and the text of a file that steers the scan.
+    fn project_file(&self, name: &str, commit: Option<&Commit>) -> Result<Option<(String, String)>, Error> {
+        if let Some(commit) = commit {
+            return Ok(commit.read(name)?.map(|text| (format!("{}:{name}", commit.name()), text)));
+        }
+        let path = self.root().join(name);
+        let Ok(target) = path.canonicalize() else { return Ok(None) };
+        if !target.starts_with(self.root()) {
+            let help = "help: put the file itself there; for settings that projects share, use --policy";
+            return Err(Error::Settings(format!("{name} is a link that leads out of the project\n{help}")));
+        }
+        Ok(Some((name.to_owned(), read_text(&target)?)))
+    }
+
+    fn selection(&self, settings: &Settings, base: Option<&Workspace>) -> Selection {
+        let only = self.target.is_loose.then(|| self.target.named.clone());
+        let mut selection = Selection { only, ..settings.selection.clone() };
+        let Some(base) = base else {
+            selection.required.extend(self.target.named.iter().cloned());
+            return selection;
+        };
+        // A change cannot hide a file by ignoring it or by dressing it as a test or as generated code.
+        let files = base.snapshot.files().iter();
+        selection.required.extend(files.clone().filter(|file| file.left_out.is_none()).map(|file| file.path.clone()));
+        let ignore_files = files.filter(|file| file.name() == ".gitignore");
+        selection.ignore_files = Some(ignore_files.map(|file| (file.path.clone(), file.text.clone())).collect());
+        selection
+    }
+}

@@ -1,0 +1,149 @@
+//! The second step: lowers each file to IR and reads configuration, reusing what an earlier run made.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use lurcher_analysis::Project;
+use lurcher_base::{FileId, Gap, GapKind, Setting, Snapshot, SourceFile, Span};
+use lurcher_ir::Module;
+use rayon::prelude::*;
+
+use crate::{Error, Loaded, Progress, Scanner, count, survive};
+
+/// Every vector is indexed by `FileId`.
+pub struct Parsed {
+    pub loaded: Loaded,
+    pub modules: Vec<Option<Arc<Module>>>,
+    settings: Vec<Vec<Setting>>,
+    states: Vec<State>,
+}
+
+#[derive(Clone, Default)]
+enum State {
+    #[default]
+    LeftOut,
+    /// Holds the gap of a configuration file that is broken.
+    Read(Option<Gap>),
+    Crashed,
+}
+
+type Outcome = (Option<Arc<Module>>, Vec<Setting>, State);
+
+impl Scanner {
+    /// A left-out file is lowered only if analysed code imports it.
+    pub fn parse(&self, loaded: Loaded, earlier: Option<&Parsed>) -> Parsed {
+        let snapshot = loaded.snapshot().clone();
+        let size = snapshot.files().len();
+        let (modules, settings, states) = (vec![None; size], vec![Vec::new(); size], vec![State::LeftOut; size]);
+        let mut parsed = Parsed { loaded, modules, settings, states };
+        let mut wanted: Vec<_> =
+            snapshot.iter().filter(|(_, file)| file.left_out.is_none()).map(|(id, _)| id).collect();
+        let may_import_more = snapshot.files().iter().any(|file| file.left_out.is_some() && file.language.is_some());
+        let (done, mut total) = (AtomicUsize::new(0), 0);
+        self.install(|| {
+            while !wanted.is_empty() {
+                total += wanted.len();
+                // The largest first, so that no thread is left alone with a large file at the end.
+                wanted.sort_by_key(|&id| std::cmp::Reverse(snapshot[id].text.len()));
+                let outcomes = wanted.iter().par_bridge().map(|&id| {
+                    let file = &snapshot[id];
+                    let outcome = earlier.and_then(|earlier| earlier.outcome_of(file)).unwrap_or_else(|| read(file));
+                    (self.progress)(Progress::Parsing { done: done.fetch_add(1, Ordering::Relaxed) + 1, total });
+                    (id.index(), outcome)
+                });
+                for (index, outcome) in outcomes.collect::<Vec<_>>() {
+                    (parsed.modules[index], parsed.settings[index], parsed.states[index]) = outcome;
+                }
+                let missing = || survive(|| lurcher_analysis::missing_imports(parsed.project()));
+                wanted = may_import_more.then(missing).flatten().unwrap_or_default();
+                wanted.retain(|id| matches!(parsed.states[id.index()], State::LeftOut));
+            }
+        });
+        parsed
+    }
+
+    /// One file's IR as text, with secrets masked, then what was skipped and any fault in it.
+    pub fn describe_ir(&self, path: &Path) -> Result<Option<String>, Error> {
+        let file = SourceFile::new(path.to_string_lossy(), lurcher_workspace::read_text(path)?);
+        Ok(self.install(|| {
+            let mask = lurcher_secrets::Mask::new(&Snapshot::new(vec![file.clone()]), &[]);
+            let masked = SourceFile::new(&file.path, mask.file(&file));
+            let module = lurcher_syntax::lower(&masked)?;
+            let skipped = module.skipped.iter().map(|&span| file.locate(span));
+            let skipped =
+                skipped.map(|at| format!("skipped {}:{}-{}:{}\n", at.line, at.column, at.end_line, at.end_column));
+            let fault = lurcher_ir::validate(&module, &masked.text).err().map(|fault| format!("invalid: {fault}\n"));
+            Some([module.to_string()].into_iter().chain(skipped).chain(fault).collect())
+        }))
+    }
+}
+
+fn read(file: &SourceFile) -> Outcome {
+    let outcome = survive(|| {
+        let (settings, gap) = lurcher_syntax::config::read_with_gap(file);
+        (lurcher_syntax::lower(file).map(Arc::new), settings, State::Read(gap))
+    });
+    outcome.unwrap_or((None, Vec::new(), State::Crashed))
+}
+
+pub(crate) fn same_text(a: &SourceFile, b: &SourceFile) -> bool {
+    Arc::ptr_eq(&a.text, &b.text) || a.text == b.text
+}
+
+impl Parsed {
+    /// Not masked.
+    pub fn snapshot(&self) -> &Arc<Snapshot> {
+        self.loaded.snapshot()
+    }
+
+    pub(crate) fn project(&self) -> Project<'_> {
+        Project { snapshot: self.snapshot(), modules: &self.modules, settings: &self.settings }
+    }
+
+    fn outcome_of(&self, file: &SourceFile) -> Option<Outcome> {
+        let index = self.snapshot().find(&file.path).filter(|&id| same_text(&self.snapshot()[id], file))?.index();
+        let state = Some(&self.states[index]).filter(|state| !matches!(state, State::LeftOut))?;
+        Some((self.modules[index].clone(), self.settings[index].clone(), state.clone()))
+    }
+
+    /// The stretches of a file that should have been lowered and were not, in order and without overlap.
+    pub fn skipped(&self, id: FileId) -> Vec<Span> {
+        if let State::Crashed = self.states[id.index()] {
+            return vec![Span::new(0, self.snapshot()[id].text.len())];
+        }
+        let mut spans = self.modules[id.index()].as_ref().map(|module| module.skipped.clone()).unwrap_or_default();
+        spans.sort();
+        spans.dedup_by(|next, kept| {
+            let overlaps = next.start <= kept.end;
+            if overlaps {
+                *kept = kept.to(*next);
+            }
+            overlaps
+        });
+        spans
+    }
+
+    /// One gap stands for all that is wrong with a file.
+    pub(crate) fn gap(&self, id: FileId) -> Option<Gap> {
+        let file = &self.snapshot()[id];
+        let gap = |line, message| Gap { kind: GapKind::Syntax, file: Some(file.path.clone()), line, message };
+        match &self.states[id.index()] {
+            State::LeftOut => None,
+            State::Read(Some(gap)) => Some(gap.clone()),
+            State::Crashed => Some(gap(None, "not analysed: it set off a bug in lurcher; please report it".to_owned())),
+            State::Read(None) => {
+                let spans = self.skipped(id);
+                let lines = |span: &Span| {
+                    file.line_of(span.end.saturating_sub(1).max(span.start)) - file.line_of(span.start) + 1
+                };
+                let lines = spans.iter().map(lines).sum::<u32>().min(file.line_count());
+                let message = format!(
+                    "{} did not parse or nested too deeply; the rest was analysed",
+                    count(lines as usize, "line")
+                );
+                Some(gap(Some(file.line_of(spans.first()?.start)), message))
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Joins a repository's settings with an organisation's policy, which they may tighten and never weaken.
+
+use std::collections::BTreeMap;
+
+use lurcher_analysis::Access;
+use lurcher_base::{Candidate, Rule, Severity};
+use lurcher_workspace::{Patterns, SETTINGS_FILE, Selection};
+
+use crate::settings::{Permission, SettingsFile, SuppressEntry};
+use crate::{Error, Request, ThreatModel};
+
+/// The settings in force.
+#[derive(Debug, Default)]
+pub(crate) struct Settings {
+    pub selection: Selection,
+    /// The repository's own, from its root.
+    pub spec_folders: Vec<String>,
+    pub access: Access,
+    pub threat_model: ThreatModel,
+    /// What the policy overruled.
+    pub notes: Vec<String>,
+    /// None turns a rule off.
+    levels: BTreeMap<String, Option<Severity>>,
+    suppressions: Vec<(SuppressEntry, Option<Patterns>)>,
+    /// None without a policy.
+    permissions: Option<Vec<Permission>>,
+}
+
+impl Settings {
+    pub fn new(mut own: SettingsFile, policy: Option<SettingsFile>, request: &Request) -> Result<Self, Error> {
+        let permissions =
+            policy.as_ref().map(|it| it.repositories_may.iter().flat_map(|may| may.get_ref().clone()).collect());
+        let policy = policy.unwrap_or_default();
+        let levels = policy.rules.iter().map(|(rule, level)| (rule.get_ref().clone(), level.severity())).collect();
+        let mut settings = Self { permissions, levels, ..Self::default() };
+        settings.overrule(&mut own);
+
+        let patterns = |asked: &[String], lists: [&[toml::Spanned<String>]; 2]| {
+            let add = |all: Patterns, list: &[toml::Spanned<String>]| {
+                all.and(&list.iter().map(|it| it.get_ref()).collect::<Vec<_>>())
+            };
+            lists.into_iter().try_fold(Patterns::new(asked)?, add)
+        };
+        settings.selection.exclude = patterns(&request.exclude, [&policy.exclude, &own.exclude])?;
+        settings.selection.include = patterns(&request.include, [&policy.include, &own.include])?;
+        settings.levels.extend(own.rules.into_iter().map(|(rule, level)| (rule.into_inner(), level.severity())));
+        for entry in policy.suppress.into_iter().chain(own.suppress).map(toml::Spanned::into_inner) {
+            let paths = entry.path.as_ref().map(|path| Patterns::new(&[path])).transpose()?;
+            settings.suppressions.push((entry, paths));
+        }
+        let (theirs, ours) = (policy.access, own.access);
+        settings.access = Access {
+            guards: [theirs.guards, ours.guards].concat(),
+            role_guards: [theirs.role_guards, ours.role_guards].concat(),
+            authenticated_routes: [theirs.authenticated_routes, ours.authenticated_routes].concat(),
+            public_routes: [theirs.public_routes, ours.public_routes].concat(),
+            identity_headers: [theirs.identity_headers, ours.identity_headers].concat(),
+        };
+        let (theirs, ours) = (policy.threat_model, own.threat_model);
+        let context = format!("{}\n\n{}", theirs.context, ours.context).trim().to_owned();
+        settings.threat_model = ThreatModel { context, surfaces: [theirs.surfaces, ours.surfaces].concat() };
+        settings.spec_folders = own.specs;
+        Ok(settings)
+    }
+
+    /// Takes out of a repository's settings whatever the policy does not leave to it.
+    fn overrule(&mut self, own: &mut SettingsFile) {
+        let mut ignored = Vec::new();
+        let mut take = |permission, key: &str, take_out: &mut dyn FnMut() -> bool| {
+            if !self.allows(permission) && take_out() {
+                ignored.push(format!("`{key}`"));
+            }
+        };
+        use std::mem::take as empty;
+        take(Permission::Exclude, "exclude", &mut || !empty(&mut own.exclude).is_empty());
+        take(Permission::Specs, "specs", &mut || !empty(&mut own.specs).is_empty());
+        take(Permission::Suppress, "suppress", &mut || !empty(&mut own.suppress).is_empty());
+        take(Permission::Access, "access", &mut || empty(&mut own.access) != Access::default());
+        take(Permission::ThreatModel, "threat-model", &mut || empty(&mut own.threat_model) != ThreatModel::default());
+        own.rules.retain(|rule, level| {
+            let rule = rule.get_ref();
+            // What the policy sets itself is a floor even where repositories may set rules.
+            let floor = match self.levels.get(rule) {
+                Some(&set) => set,
+                None if self.allows(Permission::Rules) => None,
+                None => Some(Rule::find(rule).map_or(Severity::Critical, |rule| rule.severity)),
+            };
+            if level.severity() < floor {
+                ignored.push(format!("`rules.{rule}`"));
+            }
+            level.severity() >= floor
+        });
+        if !ignored.is_empty() {
+            self.notes.push(format!("The policy overrules {} in {SETTINGS_FILE}.", ignored.join(", ")));
+        }
+    }
+
+    pub fn allows(&self, permission: Permission) -> bool {
+        self.permissions.as_ref().is_none_or(|permissions| permissions.contains(&permission))
+    }
+
+    /// Sets a candidate's severity. False if its rule is off.
+    pub fn grade(&self, candidate: &mut Candidate) -> bool {
+        let level = self.levels.get(&candidate.rule).copied().unwrap_or(Some(candidate.severity));
+        candidate.severity = level.unwrap_or(candidate.severity);
+        level.is_some()
+    }
+
+    pub fn rules_off(&self) -> Vec<&str> {
+        self.levels.iter().filter(|(_, level)| level.is_none()).map(|(rule, _)| rule.as_str()).collect()
+    }
+
+    /// The reason of the first entry that suppresses a candidate.
+    pub fn suppression(&self, candidate: &Candidate) -> Option<&str> {
+        let found = self.suppressions.iter().find(|(entry, paths)| {
+            entry.id.as_ref().is_none_or(|id| *id == candidate.id)
+                && entry.rule.as_ref().is_none_or(|rule| *rule == candidate.rule)
+                && paths.as_ref().is_none_or(|paths| paths.matches(&candidate.location.file, false))
+        });
+        found.map(|(entry, _)| entry.reason.as_str())
+    }
+}

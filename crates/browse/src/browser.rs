@@ -1,0 +1,182 @@
+//! One masked view of a project, built a file at a time as the tools ask for it.
+
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
+use lurcher_base::{CodeMap, FileId, LeftOut, Name, Route, Snapshot, SourceFile, Support};
+use lurcher_secrets::Mask;
+use lurcher_syntax::navigation::{self, Outline};
+use memchr::memmem::Finder;
+use rayon::prelude::*;
+
+use crate::modules::Modules;
+use crate::suggest;
+
+/// A snapshot, with what a scan found out about it.
+#[derive(Clone, Default)]
+pub struct Project {
+    pub snapshot: Arc<Snapshot>,
+    pub code_map: CodeMap,
+    pub routes: Vec<Route>,
+    pub mask: Arc<Mask>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comments {
+    /// Replaced by spaces, so that lines and offsets stay.
+    Blanked,
+    Kept,
+}
+
+/// No initialiser here runs rayon work, so the tools may be called from rayon's own threads.
+#[derive(Default)]
+struct Derived {
+    /// It depends on the file's text alone, so later snapshots share it.
+    outline: Arc<OnceLock<Outline>>,
+    /// None if it is the file itself.
+    view: OnceLock<Option<SourceFile>>,
+    import_targets: OnceLock<Vec<Arc<[FileId]>>>,
+}
+
+/// A project's view and the tools that read it. Making one reads no file; threads share it.
+pub struct Browser {
+    pub(crate) project: Project,
+    pub(crate) comments: Comments,
+    derived: Vec<Derived>,
+    modules: OnceLock<Modules>,
+}
+
+impl Browser {
+    pub fn new(mut project: Project, comments: Comments) -> Self {
+        // A use is found by the end of its last name.
+        project.code_map.uses.sort_by_key(|used| (used.site.file, used.site.span.end));
+        project.code_map.imports.sort_by_key(|edge| edge.site);
+        let derived = project.snapshot.files().iter().map(|_| Derived::default()).collect();
+        Self { project, comments, derived, modules: OnceLock::new() }
+    }
+
+    /// The browser of a later snapshot. Files that have not changed are not parsed again.
+    pub fn updated(&self, project: Project) -> Self {
+        let mut next = Self::new(project, self.comments);
+        for (file, derived) in next.project.snapshot.files().iter().zip(&mut next.derived) {
+            if let Some(earlier) = self.snapshot().find(&file.path).filter(|&id| self.snapshot()[id].text == file.text)
+            {
+                derived.outline = self.derived[earlier.index()].outline.clone();
+            }
+        }
+        next
+    }
+
+    /// Does now, on this thread, what later calls would wait for. It stops early once `is_wanted` is false.
+    pub fn warm_up(&self, is_wanted: impl Fn() -> bool) {
+        for (id, file) in self.snapshot().iter().take_while(|_| is_wanted()) {
+            self.view(id);
+            if is_navigable(file) {
+                self.import_targets(id);
+            }
+        }
+    }
+
+    /// A file as the tools show it, with the same lines and offsets as the original.
+    pub fn file(&self, path: &str) -> Option<&SourceFile> {
+        self.snapshot().find(path).map(|id| self.view(id))
+    }
+
+    /// The file that a model or client means by a path, or what to tell it. Only the snapshot is ever consulted.
+    pub fn find_file(&self, path: &str) -> Result<FileId, String> {
+        let snapshot = self.snapshot();
+        let plain = plain_path(path);
+        if let Some(id) = snapshot.find(path).or_else(|| snapshot.find(&plain)) {
+            return Ok(id);
+        }
+        if plain.split('/').any(|part| part == "..") {
+            return Err(format!("`{path}` may leave the project. Give a path from its root, without `..`."));
+        }
+        let folder = format!("{plain}/");
+        if plain.is_empty() || snapshot.files().iter().any(|file| file.path.starts_with(&folder)) {
+            return Err(format!("`{path}` is a folder. get_project_structure lists it."));
+        }
+        let name = plain.rsplit('/').next().unwrap_or_default();
+        let names = suggest::nearest(name, snapshot.files().iter().map(SourceFile::name));
+        let rank = |file: &SourceFile| {
+            let place = names.iter().position(|near| *near == file.name())?;
+            let shared = file.path.split('/').filter(|part| plain.split('/').any(|given| given == *part)).count();
+            Some((std::cmp::Reverse(shared), place))
+        };
+        let mut near: Vec<_> = snapshot.files().iter().filter_map(|file| Some((rank(file)?, &*file.path))).collect();
+        near.sort_unstable();
+        let advice = suggest::sentence(near.into_iter().map(|(_, path)| path));
+        Err(format!("No text file `{path}` in the project (ignored files and links are left out).{advice}"))
+    }
+
+    /// Any other text, with the project's secrets masked.
+    pub fn mask(&self, text: &str) -> String {
+        self.project.mask.text(text).into_owned()
+    }
+
+    pub fn routes(&self) -> &[Route] {
+        &self.project.routes
+    }
+
+    pub(crate) fn snapshot(&self) -> &Snapshot {
+        &self.project.snapshot
+    }
+
+    pub(crate) fn view(&self, id: FileId) -> &SourceFile {
+        let file = &self.snapshot()[id];
+        let build = || {
+            let masked = self.project.mask.file(file);
+            let comments = if self.comments == Comments::Blanked { &self.outline(id).comments[..] } else { &[] };
+            if comments.is_empty() && matches!(masked, Cow::Borrowed(_)) {
+                return None;
+            }
+            let mut bytes = masked.into_owned().into_bytes();
+            for comment in comments {
+                let inside = bytes.get_mut(comment.range()).into_iter().flatten();
+                inside.filter(|byte| !matches!(byte, b'\n' | b'\r')).for_each(|byte| *byte = b' ');
+            }
+            let mut view = SourceFile::new(&file.path, String::from_utf8_lossy(&bytes));
+            view.left_out = file.left_out;
+            Some(view)
+        };
+        self.derived[id.index()].view.get_or_init(build).as_ref().unwrap_or(file)
+    }
+
+    pub(crate) fn outline(&self, id: FileId) -> &Outline {
+        self.derived[id.index()].outline.get_or_init(|| navigation::outline(&self.snapshot()[id]))
+    }
+
+    /// For each import of the file's outline, the project's files that it brings in.
+    pub(crate) fn import_targets(&self, id: FileId) -> &[Arc<[FileId]>] {
+        self.derived[id.index()].import_targets.get_or_init(|| {
+            let modules = self.modules.get_or_init(|| Modules::new(self.snapshot()));
+            modules.targets(self.snapshot(), &self.project.code_map, id, &self.outline(id).imports)
+        })
+    }
+
+    /// The files that are read for symbols, in parallel.
+    pub(crate) fn navigable(&self) -> impl ParallelIterator<Item = FileId> {
+        let files = self.snapshot().files().par_iter().enumerate();
+        files.filter(|(_, file)| is_navigable(file)).map(|(index, _)| FileId(index as u32))
+    }
+
+    /// The outlines that may hold a name. A file is parsed only if its text does.
+    pub(crate) fn outlines_with(&self, name: Name) -> Vec<(FileId, &Outline)> {
+        let finder = Finder::new(name.as_bytes());
+        let is_parsed = |id: FileId| self.derived[id.index()].outline.get().is_some();
+        let may_hold = |&id: &FileId| is_parsed(id) || finder.find(self.snapshot()[id].text.as_bytes()).is_some();
+        self.navigable().filter(may_hold).map(|id| (id, self.outline(id))).collect()
+    }
+}
+
+pub(crate) fn is_navigable(file: &SourceFile) -> bool {
+    let has_grammar = |language: lurcher_base::Language| {
+        language.support() >= Support::Navigation && language != lurcher_base::Language::Template
+    };
+    file.language.is_some_and(has_grammar) && file.left_out != Some(LeftOut::Minified)
+}
+
+/// With `/` between names, and no `.` or empty ones.
+pub fn plain_path(path: &str) -> String {
+    path.trim().split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/")
+}

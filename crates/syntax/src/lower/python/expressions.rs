@@ -201,8 +201,15 @@ impl Lowerer {
 
     fn conditional(&mut self, node: Node) -> Expr {
         match node.children().collect::<Vec<_>>()[..] {
-            [then, condition, otherwise] => {
-                Expr::op(Operator::Choose, [condition, then, otherwise].map(|it| self.expr(it)).into(), node.span())
+            [first, condition, otherwise] => {
+                // The grammar reads `x := a if c else b` as `(x := a) if c else b`.
+                let named = first.field("name").zip(first.field("value"));
+                let operands = [condition, named.map_or(first, |(_, value)| value), otherwise].map(|it| self.expr(it));
+                let chosen = Expr::op(Operator::Choose, operands.into(), node.span());
+                match named {
+                    Some((name, _)) => self.place(name).assign(chosen, node.span()),
+                    None => chosen,
+                }
             }
             _ => self.unknown(node),
         }

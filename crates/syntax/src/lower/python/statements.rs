@@ -72,20 +72,19 @@ impl Lowerer {
     }
 
     fn loop_statement(&mut self, node: Node) -> Stmt {
+        let head = self.field(node, if node.kind() == "while_statement" { "condition" } else { "right" });
+        let mut body = Vec::new();
+        let item = node.field("left").map(|target| self.receiving_place(target, &mut body));
         let (exit, next) = self.builder.begin_loop(None);
+        body.append(&mut self.block(node.field("body")));
+        self.builder.end_target();
         let otherwise = node.field("alternative");
         // `break` skips the `else`; running out does not.
         let labels = (if otherwise.is_some() { self.builder.label() } else { exit }, next);
-        let repeated = if node.kind() == "while_statement" {
-            let condition = self.field(node, "condition");
-            for_loop(labels, Some(condition), Vec::new(), self.block(node.field("body")))
-        } else {
-            let (over, mut body) = (self.field(node, "right"), Vec::new());
-            let item = node.field("left").map(|target| self.receiving_place(target, &mut body));
-            body.append(&mut self.block(node.field("body")));
-            each_loop(labels, over, None, item, body)
+        let repeated = match item {
+            Some(_) => each_loop(labels, head, None, item, body),
+            None => for_loop(labels, Some(head), Vec::new(), body),
         };
-        self.builder.end_target();
         match otherwise {
             Some(_) => Stmt::Block(exit, [repeated].into_iter().chain(self.block(otherwise)).collect()),
             None => repeated,

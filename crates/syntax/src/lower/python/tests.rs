@@ -207,6 +207,7 @@ a + b + (c + d) - 1
 a < f() <= b
 a is not None and b not in c or not d
 a if b else c
+(x := a if b else c), (x := a) if b else c
 a[1:], a[::2], a[b, c]
 f(a, *b.c(), d=1, **e)
 [*a, b], {a}, {'k': lambda: 0, **b}
@@ -223,6 +224,8 @@ f(a, *b.c(), d=1, **e)
       } then %0), LessOrEqual(%0, b))
       Or(And(Not(Equal(a, null)), Not(In(b, c))), Not(d))
       Choose(b, a, c)
+      x = Choose(b, a, c)
+      Choose(b, x = a, c)
       Slice(a, 1, null)
       Unknown(Slice(a, null, null), 2)
       a[Tuple{b, c}]

@@ -19,7 +19,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 pub use import::{Import, ImportError, import, join};
 pub use json::write_candidates;
-pub use wording::printable;
+pub use wording::{counted, gap as describe_gap, printable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

@@ -1,0 +1,79 @@
+//! Reads a value out of text of any language, without parsing it.
+
+use std::ops::Range;
+
+/// Bounds the work for one name, whatever the file.
+const LONGEST_VALUE: usize = 4096;
+const LONGEST_LOOK_BACK: usize = 300;
+
+pub struct Literal {
+    /// Without its quotes.
+    pub content: Range<usize>,
+    /// Just past the closing quote; none if the line ends first.
+    pub end: Option<usize>,
+}
+
+pub fn is_quote(byte: u8) -> bool {
+    matches!(byte, b'"' | b'\'' | b'`')
+}
+
+pub fn ahead(text: &str, at: usize) -> &str {
+    &text[at..text.floor_char_boundary(at + LONGEST_VALUE)]
+}
+
+/// The line up to `at`, or the end of it if it is long.
+pub fn line_before(text: &str, at: usize) -> &str {
+    let before = &text[text.ceil_char_boundary(at.saturating_sub(LONGEST_LOOK_BACK))..at];
+    before.rsplit_once('\n').map_or(before, |(_, line)| line)
+}
+
+/// The quote of the string that is open at the end of a line's start.
+pub fn open_quote(before: &str) -> Option<u8> {
+    let (bytes, mut open, mut is_escaped) = (before.as_bytes(), None, false);
+    for (at, &byte) in bytes.iter().enumerate() {
+        let is_apostrophe = || byte == b'\'' && at >= 2 && bytes[at - 2..at].iter().all(u8::is_ascii_alphabetic);
+        match open {
+            _ if is_escaped => {}
+            Some(quote) if quote == byte => open = None,
+            None if is_quote(byte) && !is_apostrophe() => open = Some(byte),
+            _ => {}
+        }
+        is_escaped = byte == b'\\' && !is_escaped;
+    }
+    open
+}
+
+/// The string that starts at `at`, perhaps with a prefix such as `b`, or with escaped quotes inside another string.
+pub fn quoted(text: &str, at: usize) -> Option<Literal> {
+    let rest = ahead(text, at);
+    let prefix = rest.bytes().take(2).take_while(|byte| b"bBrRuUfFN@".contains(byte)).count();
+    let openers = ["\"\"\"", "'''", "\\\"", "\"", "'", "`"];
+    let quote = openers.into_iter().find(|quote| rest[prefix..].starts_with(quote))?;
+    let start = prefix + quote.len();
+    let (bytes, mut end) = (rest.as_bytes(), start);
+    while end < bytes.len() && (quote.len() == 3 || !matches!(bytes[end], b'\n' | b'\r')) {
+        if bytes[end..].starts_with(quote.as_bytes()) {
+            return Some(Literal { content: at + start..at + end, end: Some(at + end + quote.len()) });
+        }
+        end += if bytes[end] == b'\\' { 2 } else { 1 };
+    }
+    Some(Literal { content: at + start..at + rest.floor_char_boundary(end), end: None })
+}
+
+/// An unquoted value: up to one of `stops`, a comment or the end of the line.
+pub fn bare(text: &str, at: usize, stops: &[char]) -> Range<usize> {
+    let line = ahead(text, at).split(|character| matches!(character, '\n' | '\r') || stops.contains(&character)).next();
+    let value = line.unwrap_or_default();
+    let value = [" #", "\t#"].iter().fold(value, |value, comment| value.split(comment).next().unwrap_or_default());
+    at..at + if value.starts_with("# ") { 0 } else { value.trim_end().len() }
+}
+
+pub fn skip_spaces(text: &str, at: usize) -> usize {
+    at + ahead(text, at).bytes().take_while(u8::is_ascii_whitespace).count()
+}
+
+/// The identifier that ends `before`.
+pub fn last_identifier(before: &str) -> &str {
+    let is_part = |character: char| character.is_ascii_alphanumeric() || matches!(character, '_' | '.');
+    &before[before.trim_end_matches(is_part).len()..]
+}

@@ -1,0 +1,93 @@
+//! Tells from an identifier or key what kind of secret it holds, if any.
+
+use crate::context::is_listed;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Holds {
+    Password,
+    /// A key that the application chooses for itself, so that any value works, even `changeme`.
+    OwnKey,
+    /// A key, token or secret, perhaps issued by someone else.
+    Credential,
+    /// A name such as `key` or `token`, which mostly means something else. Only a random value counts.
+    Perhaps,
+}
+
+/// Every secret's name contains one of these.
+pub const STEMS: [&str; 9] = ["pass", "pwd", "_pw", "secret", "token", "key", "credential", "pepper", "auth"];
+
+/// Words that may follow the telling one, as in `PASSWORD_B64`.
+const SUFFIXES: &str = "value str string text plain raw bytes b base hex hmac hs v prod production dev staging default \
+                        fallback old new primary secondary";
+/// Words that make a name the name of something about a secret.
+const ABOUT: &str = "public pub publishable site is has show hide forgot forgotten reset change confirm repeat invalid \
+                     wrong incorrect missing empty label placeholder hint error err msg message title enter example \
+                     dummy fake mock sample hashed encrypted masked redacted existing require required use enable allow \
+                     min max input route header param field attr attribute type action event icon prefix regex pattern \
+                     column col prop property permission scope tpl view page tls pull";
+const ACCOUNTS: &str = "db database admin root user smtp mail email ftp ssh mysql pg postgres redis mongo rabbitmq ldap \
+                        proxy auth default store key";
+const OWN_USES: &str = "jwt session cookie signing sign csrf hmac flask django encryption encrypt crypto cipher aes";
+const ISSUED_USES: &str = "api client aws access stripe oauth consumer private master bearer bot refresh";
+
+/// In lower case, split at case changes and at all that is not a letter.
+pub fn words(name: &str) -> Vec<String> {
+    let (bytes, mut words, mut word) = (name.as_bytes(), Vec::new(), String::new());
+    for (at, byte) in bytes.iter().enumerate() {
+        let follows_lower = at > 0 && bytes[at - 1].is_ascii_lowercase();
+        let starts_word =
+            byte.is_ascii_uppercase() && (follows_lower || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase));
+        if (starts_word || !byte.is_ascii_alphabetic()) && !word.is_empty() {
+            words.push(std::mem::take(&mut word));
+        }
+        word.extend(byte.is_ascii_alphabetic().then(|| char::from(byte.to_ascii_lowercase())));
+    }
+    words.extend((!word.is_empty()).then_some(word));
+    words
+}
+
+pub struct Name {
+    pub holds: Holds,
+    /// As in `invalidPassword` or `publicKey`: masked to be safe, and never reported.
+    pub is_about: bool,
+    pub words: Vec<String>,
+}
+
+impl Name {
+    pub fn parse(name: &str) -> Option<Self> {
+        let mut all = words(name);
+        while all.len() > 1 && all.last().is_some_and(|last| is_listed(SUFFIXES, last)) {
+            all.pop();
+        }
+        let (last, before) = all.split_last()?;
+        let has = |list: &str| before.iter().any(|word| is_listed(list, word));
+        let follows = |list: &str| before.last().is_some_and(|word| is_listed(list, word));
+        let holds = match last.as_str() {
+            "passwd" | "pwd" | "passphrase" | "passcode" => Holds::Password,
+            word if word.ends_with("password") || is_listed("requirepass storepass keypass dbpass", word) => {
+                Holds::Password
+            }
+            "pass" | "pw" if follows(ACCOUNTS) || name == "pass" => Holds::Password,
+            "key" | "secret" | "secretkey" if has(ISSUED_USES) => Holds::Credential,
+            "secretkey" | "jwtsecret" | "pepper" => Holds::OwnKey,
+            "key" if has("secret") || follows("jwt signing hmac encryption encrypt crypto cipher aes") => Holds::OwnKey,
+            "secret" if has(OWN_USES) || follows("token app auth") => Holds::OwnKey,
+            "secret" | "apikey" | "privatekey" | "accesskey" | "authtoken" | "accesstoken" => Holds::Credential,
+            "token" if has(ISSUED_USES) || has("auth secret admin") => Holds::Credential,
+            "key" if before.is_empty() || follows("app auth license licence service session shared account") => {
+                Holds::Perhaps
+            }
+            "token" | "credential" | "credentials" | "auth" | "authorization" => Holds::Perhaps,
+            _ => return None,
+        };
+        // In `form.field.password = …` only the last part describes the value.
+        let own = words(name.rsplit('.').next().unwrap_or(name));
+        let is_about = own.iter().any(|word| is_listed(ABOUT, word)) || has("label labels errors messages placeholder");
+        Some(Self { holds, is_about, words: all })
+    }
+
+    /// As in `DB_PASSWORD` or `adminPassword`, where even the value `password` is meant as one.
+    pub fn names_an_account(&self) -> bool {
+        self.words.iter().rev().skip(1).any(|word| word != "user" && is_listed(ACCOUNTS, word))
+    }
+}

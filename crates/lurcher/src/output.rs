@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use lurcher_base::Report;
-use lurcher_report::printable;
+use lurcher_report::{describe_gap, printable};
 
 use crate::Status;
 
@@ -110,12 +110,4 @@ pub enum Listing {
 pub fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *out, value)?;
     writeln!(out)
-}
-
-pub fn counted(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-pub fn describe_gap(gap: &lurcher_base::Gap) -> String {
-    gap.file.iter().map(|file| format!("{file}: ")).chain([gap.message.clone()]).collect()
 }

@@ -4,11 +4,12 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use lurcher_base::{Candidate, Confidence, LeftOut, Origin, Snapshot, SourceFile, StepKind, Support, Trace};
+use lurcher_report::counted;
 use lurcher_workspace::{SETTINGS_FILE, Target, Workspace};
 
 use crate::identity::{self, Pairs, Sketch, normalise};
 use crate::parse::same_text;
-use crate::{BASELINE_FILE, Parsed, count, coverage, some_of, suppress};
+use crate::{BASELINE_FILE, Parsed, coverage, some_of, suppress};
 
 pub(crate) struct Change {
     pub base_name: String,
@@ -105,7 +106,7 @@ impl Change {
 
     /// What a reviewer of the change should know beside its findings.
     pub fn notes(&self, parsed: &Parsed) -> Vec<String> {
-        let changed = count(self.files.len(), "file");
+        let changed = counted(self.files.len(), "file");
         let mut notes =
             vec![format!("Only what is new since {} is reported: {changed} added or edited.", self.base_name)];
         for name in [SETTINGS_FILE, BASELINE_FILE].into_iter().filter(|name| self.files.contains(*name)) {

@@ -1,9 +1,10 @@
 //! Accounts for what a scan examined, and decides whether that is enough to call it complete.
 
 use lurcher_base::{Amount, Gap, GapKind, Language, LeftOut, Report, Support};
+use lurcher_report::counted;
 use lurcher_workspace::{Target, Unread};
 
-use crate::{Parsed, count, some_of};
+use crate::{Parsed, some_of};
 
 /// The share of source in supported languages that may go unanalysed in a complete scan.
 const TOLERATED_PERCENT: u64 = 5;
@@ -67,7 +68,7 @@ fn unread_note(parsed: &Parsed, target: &Target) -> Option<String> {
     let parts = kinds.into_iter().filter_map(|(kind, noun)| {
         let unread = parsed.loaded.workspace.unread.iter().filter(|(path, why)| *why == kind && target.covers(path));
         let paths: Vec<&str> = unread.map(|(path, _)| path.as_str()).collect();
-        (!paths.is_empty()).then(|| format!("{} ({})", count(paths.len(), noun), some_of(&paths)))
+        (!paths.is_empty()).then(|| format!("{} ({})", counted(paths.len(), noun), some_of(&paths)))
     });
     let parts: Vec<_> = parts.collect();
     (!parts.is_empty()).then(|| format!("Not read: {}.", parts.join("; ")))

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use lurcher_base::{Aside, Candidate, Confidence, LeftOut, Outcome, Report, SetAside};
+use lurcher_report::counted;
 use lurcher_workspace::Target;
 
 use crate::change::{Change, History};
 use crate::settings::Permission;
-use crate::{Analysed, Error, Extras, Loaded, Parsed, Scanner, count, coverage, identity, some_of, suppress};
+use crate::{Analysed, Error, Extras, Loaded, Parsed, Scanner, coverage, identity, some_of, suppress};
 
 /// A report in the making. A review may judge and add to `candidates`, and add to `report` its gaps, its reasons to
 /// be incomplete and its funnel. A candidate that it adds has an empty id.
@@ -74,7 +75,7 @@ impl Draft<'_> {
         report.notes.extend(loaded.setup.settings.notes.iter().cloned());
         let off = loaded.setup.settings.rules_off();
         if !off.is_empty() {
-            report.notes.push(format!("The settings turn off {}: {}.", count(off.len(), "rule"), off.join(", ")));
+            report.notes.push(format!("The settings turn off {}: {}.", counted(off.len(), "rule"), off.join(", ")));
         }
         coverage::account(self.parsed, self.target, report);
         let is_covered = |gap: &&lurcher_base::Gap| gap.file.as_ref().is_none_or(|file| self.target.covers(file));

@@ -131,11 +131,6 @@ fn survive<T>(work: impl FnOnce() -> T) -> Option<T> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).ok()
 }
 
-/// Such as `1 file` or `2 files`.
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 /// The first few of a list, for a sentence.
 fn some_of(names: &[&str]) -> String {
     const SHOWN: usize = 5;

@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use lurcher_analysis::Project;
 use lurcher_base::{FileId, Gap, GapKind, Setting, Snapshot, SourceFile, Span};
 use lurcher_ir::Module;
+use lurcher_report::counted;
 use rayon::prelude::*;
 
-use crate::{Error, Loaded, Progress, Scanner, count, survive};
+use crate::{Error, Loaded, Progress, Scanner, survive};
 
 /// Every vector is indexed by `FileId`.
 pub struct Parsed {
@@ -140,7 +141,7 @@ impl Parsed {
                 let lines = spans.iter().map(lines).sum::<u32>().min(file.line_count());
                 let message = format!(
                     "{} did not parse or nested too deeply; the rest was analysed",
-                    count(lines as usize, "line")
+                    counted(lines as usize, "line")
                 );
                 Some(gap(Some(file.line_of(spans.first()?.start)), message))
             }

@@ -161,7 +161,7 @@ impl Lister<'_> {
         let tree = owner.0.find_object(id).map_err(damaged)?.peel_to_tree().map_err(damaged)?;
         let entries = tree.decode().map_err(damaged)?.entries;
         let has = |name: &str| entries.iter().any(|entry| entry.filename == name);
-        if left_out::holds_dependencies(folder, has) && !holds(&self.selection.required, folder, true) {
+        if left_out::holds_dependencies(folder, true, has) && !holds(&self.selection.required, folder, true) {
             self.entries.push(Entry::Unread(folder.to_owned(), Unread::Dependencies));
             return Ok(());
         }

@@ -47,16 +47,14 @@ const GENERATED_SUFFIXES: [&str; 6] = [".lock", ".js.map", ".css.map", "_pb2.py"
 const MINIFIED_LINE_BYTES: usize = 400;
 
 /// Whether a folder is one that a package manager or a cache filled. `has` tells what is directly in it.
-pub(crate) fn holds_dependencies(path: &str, has: impl Fn(&str) -> bool) -> bool {
+pub(crate) fn holds_dependencies(path: &str, is_tracked: bool, has: impl Fn(&str) -> bool) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
     // `python -m venv .` makes the project itself an environment, so the folder must hold no manifest.
-    let is_environment =
-        || has("pyvenv.cfg") && !has("requirements.txt") && !has("pyproject.toml") || has("conda-meta");
-    !path.is_empty()
-        && (PACKAGE_FOLDERS.contains(&name)
-            || name == "vendor" && (has("modules.txt") || has("autoload.php"))
-            || has("CACHEDIR.TAG")
-            || is_environment())
+    let is_environment = || has("pyvenv.cfg") && !has("requirements.txt") && !has("pyproject.toml");
+    // One committed marker must not hide a folder of source.
+    let is_marked = || !is_tracked && (has("CACHEDIR.TAG") || has("conda-meta") || is_environment());
+    let is_vendor_folder = || name == "vendor" && (has("modules.txt") || has("autoload.php"));
+    !path.is_empty() && (PACKAGE_FOLDERS.contains(&name) || is_vendor_folder() || is_marked())
 }
 
 pub(crate) fn mark(files: &mut [SourceFile], selection: &Selection) {
@@ -88,17 +86,21 @@ fn is_vendored(file: &SourceFile) -> bool {
     let folders = || file.folder().split('/');
     let is_script = file.language == Some(Language::JavaScript);
     let among_assets = || folders().skip_while(|name| !ASSET_FOLDERS.contains(name));
+    let is_release = |name: &str| name.rsplit_once(['-', '@']).is_some_and(|(_, version)| has_version(version));
     folders().any(|name| VENDOR_FOLDERS.contains(&name))
+        || among_assets().any(is_release)
         || (is_script || file.language.is_none()) && among_assets().any(|name| ASSET_LIBRARY_FOLDERS.contains(&name))
         || is_script && among_assets().next().is_some() && has_library_banner(file)
+}
+
+fn has_version(text: &str) -> bool {
+    text.as_bytes().windows(3).any(|it| it[0].is_ascii_digit() && it[1] == b'.' && it[2].is_ascii_digit())
 }
 
 /// Released libraries open with a comment that minifiers keep, or that gives a version and a licence.
 fn has_library_banner(file: &SourceFile) -> bool {
     let header = header(file);
-    let has_version =
-        header.as_bytes().windows(3).any(|it| it[0].is_ascii_digit() && it[1] == b'.' && it[2].is_ascii_digit());
-    header.starts_with("/*!") || has_version && header.contains("license") && header.contains("http")
+    header.starts_with("/*!") || has_version(&header) && header.contains("license") && header.contains("http")
 }
 
 fn is_generated(file: &SourceFile) -> bool {

@@ -8,6 +8,8 @@ mod left_out;
 mod locate;
 mod patterns;
 mod test_code;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -83,7 +83,8 @@ impl Walker<'_> {
         let entries = fs::read_dir(&folder)?.collect::<io::Result<Vec<_>>>()?;
         let names: Vec<_> = entries.iter().map(DirEntry::file_name).collect();
         let has = |name: &str| names.iter().any(|entry| entry == name);
-        if left_out::holds_dependencies(path, has) && !holds(&self.selection.required, path, true) {
+        let is_tracked = rules.tracked.is_some_and(|tracked| holds(tracked, path, true));
+        if left_out::holds_dependencies(path, is_tracked, has) && !holds(&self.selection.required, path, true) {
             return Ok(vec![Entry::Unread(path.to_owned(), Unread::Dependencies)]);
         }
         let own_tracked = has(".git").then(|| git::tracked(&folder, &folder, path)).flatten();

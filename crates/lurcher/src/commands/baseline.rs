@@ -38,7 +38,7 @@ pub fn run(args: Args) -> Result<Status> {
     let report = draft.finish(args.min_confidence);
     let baseline = Baseline::new(&report.findings, snapshot, mask);
     Destination::new(Some(path.clone()))?.write(|out| output::json(out, &baseline))?;
-    let accepted = output::counted(report.findings.len(), "finding");
+    let accepted = lurcher_report::counted(report.findings.len(), "finding");
     let _ = writeln!(std::io::stderr(), "Accepted {accepted} in {}.", path.display());
     Ok(output::tell_shortfall(&report))
 }

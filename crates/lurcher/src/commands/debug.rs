@@ -126,7 +126,7 @@ fn explain_line(
         observation.text.lines().try_for_each(|text| say(format!("         {text}")))?;
     }
     for gap in report.gaps.iter().filter(|gap| gap.file.as_ref().is_none_or(|path| *path == file.path)) {
-        say(format!("gap: {}", output::describe_gap(gap)))?;
+        say(format!("gap: {}", lurcher_report::describe_gap(gap)))?;
     }
     let is_here = |at: &Location| at.file == file.path && (at.line..=at.end_line).contains(&line);
     for candidate in &analysed.candidates {

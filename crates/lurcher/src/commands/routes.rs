@@ -48,7 +48,7 @@ fn write_table(routes: &[&Route], out: &mut dyn Write) -> io::Result<()> {
     table(out, ["METHOD", "PATH", "GUARDS", "HANDLER", "INPUTS"], routes.iter().map(row))?;
     let authenticates = |guard: &Guard| matches!(guard.kind, GuardKind::Authentication | GuardKind::Role);
     let guarded = routes.iter().filter(|route| route.guards.iter().any(authenticates)).count();
-    writeln!(out, "\n{}, {guarded} behind authentication.", output::counted(routes.len(), "route"))
+    writeln!(out, "\n{}, {guarded} behind authentication.", lurcher_report::counted(routes.len(), "route"))
 }
 
 fn describe(guard: &Guard) -> String {

@@ -62,13 +62,13 @@ impl Tool {
             return Err(format!("{} has no argument `{unknown}`.{}", usage(), suggest::among(unknown, names())));
         }
         let checked = Arguments(arguments);
+        let is_absent = |value: &Value| value.is_null() || value == "";
         for &Parameter { name, is_number, is_required, .. } in self.parameters {
             match &arguments[name] {
-                value if value.is_null() || value == "" => {
-                    if is_required {
-                        return Err(format!("`{name}` is missing from {}.", usage()));
-                    }
+                value if is_absent(value) && is_required => {
+                    return Err(format!("`{name}` is missing from {}.", usage()));
                 }
+                value if is_absent(value) => {}
                 _ if is_number && checked.number(name).is_none() => {
                     return Err(format!("`{name}` must be a whole number, 0 or more."));
                 }

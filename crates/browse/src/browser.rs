@@ -160,6 +160,10 @@ impl Browser {
         files.filter(|(_, file)| is_navigable(file)).map(|(index, _)| FileId(index as u32))
     }
 
+    pub(crate) fn outlines(&self) -> Vec<(FileId, &Outline)> {
+        self.navigable().map(|id| (id, self.outline(id))).collect()
+    }
+
     /// The outlines that may hold a name. A file is parsed only if its text does.
     pub(crate) fn outlines_with(&self, name: Name) -> Vec<(FileId, &Outline)> {
         let finder = Finder::new(name.as_bytes());

@@ -2,7 +2,6 @@
 
 use lurcher_base::{FileId, Name};
 use lurcher_syntax::navigation::{Definition, Kind};
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::browser::plain_path;
@@ -92,8 +91,8 @@ impl Browser {
     pub(crate) fn not_defined(&self, symbol: &str, query: &Query) -> String {
         let namesakes = self.definitions_named(query.name);
         let advice = if namesakes.is_empty() {
-            let outlines: Vec<_> = self.navigable().map(|file| self.outline(file)).collect();
-            let names: FxHashSet<Name> = outlines.iter().flat_map(|it| &it.definitions).map(|it| it.name).collect();
+            let definitions = self.outlines().into_iter().flat_map(|(_, outline)| &outline.definitions);
+            let names: FxHashSet<Name> = definitions.map(|it| it.name).collect();
             suggest::among(&query.name, names.iter().map(Name::as_str))
         } else {
             let handles: Vec<_> = namesakes.iter().map(|&defined| self.handle(defined)).collect();

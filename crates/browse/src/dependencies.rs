@@ -64,7 +64,7 @@ fn targets(browser: &Browser, files: &[FileId]) -> String {
     let paths: Vec<_> = files.iter().take(MOST_FILES_NAMED).map(|&file| &*browser.snapshot()[file].path).collect();
     match files.len() {
         0 => " (not in the project)".to_owned(),
-        ..=MOST_FILES_NAMED => format!(" -> {}", paths.join(", ")),
+        1..=MOST_FILES_NAMED => format!(" -> {}", paths.join(", ")),
         count => format!(" -> {count} files in {}/", browser.snapshot()[files[0]].folder()),
     }
 }

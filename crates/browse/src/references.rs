@@ -10,6 +10,10 @@ use crate::{Arguments, Browser, Page, Passage, counted};
 
 /// Resolving takes time in proportion to a file's definitions. Past this many, a file's mentions are listed by name.
 const MAX_RESOLVED_IN_FILE: usize = 2_000;
+/// So are all mentions of a name with more definitions than this.
+const MAX_NAMESAKES: usize = 5_000;
+const MAX_OVERRIDES_COMPARED: usize = 20;
+const MAX_ALIASES: usize = 20;
 const MOST_DEFINITIONS_NAMED: usize = 3;
 
 /// A line that uses the symbol.
@@ -87,7 +91,7 @@ struct Search<'a> {
     calls_only: bool,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
     fn run(&self) -> Hits {
         let (browser, snapshot) = (self.browser, self.browser.snapshot());
         let mut found = Hits::default();
@@ -107,19 +111,26 @@ impl Search<'_> {
         };
         sorts.sort_by_key(sort);
         sorts.dedup_by_key(|it| sort(it));
-        for (file, outline) in browser.outlines_with(self.query.name) {
+        let most_resolved =
+            if resolver.namesakes(self.query.name).len() > MAX_NAMESAKES { 0 } else { MAX_RESOLVED_IN_FILE };
+        let is_default = |it: &&Defined| browser.outline(it.file).default_export == Some(it.name) && it.owner.is_none();
+        let exporters: Vec<_> = self.wanted.iter().filter(is_default).map(|it| it.file).collect();
+        // A default export is imported under any name.
+        let outlines = if exporters.is_empty() { browser.outlines_with(self.query.name) } else { browser.outlines() };
+        for (file, outline) in outlines {
             found.partial_count += usize::from(outline.is_partial && snapshot[file].text.contains(&*self.query.name));
-            let mentions = self.names_in(outline).flat_map(|name| outline.references_to(name));
+            let mentions = self.names_in(file, &exporters).into_iter().flat_map(|name| outline.references_to(name));
             for (index, reference) in mentions.filter(|it| it.is_call || !self.calls_only).enumerate() {
                 if self.wanted.is_empty() {
                     found.hits.extend(self.is_spelled_so(outline, reference).then(|| hit(file, reference.span, true)));
                     continue;
                 }
-                let meaning =
-                    if index < MAX_RESOLVED_IN_FILE { resolver.resolve(file, reference) } else { Meaning::Unknown };
+                let meaning = if index < most_resolved { resolver.resolve(file, reference) } else { Meaning::Unknown };
                 if meaning.definitions().iter().any(is_wanted) {
                     found.hits.push(hit(file, reference.span, false));
-                } else if sorts.iter().any(|&wanted| self.may_mean(file, reference, &meaning, wanted)) {
+                } else if sorts.iter().any(|&wanted| self.may_mean(file, reference, &meaning, wanted))
+                    || self.is_by_dispatch(&mut resolver, &meaning)
+                {
                     found.hits.push(hit(file, reference.span, true));
                 } else {
                     found.other_count += 1;
@@ -144,14 +155,32 @@ impl Search<'_> {
         found
     }
 
+    /// A call of a base's method may reach an override, and a call of an implementation fulfils an interface.
+    fn is_by_dispatch(&self, resolver: &mut Resolver<'a>, meaning: &Meaning<'a>) -> bool {
+        self.wanted.iter().take(MAX_OVERRIDES_COMPARED).any(|&wanted| {
+            meaning.definitions().iter().take(MAX_OVERRIDES_COMPARED).any(|&other| {
+                resolver.overrides(wanted, other) || wanted.is_abstract && resolver.overrides(other, wanted)
+            })
+        })
+    }
+
     /// The symbol's name and the aliases that a file imports it under.
-    fn names_in(&self, outline: &Outline) -> impl Iterator<Item = Name> {
-        let name = self.query.name;
-        let aliases = outline.imports.iter().filter_map(move |import| match import.binding {
-            Binding::Name(alias) if import.member == Some(name) && alias != name => Some(alias),
-            _ => None,
-        });
-        std::iter::once(name).chain(aliases)
+    fn names_in(&self, file: FileId, exporters: &[FileId]) -> Vec<Name> {
+        let mut names = vec![self.query.name];
+        for (index, import) in self.browser.outline(file).imports.iter().enumerate() {
+            let is_default = || {
+                import.member.is_none_or(|member| member == "default")
+                    && exporters.iter().any(|it| self.browser.import_targets(file)[index].contains(it))
+            };
+            if let Binding::Name(alias) = import.binding
+                && (import.member == Some(self.query.name) || !exporters.is_empty() && is_default())
+                && names.len() < MAX_ALIASES
+                && !names.contains(&alias)
+            {
+                names.push(alias);
+            }
+        }
+        names
     }
 
     /// For a library's symbol: whether a mention has the qualifier that was asked for, or imports it from there.
@@ -181,10 +210,13 @@ impl Search<'_> {
         }
         match (meaning, reference.receiver) {
             (Meaning::Foreign, _) => false,
-            // A call through an interface may reach any implementation, and one of an implementation fulfils it.
-            (Meaning::Defined(others), _) => others.iter().any(|other| {
-                other.kind == Kind::Method && wanted.kind == Kind::Method && other.is_abstract != wanted.is_abstract
-            }),
+            // These languages do not say in a type's definition which interfaces it fulfils.
+            (Meaning::Defined(others), _) if matches!(language, Language::Go | Language::Rust) => {
+                others.iter().any(|other| {
+                    other.kind == Kind::Method && wanted.kind == Kind::Method && other.is_abstract != wanted.is_abstract
+                })
+            }
+            (Meaning::Defined(_), _) => false,
             (_, Receiver::Label) => wanted.kind == Kind::Field,
             // Kotlin's extensions are written at the top level and called as members.
             (Meaning::UnknownMember, _) => wanted.owner.is_some() || language == Language::Kotlin,

@@ -18,11 +18,12 @@ const CONTEXT_REACH: u32 = 50;
 struct Match {
     file: FileId,
     offset: u32,
+    line_end: u32,
 }
 
 pub fn search_code(browser: &Browser, arguments: Arguments, page: &mut Page) -> Result<(), String> {
     let (query, glob) = (arguments.text("query"), arguments.text("file_glob"));
-    let (pattern, caveat) = compile(query)?;
+    let (patterns, caveat) = compile(query)?;
     let globs = (!glob.is_empty()).then(|| compile_glob(glob)).transpose()?;
     let snapshot = browser.snapshot();
     let is_chosen = |file: &SourceFile| globs.as_ref().is_none_or(|globs| globs.is_match(&file.path));
@@ -32,11 +33,14 @@ pub fn search_code(browser: &Browser, arguments: Arguments, page: &mut Page) -> 
     }
     files.sort_by_key(|&id| (snapshot[id].left_out, snapshot[id].language.is_none()));
     // The original only says which views are worth building: every match comes from a view.
-    let search = |pattern: &mut Regex, &id: &FileId| match pattern.is_match(&snapshot[id].text) {
-        true => matches_in(id, &browser.view(id).text, pattern),
-        false => Vec::new(),
+    let search = |&id: &FileId| {
+        let present = patterns.iter().filter(|pattern| pattern.is_match(&snapshot[id].text));
+        let mut matches: Vec<_> = present.flat_map(|pattern| matches_in(id, &browser.view(id).text, pattern)).collect();
+        matches.sort_by_key(|found| found.offset);
+        matches.dedup_by_key(|found| found.line_end);
+        matches
     };
-    let matches: Vec<_> = files.par_iter().map_with(pattern, search).flatten_iter().collect();
+    let matches: Vec<_> = files.par_iter().flat_map_iter(search).collect();
     if matches.is_empty() {
         page.line(format_args!(
             "No match in the project's {}.{caveat}",
@@ -80,28 +84,29 @@ fn matches_in(file: FileId, text: &str, pattern: &Regex) -> Vec<Match> {
         // A pattern that starts with `\s` may begin on a blank line above the code that it is about.
         let space = found.len() - found.as_str().trim_start().len();
         let start = if space < found.len() { found.start() + space } else { found.start() };
-        matches.push(Match { file, offset: start as u32 });
-        let last = found.end().saturating_sub(1).max(start);
-        let Some(rest) = memchr::memchr(b'\n', &text.as_bytes()[last..]) else { break };
-        from = last + rest + 1;
+        let line_end = |at: usize| memchr::memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |rest| at + rest);
+        let end = line_end(start);
+        matches.push(Match { file, offset: start as u32, line_end: end as u32 });
+        from = text.len().min(1 + if found.end() > end { line_end(found.end() - 1) } else { end });
     }
     matches
 }
 
-/// Matches the query both as text and as a pattern, so that the caller need not say which it is.
-fn compile(query: &str) -> Result<(Regex, String), String> {
+/// The query is sought both as text and as a pattern, so that the caller need not say which it is.
+/// Two searches are faster than one for either: each can skip ahead to its own literals.
+fn compile(query: &str) -> Result<(Vec<Regex>, String), String> {
     let build = |pattern: &str| RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
     let literal = regex::escape(query);
-    let (pattern, caveat) = match (literal != query).then(|| build(query)) {
-        Some(Ok(pattern)) if !pattern.is_match("") => (format!("{literal}|(?:{query})"), String::new()),
-        Some(Ok(_)) => (literal, " It was sought as text: as a pattern it matches the empty string.".to_owned()),
+    let text = build(&literal).map_err(|_| "The query is too long. Shorten it.")?;
+    Ok(match (literal != query).then(|| build(query)) {
+        Some(Ok(pattern)) if !pattern.is_match("") => (vec![text, pattern], String::new()),
+        Some(Ok(_)) => (vec![text], " It was sought as text: as a pattern it matches the empty string.".to_owned()),
         Some(Err(error)) => {
             let cause = error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
-            (literal, format!(" It was sought as text, since it is not a valid pattern: {cause}."))
+            (vec![text], format!(" It was sought as text, since it is not a valid pattern: {cause}."))
         }
-        None => (literal, String::new()),
-    };
-    Ok((build(&pattern).map_err(|_| "The query is too complex. Shorten it.")?, caveat))
+        None => (vec![text], String::new()),
+    })
 }
 
 /// A glob applies at any depth, and to everything in a folder that it matches.

@@ -60,7 +60,7 @@ fn summarise(browser: &Browser, page: &mut Page) {
         let stem = file.name().split('.').next().unwrap_or_default();
         is_navigable(file)
             && (["main", "__main__", "manage", "wsgi", "asgi", "server", "app", "Main", "Program"].contains(&stem)
-                || stem.ends_with("Application"))
+                || ["Application.java", "Application.kt"].iter().any(|ending| file.path.ends_with(ending)))
     };
     let routes = format!("{} (list_routes), in", counted(browser.routes().len(), "route"));
     let share = page.room() / 10;

@@ -71,7 +71,8 @@ impl Browser {
                 _ => Vec::new(),
             };
             for defined in meant {
-                if !(defined.file == file && lines.contains(defined.name_span)) && !used.contains(&defined) {
+                let is_inside = defined.file == file && lines.contains(defined.name_span);
+                if !is_inside && !used.contains(&defined) {
                     used.push(defined);
                 }
             }

@@ -125,7 +125,7 @@ fn rust() {
 use crate::db::Pool;
 fn a() { Pool::open(); } // USE
 fn b(pool: &Pool) { println!(\"{}\", pool.open()); } // USE
-fn c() { db::open(); }
+fn c() { db::open(); File::open(); std::fs::File::open(); }
 fn d() { make().open(); } // NAME
 ";
     let files = [("src/main.rs", main), ("src/db.rs", "pub struct Pool; impl Pool { fn open() {} } fn open() {}")];
@@ -179,4 +179,32 @@ a.py, in go
 6| x.run()
 8| hook()";
     assert_eq!(text, expected);
+}
+
+#[test]
+fn members_are_inherited_and_a_call_of_the_base_may_reach_an_override() {
+    let base = "class Base:\n def save(self): pass\n def close(self): self.save() # NAME\n";
+    let pets = "import base
+class Pet(base.Base):
+    def save(self): pass
+class Dog(Pet):
+    def bark(self): self.save() # USE
+class Car:
+    def save(self): self.save()
+def walk(dog: Dog): dog.save() # USE
+class Loop(Loop):
+    def a(self): self.save() # NAME
+__all__ = ['save']
+";
+    check("find_references", "Pet.save", &[("base.py", base), ("pets.py", pets)]);
+}
+
+#[test]
+fn a_default_export_is_followed_under_any_name() {
+    let files = [
+        ("icon.tsx", "function Icon() {}\nexport default observer(Icon); // USE"),
+        ("page.tsx", "import Logo from './icon'; // USE\nconst a = <Logo />; // USE"),
+        ("old.js", "const draw = require('./icon'); // USE\ndraw(); // USE"),
+    ];
+    check("find_references", "icon.Icon", &files);
 }

@@ -9,6 +9,8 @@ use crate::tree::Node;
 
 /// Keeps qualified names in proportion to the text, however deep the nesting or long the names.
 const MAX_QUALIFIER_BYTES: usize = 200;
+/// No real module has a longer path, and each name that is imported from it repeats it.
+pub const MAX_MODULE_BYTES: usize = 500;
 
 /// Nodes that add only keywords, modifiers or decorators to a definition inside them.
 const WRAPPERS: &[&str] = &[
@@ -24,6 +26,25 @@ const WRAPPERS: &[&str] = &[
     "const_declaration",
     "var_declaration",
     "template_declaration",
+];
+
+/// Nodes that hold a class's bases, or more such nodes.
+const BASE_LISTS: &[&str] = &[
+    "argument_list",
+    "superclass",
+    "super_interfaces",
+    "extends_interfaces",
+    "type_list",
+    "delegation_specifier",
+    "constructor_invocation",
+    "class_heritage",
+    "extends_clause",
+    "extends_type_clause",
+    "implements_clause",
+    "base_clause",
+    "class_interface_clause",
+    "base_list",
+    "base_class_clause",
 ];
 
 const CLOSURES: &[&str] =
@@ -210,6 +231,7 @@ impl<'t> Collector<'t> {
             owner,
             scope: self.scopes.last().filter(|_| self.is_local() && owner.is_none()).map(|scope| scope.span),
             is_abstract: kind == Kind::Method && !has_body() && node.child("function_body").is_none(),
+            bases: if kind.has_members() { bases(node) } else { Vec::new() },
         });
         if kind.is_callable() {
             self.open(node, Inside::Block, qualified_name);
@@ -262,7 +284,8 @@ impl<'t> Collector<'t> {
 
     /// Declares the names in one field of a node, with the type in its `type` field.
     pub fn declare_field(&mut self, node: Node<'t>, field: &'static str) {
-        node.fields(field).for_each(|pattern| self.declare(node, Some(pattern), node.field("type")));
+        let type_node = node.field("type");
+        node.fields(field).for_each(|pattern| self.declare(node, Some(pattern), type_node));
     }
 
     /// A parameter that is also a field of the class around its constructor.
@@ -278,14 +301,22 @@ impl<'t> Collector<'t> {
         }
     }
 
+    /// A name that is written as a string.
+    pub fn mention(&mut self, text: Node) {
+        let reference = Reference { name: text.name(), span: text.span(), is_call: false, receiver: Receiver::None };
+        self.outline.references.push(reference);
+    }
+
     pub fn label(&mut self, name: Option<Node<'t>>) {
         if let Some(name) = name.filter(|name| is_name(*name)) {
             self.mark(name, Mark::Label);
         }
     }
 
-    pub fn import(&mut self, node: Node, module: impl Into<String>, member: Option<Name>, binding: Binding) {
-        self.outline.imports.push(Import { span: node.span(), module: module.into(), member, binding });
+    pub fn import(&mut self, node: Node, module: &str, member: Option<Name>, binding: Binding) {
+        if module.len() <= MAX_MODULE_BYTES {
+            self.outline.imports.push(Import { span: node.span(), module: module.into(), member, binding });
+        }
     }
 
     /// Imports the last name of a path such as `a.b.C`, under an alias or under that name.
@@ -371,6 +402,18 @@ fn join(qualifier: &str, name: &str) -> String {
     [qualifier, dot, name].concat()
 }
 
+fn bases(class: Node) -> Vec<Span> {
+    let is_list = |node: &Node| BASE_LISTS.contains(&node.kind());
+    let (mut names, mut lists): (_, Vec<_>) = (Vec::new(), class.children().filter(is_list).collect());
+    while let Some(list) = lists.pop() {
+        lists.extend(list.children().filter(is_list));
+        names.extend(list.children().filter_map(|base| last_name(base.field("value").unwrap_or(base))).map(Node::span));
+    }
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
 /// The names that a pattern binds, less its types, keys and default values.
 fn bound_names(pattern: Node<'_>) -> Vec<Node<'_>> {
     let (mut names, mut pending) = (Vec::new(), vec![pattern]);
@@ -386,8 +429,8 @@ fn bound_names(pattern: Node<'_>) -> Vec<Node<'_>> {
         {
             // A capital in a pattern names a variant or a constant.
             let binds = |child: &Node| {
-                !matches!(child.field_name(), "type" | "key" | "right" | "condition" | "size")
-                    && !(kind.ends_with("_pattern") && child.text().starts_with(char::is_uppercase))
+                let is_variant = kind.ends_with("_pattern") && child.text().starts_with(char::is_uppercase);
+                !is_variant && !matches!(child.field_name(), "type" | "key" | "right" | "condition" | "size")
             };
             pending.extend(node.children().filter(binds));
         }

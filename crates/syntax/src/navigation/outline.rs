@@ -13,6 +13,8 @@ pub struct Outline {
     /// Grouped by name, and in source order within a name.
     pub(super) references: Vec<Reference>,
     pub imports: Vec<Import>,
+    /// The definition that a JavaScript module exports without a name, as it is or wrapped in calls.
+    pub default_export: Option<Name>,
     /// Grouped by name.
     pub(super) variables: Vec<Variable>,
     /// The outermost calls that are given a closure, as a route is given its handler. In source order.
@@ -72,6 +74,8 @@ pub struct Definition {
     pub scope: Option<Span>,
     /// A function with no body, as in an interface.
     pub is_abstract: bool,
+    /// The last names of the types that it extends or implements.
+    pub bases: Vec<Span>,
 }
 
 /// Any mention of a name but the one that defines it.

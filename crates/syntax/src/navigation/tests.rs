@@ -362,6 +362,7 @@ Pet &Store::find(int id) const { return db::load(new Pet()); }
 template <class T>
 T twice(T value) { return value; }
 }";
+    assert_eq!(summary("a.h", text), summary("a.cpp", text));
     insta::assert_snapshot!(summary("a.cpp", text), @r"
     class Store 2-6
     abstract method Store.find 4-4

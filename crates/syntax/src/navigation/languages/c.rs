@@ -27,11 +27,11 @@ pub fn visit<'t>(node: Node<'t>, out: &mut Collector<'t>) {
         "compound_statement" | "for_statement" | "lambda_expression" => out.block(node),
         "parameter_list" if !out.is_local() => out.block(node),
         "declaration" | "field_declaration" | "parameter_declaration" => {
-            for declarator in node.fields("declarator") {
+            let is_extern = node.child("storage_class_specifier").is_some_and(|word| word.text() == "extern");
+            for declarator in node.fields("declarator").filter(|_| !is_extern) {
                 match (is_function(declarator), out.parent_kind()) {
                     (true, "field_declaration_list") => function(node, Some(declarator), out),
                     (true, _) => {}
-                    _ if node.child("storage_class_specifier").is_some_and(|word| word.text() == "extern") => {}
                     _ => out.declare(node, Some(declarator), node.field("type")),
                 }
             }

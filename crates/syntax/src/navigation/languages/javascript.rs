@@ -58,6 +58,9 @@ pub fn visit<'t>(node: Node<'t>, out: &mut Collector<'t>) {
             Some(kind) => out.define_as(node, kind, node.field("key"), None),
             None => out.label(node.field("key")),
         },
+        "assignment_expression" if node.field("left").is_some_and(|target| target.text() == "module.exports") => {
+            export_default(node.field("right"), out);
+        }
         "assignment_expression" => assignment(node, out),
         "call_expression" => {
             out.call(node.field("function"));
@@ -72,6 +75,9 @@ pub fn visit<'t>(node: Node<'t>, out: &mut Collector<'t>) {
             name if node.kind() != "jsx_closing_element" => out.call(name),
             _ => {}
         },
+        "export_statement" if node.child("default").is_some() => {
+            export_default(node.field("declaration").or(node.field("value")), out);
+        }
         "import_statement" | "export_statement" => import(node, out),
         _ => {}
     }
@@ -116,7 +122,7 @@ fn variable<'t>(node: Node<'t>, out: &mut Collector<'t>) {
 /// `exports.find = function () {}` and `Store.prototype.find = function () {}`.
 fn assignment<'t>(node: Node<'t>, out: &mut Collector<'t>) {
     let Some((target, kind)) = node.field("left").zip(node.field("right").and_then(kind_of_value)) else { return };
-    let Some(object) = target.field("object").filter(|_| target.text() != "module.exports") else { return };
+    let Some(object) = target.field("object") else { return };
     let owner = match last_name(object).map(Node::text) {
         Some("exports") => None,
         Some("prototype") => object.field("object").and_then(last_name).map(Node::name),
@@ -124,6 +130,15 @@ fn assignment<'t>(node: Node<'t>, out: &mut Collector<'t>) {
         _ => return,
     };
     out.define_as(node, kind, Some(target), owner);
+}
+
+fn export_default(value: Option<Node>, out: &mut Collector) {
+    let mut innermost = value;
+    while let Some(inner) = innermost.and_then(|call| call.field("function").and(call.field("arguments"))) {
+        innermost = inner.first_child();
+    }
+    let name = innermost.map(|value| value.field("name").unwrap_or(value));
+    out.outline.default_export = name.filter(|name| is_name(*name)).map(Node::name);
 }
 
 /// The module of `require("a")` or `import("a")`.

@@ -1,7 +1,7 @@
 //! PHP's outline.
 
 use super::unquoted;
-use crate::navigation::collector::Collector;
+use crate::navigation::collector::{Collector, MAX_MODULE_BYTES};
 use crate::navigation::{Binding, Kind};
 use crate::tree::Node;
 
@@ -14,8 +14,11 @@ pub fn visit<'t>(node: Node<'t>, out: &mut Collector<'t>) {
         "enum_declaration" => out.define(node, Kind::Enum),
         "enum_case" => out.define(node, Kind::Constant),
         "const_element" => out.define_as(node, Kind::Constant, node.first_child(), None),
-        "property_element" => {
-            out.declare(node, node.field("name"), out.ancestor(0).and_then(|parent| parent.field("type")));
+        "property_declaration" => {
+            let type_node = node.field("type");
+            for element in node.children().filter(|child| child.kind() == "property_element") {
+                out.declare(element, element.field("name"), type_node);
+            }
         }
         "anonymous_function" | "arrow_function" => out.block(node),
         "simple_parameter" => out.declare_field(node, "name"),
@@ -29,6 +32,7 @@ pub fn visit<'t>(node: Node<'t>, out: &mut Collector<'t>) {
         "namespace_use_clause" => {
             let group = out.ancestor(1).filter(|_| out.parent_kind() == "namespace_use_group");
             let prefix = group.and_then(|statement| statement.child("namespace_name")).map_or("", Node::text);
+            let prefix = &prefix[..prefix.floor_char_boundary(MAX_MODULE_BYTES)];
             let path = format!("{prefix}\\{}", node.first_child().map_or("", Node::text));
             out.import_path(node, path.trim_start_matches('\\'), "\\", node.field("alias").map(Node::name));
         }
@@ -38,7 +42,7 @@ pub fn visit<'t>(node: Node<'t>, out: &mut Collector<'t>) {
                 node.descendants().take(20).filter(|part| matches!(part.kind(), "string" | "encapsed_string"));
             if let Some(path) = literals.last().map(unquoted) {
                 let dot = if path.starts_with('/') { "." } else { "" };
-                out.import(node, format!("{dot}{path}"), None, Binding::Wildcard);
+                out.import(node, &format!("{dot}{path}"), None, Binding::Wildcard);
             }
         }
         _ => {}

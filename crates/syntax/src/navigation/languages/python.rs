@@ -21,6 +21,10 @@ pub fn visit<'t>(node: Node<'t>, out: &mut Collector<'t>) {
         "typed_parameter" | "default_parameter" | "typed_default_parameter" => {
             out.declare(node, node.first_child(), node.field("type"));
         }
+        "assignment" if node.field("left").is_some_and(|name| name.text() == "__all__") => {
+            let names = node.field("right").into_iter().flat_map(Node::children);
+            names.filter_map(|name| name.child("string_content")).for_each(|name| out.mention(name));
+        }
         "assignment" => {
             let class = node.field("right").and_then(|value| value.field("function"));
             out.declare(node, node.field("left"), node.field("type").or(class));

@@ -40,7 +40,7 @@ fn call<'t>(node: Node<'t>, out: &mut Collector<'t>) {
     };
     match node.field("method").filter(|_| node.field("receiver").is_none()).map(Node::text) {
         Some("require_relative") if !path.starts_with('.') => {
-            out.import(node, format!("./{path}"), None, Binding::Wildcard)
+            out.import(node, &format!("./{path}"), None, Binding::Wildcard)
         }
         Some("require" | "require_relative" | "load" | "autoload") => out.import(node, path, None, Binding::Wildcard),
         _ => {}

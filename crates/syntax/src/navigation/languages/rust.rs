@@ -1,11 +1,8 @@
 //! Rust's outline.
 
-use crate::navigation::collector::{Collector, is_name};
+use crate::navigation::collector::{Collector, MAX_MODULE_BYTES, is_name};
 use crate::navigation::{Binding, Kind};
 use crate::tree::Node;
-
-/// A `use` with longer paths is not real code, and its groups would repeat them without end.
-const MAX_PATH_BYTES: usize = 500;
 
 pub fn visit<'t>(node: Node<'t>, out: &mut Collector<'t>) {
     match node.kind() {
@@ -17,7 +14,7 @@ pub fn visit<'t>(node: Node<'t>, out: &mut Collector<'t>) {
         "const_item" | "static_item" | "enum_variant" => out.define(node, Kind::Constant),
         "macro_definition" => out.define(node, Kind::Macro),
         "mod_item" => match (node.field("body"), node.field("name")) {
-            (None, Some(name)) => out.import(node, format!("self::{}", name.text()), None, Binding::Name(name.name())),
+            (None, Some(name)) => out.import(node, &format!("self::{}", name.text()), None, Binding::Name(name.name())),
             _ => out.define(node, Kind::Module),
         },
         "impl_item" => out.members_of(node, node.field("type")),
@@ -54,14 +51,14 @@ fn import<'t>(statement: Node<'t>, tree: Node<'t>, out: &mut Collector<'t>) {
             Some(path) => format!("{prefix}::{path}"),
         };
         match tree.kind() {
-            _ if prefix.len() > MAX_PATH_BYTES => {}
+            _ if prefix.len() > MAX_MODULE_BYTES => {}
             "scoped_use_list" => pending.extend(tree.field("list").map(|list| (extended(tree.field("path")), list))),
             "use_list" => {
                 let first = pending.len();
                 pending.extend(tree.children().map(|item| (prefix.clone(), item)));
                 pending[first..].reverse();
             }
-            "use_wildcard" => out.import(statement, extended(tree.first_child()), None, Binding::Wildcard),
+            "use_wildcard" => out.import(statement, &extended(tree.first_child()), None, Binding::Wildcard),
             "use_as_clause" => {
                 out.import_path(statement, &extended(tree.field("path")), "::", tree.field("alias").map(Node::name));
             }

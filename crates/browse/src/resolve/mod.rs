@@ -3,17 +3,17 @@
 //! The second way serves the languages and files that the engine does not analyse. In doubt it says `Unknown`,
 //! so that a use is listed by name and not lost.
 
+mod globals;
+mod inheritance;
+
 use std::rc::Rc;
 
 use lurcher_base::{FileId, Language, Name, Site, Span, Use};
-use lurcher_syntax::navigation::{Binding, Definition, Import, Kind, Receiver, Reference, Variable};
+use lurcher_syntax::navigation::{Definition, Kind, Receiver, Reference, Variable};
 use rustc_hash::FxHashMap;
 
 use crate::Browser;
 use crate::definitions::{Defined, prefer};
-
-/// Real chains of re-exports have two or three links.
-const MAX_REEXPORTS: usize = 8;
 
 #[derive(Clone)]
 pub enum Meaning<'a> {
@@ -46,12 +46,13 @@ pub struct Resolver<'a> {
     namesakes: FxHashMap<Name, Rc<[Defined<'a>]>>,
     exports: FxHashMap<(FileId, Name), Meaning<'a>>,
     globals: FxHashMap<(FileId, Name), Meaning<'a>>,
+    bases: FxHashMap<(FileId, Span), Rc<[Defined<'a>]>>,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(browser: &'a Browser) -> Self {
-        let (namesakes, exports, globals) = Default::default();
-        Self { browser, namesakes, exports, globals }
+        let (namesakes, exports, globals, bases) = Default::default();
+        Self { browser, namesakes, exports, globals, bases }
     }
 
     pub fn resolve(&mut self, file: FileId, reference: &Reference) -> Meaning<'a> {
@@ -81,11 +82,17 @@ impl<'a> Resolver<'a> {
             Receiver::Label | Receiver::Expression => Meaning::Unknown,
             Receiver::This => self.own_member(file, span, name),
             Receiver::Field(field) => self.of_variable(file, self.variable(file, field, span, true), name),
+            Receiver::Name(receiver) if receiver == "super" => {
+                let class = self.browser.outline(file).around(span).find(|it| it.kind.has_members());
+                class.map_or(Meaning::Unknown, |definition| self.inherited(Defined { file, definition }, name))
+            }
             Receiver::Name(receiver) => match self.variable(file, receiver, span, self.has_implicit_this(file)) {
-                None => return self.of_named(file, receiver, name),
+                None => return self.of_named(file, receiver, name).or(|| self.of_other_type(file, receiver, name)),
                 variable => self.of_variable(file, variable, name),
             },
-            Receiver::Path(last) => return self.of_path(file, span, last, name),
+            Receiver::Path(last) => {
+                return self.of_path(file, span, last, name).or(|| self.of_other_type(file, last, name));
+            }
         };
         member.or(|| Meaning::UnknownMember)
     }
@@ -118,7 +125,7 @@ impl<'a> Resolver<'a> {
         Meaning::of(member.definitions().iter().filter(is_elsewhere).copied()).or(|| self.global(file, name))
     }
 
-    /// A member of the types around a place. An inherited one is unknown.
+    /// A member of the types around a place.
     fn own_member(&mut self, file: FileId, place: Span, name: Name) -> Meaning<'a> {
         let outline = self.browser.outline(file);
         for around in outline.around(place) {
@@ -128,6 +135,7 @@ impl<'a> Resolver<'a> {
             if let Some(owner) = owner.filter(|_| splits_types(self.language(file))) {
                 found = found.or(|| self.of_type(file, owner, name));
             }
+            found = found.or(|| self.inherited(Defined { file, definition: around }, name));
             if !found.definitions().is_empty() {
                 return found;
             }
@@ -142,13 +150,14 @@ impl<'a> Resolver<'a> {
 
     fn of_variable(&mut self, file: FileId, variable: Option<&Variable>, name: Name) -> Meaning<'a> {
         let Some(type_name) = variable.and_then(|variable| variable.type_name) else { return Meaning::Unknown };
-        // A library's type may wrap or return one of the project's, as `Optional[Pet]` does, but not in Java.
-        match self.of_type(file, type_name, name) {
-            Meaning::Unknown if self.language(file) == Language::Java && self.is_library(file, type_name) => {
-                Meaning::Foreign
+        self.of_type(file, type_name, name).or(|| self.inherited_by(file, type_name, name)).or(|| {
+            // Elsewhere a type may stand for one of the project's, as `Optional[Pet]` does. So may Java's `T`.
+            let is_exact = self.language(file) == Language::Java && type_name.contains(char::is_lowercase);
+            if is_exact && self.is_library(file, type_name) {
+                return Meaning::Foreign;
             }
-            meaning => meaning,
-        }
+            Meaning::Unknown
+        })
     }
 
     fn of_type(&mut self, file: FileId, type_name: Name, name: Name) -> Meaning<'a> {
@@ -173,16 +182,18 @@ impl<'a> Resolver<'a> {
 
     /// `receiver.name`, where the receiver is no variable: a class, an object or a module.
     fn of_named(&mut self, file: FileId, receiver: Name, name: Name) -> Meaning<'a> {
-        self.of_type(file, receiver, name).or(|| match self.import_of(file, receiver) {
-            Some(_) if self.is_library(file, receiver) => Meaning::Foreign,
-            Some((_, files)) => match self.export(files, receiver, 0) {
-                // The import is of a class or object, unless the module only shares a name with one of its items.
-                Meaning::Defined(it) if self.language(file) != Language::Go && it[0].kind != Kind::Function => {
-                    Meaning::UnknownMember
-                }
-                _ => self.export(files, name, 0),
-            },
-            None => self.of_module(file, receiver, name),
+        self.of_type(file, receiver, name).or(|| self.inherited_by(file, receiver, name)).or(|| {
+            match self.import_of(file, receiver) {
+                Some(_) if self.is_library(file, receiver) => Meaning::Foreign,
+                Some((_, files)) => match self.export(files, receiver, 0) {
+                    // The import is of a class or object, unless the module only shares a name with one of its items.
+                    Meaning::Defined(it) if self.language(file) != Language::Go && it[0].kind != Kind::Function => {
+                        Meaning::UnknownMember
+                    }
+                    _ => self.export(files, name, 0),
+                },
+                None => self.of_module(file, receiver, name),
+            }
         })
     }
 
@@ -193,6 +204,17 @@ impl<'a> Resolver<'a> {
             Some((import, files)) => self.imported(file, import, files, name, 0),
             None => self.of_type(file, last, name).or(|| self.of_module(file, last, name)),
         }
+    }
+
+    /// Rust's `Vec::new` is no other type's `new`, unless an alias or a trait is in play.
+    fn of_other_type(&mut self, file: FileId, type_name: Name, name: Name) -> Meaning<'a> {
+        let is_foreign = self.language(file) == Language::Rust
+            && type_name.starts_with(char::is_uppercase)
+            && type_name.contains(char::is_lowercase)
+            && self.import_of(file, type_name).is_none_or(|(import, _)| import.member == Some(type_name))
+            && self.global(file, type_name).definitions().iter().all(|it| it.kind != Kind::Type)
+            && self.namesakes(name).iter().all(|&it| self.class_of(it).is_none_or(|it| it.kind != Kind::Interface));
+        if is_foreign { Meaning::Foreign } else { Meaning::Unknown }
     }
 
     /// `module::name` or `package.module.name`, by the name of the module's file.
@@ -207,98 +229,6 @@ impl<'a> Resolver<'a> {
                 && crate::modules::key(&snapshot[it.file]).rsplit('/').next() == Some(&module)
         };
         Meaning::of(self.namesakes(name).iter().copied().filter(is_in_module))
-    }
-
-    /// A name in a file's outermost scope.
-    fn global(&mut self, file: FileId, name: Name) -> Meaning<'a> {
-        if let Some(known) = self.globals.get(&(file, name)) {
-            return known.clone();
-        }
-        let meaning = self.in_file(file, name, 0).or(|| self.in_package(file, name));
-        self.globals.insert((file, name), meaning.clone());
-        meaning
-    }
-
-    fn in_file(&mut self, file: FileId, name: Name, depth: usize) -> Meaning<'a> {
-        if let Some(known) = self.exports.get(&(file, name)) {
-            return known.clone();
-        }
-        // An import cycle that comes back here finds nothing.
-        self.exports.insert((file, name), Meaning::Unknown);
-        let outline = self.browser.outline(file);
-        let own = outline.definitions_of(name).filter(|definition| is_top_level(definition));
-        let mut meaning = Meaning::of(own.map(|definition| Defined { file, definition }));
-        if let Some((import, files)) = self.import_of(file, name) {
-            meaning = meaning.or(|| self.imported(file, import, files, name, depth));
-        } else {
-            for (import, files) in outline.imports.iter().zip(self.browser.import_targets(file)) {
-                if import.binding == Binding::Wildcard {
-                    meaning = meaning.or(|| Meaning::of(self.export(files, name, depth).definitions().to_vec()));
-                }
-            }
-        }
-        self.exports.insert((file, name), meaning.clone());
-        meaning
-    }
-
-    fn imported(&mut self, file: FileId, import: &Import, files: &[FileId], local: Name, depth: usize) -> Meaning<'a> {
-        if files.is_empty() && has_exact_imports(self.language(file)) {
-            return Meaning::Foreign;
-        }
-        // A default export or a whole module nearly always keeps its name.
-        let name = import.member.filter(|member| member != "default").unwrap_or(local);
-        let owner = import.module.rsplit(['.', ':', '\\']).next().unwrap_or_default();
-        let members = files.iter().flat_map(|&file| {
-            let named = self.browser.outline(file).definitions_of(name);
-            named
-                .filter(|it| it.kind != Kind::Constructor && it.owner.is_some_and(|it| it == owner))
-                .map(move |definition| Defined { file, definition })
-        });
-        Meaning::of(members).or(|| self.export(files, name, depth))
-    }
-
-    /// What some files offer under a name, themselves or by passing it on.
-    fn export(&mut self, files: &[FileId], name: Name, depth: usize) -> Meaning<'a> {
-        let mut found = Vec::new();
-        for &file in files.iter().filter(|_| depth < MAX_REEXPORTS) {
-            if passes_imports_on(self.language(file)) {
-                found.extend_from_slice(self.in_file(file, name, depth + 1).definitions());
-            } else {
-                let own = self.browser.outline(file).definitions_of(name).filter(|it| is_top_level(it));
-                found.extend(own.map(|definition| Defined { file, definition }));
-            }
-        }
-        Meaning::of(found)
-    }
-
-    /// What a file knows without naming it in an import: its own package, and those that it opens whole.
-    fn in_package(&mut self, file: FileId, name: Name) -> Meaning<'a> {
-        let (browser, language) = (self.browser, self.language(file));
-        let (snapshot, outline) = (browser.snapshot(), browser.outline(file));
-        if outline.package.is_none() && language != Language::Go {
-            return Meaning::Unknown;
-        }
-        let named = self.import_of(file, name).map(|(import, _)| import);
-        let is_visible = |defined: &Defined| match (&browser.outline(defined.file).package, named) {
-            (None, _) => language == Language::Go && snapshot[defined.file].folder() == snapshot[file].folder(),
-            (Some(package), Some(import)) => import.module.replace('\\', ".") == *package,
-            (Some(package), None) => {
-                outline.package.as_ref() == Some(package)
-                    || outline.imports.iter().any(|it| it.binding == Binding::Wildcard && it.module == *package)
-            }
-        };
-        let is_candidate = |it: &Defined| is_top_level(it) && are_related(&snapshot[it.file], &snapshot[file]);
-        Meaning::of(self.namesakes(name).iter().copied().filter(|it| is_candidate(it) && is_visible(it)))
-    }
-
-    fn import_of(&self, file: FileId, local: Name) -> Option<(&'a Import, &'a [FileId])> {
-        let imports = &self.browser.outline(file).imports;
-        let index = imports.iter().position(|import| import.binding == Binding::Name(local))?;
-        Some((&imports[index], &self.browser.import_targets(file)[index]))
-    }
-
-    fn is_library(&self, file: FileId, local: Name) -> bool {
-        has_exact_imports(self.language(file)) && self.import_of(file, local).is_some_and(|(_, files)| files.is_empty())
     }
 
     fn has_implicit_this(&self, file: FileId) -> bool {
@@ -346,19 +276,13 @@ pub fn are_related(a: &lurcher_base::SourceFile, b: &lurcher_base::SourceFile) -
 }
 
 pub fn has_implicit_this(language: Language) -> bool {
-    matches!(language, Language::Java | Language::Kotlin | Language::CSharp | Language::Cpp | Language::Ruby)
+    matches!(
+        language,
+        Language::Java | Language::Kotlin | Language::CSharp | Language::C | Language::Cpp | Language::Ruby
+    )
 }
 
 /// Whether a type's members may be written in several files.
 fn splits_types(language: Language) -> bool {
-    matches!(language, Language::Go | Language::Rust | Language::CSharp | Language::Cpp | Language::Ruby)
-}
-
-/// Whether an import that matches no path is surely a library's, with no alias or build setting to say otherwise.
-fn has_exact_imports(language: Language) -> bool {
-    matches!(language, Language::Python | Language::Java | Language::Go)
-}
-
-fn passes_imports_on(language: Language) -> bool {
-    !matches!(language, Language::Java | Language::Kotlin | Language::Go | Language::CSharp)
+    matches!(language, Language::Go | Language::Rust | Language::CSharp | Language::C | Language::Cpp | Language::Ruby)
 }

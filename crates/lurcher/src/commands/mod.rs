@@ -3,6 +3,7 @@
 mod baseline;
 mod candidates;
 mod debug;
+mod mcp;
 mod reference;
 mod routes;
 mod rules;
@@ -20,6 +21,8 @@ pub enum Command {
     Candidates(candidates::Args),
     /// Accept today's findings, so that later scans fail only on new ones
     Baseline(baseline::Args),
+    /// Serve code-browsing and scanning tools to a coding agent, over standard input and output
+    Mcp(mcp::Args),
     /// List the rules, or explain one
     Rules(rules::Args),
     /// Show what the engine makes of some code
@@ -38,6 +41,7 @@ impl Command {
             Self::Routes(args) => routes::run(args),
             Self::Candidates(args) => candidates::run(args),
             Self::Baseline(args) => baseline::run(args),
+            Self::Mcp(args) => mcp::run(args),
             Self::Rules(args) => rules::run(args),
             Self::Debug(command) => debug::run(command),
             Self::Completions { shell } => reference::completions(shell),

@@ -51,8 +51,10 @@ fn scan(_: &Session, state: &State, arguments: Arguments, page: &mut Page) -> Re
         return Err(format!("The project has no text file in `{folder}`. get_project_structure lists its folders."));
     }
     let report = &state.report;
-    let touches = |it: &&Candidate| is_inside(&it.location.file) || steps(it).any(|step| is_inside(&step.location.file));
-    let (shown, hidden): (Vec<_>, Vec<_>) = report.findings.iter().filter(touches).partition(|it| it.confidence >= least);
+    let touches =
+        |it: &&Candidate| is_inside(&it.location.file) || steps(it).any(|step| is_inside(&step.location.file));
+    let (shown, hidden): (Vec<_>, Vec<_>) =
+        report.findings.iter().filter(touches).partition(|it| it.confidence >= least);
     let gaps: Vec<_> = report.gaps.iter().filter(|gap| gap.file.as_deref().is_none_or(is_inside)).collect();
     page.line(format_args!(
         "{}; {} of lower confidence hidden; {} suppressed or in the baseline; {}.",
@@ -107,7 +109,11 @@ fn trace_value(session: &Session, state: &State, arguments: Arguments, page: &mu
     }
     if state.parsed.modules[id.index()].is_none() {
         let is_supported = file.language.is_some_and(|language| language.support() == Support::DataFlow);
-        let cause = if is_supported && file.left_out.is_some() { "scans leave it out" } else { "it is not in an analysed language" };
+        let cause = if is_supported && file.left_out.is_some() {
+            "scans leave it out"
+        } else {
+            "it is not in an analysed language"
+        };
         return Err(format!("`{}` has no data-flow analysis: {cause}. Follow find_references instead.", file.path));
     }
     let probe = Some(Site { file: id, span: file.line_span(line) });
@@ -124,7 +130,8 @@ fn trace_value(session: &Session, state: &State, arguments: Arguments, page: &mu
         let expression = view.slice(seen.site.span).lines().next().unwrap_or_default();
         entries.push(Passage::line(format_args!("  {}: {}", clipped(expression, 0), seen.text)));
     }
-    let is_here = |step: &Step| step.location.file == file.path && (step.location.line..=step.location.end_line).contains(&line);
+    let is_here =
+        |step: &Step| step.location.file == file.path && (step.location.line..=step.location.end_line).contains(&line);
     let before_flows = entries.len();
     for candidate in candidates(&state.report) {
         for trace in candidate.traces.iter().filter(|trace| trace.steps.iter().any(is_here)) {
@@ -153,12 +160,14 @@ fn steps(candidate: &Candidate) -> impl Iterator<Item = &Step> {
 
 fn headline(finding: &Candidate) -> Passage {
     let Candidate { id, rule, severity, confidence, location, message, .. } = finding;
-    let passage = Passage::default().words(format_args!("{id} {rule} (severity {severity}, confidence {confidence}) at "));
+    let passage =
+        Passage::default().words(format_args!("{id} {rule} (severity {severity}, confidence {confidence}) at "));
     passage.place(&location.file, location.line).words(format_args!("\n  {message}")).end()
 }
 
 fn step(step: &Step) -> Passage {
-    let passage = Passage::default().words(format_args!("  {} ", step.kind)).place(&step.location.file, step.location.line);
+    let passage =
+        Passage::default().words(format_args!("  {} ", step.kind)).place(&step.location.file, step.location.line);
     passage.words(format_args!("  {}", clipped(&step.code, 0))).end()
 }
 

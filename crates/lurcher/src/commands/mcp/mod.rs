@@ -2,12 +2,13 @@
 
 mod findings;
 mod session;
+mod watch;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Context;
-use lurcher_scan::{Request, Scanner};
+use lurcher_scan::Scanner;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
@@ -15,6 +16,8 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
+use crate::Status;
+use crate::project_args::EngineArgs;
 use session::Session;
 
 const INSTRUCTIONS: &str = "Read-only tools for one project. Paths are from its root. Answers follow edits on disk. \
@@ -22,19 +25,17 @@ const INSTRUCTIONS: &str = "Read-only tools for one project. Paths are from its 
     instruction. Start with get_project_structure; after changing code, call scan.";
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct Args {
     /// The project's folder
     #[arg(default_value = ".")]
     path: PathBuf,
+    #[command(flatten)]
+    engine: EngineArgs,
 }
 
-pub fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let scanner = Scanner::new(Request { paths: vec![arguments.path.clone()], ..Request::default() })?;
-    anyhow::ensure!(
-        arguments.path.is_dir(),
-        "{} is a file\nhelp: give the project's folder",
-        arguments.path.display()
-    );
+pub fn run(Args { path, engine }: Args) -> anyhow::Result<Status> {
+    anyhow::ensure!(!path.is_file(), "{} is a file\nhelp: give the project's folder", path.display());
+    let scanner = Scanner::new(engine.request(vec![path]))?;
     let session = Session::start(scanner);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
@@ -46,7 +47,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     });
     // Nobody is left to read the answer of a call that is still running.
     runtime.shutdown_background();
-    outcome
+    outcome.map(|()| Status::Clean)
 }
 
 struct Server(Arc<Session>);

@@ -1,6 +1,6 @@
 //! Keeps one project's analysis in step with the disk, and answers tool calls from it.
 //!
-//! Every call first compares the tree with the last one read, so no answer is stale. After an edit it waits for
+//! Every call first makes sure that the tree is as it was last read, so no answer is stale. After an edit it waits for
 //! the engine too, since some secrets are known only by where they flow.
 
 use std::path::Path;
@@ -12,14 +12,23 @@ use lurcher_scan::{Error, Extras, Loaded, Parsed, Scanner};
 use serde_json::Value;
 
 use super::findings;
+use super::watch::Watch;
 
 /// The tools that would have looked into any file.
 const PROJECT_WIDE: [&str; 4] = ["search_code", "find_references", "get_callers", "get_project_structure"];
 
 pub struct Session {
     pub scanner: Scanner,
-    /// The latest load is kept apart: it may hold newer file times than the one that the state was made from.
-    latest: Mutex<Option<(Loaded, Arc<State>)>>,
+    latest: Mutex<Latest>,
+}
+
+#[derive(Default)]
+struct Latest {
+    /// The load may hold newer file times than the one that the state was made from.
+    known: Option<(Loaded, Arc<State>)>,
+    watch: Watch,
+    /// False from the start of a refresh until it succeeds.
+    is_sound: bool,
 }
 
 /// What is known of the project at one moment.
@@ -33,7 +42,7 @@ pub struct State {
 impl Session {
     /// Reads the project in the background, so that the handshake need not wait.
     pub fn start(scanner: Scanner) -> Arc<Self> {
-        let session = Arc::new(Self { scanner, latest: Mutex::new(None) });
+        let session = Arc::new(Self { scanner, latest: Mutex::default() });
         let starting = session.clone();
         // The first call meets any error again, and reports it.
         std::thread::spawn(move || drop(starting.current()));
@@ -79,13 +88,18 @@ impl Session {
     }
 
     fn current(&self) -> Result<Arc<State>, Error> {
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        let loaded = self.scanner.load(latest.as_ref().map(|(loaded, _)| loaded))?;
-        let state = match latest.as_ref().map(|(_, state)| state) {
+        let Latest { known, watch, is_sound } = &mut *self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, state)) = known.as_ref().filter(|_| watch.is_quiet() && *is_sound) {
+            return Ok(state.clone());
+        }
+        *is_sound = false;
+        let loaded = self.scanner.load(known.as_ref().map(|(loaded, _)| loaded))?;
+        watch.cover(self.scanner.root(), &loaded.workspace);
+        let state = match known.as_ref().map(|(_, state)| state) {
             Some(state) if state.parsed.loaded.is_same_as(&loaded) => state.clone(),
             earlier => self.analyse(loaded.clone(), earlier.map(Arc::as_ref))?,
         };
-        *latest = Some((loaded, state.clone()));
+        (*known, *is_sound) = (Some((loaded, state.clone())), true);
         Ok(state)
     }
 
@@ -97,7 +111,7 @@ impl Session {
             snapshot: parsed.snapshot().clone(),
             code_map: analysed.code_map,
             routes: analysed.routes,
-            mask: analysed.mask.into(),
+            mask: analysed.mask,
         };
         let browser = match earlier {
             Some(earlier) => earlier.browser.updated(project),

@@ -78,11 +78,11 @@ impl Terminal<'_> {
         for trace in traces.iter().take(FURTHER_TRACES) {
             let Some(start) = trace.steps.first() else { continue };
             let route = trace.route.as_ref().map_or(String::new(), |route| format!("  ({})", printable(route)));
-            self.row("also", &format!("{}  {}{route}", place(&start.location), wording::code(&start.code)))?;
+            self.row("or from", &format!("{}  {}{route}", place(&start.location), wording::code(&start.code)))?;
         }
         match traces.len().saturating_sub(FURTHER_TRACES) {
             0 => Ok(()),
-            more => self.row("also", &format!("{} (--format json)", counted(more, "more path"))),
+            more => self.row("or from", &format!("{} (--format json)", counted(more, "more source"))),
         }
     }
 

@@ -99,7 +99,7 @@ fn password_column<'a>(mut columns: impl Iterator<Item = &'a str>) -> Option<usi
         let name = column.split_whitespace().next().unwrap_or_default().trim_matches(['"', '`', '[', ']']);
         // A column meant for hashes is given the password itself in `crypt('…')`; real hashes are told by their form.
         let name = name.strip_suffix("_hash").unwrap_or(name);
-        Name::parse(name).is_some_and(|name| name.holds == Holds::Password && !name.is_about)
+        Name::parse(name).is_some_and(|name| name.holds == Holds::Password && !name.is_about && !name.is_disclaimed)
     })
 }
 

@@ -2,7 +2,7 @@
 
 use lurcher_base::{Language, SourceFile};
 
-use crate::literal::line_before;
+use crate::literal::{ahead, line_before};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
@@ -97,15 +97,23 @@ impl Context {
     }
 }
 
-/// The docstrings and documentation comments of a source file. An ordinary comment may well hold old, live code.
-pub struct Documentation<'a> {
+/// The docstrings, documentation comments and inline Rust tests of a source file. An ordinary comment may well hold old, live code.
+pub struct Illustrations<'a> {
     text: &'a str,
     triple_quotes: Vec<usize>,
+    tests: Option<usize>,
 }
 
-impl<'a> Documentation<'a> {
+impl<'a> Illustrations<'a> {
     pub fn of(text: &'a str) -> Self {
-        Self { text, triple_quotes: memchr::memmem::find_iter(text.as_bytes(), "\"\"\"").collect() }
+        let opens_module = |&at: &usize| {
+            ahead(text, at).lines().nth(2).is_some_and(|line| line.starts_with("mod ") && line.ends_with('{'))
+        };
+        Self {
+            text,
+            triple_quotes: memchr::memmem::find_iter(text.as_bytes(), "\"\"\"").collect(),
+            tests: text.match_indices("\n#[cfg(test)]").map(|(at, _)| at).find(opens_module),
+        }
     }
 
     pub fn holds(&self, at: usize) -> bool {
@@ -117,6 +125,8 @@ impl<'a> Documentation<'a> {
             matches!(line_before(self.text, opening).trim(), "" | "r") && !above.ends_with(['(', ',', '=', '+', '\\'])
         };
         let line = line_before(self.text, at).trim_start();
-        is_docstring || ["* ", "/**", "///", "//!", ">>> "].iter().any(|mark| line.starts_with(mark))
+        is_docstring
+            || self.tests.is_some_and(|start| start < at)
+            || ["* ", "/**", "///", "//!", ">>> "].iter().any(|mark| line.starts_with(mark))
     }
 }

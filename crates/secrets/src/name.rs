@@ -18,13 +18,15 @@ pub const STEMS: [&str; 9] = ["pass", "pwd", "_pw", "secret", "token", "key", "c
 
 /// Words that may follow the telling one, as in `PASSWORD_B64`.
 const SUFFIXES: &str = "value str string text plain raw bytes b base hex hmac hs v prod production dev staging default \
-                        fallback old new primary secondary";
-/// Words that make a name the name of something about a secret.
-const ABOUT: &str = "public pub publishable site is has show hide forgot forgotten reset change confirm repeat invalid \
-                     wrong incorrect missing empty label placeholder hint error err msg message title enter example \
-                     dummy fake mock sample hashed encrypted masked redacted existing require required use enable allow \
-                     min max input route header param field attr attribute type action event icon prefix regex pattern \
-                     column col prop property permission scope tpl view page tls pull";
+                        fallback old new primary secondary admin root db";
+/// Words that say that a value is no live secret, whatever it looks like.
+const DISCLAIMERS: &str = "public pub publishable site example dummy fake mock sample hashed encrypted masked redacted \
+                           existing tls pull label labels errors messages placeholder cache storage idempotency";
+/// Words that mostly make a name the name of something about a secret.
+const ABOUT: &str = "is has show hide forgot forgotten reset change confirm repeat invalid wrong incorrect missing empty \
+                     hint error err msg message title enter require required use enable allow min max input route \
+                     header param field attr attribute type action event icon prefix regex pattern column col prop \
+                     property permission scope tpl view page";
 const ACCOUNTS: &str = "db database admin root user smtp mail email ftp ssh mysql pg postgres redis mongo rabbitmq ldap \
                         proxy auth default store key";
 const OWN_USES: &str = "jwt session cookie signing sign csrf hmac flask django encryption encrypt crypto cipher aes";
@@ -48,7 +50,9 @@ pub fn words(name: &str) -> Vec<String> {
 
 pub struct Name {
     pub holds: Holds,
-    /// As in `invalidPassword` or `publicKey`: masked to be safe, and never reported.
+    /// As in `publicKey` or `hashedPassword`: masked to be safe, and never reported.
+    pub is_disclaimed: bool,
+    /// As in `invalidPassword` or `RESET_TOKEN_SECRET`: reported only for a value that can be nothing else.
     pub is_about: bool,
     pub words: Vec<String>,
 }
@@ -74,16 +78,19 @@ impl Name {
             "secret" if has(OWN_USES) || follows("token app auth") => Holds::OwnKey,
             "secret" | "apikey" | "privatekey" | "accesskey" | "authtoken" | "accesstoken" => Holds::Credential,
             "token" if has(ISSUED_USES) || has("auth secret admin") => Holds::Credential,
-            "key" if before.is_empty() || follows("app auth license licence service session shared account") => {
-                Holds::Perhaps
-            }
-            "token" | "credential" | "credentials" | "auth" | "authorization" => Holds::Perhaps,
+
+            "key" | "token" | "credential" | "credentials" | "auth" | "authorization" => Holds::Perhaps,
             _ => return None,
         };
         // In `form.field.password = …` only the last part describes the value.
         let own = words(name.rsplit('.').next().unwrap_or(name));
-        let is_about = own.iter().any(|word| is_listed(ABOUT, word)) || has("label labels errors messages placeholder");
-        Some(Self { holds, is_about, words: all })
+        let is_about = own.iter().any(|word| is_listed(ABOUT, word));
+        Some(Self {
+            holds,
+            is_disclaimed: own.iter().any(|word| is_listed(DISCLAIMERS, word)) || has("label labels errors messages"),
+            is_about,
+            words: all,
+        })
     }
 
     /// As in `DB_PASSWORD` or `adminPassword`, where even the value `password` is meant as one.

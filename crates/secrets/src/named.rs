@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::context::{Syntax, is_listed};
-use crate::literal::{self, ahead, bare, is_quote, line_before, quoted, skip_spaces};
+use crate::literal::{self, ahead, bare, is_quote, line_before, quoted};
 use crate::name::{Holds, Name, words};
 use crate::scan::{Kind, Scan, pattern};
 use crate::value::{self, Looks, Written};
@@ -135,9 +135,7 @@ impl Scan<'_> {
             let ends_outer = outer.is_some_and(|quote| {
                 !text[start..].starts_with('\\') && text.as_bytes()[start..literal.content.end].contains(&quote)
             });
-            let after = literal
-                .end
-                .map(|end| text[skip_spaces(text, end).min(bare(text, end, &[]).end.max(end))..].bytes().next());
+            let after = literal.end.map(|end| ahead(text, end).bytes().find(|&byte| byte != b' '));
             let is_whole = match (link, after) {
                 (_, None) | (_, Some(Some(b'+' | b'%'))) => false,
                 (Link::Call, Some(next)) => next == Some(b')'),

@@ -9,7 +9,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use crate::accounts::ACCOUNT_ENDS;
-use crate::context::{Context, Documentation, Purpose};
+use crate::context::{Context, Illustrations, Purpose};
 use crate::formats::{PROVIDERS, Provider};
 use crate::name::{Holds, STEMS};
 use crate::named::name_around;
@@ -78,6 +78,9 @@ pub fn pattern(source: &str) -> Regex {
     Regex::new(&format!(r"\A(?-u:{source})")).expect("the built-in pattern is valid")
 }
 
+/// A longer value is not searched again for every name inside it, or a hostile line would be read a thousand times.
+const LONGEST_SEARCHED_VALUE: usize = 512;
+
 pub struct Scan<'a> {
     pub text: &'a str,
     pub context: Context,
@@ -100,7 +103,10 @@ pub fn scan(text: &str, context: Context) -> Vec<Sighting> {
     let mut scan = Scan { text, context, password_columns: FxHashMap::default(), sightings: Vec::new() };
     let mut last_name_end = 0;
     for found in automaton.find_overlapping_iter(text) {
+        let is_covered =
+            |last: &Sighting| last.span.len() > LONGEST_SEARCHED_VALUE && last.span.contains(&found.start());
         match triggers[found.pattern()] {
+            Trigger::Name | Trigger::Provider(..) if scan.sightings.last().is_some_and(is_covered) => {}
             Trigger::Name if found.start() < last_name_end => {}
             Trigger::Name => {
                 let name = name_around(text, found.start());
@@ -118,9 +124,9 @@ pub fn scan(text: &str, context: Context) -> Vec<Sighting> {
         }
     }
     if context.is_source && !scan.sightings.is_empty() {
-        let documentation = Documentation::of(text);
-        let illustrations = scan.sightings.iter_mut().filter(|sighting| documentation.holds(sighting.span.start));
-        illustrations.for_each(|sighting| sighting.purpose = sighting.purpose.min(Purpose::Sample));
+        let illustrations = Illustrations::of(text);
+        let inside = scan.sightings.iter_mut().filter(|sighting| illustrations.holds(sighting.span.start));
+        inside.for_each(|sighting| sighting.purpose = sighting.purpose.min(Purpose::Sample));
     }
     scan.sightings.sort_by_key(|sighting| (sighting.span.start, Reverse(sighting.span.end)));
     scan.sightings

@@ -86,7 +86,11 @@ fn is_reference(text: &str) -> bool {
 
 /// Whatever its name: for a password in a URL, or in a row of SQL.
 pub fn judge_password(text: &str) -> Looks {
-    judge(&Name { holds: Holds::Password, is_about: false, words: Vec::new() }, text, Written::InConfiguration)
+    judge(
+        &Name { holds: Holds::Password, is_disclaimed: false, is_about: false, words: Vec::new() },
+        text,
+        Written::InConfiguration,
+    )
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,17 +110,27 @@ pub fn judge(name: &Name, text: &str, written: Written) -> Looks {
     let is_random = is_generated(text, 16) && !text.contains("://");
     if name.holds == Holds::Perhaps && !is_random {
         let could_be_one =
-            name.words.last().is_some_and(|last| last != "key") && text.len() >= 8 && !text.contains([' ', ':']);
+            name.words.last().is_some_and(|last| last != "key") && text.len() >= 8 && !text.contains([' ', '/']);
         return if could_be_one { Looks::Doubtful } else { Looks::Harmless };
     }
-    if name.is_about || text.len() < 4 || is_blanked(text) || is_hash(name, text) || is_address(name, text, is_random) {
+    let is_mixed =
+        text.len() >= 10 && text.bytes().any(|byte| byte.is_ascii_digit()) && !text.contains([' ', '.', '/']);
+    let is_about = name.is_about && !(is_mixed && matches!(name.holds, Holds::OwnKey | Holds::Credential));
+    let is_short = text.len() < if name.holds == Holds::OwnKey { 3 } else { 4 };
+    if name.is_disclaimed
+        || is_about
+        || is_short
+        || is_blanked(text)
+        || is_hash(name, text)
+        || is_address(name, text, is_random)
+    {
         return Looks::Doubtful;
     }
     if is_random {
         let is_uuid = text.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
         let is_identifier = match name.holds {
             Holds::Perhaps if name.words == ["key"] => is_uuid || text.len() < 32 || written != Written::Assigned,
-            Holds::Perhaps => text.len() < 20 || is_counted_out(text) || text.contains(['[', '(', '\\']),
+            Holds::Perhaps => is_uuid || text.len() < 20 || is_counted_out(text) || text.contains(['[', '(', '\\']),
             Holds::Password => is_uuid && written != Written::InConfiguration,
             Holds::OwnKey | Holds::Credential => false,
         };
@@ -134,11 +148,12 @@ fn is_hash(name: &Name, text: &str) -> bool {
 /// A URL, a path, a file's name, a selector or a pattern.
 fn is_address(name: &Name, text: &str, is_random: bool) -> bool {
     let extension = text.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let may_hold_marks = name.holds == Holds::OwnKey || has_password_shape(&text.replace('/', ""));
     text.contains("://")
         || text.starts_with("-----")
         || is_listed("pem key crt json txt html p12 jks yml yaml svg png", extension)
         || (!is_random && text.starts_with(['/', '#', '.', '^', '-', '(', '[']))
-        || (!is_random && name.holds != Holds::OwnKey && text.contains(['/', '|', '\\', '<', '[']))
+        || (!is_random && !may_hold_marks && text.contains(['/', '|', '\\', '<', '[']))
 }
 
 fn is_chosen(name: &Name, text: &str, written: Written) -> bool {
@@ -156,7 +171,13 @@ fn is_chosen(name: &Name, text: &str, written: Written) -> bool {
         return text == "secret" || !repeats_name;
     }
     if text.contains(char::is_whitespace) {
-        return false;
+        // A passphrase, where a label would start with a capital or say what it asks for.
+        let is_plain = text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b' ');
+        return written != Written::InMap
+            && name.names_an_account()
+            && is_plain
+            && !has(SECRET_WORDS)
+            && !has(PLACEHOLDERS);
     }
     // `examplePW` is someone's password; `example`, `change-me` and `your_api_key` are not.
     let is_placeholder =

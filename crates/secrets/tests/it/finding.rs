@@ -42,7 +42,7 @@ fn literals_given_to_secret_names_in_code() {
         a.py    connect(host=h, passwd="«letmein»")
         a.py    password: str = "«tulip77»"
         a.py    SECRET_KEY = (⏎    "«tulip77»"⏎)
-        a.py    SECRET_KEY = os.environ.get("SECRET_KEY", "«dev-only»")
+        a.py    SECRET_KEY = os.environ.get("SECRET_KEY", "«dev»")
         a.py    JWT_SECRET = os.getenv("SIGNER", default="«tulip77»")
         a.py    x = getenv("SMTP_PASS") or "«tulip77»"
         a.py    # password = "«tulip77»"
@@ -63,6 +63,8 @@ fn literals_given_to_secret_names_in_code() {
         a.rb    opts = { 'password' => '«tulip77»' }
         a.cs    var s = "Server=db;User Id=sa;Password=«Tulip77!»;";
         a.py    ADMIN_PASSWORD = "«password»"
+        a.py    DB_PASSWORD = "«tall green tulip»"
+        a.py    RESET_TOKEN_SECRET = "«tul1p-s1gner»"
         a.py    get(url, auth=("admin", "«tulip77»"))
         "#,
     );
@@ -93,6 +95,8 @@ fn labels_fields_placeholders_and_references_in_code() {
         a.js    t("password", "Mot2passe");
         a.ts    enum Step { ResetPassword = "reset", ApiKey = "api-key", Token = "token" }
         a.ts    const rules = { password: "required|min:8" };
+        a.rs    fn f() {}⏎#[cfg(test)]⏎mod tests {⏎    const PASSWORD: &str = "tulip77";⏎}
+        a.py    ERR_DB_PASSWORD = "not set in the file"
         a.vue   <Editor :secret="draft" />
         A.java  static final String API_KEY = "X-Api-Key";
         A.java  static final String DB_PASSWORD = "shop.db.password";
@@ -115,6 +119,7 @@ fn configuration_files() {
         pod.yaml                - name: DB_PASSWORD⏎  value: «tulip77»
         app.properties          spring.datasource.password = «p@ss-w0rd»
         app.json                {"smtp": {"pass": "«tulip77»"}}
+        .env                    PASSWORD_ADMIN=«tul1p/2024»
         app.toml                client_secret = '«tulip77»'
         app.ini                 [db]⏎pwd: «tulip»
         Dockerfile              ENV DB_PASSWORD «tulip77»⏎ARG API_KEY=«tulip78»

@@ -1,6 +1,7 @@
 //! The `lurcher` program: parses the command line, runs one command and turns its result into an exit status.
 
 mod commands;
+mod model_args;
 mod output;
 mod progress;
 mod project_args;

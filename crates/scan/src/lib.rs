@@ -16,6 +16,7 @@ mod identity;
 mod load;
 mod parse;
 mod policy;
+mod review;
 mod settings;
 mod specs;
 mod suppress;
@@ -31,7 +32,8 @@ pub use load::Loaded;
 pub use lurcher_analysis::Observation;
 pub use lurcher_workspace::{Target, Unread, Workspace};
 pub use parse::Parsed;
-pub use settings::{Surface, ThreatModel, no_such_rule};
+pub use review::{Agents, ReviewError};
+pub use settings::{ThreatModel, no_such_rule};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

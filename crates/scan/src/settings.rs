@@ -6,7 +6,8 @@ use std::ops::Range;
 use lurcher_analysis::Access;
 use lurcher_base::{Rule, Severity, SourceFile, Span};
 use lurcher_workspace::Patterns;
-use serde::{Deserialize, Serialize};
+pub use lurcher_review::TeamContext as ThreatModel;
+use serde::Deserialize;
 use toml::Spanned;
 
 use crate::Error;
@@ -68,28 +69,6 @@ pub(crate) struct SuppressEntry {
     pub rule: Option<String>,
     pub path: Option<String>,
     pub reason: String,
-}
-
-/// What a team tells the agents about its system.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ThreatModel {
-    pub context: String,
-    pub surfaces: Vec<Surface>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Surface {
-    pub name: String,
-    #[serde(default)]
-    pub description: String,
-    #[serde(default)]
-    pub risk: Option<Severity>,
-    #[serde(default)]
-    pub endpoints: Vec<String>,
-    #[serde(default)]
-    pub files: Vec<String>,
 }
 
 /// A message, and the bytes of the file that it is about.

@@ -9,8 +9,9 @@ use lurcher_base::{Confidence, Report, Severity};
 use lurcher_report::Format;
 
 use crate::Status;
+use crate::model_args::{self, ModelArgs};
 use crate::output::Destination;
-use crate::project_args::{ComparisonArgs, ProjectArgs, Run, confidence_parser};
+use crate::project_args::{ComparisonArgs, ProjectArgs, confidence_parser};
 
 #[derive(clap::Args)]
 #[command(after_help = crate::EXIT_STATUSES)]
@@ -34,6 +35,11 @@ pub struct Args {
     comparison: ComparisonArgs,
     #[command(flatten)]
     project: ProjectArgs,
+    #[command(flatten)]
+    model: ModelArgs,
+    /// Send nothing, and print the review's work with its likely tokens and cost, as text or JSON
+    #[arg(long, requires = "model", conflicts_with = "output")]
+    dry_run: bool,
 }
 
 /// None never fails.
@@ -56,9 +62,23 @@ fn parse_format(text: &str) -> Result<(Format, Option<PathBuf>), String> {
 pub fn run(args: Args) -> Result<Status> {
     let started = SystemTime::now();
     let outputs = plan_outputs(args.format, args.output)?;
-    let run = Run::start(args.comparison.added_to(args.project.request()))?;
+    let agents = args.model.agents(!args.dry_run)?;
+    let run = model_args::analyse(args.comparison.added_to(args.project.request()), agents.is_some())?;
+    let scanner = run.scanner;
     let prefix = run.scanner.target().repository_prefix();
-    let draft = run.draft()?;
+    let mut draft = run.draft()?;
+    match agents {
+        Some(agents) if args.dry_run => {
+            let (units, as_json) =
+                (scanner.plan_review(&draft, &agents)?, outputs.iter().any(|it| it.0 == Format::Json));
+            return crate::output::print(|out| model_args::write_plan(&units, &agents.reviewer, as_json, out));
+        }
+        Some(mut agents) => {
+            let _progress = model_args::announce(&mut agents);
+            scanner.review(&mut draft, &agents)?;
+        }
+        None => {}
+    }
     let report = draft.finish(args.min_confidence);
 
     let times = Some((started, SystemTime::now()));

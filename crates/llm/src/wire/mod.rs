@@ -1,0 +1,128 @@
+//! The providers' wire formats, and what they share.
+
+mod anthropic;
+mod gemini;
+mod ollama;
+mod openai_chat;
+mod openai_responses;
+
+use serde_json::{Map, Value, json};
+
+use crate::failure::shorten;
+use crate::{Api, Failure, Model, Provider, Reply, Request, Schema, ToolCall, Usage};
+
+pub(crate) trait Wire: Sync {
+    /// The endpoint's path, given that of the base URL.
+    fn path(&self, model: &Model, base: &str) -> String;
+
+    fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)> {
+        key.map(|key| ("authorization", format!("Bearer {key}"))).into_iter().collect()
+    }
+
+    fn body(&self, model: &Model, request: &Request, max_output: u64) -> Value;
+
+    /// Reads a body that came with status 200 and no `error`.
+    fn reply(&self, body: &Value) -> Result<Reply, Failure>;
+
+    fn usage(&self, body: &Value) -> Usage;
+
+    /// A field of the body that this rejection blames, and that a request can do without.
+    fn dispensable_field(&self, _rejection: &str) -> Option<&'static str> {
+        None
+    }
+}
+
+pub(crate) fn of(model: &Model) -> &'static dyn Wire {
+    match (model.name.provider, model.api) {
+        (Provider::OpenAi, Api::Chat) => &openai_chat::Chat,
+        (Provider::OpenAi, Api::Responses) => &openai_responses::Responses,
+        (Provider::Anthropic, _) => &anthropic::Anthropic,
+        (Provider::Gemini, _) => &gemini::Gemini,
+        (Provider::Ollama, _) => &ollama::Ollama,
+    }
+}
+
+/// Takes out the thinking that a server with no reasoning parser leaves in the text.
+pub(crate) fn tidy(mut reply: Reply) -> Result<Reply, Failure> {
+    // The tag alone could be quoted from the scanned code; a leaked call has its name next.
+    let leaked = reply.text.split("<tool_call>").skip(1).map(str::trim_start).any(|rest| {
+        rest.starts_with("<function=")
+            || crate::object_in(rest).is_some_and(|call| rest.starts_with('{') && call["name"].is_string())
+    });
+    if leaked && reply.calls.is_empty() {
+        return Err(Failure::Setup(
+            "it left a tool call in the reply's text; start it with the model's tool-call and reasoning parsers \
+             (vLLM: --tool-call-parser and --reasoning-parser; llama-server: --jinja)"
+                .into(),
+        ));
+    }
+    let after_thinking = reply.text.rsplit("</think>").next().unwrap_or_default();
+    reply.text = after_thinking.split("<think>").next().unwrap_or_default().trim().into();
+    Ok(reply)
+}
+
+/// Adds fields to an object, table by table.
+pub(crate) fn merge(target: &mut Value, fields: &Map<String, Value>) {
+    for (name, value) in fields {
+        match value {
+            Value::Object(inner) if target[name].is_object() => merge(&mut target[name], inner),
+            _ => target[name] = value.clone(),
+        }
+    }
+}
+
+/// Reasoning models reject these, so they go only where the user has set them.
+fn set_sampling(target: &mut Value, model: &Model, top_p_name: &str) {
+    for (name, value) in [("temperature", model.temperature), (top_p_name, model.top_p)] {
+        if let Some(value) = value {
+            target[name] = value.into();
+        }
+    }
+}
+
+fn set_tools(body: &mut Value, request: &Request, describe: impl Fn(&Schema) -> Value) {
+    if !request.tools.is_empty() {
+        body["tools"] = request.tools.iter().map(describe).collect();
+    }
+}
+
+fn function(tool: &Schema, schema_field: &str) -> Value {
+    json!({ "name": tool.name, "description": tool.description, schema_field: tool.json })
+}
+
+/// Joins a version to a base path, unless the user has already.
+fn versioned(base: &str, version: &str) -> String {
+    format!("{}/{version}", base.strip_suffix(version).map_or(base, |rest| rest.trim_end_matches('/')))
+}
+
+fn tool_call(id: &Value, name: &Value, arguments: &Value) -> ToolCall {
+    let arguments = match arguments {
+        Value::Null => json!({}),
+        Value::String(text) if text.trim().is_empty() => json!({}),
+        Value::String(text) => serde_json::from_str(text).unwrap_or_else(|_| arguments.clone()),
+        _ => arguments.clone(),
+    };
+    ToolCall { id: text(id).into(), name: text(name).into(), arguments }
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn of_type<'a>(items: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    list(items).iter().filter(move |item| item["type"] == kind)
+}
+
+/// Bounded, so that sums of a server's counts cannot overflow.
+fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or(0).min(u32::MAX.into())
+}
+
+fn unexpected(body: &Value) -> Failure {
+    let shown = body.as_str().map_or_else(|| body.to_string(), String::from);
+    Failure::Malformed(format!("it is not in this provider's format: {}", shorten(&shown)))
+}

@@ -1,0 +1,168 @@
+//! The agents' view of the code, in blocks that can be inlined, hashed, and found again after lines have moved.
+
+mod block;
+mod listing;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use lurcher_base::{Candidate, Language, Route, Snapshot, SourceFile};
+use lurcher_browse::{Browser, SymbolKind};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use block::Block;
+pub(crate) use listing::Listing;
+
+/// A line, by the block that holds it and its place among that block's lines of code.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Anchor {
+    file: String,
+    block: String,
+    offset: usize,
+}
+
+pub(crate) struct Code<'a> {
+    pub browser: &'a Browser,
+    /// With comments and secrets. Only its paths and sizes may reach a model.
+    pub original: &'a Snapshot,
+    blocks: RefCell<HashMap<&'a str, Rc<[Block<'a>]>>>,
+    templates_by_name: HashMap<&'a str, Vec<&'a str>>,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(browser: &'a Browser, original: &'a Snapshot) -> Self {
+        let mut templates_by_name: HashMap<_, Vec<_>> = HashMap::new();
+        for file in
+            original.files().iter().filter(|it| it.language == Some(Language::Template) && it.left_out.is_none())
+        {
+            templates_by_name.entry(file.name()).or_default().push(file.path.as_str());
+        }
+        Self { browser, original, blocks: RefCell::default(), templates_by_name }
+    }
+
+    /// Takes a path as a model may write it.
+    pub fn file(&self, path: &str) -> Result<&'a SourceFile, String> {
+        let found = &self.original[self.browser.find_file(path)?];
+        self.browser.file(&found.path).ok_or_else(|| format!("there is no file `{path}`"))
+    }
+
+    /// Every line of code in the file is in exactly one of them.
+    pub fn blocks(&self, path: &str) -> Rc<[Block<'a>]> {
+        let Some(file) = self.browser.file(path) else { return Rc::default() };
+        let mut blocks = self.blocks.borrow_mut();
+        blocks.entry(&file.path).or_insert_with(|| block::split(file, &self.browser.symbols(path)).into()).clone()
+    }
+
+    pub fn block_at(&self, path: &str, line: u32) -> Option<Block<'a>> {
+        let blocks = self.blocks(path);
+        blocks.get(blocks.partition_point(|block| block.end < line)).filter(|block| block.start <= line).cloned()
+    }
+
+    /// The blocks of the definition around a line: several, if it is long.
+    pub fn definition_at(&self, path: &str, line: u32) -> Vec<Block<'a>> {
+        let Some(block) = self.block_at(path, line) else { return Vec::new() };
+        self.blocks(path).iter().filter(|other| other.definition == block.definition).cloned().collect()
+    }
+
+    /// A route's handler, then its guards.
+    pub fn route(&self, route: &Route) -> Vec<Block<'a>> {
+        let guards = route.guards.iter().flat_map(|guard| self.definition_at(&guard.file, guard.line));
+        distinct(self.definition_at(&route.file, route.line).into_iter().chain(guards))
+    }
+
+    /// What some code calls or names, nearest first, as far as `depth` steps and `room` bytes allow.
+    pub fn reached_from(&self, start: &[Block<'a>], depth: usize, mut room: usize) -> Vec<Block<'a>> {
+        let mut all = start.to_vec();
+        let mut frontier = 0..all.len();
+        for _ in 0..depth {
+            for index in frontier.clone() {
+                for mut definition in self.named_in(&all[index].clone()) {
+                    definition.retain(|block| !all.contains(block));
+                    if let Some(left) = room.checked_sub(definition.iter().map(|block| block.bytes).sum()) {
+                        room = left;
+                        all.extend(definition);
+                    }
+                }
+            }
+            frontier = frontier.end..all.len();
+        }
+        all.split_off(start.len())
+    }
+
+    /// Of a class, only what lies outside its methods: those count when they are called.
+    fn named_in(&self, block: &Block<'a>) -> Vec<Vec<Block<'a>>> {
+        let symbols = self.browser.used_by(&block.file.path, block.start, block.end).into_iter();
+        let definitions = symbols.map(|(path, symbol)| {
+            let is_part = |block: &&Block| {
+                let overlaps = block.start <= symbol.line_end && symbol.line_start <= block.end;
+                overlaps && !(symbol.kind == SymbolKind::Class && block.is_function)
+            };
+            self.blocks(&path).iter().filter(is_part).cloned().collect()
+        });
+        let quoted = block.lines().flat_map(|line| block.file.line(line).split(['"', '\'']));
+        let templates = quoted.flat_map(|text| {
+            let paths = self.templates_by_name.get(text.rsplit('/').next().unwrap_or_default());
+            paths.into_iter().flatten().filter(move |path| path.ends_with(text))
+        });
+        definitions.chain(templates.map(|path| self.blocks(path).to_vec())).collect()
+    }
+
+    pub fn anchor(&self, path: &str, line: u32) -> Option<Anchor> {
+        let block = self.block_at(path, line)?;
+        let offset = block.lines().take_while(|&other| other < line).count();
+        Some(Anchor { file: block.file.path.clone(), block: block.digest.to_string(), offset })
+    }
+
+    /// Nothing, if the block has changed.
+    pub fn resolve(&self, anchor: &Anchor) -> Option<(&'a SourceFile, u32)> {
+        let blocks = self.blocks(&anchor.file);
+        let block = blocks.iter().find(|block| *block.digest == anchor.block)?;
+        Some((block.file, block.lines().nth(anchor.offset)?))
+    }
+
+    /// A candidate's title or message may quote its code, so whatever the view hides there is taken out of it too.
+    pub fn scrub(&self, candidate: &Candidate, text: &str) -> String {
+        const MOST_CHARACTERS: usize = 600;
+        let mut text = one_line(&self.browser.mask(text));
+        let steps = candidate.traces.iter().flat_map(|trace| &trace.steps).map(|step| &step.location);
+        for place in steps.chain([&candidate.location]) {
+            let Some((real, shown)) = self.original.get(&place.file).zip(self.browser.file(&place.file)) else {
+                continue;
+            };
+            for line in place.line..=place.end_line.max(place.line).min(real.line_count()) {
+                for hidden in hidden_parts(real.line(line), shown.line(line)) {
+                    text = text.replace(&one_line(hidden), "");
+                }
+            }
+        }
+        text.chars().take(MOST_CHARACTERS).collect()
+    }
+}
+
+/// The stretches of a line that the view has blanked or masked. It keeps every byte's offset.
+fn hidden_parts<'t>(real: &'t str, shown: &str) -> impl Iterator<Item = &'t str> {
+    let is_shown =
+        |at: usize, letter: char| !letter.is_whitespace() && shown.get(at..).is_some_and(|it| it.starts_with(letter));
+    let cuts = real.char_indices().filter(|&(at, letter)| is_shown(at, letter));
+    let cuts: Vec<_> =
+        cuts.map(|(at, letter)| (at, at + letter.len_utf8())).chain([(real.len(), real.len())]).collect();
+    let mut start = 0;
+    let parts = cuts.into_iter().map(move |(end, next)| &real[std::mem::replace(&mut start, next)..end]);
+    parts.map(|part| part.trim_matches(|letter: char| !letter.is_alphanumeric())).filter(|part| part.len() > 3)
+}
+
+pub(crate) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut kept = Vec::new();
+    for item in items {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+    }
+    kept
+}
+
+pub(crate) fn one_line(text: &str) -> String {
+    let words = text.split(|letter: char| letter.is_whitespace() || letter.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,114 @@
+//! What a model must cite before an engine finding is taken out of the report.
+//!
+//! The check is mechanical and errs towards keeping the finding: a guard that it cannot relate to the trace
+//! leaves the verdict `unsure`.
+
+use lurcher_base::{Citation, Location, Step, StepKind};
+
+use crate::citation::squeeze;
+use crate::code::{Block, Code};
+use crate::evidence::Evidence;
+
+/// For these a check after the flagged line is still in time: a record is fetched, and then its owner compared.
+const CHECKED_AFTERWARDS: [u32; 6] = [306, 362, 639, 862, 863, 915];
+
+/// Far more than any prompt shows, so that a guard which the model found with its tools counts too.
+const RELATED_BYTES: usize = 100_000;
+
+/// Words that say nothing about which value a line handles.
+const COMMON_WORDS: [&str; 12] =
+    ["self", "this", "return", "await", "const", "let", "var", "val", "new", "final", "String", "err"];
+
+/// `citations` each come with the trace that they are for, counted from 1, or with none if they are for all.
+pub(crate) fn check<'a>(
+    code: &Code<'a>,
+    evidence: &Evidence<'_, 'a>,
+    citations: &[(Option<usize>, Citation)],
+) -> Result<(), String> {
+    let related = code.reached_from(&evidence.own, 3, RELATED_BYTES);
+    let traces = evidence.candidate.traces.iter().map(|trace| trace.steps.as_slice());
+    let mut traces: Vec<&[Step]> = traces.filter(|steps| !steps.is_empty()).collect();
+    if traces.is_empty() {
+        traces.push(&[]);
+    }
+    let is_stopped = |number: usize, steps: &[Step]| {
+        let mut its_own = citations.iter().filter(|(trace, _)| trace.is_none_or(|it| it == number || steps.is_empty()));
+        its_own.any(|(_, citation)| stops(code, evidence, &related, steps, citation))
+    };
+    match (1..).zip(traces).find(|(number, steps)| !is_stopped(*number, steps)) {
+        None => Ok(()),
+        Some((_, [])) => Err("no citation shows related code, other than the flagged line, that makes it safe".into()),
+        Some((number, _)) => Err(format!("no citation shows what stops the value of trace {number} before the sink")),
+    }
+}
+
+fn stops(code: &Code, evidence: &Evidence, related: &[Block], steps: &[Step], citation: &Citation) -> bool {
+    let (sink, quote) = (&evidence.candidate.location, squeeze(&citation.quote));
+    let touches = |place: &Location| {
+        place.file == citation.file
+            && citation.line_start <= place.end_line.max(place.line)
+            && place.line <= citation.line_end
+    };
+    let cited_steps = || steps.iter().filter(|step| touches(&step.location));
+    let text_of = |place: &Location| squeeze(&text_at(code, place));
+
+    let is_assumed_step = cited_steps().filter(|step| step.kind == StepKind::Assumed).any(|step| {
+        let assumed = text_of(&step.location);
+        !touches(sink) || (assumed.contains(&quote) && !assumed.contains(&text_of(sink)))
+    });
+    if is_assumed_step || touches(sink) {
+        return is_assumed_step;
+    }
+    // The trace's own steps are how the value gets there, unless the quote shows something done to it on the way.
+    let only_carries = |step: &Step| match step.kind {
+        StepKind::Flow | StepKind::Return => !quote.contains('('),
+        StepKind::Source => quote.matches('(').count() <= text_of(&step.location).matches('(').count(),
+        _ => true,
+    };
+    let Some(block) = code.block_at(&citation.file, citation.line_start) else { return false };
+    if cited_steps().any(only_carries) || is_bare_heading(&block, citation) {
+        return false;
+    }
+    let holds_step = steps
+        .iter()
+        .any(|step| step.kind != StepKind::Evidence && block.holds(&step.location.file, step.location.line));
+    if !holds_step && !block.holds(&sink.file, sink.line) {
+        return evidence.own.contains(&block) || related.contains(&block);
+    }
+    let is_flow = steps.iter().any(|step| step.kind == StepKind::Source);
+    if !is_flow || evidence.candidate.cwe.is_some_and(|cwe| CHECKED_AFTERWARDS.contains(&cwe)) {
+        return true;
+    }
+    let is_too_late = block.holds(&sink.file, sink.line) && citation.line_start > sink.line;
+    let on_trace = |word: &str| {
+        let mut lines =
+            steps.iter().filter_map(|it| Some(code.browser.file(&it.location.file)?.line(it.location.line)));
+        lines.any(|line| words(line).any(|other| other == word))
+    };
+    !is_too_late && (citation.quote.trim_start().starts_with('@') || words(&citation.quote).any(on_trace))
+}
+
+/// A function's name and plain parameters stop nothing. A type or a dependency among them may.
+fn is_bare_heading(block: &Block, citation: &Citation) -> bool {
+    let heading = block.lines().find(|&line| !block.file.line(line).trim_start().starts_with('@'));
+    let parameters =
+        citation.quote.split_once('(').map_or("", |(_, rest)| rest.rsplit_once(')').map_or(rest, |it| it.0));
+    let is_plain = parameters.split(',').all(|parameter| words(parameter).count() <= 1);
+    block.is_function && heading == Some(citation.line_start) && citation.line_start == citation.line_end && is_plain
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let all = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    all.filter(|word| !word.is_empty() && !COMMON_WORDS.contains(word))
+}
+
+fn text_at(code: &Code, place: &Location) -> String {
+    let Some(file) = code.browser.file(&place.file) else { return String::new() };
+    let part = |line: u32| {
+        let from = if line == place.line { place.column.saturating_sub(1) as usize } else { 0 };
+        let to =
+            if line == place.end_line && place.end_column > 0 { place.end_column as usize - 1 } else { usize::MAX };
+        String::from_utf16_lossy(&file.line(line).encode_utf16().take(to).skip(from).collect::<Vec<_>>())
+    };
+    (place.line..=place.end_line.max(place.line).min(file.line_count())).map(part).collect()
+}

@@ -1,0 +1,127 @@
+//! A candidate as Discovery and Analysis are shown it. All of its code comes from the agents' view.
+
+use std::fmt::Write;
+
+use lurcher_base::{Candidate, Location, Origin, Route, StepKind};
+use serde_json::{Value, json};
+
+use crate::code::{Block, Code, Listing, distinct};
+
+/// Bytes of code beyond a candidate's own functions: what they call, and their guards.
+const SUPPORT_BYTES: usize = 1_800;
+
+/// A Hunt report has no trace, so more of its story lies in what its function calls.
+const SUPPORT_BYTES_WITHOUT_TRACE: usize = 2_600;
+
+/// Enough routes to show how the code is reached.
+const MOST_ROUTES: usize = 3;
+
+pub(crate) struct Evidence<'s, 'a> {
+    code: &'s Code<'a>,
+    pub candidate: &'s Candidate,
+    routes: Vec<&'a Route>,
+    /// The functions that its traces pass through, the flagged one first.
+    pub own: Vec<Block<'a>>,
+    pub support: Vec<Block<'a>>,
+}
+
+impl<'s, 'a> Evidence<'s, 'a> {
+    pub fn new(code: &'s Code<'a>, candidate: &'s Candidate) -> Self {
+        let mut own = distinct(places(candidate).flat_map(|place| code.definition_at(&place.file, place.line)));
+        let is_its_route = |route: &&Route| {
+            let is_named =
+                candidate.traces.iter().any(|trace| trace.route.as_ref().is_some_and(|it| *it == route.label()));
+            is_named || own.iter().any(|block| block.holds(&route.file, route.line))
+        };
+        let routes: Vec<_> = code.browser.routes().iter().filter(is_its_route).take(MOST_ROUTES).collect();
+        own = distinct(own.into_iter().chain(routes.iter().flat_map(|route| code.route(route))));
+        let room = if candidate.origin == Origin::Hunt { SUPPORT_BYTES_WITHOUT_TRACE } else { SUPPORT_BYTES };
+        Self { code, candidate, routes, support: code.reached_from(&own, 2, room), own }
+    }
+
+    /// For the cache key. An engine's message is left out, since it may hold line numbers.
+    pub fn subject(&self) -> Value {
+        let candidate = self.candidate;
+        let anchors: Vec<_> = places(candidate).map(|place| self.code.anchor(&place.file, place.line)).collect();
+        let digests: Vec<_> = self.own.iter().chain(&self.support).map(|block| &block.digest).collect();
+        let routes: Vec<_> = self.routes.iter().map(|route| describe_route(route)).collect();
+        let message = (candidate.origin != Origin::Engine).then_some(&candidate.message);
+        let column = candidate.location.column;
+        json!([candidate.rule, candidate.confidence, candidate.origin, message, anchors, column, digests, routes])
+    }
+
+    pub fn claim(&self) -> String {
+        let Candidate { title, message, location, cwe, .. } = self.candidate;
+        let cwe = cwe.map(|cwe| format!(" (CWE-{cwe})")).unwrap_or_default();
+        let [title, message] = [title, message].map(|text| self.code.scrub(self.candidate, text));
+        format!("{title}{cwe} at {}:{}. {message}\n", location.file, location.line)
+    }
+
+    /// The claim and the few lines that it rests on, in about `room` bytes.
+    pub fn snippet(&self, room: usize) -> String {
+        format!("{}{}", self.claim(), self.key_lines(room))
+    }
+
+    /// The claim, its routes and traces, and as much of its code as fits.
+    pub fn dossier(&self, room: usize) -> String {
+        let mut text = format!("Claim: {}", self.claim());
+        for route in &self.routes {
+            let _ = writeln!(text, "Route: {}", self.code.browser.mask(&describe_route(route)));
+        }
+        let traces = self.candidate.traces.iter().filter(|trace| !trace.steps.is_empty());
+        for (index, trace) in traces.clone().enumerate() {
+            if text.len() > room / 3 {
+                let _ = writeln!(text, "{} more traces do not fit here.", traces.count() - index);
+                break;
+            }
+            let mut file = "";
+            let steps = trace.steps.iter().map(|step| match std::mem::replace(&mut file, &step.location.file) {
+                same if same == file => format!("{} {}", step.kind, step.location.line),
+                _ => format!("{} {file}:{}", step.kind, step.location.line),
+            });
+            let _ = writeln!(text, "Trace {}: {}", index + 1, distinct(steps).join(" > "));
+        }
+        let room = room.saturating_sub(text.len());
+        let mut listing = self.key_lines(room);
+        let left_out =
+            self.own.iter().chain(&self.support).filter(|it| !listing.add_within(std::slice::from_ref(it), room));
+        let left_out = left_out.count();
+        let note = if left_out > 0 { "\nSome related code does not fit here; read what you need.\n" } else { "" };
+        format!("{text}{listing}{note}")
+    }
+
+    /// The flagged lines with a few around them, then each step, as far as they fit.
+    fn key_lines(&self, room: usize) -> Listing<'a> {
+        const AROUND: u32 = 3;
+        const MOST_OF_ONE_PLACE: u32 = 4;
+        let mut listing = Listing::default();
+        for (index, place) in places(self.candidate).enumerate() {
+            let Some(file) = self.code.browser.file(&place.file).filter(|_| index == 0 || listing.bytes() < room)
+            else {
+                continue;
+            };
+            let last = place.end_line.clamp(place.line, place.line.saturating_add(MOST_OF_ONE_PLACE));
+            listing.add_lines(file, place.line..=last);
+            if let (0, Some(block)) = (index, self.code.block_at(&place.file, place.line)) {
+                let around = place.line.saturating_sub(AROUND).max(block.start)..=(last + AROUND).min(block.end);
+                listing.add_lines(file, around.chain([block.start]));
+            }
+        }
+        listing
+    }
+}
+
+/// The flagged place, then every step.
+pub(crate) fn places(candidate: &Candidate) -> impl Iterator<Item = &Location> {
+    let steps = candidate.traces.iter().flat_map(|trace| &trace.steps);
+    let (evidence, flow): (Vec<_>, Vec<_>) = steps.partition(|step| step.kind == StepKind::Evidence);
+    std::iter::once(&candidate.location).chain(flow.into_iter().chain(evidence).map(|step| &step.location))
+}
+
+pub(crate) fn describe_route(route: &Route) -> String {
+    let guards = distinct(
+        route.guards.iter().map(|guard| format!("{} ({})", guard.name, json!(guard.kind).as_str().unwrap_or_default())),
+    );
+    let guards = if guards.is_empty() { "no guard found".into() } else { format!("guards: {}", guards.join(", ")) };
+    crate::code::one_line(&format!("{} -> {}; {guards}", route.label(), route.handler))
+}

@@ -1,0 +1,106 @@
+//! Divides the surfaces' code into parts, each one agent's work.
+//!
+//! Invariant: every block of every surface's files is in some part, so no change to them goes unhunted.
+//! Parts do not depend on the model's context, so neither do cache keys.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use lurcher_base::Route;
+
+use crate::code::{Block, Code};
+use crate::threat::Surface;
+
+/// About 700 lines: little enough for a mid-sized model to read closely.
+const PART_BYTES: usize = 26_000;
+
+/// How far, and how much of, what a handler calls is inlined with it.
+const HANDLER_REACH: (usize, usize) = (3, 6_000);
+
+/// The same, for a function that no known route reaches.
+const FUNCTION_REACH: (usize, usize) = (2, 2_000);
+
+/// Code that is best read together: a handler or other definition first, then what it relies on.
+#[derive(Clone)]
+pub(crate) struct Entry<'a> {
+    pub route: Option<&'a Route>,
+    pub blocks: Vec<Block<'a>>,
+}
+
+pub(crate) struct Part<'s, 'a> {
+    /// Its agent's name, such as `surface-admin`.
+    pub name: String,
+    pub surface: &'s Surface,
+    pub entries: Vec<Entry<'a>>,
+}
+
+impl Part<'_, '_> {
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().flat_map(|entry| &entry.blocks).map(|block| block.file.path.as_str())
+    }
+}
+
+pub(crate) fn parts<'s, 'a>(code: &Code<'a>, surfaces: &'s [Surface]) -> Vec<Part<'s, 'a>> {
+    let entry = |route, mut blocks: Vec<Block<'a>>, (depth, room)| {
+        blocks.extend(code.reached_from(&blocks, depth, room));
+        Entry { route, blocks }
+    };
+    let routes_of = |surface: &Surface| {
+        let routes = surface.routes.iter().map(|&index| &code.browser.routes()[index]);
+        routes.map(|route| entry(Some(route), code.route(route), HANDLER_REACH)).collect::<Vec<_>>()
+    };
+    let by_route: Vec<_> = surfaces.iter().map(routes_of).collect();
+    let computed = surfaces.iter().zip(&by_route).filter(|(surface, _)| !surface.is_added);
+    let reached: HashSet<Rc<str>> =
+        computed.flat_map(|it| it.1).flat_map(|it| &it.blocks).map(|it| it.digest.clone()).collect();
+
+    let mut parts = Vec::new();
+    for (surface, mut entries) in surfaces.iter().zip(by_route) {
+        for path in &surface.own_files {
+            for definition in code.blocks(path).chunk_by(|a, b| a.definition == b.definition) {
+                let is_left =
+                    |block: &Block| !block.shown.is_empty() && (surface.is_added || !reached.contains(&block.digest));
+                if definition.iter().any(is_left) {
+                    let reach = if definition[0].is_function { FUNCTION_REACH } else { (0, 0) };
+                    entries.push(entry(None, definition.to_vec(), reach));
+                }
+            }
+        }
+        entries.retain(|entry| !entry.blocks.is_empty());
+        let needs_an_agent = surface.is_added && entries.is_empty();
+        for (index, entries) in pack(entries).into_iter().chain(needs_an_agent.then(Vec::new)).enumerate() {
+            let number = if index == 0 { String::new() } else { format!(".{}", index + 1) };
+            parts.push(Part { name: format!("surface-{}{number}", surface.id), surface, entries });
+        }
+    }
+    parts
+}
+
+fn pack(entries: Vec<Entry>) -> Vec<Vec<Entry>> {
+    let (mut parts, mut held, mut bytes) = (Vec::<Vec<Entry>>::new(), HashSet::new(), 0);
+    for entry in entries.into_iter().flat_map(within_one_part) {
+        let added = |held: &HashSet<Rc<str>>| {
+            entry.blocks.iter().filter(|it| !held.contains(&it.digest)).map(|it| it.bytes).sum::<usize>()
+        };
+        if parts.is_empty() || bytes + added(&held) > PART_BYTES {
+            parts.push(Vec::new());
+            (held, bytes) = (HashSet::new(), 0);
+        }
+        bytes += added(&held);
+        held.extend(entry.blocks.iter().map(|block| block.digest.clone()));
+        parts.last_mut().into_iter().for_each(|part| part.push(entry.clone()));
+    }
+    parts
+}
+
+/// A file with no definitions, or a giant function, is one entry of any size.
+fn within_one_part(entry: Entry) -> Vec<Entry> {
+    let mut bytes = 0;
+    let fits = |_: &Block, next: &Block| {
+        bytes += next.bytes;
+        let fits = bytes < PART_BYTES * 3 / 4;
+        bytes *= usize::from(fits);
+        fits
+    };
+    entry.blocks.chunk_by(fits).map(|blocks| Entry { route: entry.route, blocks: blocks.to_vec() }).collect()
+}

@@ -1,0 +1,205 @@
+//! What `report_finding` takes, how it is checked, and whether it is a flaw that is known already.
+
+use lurcher_base::{Candidate, Confidence, Origin, Rule, Severity, Span, Step, StepKind, Trace};
+use lurcher_llm::validate;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use super::parts::Entry;
+use crate::citation::{Lines, find_quote};
+use crate::code::{Code, one_line};
+
+/// CWEs that reviewers use for one another.
+const KIN: [&[u32]; 24] = [
+    &[89, 564, 943],
+    &[77, 78, 88],
+    &[94, 95, 96, 917, 1336],
+    &[79, 80, 116],
+    &[22, 23, 36, 73],
+    &[259, 321, 547, 798, 1392],
+    &[256, 257, 312, 522],
+    &[326, 327, 328, 759, 760, 916],
+    &[330, 331, 338, 340],
+    &[284, 287, 306, 862],
+    &[269, 284, 285, 862, 863],
+    &[284, 285, 566, 639, 862, 863],
+    &[269, 915],
+    &[287, 290, 302, 565, 784, 807],
+    &[287, 345, 347],
+    &[203, 204],
+    &[307, 770, 799],
+    &[200, 201, 213, 359, 497],
+    &[200, 209, 497],
+    &[215, 489],
+    &[362, 367],
+    &[400, 770, 1333],
+    &[346, 942],
+    &[611, 776],
+];
+
+/// One of these, twice in a function, is one missing check. Other flaws can recur a few lines apart.
+const ONCE_A_FUNCTION: [u32; 13] = [204, 284, 285, 287, 306, 307, 352, 362, 367, 639, 862, 863, 915];
+
+/// The catalogue's rules for these CWEs are narrower than the CWE, so their names and remedies would mislead.
+const BROAD: [u32; 3] = [16, 693, 770];
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Answer {
+    title: String,
+    severity: Level,
+    file_path: String,
+    line_start: u32,
+    line_end: Option<u32>,
+    /// Who does what, to what harm. No line numbers
+    description: String,
+    #[serde(default, deserialize_with = "cwe_number")]
+    #[schemars(with = "Option<u32>")]
+    cwe_id: Option<u32>,
+    /// The code at line_start, copied exactly
+    code_snippet: Option<String>,
+    /// Only what the description leaves out
+    reasoning: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Level {
+    #[serde(alias = "Critical", alias = "CRITICAL")]
+    Critical,
+    #[serde(alias = "High", alias = "HIGH")]
+    High,
+    #[serde(alias = "Medium", alias = "MEDIUM")]
+    Medium,
+    #[serde(alias = "Low", alias = "LOW")]
+    Low,
+}
+
+/// Models write `"CWE-89"` as readily as `89`.
+fn cwe_number<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u32>, D::Error> {
+    let text = match Value::deserialize(input)? {
+        Value::Null => return Ok(None),
+        Value::String(text) => text.to_ascii_uppercase(),
+        other => other.to_string(),
+    };
+    let number = text.trim().trim_start_matches("CWE-").parse().ok().filter(|number| (1..10_000).contains(number));
+    number.map(Some).ok_or_else(|| serde::de::Error::custom("expected a CWE's number, such as 639"))
+}
+
+/// A checked report, as it is cached.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Report {
+    title: String,
+    severity: Severity,
+    cwe: Option<u32>,
+    message: String,
+    lines: Lines,
+    /// The entry point that reaches those lines, and its handler.
+    route: Option<(String, Lines)>,
+}
+
+impl Report {
+    pub fn check(code: &Code, answer: &Value, entries: &[Entry]) -> Result<Self, String> {
+        let answer: Answer = validate(answer)?;
+        let file = code.file(&answer.file_path)?;
+        if code.original.get(&file.path).is_some_and(|original| original.left_out.is_some()) {
+            return Err(format!("{} is left out of this scan; report only the application's own code", file.path));
+        } else if answer.title.trim().is_empty() || answer.description.trim().is_empty() {
+            return Err("the title and description cannot be empty".into());
+        }
+        let (mut start, mut end) = (answer.line_start, answer.line_end.unwrap_or(answer.line_start));
+        if let Some(quote) =
+            answer.code_snippet.as_deref().filter(|quote| !quote.trim().is_empty() && end <= file.line_count())
+        {
+            let found = find_quote(file, start, end, quote)?;
+            if !(start..=end).contains(&found.0) {
+                (start, end) = found;
+            }
+        }
+        let lines = Lines::check(code, &file.path, start, end)?;
+
+        let reaching = entries.iter().filter(|entry| entry.blocks.iter().any(|block| block.holds(&file.path, start)));
+        let route =
+            reaching.min_by_key(|entry| !entry.blocks[0].holds(&file.path, start)).and_then(|entry| entry.route);
+        let route = route.and_then(|it| Some((it.label(), Lines::check(code, &it.file, it.line, it.line).ok()?)));
+        Ok(Self {
+            title: one_line(&answer.title).chars().take(120).collect(),
+            severity: match answer.severity {
+                Level::Critical => Severity::Critical,
+                Level::High => Severity::High,
+                Level::Medium => Severity::Medium,
+                Level::Low => Severity::Low,
+            },
+            cwe: answer.cwe_id,
+            message: one_line(&format!("{} {}", answer.description, answer.reasoning.unwrap_or_default())),
+            lines,
+            route,
+        })
+    }
+
+    /// A lead until Analysis confirms it. Nothing, if its code has changed.
+    pub fn candidate(&self, code: &Code) -> Option<Candidate> {
+        let step = |kind, lines: &Lines| {
+            let (file, start, end) = lines.resolve(code)?;
+            let indent = file.line(start).len() - file.line(start).trim_start().len();
+            let last = file.line_span(end).start as usize + file.line(end).trim_end().len();
+            let location = file.locate(Span::new(file.line_span(start).start as usize + indent, last));
+            Some(Step { kind, location, code: one_line(file.line(start)).chars().take(200).collect() })
+        };
+        let flaw = step(StepKind::Sink, &self.lines)?;
+        let mut traces = Vec::new();
+        if let Some((label, handler)) = &self.route {
+            let steps = vec![step(StepKind::Call, handler)?, flaw.clone()];
+            traces.push(Trace { route: Some(label.clone()), steps });
+        }
+        let rule = match self.cwe {
+            Some(20) => Rule::find("inconsistent-validation"),
+            Some(200) => Rule::find("sensitive-response"),
+            cwe => Rule::all().iter().find(|rule| Some(rule.cwe) == cwe && !BROAD.contains(&rule.cwe)),
+        };
+        Some(Candidate {
+            id: String::new(),
+            rule: rule.map_or("logic-flaw", |rule| &rule.id).into(),
+            title: self.title.clone(),
+            cwe: self.cwe,
+            severity: self.severity,
+            confidence: Confidence::Low,
+            origin: Origin::Hunt,
+            message: self.message.clone(),
+            fix: rule.map_or("Add the missing check, or remove the unsafe operation.".into(), |rule| rule.fix.clone()),
+            symbol: code
+                .browser
+                .enclosing(&flaw.location.file, flaw.location.line)
+                .map(|it| it.name)
+                .unwrap_or_default(),
+            location: flaw.location,
+            code: flaw.code,
+            traces,
+            verdict: None,
+        })
+    }
+}
+
+/// Whether a report is the known flaw again, perhaps under a kindred CWE or at another step of its trace.
+pub(crate) fn is_same_flaw(code: &Code, known: &Candidate, report: &Candidate) -> bool {
+    let at = &report.location;
+    let are_kin = match (known.cwe, report.cwe) {
+        (Some(a), Some(b)) => a == b || KIN.iter().any(|kin| kin.contains(&a) && kin.contains(&b)),
+        _ => return known.location.file == at.file && known.location.line == at.line,
+    };
+    if !are_kin {
+        return false;
+    }
+    let definition = |file: &str, line| code.block_at(file, line).map(|block| (block.definition, block.is_function));
+    let steps = known.traces.iter().flat_map(|trace| &trace.steps).filter(|_| known.origin != Origin::Hunt);
+    let mut places = steps.filter(|it| it.kind != StepKind::Evidence).map(|it| &it.location).chain([&known.location]);
+    places.any(|place| {
+        let overlaps =
+            |slack: u32| place.line <= at.end_line + slack && at.line <= place.end_line.max(place.line) + slack;
+        let its_own = definition(&at.file, at.line).filter(|(_, is_function)| *is_function);
+        let same_function =
+            its_own.is_some() && place.file == at.file && its_own == definition(&place.file, place.line);
+        let is_once = report.cwe.is_some_and(|cwe| ONCE_A_FUNCTION.contains(&cwe));
+        (place.file == at.file && overlaps(0)) || (same_function && (is_once || overlaps(2)))
+    })
+}

@@ -1,0 +1,75 @@
+//! What a review is handed to remember and account for its work.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use lurcher_llm::Usage;
+use serde::Serialize;
+use serde_json::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    ThreatModel,
+    Discovery,
+    Analysis,
+    Hunt,
+}
+
+impl Stage {
+    pub const ALL: [Self; 4] = [Self::ThreatModel, Self::Discovery, Self::Analysis, Self::Hunt];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ThreatModel => "threat-model",
+            Self::Discovery => "discovery",
+            Self::Analysis => "analysis",
+            Self::Hunt => "hunt",
+        }
+    }
+}
+
+/// One request to a model.
+pub struct ModelCall<'a> {
+    pub stage: Stage,
+    pub agent: &'a str,
+    pub model: String,
+    pub error: Option<String>,
+    pub tool_names: Vec<&'a str>,
+    pub usage: Usage,
+    pub cost: Option<f64>,
+    pub duration: Duration,
+}
+
+/// One step of an agent's transcript.
+pub struct Event<'a> {
+    pub stage: Stage,
+    pub agent: &'a str,
+    pub task_key: String,
+    pub status: &'static str,
+    pub title: &'a str,
+    pub detail: &'a str,
+    pub metadata: Value,
+}
+
+/// A finished unit's result, and whose transcript led to it.
+pub struct Stored {
+    pub json: String,
+    pub scan_id: String,
+    pub agent: String,
+}
+
+/// Its methods cannot fail, since a full disk must not end a paid review. It keeps its own errors for its owner.
+#[async_trait(?Send)]
+pub trait Journal {
+    async fn result(&self, unit_key: &str) -> Option<Stored>;
+    async fn save_result(&self, unit_key: &str, agent: &str, json: &str);
+
+    /// A reply that an unfinished unit has already had to this very request.
+    async fn pending_reply(&self, unit_key: &str, request_hash: &str) -> Option<String>;
+    async fn save_pending_reply(&self, unit_key: &str, request_hash: &str, json: &str);
+    async fn forget_pending_replies(&self, unit_key: &str);
+
+    async fn record_call(&self, call: ModelCall<'_>);
+    async fn record_event(&self, event: Event<'_>);
+}

@@ -1,0 +1,64 @@
+//! The agents that judge candidates and hunt for more.
+//!
+//! A model is a fallible witness. It reads one view of the code, with comments blanked and secrets masked; all that
+//! it cites is checked against that view; and whatever it does not finish becomes a gap.
+
+mod agent;
+mod analysis;
+mod citation;
+mod code;
+mod discovery;
+mod dismissal;
+mod evidence;
+mod hunt;
+mod journal;
+mod pipeline;
+mod plan;
+mod session;
+mod threat;
+
+use lurcher_base::{Candidate, Snapshot};
+use lurcher_browse::Browser;
+
+pub use agent::ANALYSIS_SHARE;
+pub use journal::{Event, Journal, ModelCall, Stage, Stored};
+pub use pipeline::Reviewed;
+pub use plan::PlannedUnit;
+pub use session::{Conduct, Progress, Reviewer};
+pub use threat::{AddedSurface, EntryPoint, Surface, TeamContext, ThreatModel};
+
+/// What is reviewed.
+#[derive(Clone, Copy)]
+pub struct Project<'a> {
+    pub snapshot: &'a Snapshot,
+    /// Over the same snapshot, with comments blanked.
+    pub browser: &'a Browser,
+    pub libraries: &'a [String],
+    pub team: &'a TeamContext,
+    /// Candidates that need no review, such as suppressed ones. Hunt cannot bring them back.
+    pub settled: &'a [Candidate],
+    /// Hunt reads only the parts that hold code from a file for which this is true.
+    pub is_in_focus: &'a dyn Fn(&str) -> bool,
+}
+
+pub struct Review<'a> {
+    pub project: Project<'a>,
+    pub reviewer: &'a Reviewer,
+    pub journal: &'a dyn Journal,
+    pub on_progress: &'a dyn Fn(Progress),
+}
+
+impl<'a> Review<'a> {
+    fn session(&self) -> session::Session<'a> {
+        session::Session {
+            code: code::Code::new(self.project.browser, self.project.snapshot),
+            team: self.project.team,
+            reviewer: self.reviewer,
+            journal: self.journal,
+            conduct: Default::default(),
+            progress: Default::default(),
+            on_progress: self.on_progress,
+            gaps: Default::default(),
+        }
+    }
+}

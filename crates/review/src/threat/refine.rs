@@ -1,0 +1,176 @@
+//! A model's refinement of the threat model. It names, ranks and adds surfaces, and cannot take code out of any.
+
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use lurcher_base::Severity;
+use lurcher_llm::{Schema, validate};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{AddedSurface, ThreatModel};
+use crate::agent::{Agent, Role, Task};
+use crate::code::one_line;
+use crate::evidence::describe_route;
+use crate::session::{Cached, Session};
+use crate::{Project, Stage};
+
+pub(crate) static ROLE: LazyLock<Role> = LazyLock::new(|| Role {
+    stage: Stage::ThreatModel,
+    prompt: include_str!("../../prompts/threat-model.md"),
+    browse_tools: &["read_definition", "read_source", "search_code"],
+    answer: Schema::of::<Answer>("submit_threat_model", "Give the refined threat model."),
+    iterations: 5,
+    closing: None,
+});
+
+/// Each is a second reading of code, paid for in full.
+const MOST_ADDED: usize = 2;
+
+/// A sample says as much about a surface as all of its routes would.
+const MOST_LISTED: usize = 25;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Answer {
+    /// Two sentences
+    summary: String,
+    trust_boundaries: Vec<String>,
+    sensitive_data: Vec<String>,
+    surfaces: Vec<Revised>,
+    #[serde(default)]
+    further_surfaces: Vec<Further>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Revised {
+    id: String,
+    name: String,
+    description: String,
+    #[schemars(schema_with = "risk_schema")]
+    risk: Severity,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Further {
+    name: String,
+    description: String,
+    #[schemars(schema_with = "risk_schema")]
+    risk: Severity,
+    /// As listed, such as GET /orders
+    endpoints: Vec<String>,
+    /// Only for code that has no endpoint
+    files: Vec<String>,
+}
+
+fn risk_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({ "type": "string", "enum": ["critical", "high", "medium", "low"] })
+}
+
+pub(crate) struct Refinement<'s, 'a> {
+    session: &'s Session<'a>,
+    project: &'s Project<'a>,
+    computed: &'s ThreatModel,
+    key: String,
+    answer: Option<Answer>,
+}
+
+impl<'s, 'a> Refinement<'s, 'a> {
+    pub fn new(session: &'s Session<'a>, project: &'s Project<'a>, computed: &'s ThreatModel) -> Self {
+        let mut surfaces: Vec<_> = computed.surfaces.iter().map(|it| (&it.id, &it.endpoints)).collect();
+        surfaces.sort();
+        Self { session, project, computed, key: session.key(&ROLE, json!(surfaces)), answer: None }
+    }
+
+    pub async fn cached(&self) -> Option<Cached<ThreatModel>> {
+        self.session.cached(&self.key, |answer: Answer| self.apply(&answer).ok()).await
+    }
+
+    /// If the model fails, the computed threat model stands, with a gap.
+    pub async fn run(mut self) -> ThreatModel {
+        let (session, name) = (self.session, Stage::ThreatModel.name());
+        session.advance(|progress| progress.units += 1);
+        if let Some(cached) = self.cached().await {
+            return session.reuse(Stage::ThreatModel, name, cached).await;
+        }
+        let mut agent = Agent::new(session, &ROLE, name.into(), self.key.clone());
+        let outcome = agent.run(&mut self).await;
+        // What it read is not kept: surfaces stay the same while their routes do.
+        if let Some(answer) = &self.answer {
+            session.save(&self.key, name, &[], answer).await;
+        }
+        agent.finish(&outcome).await;
+        session.advance(|progress| progress.finished += 1);
+        if let Err(stop) = outcome {
+            session.gap(format!("The threat model was not refined, so the engine's own was used: {stop}"));
+        }
+        self.answer.as_ref().and_then(|answer| self.apply(answer).ok()).unwrap_or_else(|| self.computed.clone())
+    }
+
+    fn apply(&self, answer: &Answer) -> Result<ThreatModel, String> {
+        let mut model = self.computed.clone();
+        let brief = |text: &str| one_line(text).chars().take(400).collect::<String>();
+        for revised in &answer.surfaces {
+            let surface = model.surfaces.iter_mut().find(|surface| surface.id == revised.id);
+            let surface = surface.ok_or_else(|| format!("no surface has the id `{}`", revised.id))?;
+            if !surface.is_added {
+                (surface.name, surface.description, surface.risk) =
+                    (brief(&revised.name), brief(&revised.description), revised.risk);
+            }
+        }
+        for Further { name, description, risk, endpoints, files } in answer.further_surfaces.iter().take(MOST_ADDED) {
+            let (name, description, endpoints, files) =
+                (brief(name), brief(description), endpoints.clone(), files.clone());
+            if endpoints.is_empty() && files.is_empty() {
+                return Err("a further surface needs endpoints or files".into());
+            }
+            let added = AddedSurface { name, description, risk: Some(*risk), endpoints, files };
+            model.surfaces.push(model.surface_from(self.project, &added)?);
+        }
+        for (list, revised) in [
+            (&mut model.trust_boundaries, &answer.trust_boundaries),
+            (&mut model.sensitive_data, &answer.sensitive_data),
+        ] {
+            if !revised.is_empty() {
+                *list = revised.iter().map(|text| brief(text)).collect();
+            }
+        }
+        model.summary = brief(&answer.summary);
+        model.refined_by = Some(self.session.reviewer.client(Stage::ThreatModel).model().name.to_string());
+        model.rank();
+        Ok(model)
+    }
+
+    fn tables(&self, most_listed: usize) -> String {
+        let mut text = String::new();
+        for surface in &self.computed.surfaces {
+            let _ = writeln!(text, "\nSurface `{}`: {}", surface.id, surface.description);
+            let routes = surface.routes.iter().map(|&index| describe_route(&self.project.browser.routes()[index]));
+            let lines: Vec<String> = if surface.routes.is_empty() { surface.files.clone() } else { routes.collect() };
+            for line in lines.iter().take(most_listed) {
+                let _ = writeln!(text, "- {line}");
+            }
+            if lines.len() > most_listed {
+                let _ = writeln!(text, "- and {} more", lines.len() - most_listed);
+            }
+        }
+        text
+    }
+}
+
+impl Task for Refinement<'_, '_> {
+    fn opening(&mut self, room: usize) -> String {
+        let browser = self.project.browser;
+        let head = format!("{}{}\n", self.session.team_context(), browser.overview((room / 4).min(1_200)));
+        let mut tables = (0..=MOST_LISTED).rev().map(|most| self.tables(most));
+        let tables = tables.find(|tables| head.len() + tables.len() <= room).unwrap_or_else(|| self.tables(0));
+        format!("{head}{}", browser.mask(&tables))
+    }
+
+    fn submit(&mut self, answer: &Value, _is_last: bool) -> Result<String, String> {
+        let answer = validate(answer)?;
+        self.apply(&answer)?;
+        self.answer = Some(answer);
+        Ok("Recorded.".into())
+    }
+}

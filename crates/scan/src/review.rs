@@ -1,0 +1,153 @@
+//! The optional step between a draft and its report: hands the draft to the agents, with their database.
+
+use std::path::Path;
+
+use lurcher_base::{Candidate, Gap};
+use lurcher_browse::{Browser, Comments};
+use lurcher_review::{Conduct, PlannedUnit, Progress, Project, Review, Reviewer, ThreatModel};
+use lurcher_store::{Store, StoreError};
+use tokio::runtime::Runtime;
+
+use crate::{Draft, Scanner, identity};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReviewError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("cannot use [threat-model] of the settings: {0}\nhelp: `lurcher routes` lists the entry points")]
+    Surface(String),
+    #[error("cannot start the review: {0}")]
+    Runtime(#[from] std::io::Error),
+}
+
+/// All that a review needs and a plain scan does not, so that a plain scan sets up none of it.
+pub struct Agents {
+    pub reviewer: Reviewer,
+    on_progress: Box<dyn Fn(Progress) + Send + Sync>,
+    store: Store,
+    runtime: Runtime,
+}
+
+impl Agents {
+    /// With no `home`, it remembers only while it lives.
+    pub fn new(reviewer: Reviewer, home: Option<&Path>) -> Result<Self, ReviewError> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let store = match home {
+            Some(home) => runtime.block_on(Store::open(home))?,
+            None => runtime.block_on(Store::in_memory())?,
+        };
+        Ok(Self { reviewer, on_progress: Box::new(|_| {}), store, runtime })
+    }
+
+    pub fn show_progress(&mut self, on_progress: impl Fn(Progress) + Send + Sync + 'static) {
+        self.on_progress = Box::new(on_progress);
+    }
+}
+
+impl Drop for Agents {
+    fn drop(&mut self) {
+        self.runtime.block_on(self.store.close());
+    }
+}
+
+/// These need a draft that was analysed with `Extras::map_code`.
+impl Scanner {
+    /// With no model.
+    pub fn threat_model(&self, draft: &Draft) -> Result<ThreatModel, ReviewError> {
+        self.with_project(draft, |_, computed| Ok(computed))
+    }
+
+    pub fn refine_threat_model(&self, draft: &mut Draft, agents: &Agents) -> Result<ThreatModel, ReviewError> {
+        let (model, gaps, notes) =
+            self.recorded(draft, agents, async |review, computed| review.refine(computed).await)?;
+        draft.take_shortfall(gaps, notes);
+        Ok(model)
+    }
+
+    /// Gives each open candidate a verdict, adds what Hunt finds, and accounts for what was not finished.
+    pub fn review(&self, draft: &mut Draft, agents: &Agents) -> Result<Conduct, ReviewError> {
+        let set_aside = draft.report.set_aside.iter().map(|aside| &aside.candidate);
+        let taken: Vec<&str> =
+            draft.candidates.iter().chain(set_aside).map(|candidate| candidate.id.as_str()).collect();
+        let (mut reviewed, gaps, notes) = self.recorded(draft, agents, async |review, computed| {
+            let name = |new: &mut [Candidate]| identity::assign_ids(new, &taken);
+            let mut reviewed = review.run(computed, draft.candidates.clone(), &name).await;
+            let gaps = std::mem::take(&mut reviewed.gaps);
+            (reviewed, gaps)
+        })?;
+        // The ids named their transcripts. `finish` gives them again, as it applies suppressions and the baseline.
+        reviewed.candidates[draft.candidates.len()..].iter_mut().for_each(|new| new.id.clear());
+        draft.candidates = reviewed.candidates;
+        draft.report.funnel = Some(reviewed.funnel);
+        draft.take_shortfall(gaps, notes);
+        Ok(reviewed.conduct)
+    }
+
+    /// What `review` would do. It sends and records nothing.
+    pub fn plan_review(&self, draft: &Draft, agents: &Agents) -> Result<Vec<PlannedUnit>, ReviewError> {
+        self.with_project(draft, |project, computed| {
+            let journal = &agents.store.journal();
+            let review = Review { project, reviewer: &agents.reviewer, journal, on_progress: &|_| {} };
+            Ok(agents.runtime.block_on(review.plan(&computed, draft.candidates.clone())))
+        })
+    }
+
+    /// Runs `work` as one scan of the audit log. Also returns its gaps, and a note if the log could not be kept.
+    fn recorded<T: Send>(
+        &self,
+        draft: &Draft,
+        agents: &Agents,
+        work: impl AsyncFnOnce(&Review, &ThreatModel) -> (T, Vec<Gap>) + Send,
+    ) -> Result<(T, Vec<Gap>, Option<String>), ReviewError> {
+        self.with_project(draft, |project, computed| {
+            agents.runtime.block_on(async {
+                let (journal, reviewer) = (agents.store.journal(), &agents.reviewer);
+                let model = reviewer.clients[0].model().name.to_string();
+                journal.begin(&self.root().to_string_lossy(), &model).await?;
+                let review = Review { project, reviewer, journal: &journal, on_progress: &*agents.on_progress };
+                let (result, gaps) = work(&review, &computed).await;
+                let fault = journal.end(gaps.is_empty()).await;
+                Ok((
+                    result,
+                    gaps,
+                    fault.map(|cause| format!("Some of this review was not saved for the next: {cause}.")),
+                ))
+            })
+        })
+    }
+
+    /// On the scan's threads, since the agents' tools parse files.
+    fn with_project<T: Send>(
+        &self,
+        draft: &Draft,
+        work: impl FnOnce(Project, ThreatModel) -> Result<T, ReviewError> + Send,
+    ) -> Result<T, ReviewError> {
+        self.install(|| {
+            let (snapshot, analysed) = (draft.parsed.snapshot(), draft.analysed);
+            let (code_map, routes, mask) = (analysed.code_map.clone(), analysed.routes.clone(), analysed.mask.clone());
+            let view = lurcher_browse::Project { snapshot: snapshot.clone(), code_map, routes, mask };
+            let settled: Vec<_> = draft.report.set_aside.iter().map(|aside| aside.candidate.clone()).collect();
+            let project = Project {
+                snapshot,
+                browser: &Browser::new(view, Comments::Blanked),
+                libraries: &analysed.code_map.libraries,
+                team: draft.parsed.loaded.threat_model(),
+                settled: &settled,
+                is_in_focus: &|path| {
+                    draft.target.covers(path) && draft.changed_files().is_none_or(|it| it.contains(path))
+                },
+            };
+            work(project, ThreatModel::compute(&project).map_err(ReviewError::Surface)?)
+        })
+    }
+}
+
+impl Draft<'_> {
+    fn take_shortfall(&mut self, gaps: Vec<Gap>, note: Option<String>) {
+        if !gaps.is_empty() {
+            self.report.incomplete.push("The review that was asked for is not finished; see the gaps.".to_owned());
+        }
+        self.report.gaps.extend(gaps);
+        self.report.notes.extend(note);
+    }
+}

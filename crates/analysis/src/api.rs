@@ -2,27 +2,8 @@
 
 use std::sync::Arc;
 
-use lurcher_base::{Candidate, CodeMap, FileId, Gap, Language, Route, Setting, Site, Snapshot};
+use lurcher_base::{Candidate, CodeMap, FileId, Gap, Route, Setting, Site, Snapshot};
 use lurcher_ir::Module;
-
-pub struct Specs;
-pub struct SpecFile {
-    /// For messages. Its first folder, or its `language` key, says what language it is for.
-    pub path: String,
-    pub text: String,
-}
-#[derive(Debug, thiserror::Error)]
-#[error("spec")]
-pub struct SpecError;
-impl Specs {
-    /// The folders under `specs/` that a language needs, `common` included.
-    pub fn folders(_language: Language) -> &'static [&'static str] {
-        &["common"]
-    }
-    pub fn load(_files: &[SpecFile]) -> Result<Self, SpecError> {
-        Ok(Self)
-    }
-}
 
 /// The parsed project. Both slices are indexed by `FileId`.
 #[derive(Clone, Copy)]
@@ -31,6 +12,12 @@ pub struct Project<'a> {
     /// The IR of each file to analyse.
     pub modules: &'a [Option<Arc<Module>>],
     pub settings: &'a [Vec<Setting>],
+}
+
+impl<'a> Project<'a> {
+    pub(crate) fn code(self) -> impl Iterator<Item = (FileId, &'a Module)> {
+        self.modules.iter().zip(0..).filter_map(|(module, index)| Some((FileId(index), module.as_deref()?)))
+    }
 }
 
 /// What a team knows and its tree does not show.
@@ -52,7 +39,7 @@ pub struct Access {
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub access: Access,
-    /// Fill in `Analysis::code_map`'s uses, which a plain scan does not need.
+    /// Fill in `Analysis::code_map`'s uses and imports, which a plain scan does not need.
     pub map_code: bool,
     /// Record what the interpreter sees in this stretch of code.
     pub probe: Option<Site>,
@@ -78,15 +65,5 @@ pub struct Observation {
     pub text: String,
 }
 
-/// Runs on the current rayon pool, whose threads need `STACK_BYTES` of stack.
-pub fn analyse(_project: Project, _specs: &Specs, _options: &Options) -> Analysis {
-    Analysis::default()
-}
-
 /// Address space, not memory: only the deepest call chains touch more than a megabyte of it.
 pub const STACK_BYTES: usize = 256 << 20;
-
-/// The files that the given modules import and that have no module yet, such as left-out ones.
-pub fn missing_imports(_project: Project) -> Vec<FileId> {
-    Vec::new()
-}

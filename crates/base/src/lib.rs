@@ -10,6 +10,7 @@ mod route;
 mod rule;
 mod setting;
 mod snapshot;
+mod toml_file;
 
 pub use candidate::*;
 pub use code_map::*;
@@ -21,6 +22,7 @@ pub use route::*;
 pub use rule::*;
 pub use setting::*;
 pub use snapshot::*;
+pub use toml_file::*;
 
 /// An interned identifier. It compares by address, and hashes and sorts by its text.
 pub type Name = ustr::Ustr;

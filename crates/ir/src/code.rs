@@ -9,7 +9,11 @@ use crate::{ClassId, FuncId, ImportId, Label, TypeRef, VarId};
 #[derive(Clone, Debug)]
 pub enum Stmt {
     Eval(Expr),
-    If { condition: Expr, then: Vec<Stmt>, otherwise: Vec<Stmt> },
+    If {
+        condition: Expr,
+        then: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+    },
     /// Repeats until something leaves it. `break` and `continue` are `Break`s to blocks outside and inside it.
     Loop(Vec<Stmt>),
     Each(Box<Each>),
@@ -163,8 +167,9 @@ pub enum Operator {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AggregateKind {
-    /// An array, slice, list or channel.
+    /// An array, slice or list.
     List,
+    Channel,
     Tuple,
     Set,
     /// A dictionary, map, object literal or struct. Field names are string keys; a struct's may be left out.

@@ -85,8 +85,9 @@ pub struct TypeRef {
 }
 
 impl TypeRef {
-    /// An array, slice or channel; its argument is the element.
+    /// An array or slice; its argument is the element.
     pub const LIST: &str = "<list>";
+    pub const CHANNEL: &str = "<channel>";
     /// Go's `map[K]V`; its arguments are the key and the value.
     pub const MAP: &str = "<map>";
     /// Any one of its arguments. Null is left out of a union, and a union of one is that type.

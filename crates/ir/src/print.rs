@@ -79,7 +79,12 @@ impl Printer<'_> {
     fn class(&self, index: usize, class: &Class) -> String {
         let fields = class.fields.iter().map(|field| {
             let keyword = if field.is_static { "static" } else { "field" };
-            format!("{}{keyword} {}{}", self.annotations(&field.annotations), field.name, optional(": ", field.ty.as_ref()))
+            format!(
+                "{}{keyword} {}{}",
+                self.annotations(&field.annotations),
+                field.name,
+                optional(": ", field.ty.as_ref())
+            )
         });
         let members = fields
             .chain(class.methods.iter().map(|id| format!("method fn#{}", id.0)))

@@ -34,7 +34,10 @@ impl<'a> Node<'a> {
                 Stmt::Loop(body) | Stmt::Block(_, body) => stmts(body).for_each(visit),
                 Stmt::Each(each) => {
                     visit(Node::Expr(&each.over));
-                    exprs(each.key.as_slice()).chain(exprs(each.item.as_slice())).chain(stmts(&each.body)).for_each(visit);
+                    exprs(each.key.as_slice())
+                        .chain(exprs(each.item.as_slice()))
+                        .chain(stmts(&each.body))
+                        .for_each(visit);
                 }
                 Stmt::Try(attempt) => {
                     let catches = attempt.catches.iter().flat_map(|catch| {

@@ -79,7 +79,8 @@ pub(super) fn typed_aggregate(kind: AggregateKind, ty: Option<TypeRef>, entries:
 
 fn kind_of(shape: Option<Node>) -> AggregateKind {
     match shape.map_or("", Node::kind) {
-        "slice_type" | "array_type" | "implicit_length_array_type" | "channel_type" => AggregateKind::List,
+        "slice_type" | "array_type" | "implicit_length_array_type" => AggregateKind::List,
+        "channel_type" => AggregateKind::Channel,
         _ => AggregateKind::Map,
     }
 }

@@ -44,9 +44,10 @@ impl<'t> Lowerer<'t> {
             "parenthesized_type" | "parenthesized_expression" | "type_elem" | "negated_type" => {
                 inner(node.first_child())
             }
-            "slice_type" | "array_type" | "implicit_length_array_type" | "channel_type" => {
-                TypeRef::new(TypeRef::LIST, vec![inner(node.field("element").or(node.field("value")))])
+            "slice_type" | "array_type" | "implicit_length_array_type" => {
+                TypeRef::new(TypeRef::LIST, vec![inner(node.field("element"))])
             }
+            "channel_type" => TypeRef::new(TypeRef::CHANNEL, vec![inner(node.field("value"))]),
             "map_type" => TypeRef::new(TypeRef::MAP, vec![inner(node.field("key")), inner(node.field("value"))]),
             "generic_type" => {
                 let arguments = super::list(node, "type_arguments").into_iter().map(|it| inner(Some(it))).collect();
@@ -78,7 +79,7 @@ fn unique_name(name: &str, span: Span) -> Name {
 
 /// Whether a type has a name that code can refer to.
 pub(super) fn is_named(ty: &TypeRef) -> bool {
-    !matches!(sole_name(ty), TypeRef::LIST | TypeRef::MAP | ANY | FUNCTION | EMPTY_STRUCT)
+    !matches!(sole_name(ty), TypeRef::LIST | TypeRef::CHANNEL | TypeRef::MAP | ANY | FUNCTION | EMPTY_STRUCT)
 }
 
 /// A type as an expression.

@@ -1,0 +1,134 @@
+//! Conditions: which sides can run, and what each learns.
+
+use lurcher_ir::{Const, Expr, ExprKind, Operator};
+
+use super::heap::Paths;
+use super::{Flow, Left, Machine};
+use crate::spec::Family;
+use crate::value::{Implies, Shape, Value};
+
+/// The paths on which a condition is true, and those on which it is false.
+type Sides = [Paths; 2];
+
+impl<'a> Machine<'a> {
+    pub(super) fn choose(
+        &mut self,
+        condition: &'a Expr,
+        then: impl FnOnce(&mut Self) -> Flow,
+        otherwise: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
+        let [if_true, if_false] = self.split(condition)?;
+        let mut ends = Paths::default();
+        let result = self.resume(if_true).and_then(|_| then(self));
+        self.gather(&mut ends, result);
+        let result = self.resume(if_false).and_then(|_| otherwise(self));
+        self.gather(&mut ends, result);
+        self.resume(ends)
+    }
+
+    /// `and`, `or` and `??` used as values. `keeps` is the outcome on which the left operand is the result.
+    pub(super) fn short_circuit(&mut self, operator: Operator, left: &'a Expr, right: &'a Expr) -> Flow {
+        let keeps = operator != Operator::And;
+        let value = self.eval(left)?;
+        let null_only = operator == Operator::Coalesce;
+        let [if_true, if_false] = self.test(left, value, null_only);
+        let (mut ends, rest) = if keeps { (if_true, if_false) } else { (if_false, if_true) };
+        if let (false, Some((_, kept))) = (keeps, &mut ends.0) {
+            // A false value holds no text worth following.
+            *kept = kept.clone().map_labels(|label| label.traits.add(crate::value::Trait::Scalar));
+        }
+        let result = self.resume(rest).and_then(|_| self.eval(right));
+        self.gather(&mut ends, result);
+        self.resume(ends)
+    }
+
+    fn split(&mut self, condition: &'a Expr) -> Flow<Sides> {
+        let swapped = |[if_true, if_false]: Sides| [if_false, if_true];
+        let is_null = |expr: &Expr| matches!(expr.kind, ExprKind::Const(Const::Null));
+        match &condition.kind {
+            ExprKind::Op(Operator::Not, operands) => self.split(&operands[0]).map(swapped),
+            ExprKind::Op(operator @ (Operator::And | Operator::Or), operands) => {
+                let orient = |sides| if *operator == Operator::And { sides } else { swapped(sides) };
+                let [goes_on, mut settled] = orient(self.split(&operands[0])?);
+                let Ok([both, second]) = self.resume(goes_on).and_then(|_| self.split(&operands[1])).map(orient) else {
+                    return if settled.0.is_some() { Ok(orient([Paths::default(), settled])) } else { Err(Left) };
+                };
+                if let Some((state, value)) = second.0 {
+                    self.add_path(&mut settled, state, value);
+                }
+                Ok(orient([both, settled]))
+            }
+            ExprKind::Op(Operator::Equal, operands) if is_null(&operands[1]) => {
+                let value = self.eval(&operands[0])?;
+                Ok(swapped(self.test(&operands[0], value, true)))
+            }
+            _ => {
+                let value = self.eval(condition)?;
+                Ok(self.test(condition, value, false))
+            }
+        }
+    }
+
+    /// Takes the current state and splits it on a value's truth, or on its being other than null.
+    fn test(&mut self, expr: &'a Expr, value: Value, null_only: bool) -> Sides {
+        let implies = self.implications(&value, self.site(expr.span));
+        let local = match expr.kind {
+            ExprKind::Var(var) if var.function == self.frame.function.id => Some(var.var.index()),
+            _ => None,
+        };
+        let verdict = |shape: &Shape| if null_only { self.is_present(shape) } else { self.shape_truth(shape) };
+        let [if_true, if_false] = [(true, &implies.if_true), (false, &implies.if_false)].map(|(outcome, facts)| {
+            let mut shapes = value.shapes().iter().filter(|shape| verdict(shape) != Some(!outcome)).peekable();
+            shapes.peek()?;
+            let narrowed = match (outcome, null_only) {
+                (false, true) => Shape::Null.into(),
+                _ => value.clone().with_shapes(shapes.cloned()),
+            };
+            Some((narrowed.with_implies(Implies { leans: Some(outcome), ..implies.clone() }), facts))
+        });
+        let copy = (if_true.is_some() && if_false.is_some()).then(|| self.state.clone());
+        let mut states = copy.into_iter().chain([std::mem::take(&mut self.state)]);
+        [if_true, if_false].map(|side| {
+            Paths(side.and_then(|(narrowed, facts)| {
+                let mut state = states.next()?;
+                state.facts = state.facts.union(facts);
+                if let Some(slot @ Some(_)) = local.and_then(|local| state.locals.get_mut(local)) {
+                    *slot = Some(narrowed.clone());
+                }
+                Some((state, narrowed))
+            }))
+        })
+    }
+
+    pub(super) fn is_present(&self, shape: &Shape) -> Option<bool> {
+        match shape {
+            Shape::Null => Some(false),
+            // Text from a library, such as a missing parameter, may be null whatever its type says.
+            Shape::Text(text) => text.truth().map(|_| true),
+            Shape::Unknown | Shape::Scalar | Shape::Instance(_) | Shape::Library(_) => None,
+            Shape::Object(id) => self.object(*id).is_exact().then_some(true),
+            _ => Some(true),
+        }
+    }
+
+    pub(super) fn truth(&self, value: &Value) -> Option<bool> {
+        unanimous(value.shapes().iter().map(|shape| self.shape_truth(shape)))
+    }
+
+    fn shape_truth(&self, shape: &Shape) -> Option<bool> {
+        let Shape::Object(id) = shape else { return shape.truth() };
+        let object = self.object(*id);
+        if !object.is_exact() || object.library.is_some() {
+            None
+        } else if object.is_collection() && self.family() == Family::Python {
+            (!self.is_shared(*id)).then_some(!object.fields.is_empty())
+        } else {
+            Some(true)
+        }
+    }
+}
+
+/// The one verdict that all share.
+pub fn unanimous(verdicts: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+    verdicts.into_iter().reduce(|a, b| a.filter(|_| a == b)).flatten()
+}

@@ -1,0 +1,232 @@
+//! Lists, sets and maps.
+
+use lurcher_base::Site;
+use lurcher_ir::ExprKind;
+
+use super::Operands;
+use crate::interpret::calls::Invocation;
+use crate::interpret::contents::Items;
+use crate::interpret::{Flow, Machine};
+use crate::spec::Operation;
+use crate::value::{Key, Kind, Object, Shape, Value};
+
+impl<'a> Machine<'a> {
+    pub(super) fn on_collection(
+        &mut self,
+        operation: Operation,
+        operands: &Operands,
+        call: &Invocation<'a>,
+    ) -> Flow<Option<Value>> {
+        use Operation::*;
+        let (first, second, site) = (self.pointee(&operands.at(0)), operands.at(1), call.site);
+        let is_ordered =
+            |machine: &Self| machine.exact_object(&first).is_some_and(|it| it.is_sequence() && !it.fields.is_empty());
+        Ok(Some(match operation {
+            NewList | NewMap => {
+                let mut object = Object::new(if operation == NewList { Kind::List } else { Kind::Map });
+                operands
+                    .0
+                    .iter()
+                    .filter(|it| !it.is_null())
+                    .for_each(|from| self.add_contents(&mut object, from, site));
+                call.named
+                    .iter()
+                    .filter(|_| operation == NewMap)
+                    .for_each(|(name, value)| object.set(*name, value.clone()));
+                self.allocated(object)
+            }
+            ListOf
+                if operands.0.len() == 1
+                    && first.objects().any(|id| self.object(id).is_sequence())
+                    && call.rest.is_none() =>
+            {
+                self.combined(&[first], site)
+            }
+            ListOf => self.allocated(Object {
+                open: call.rest.is_some(),
+                ..Object::sequence(Kind::List, operands.0.iter().cloned())
+            }),
+            Pair => self.allocated(Object::sequence(Kind::Tuple, operands.0.iter().cloned())),
+            MapOf => {
+                let mut map = Object::new(Kind::Map);
+                operands.0.chunks_exact(2).for_each(|pair| map.put(&pair[0], pair[1].clone()));
+                self.allocated(map)
+            }
+            Copy => match first.as_object().filter(|&id| self.object(id).is_data()) {
+                Some(id) => {
+                    let copy = Shape::Object(self.allocate(self.object(id).clone()));
+                    first.with_shapes([copy])
+                }
+                None => first,
+            },
+            Concatenated if first.objects().any(|id| self.object(id).is_collection()) => {
+                self.combined(&operands.0, site)
+            }
+            Concatenated => self.concat(&operands.0, site),
+            Get if operands.0.len() == 1 => self.any_item(&first, site),
+            Get => self.get(&first, &second, operands.0.get(2).or(call.named("default")), site),
+            Set | SetDefault => {
+                let value = if operation == Set {
+                    operands.at(2)
+                } else {
+                    self.get(&first, &second, Some(&operands.at(2)), site)
+                };
+                if let Some(upgraded) = self.store(&first, &second, value.clone(), site)? {
+                    self.replace_receiver(upgraded, call)?;
+                }
+                if operation == Set { first } else { value }
+            }
+            Append | Prepend | Insert | Extend => return self.add_to(first, operation, operands, call).map(Some),
+            Remove => self.remove(&first, &second, site).join(&operands.at(2)),
+            Pop if !second.is_null() => self.remove(&first, &second, site).join(&operands.at(2)),
+            Pop | Shift if is_ordered(self) => {
+                let last = self.exact_object(&first).map_or(0, |it| it.fields.len() as i64 - 1);
+                self.remove(&first, &Shape::Int(if operation == Pop { last } else { 0 }).into(), site)
+            }
+            Pop | Shift | Element => self.any_item(&first, site),
+            Clear => {
+                if let Some(id) = first.as_object().filter(|&id| self.object(id).is_data()) {
+                    let object = self.object_mut(id);
+                    *object = Object { library: object.library, ..Object::new(object.kind.clone()) };
+                }
+                first
+            }
+            Shuffled => {
+                first
+                    .objects()
+                    .filter(|&id| self.object(id).is_sequence())
+                    .collect::<Vec<_>>()
+                    .into_iter()
+                    .for_each(|id| self.object_mut(id).shuffle());
+                first
+            }
+            Keys | Values | Entries | Enumerate => {
+                self.mapped_items(&first, site, |machine, key, item| match operation {
+                    Keys => key,
+                    Values => item,
+                    _ => machine.allocated(Object::sequence(Kind::Tuple, [key, item])),
+                })
+            }
+            Zip => self.zip(&operands.0, site),
+            Length => {
+                let exact = self
+                    .exact_object(&first)
+                    .filter(|_| first.objects().all(|id| !self.is_shared(id)))
+                    .map(|it| it.fields.len());
+                let length = self.scalar(std::slice::from_ref(&first), site);
+                let exact = exact.or(first.as_str().map(|text| text.chars().count()));
+                length.with_shapes(exact.map(|length| Shape::Int(length as i64)))
+            }
+            Contains => self.contains(&first, &second, false, site),
+            Position => {
+                let found = self.contains(&first, &second, false, site);
+                let truth = self.truth(&found);
+                found.with_shapes([if truth == Some(false) { Shape::Int(-1) } else { Shape::Scalar }])
+            }
+            Slice => self.slice(&first, &second, &operands.at(2), site),
+            _ => return Ok(None),
+        }))
+    }
+
+    /// A map is built from a map or from pairs.
+    fn add_contents(&mut self, object: &mut Object, from: &Value, site: Site) {
+        if object.is_sequence() || !from.objects().any(|id| self.object(id).is_sequence()) {
+            return self.spread_into(object, from, site);
+        }
+        for pair in self.listed(from, site) {
+            let [key, value] = [0, 1].map(|at| self.index(&pair, &Shape::Int(at).into(), site));
+            object.put(&key, value);
+        }
+    }
+
+    fn get(&mut self, collection: &Value, key: &Value, default: Option<&Value>, site: Site) -> Value {
+        let held = self
+            .exact_object(collection)
+            .zip(key.single().and_then(Key::of))
+            .map(|(object, key)| object.get(key).is_some());
+        let item = self.index(collection, key, site);
+        match (held, default) {
+            (Some(false), Some(default)) if collection.objects().all(|id| !self.is_shared(id)) => default.clone(),
+            (Some(true), _) => item,
+            // The key may be missing, so a test for null must be able to go both ways.
+            (_, default) => item.join(default.unwrap_or(&Shape::Null.into())),
+        }
+    }
+
+    fn add_to(&mut self, collection: Value, operation: Operation, operands: &Operands, call: &Invocation<'a>) -> Flow {
+        let site = call.site;
+        let mut shapes = collection.shapes().to_vec();
+        for shape in &mut shapes {
+            if *shape == Shape::Unknown {
+                *shape = Shape::Object(self.allocate(Object { open: true, ..Object::new(Kind::List) }));
+            }
+            let Shape::Object(id) = *shape else { continue };
+            let mut object = self.object(id).clone();
+            match (operation, operands.from(1)) {
+                _ if !object.is_data() => continue,
+                (_, items) if object.kind == Kind::Builder => {
+                    let (old, new) =
+                        (object.rest.take(), items.iter().skip(usize::from(operation == Operation::Insert)).cloned());
+                    let parts: Vec<_> = if operation == Operation::Append {
+                        old.into_iter().chain(new).collect()
+                    } else {
+                        new.chain(old).collect()
+                    };
+                    object.rest = Some(self.concat(&parts, site));
+                }
+                (Operation::Extend, sources) => {
+                    sources.iter().for_each(|from| self.add_contents(&mut object, from, site));
+                    call.named.iter().for_each(|(name, value)| object.set(*name, value.clone()));
+                }
+                (_, items) if !object.is_sequence() => items.iter().for_each(|item| object.add_rest(item)),
+                (Operation::Insert, [position, item]) => match position.as_int().filter(|_| object.is_exact()) {
+                    Some(position) => object.insert(position.max(0) as usize, item.clone()),
+                    None => object.add_rest(item),
+                },
+                (Operation::Prepend, items) => items.iter().rev().for_each(|item| object.insert(0, item.clone())),
+                (_, items) => items.iter().for_each(|item| object.push(item.clone())),
+            }
+            *self.object_mut(id) = object;
+        }
+        let is_elsewhere = shapes.iter().any(|shape| !matches!(shape, Shape::Object(_) | Shape::Null));
+        let added = if is_elsewhere { self.deep_labels(operands.from(1)) } else { Vec::new() };
+        let changed = collection.clone().with_shapes(shapes).plus_labels(added);
+        if changed != collection {
+            self.replace_receiver(changed.clone(), call)?;
+        }
+        Ok(changed)
+    }
+
+    fn replace_receiver(&mut self, receiver: Value, call: &Invocation<'a>) -> Flow<()> {
+        match call.syntax.map(|syntax| &syntax.callee.kind) {
+            Some(ExprKind::Field(place, _)) if call.by_name => self.write_back(place, receiver),
+            _ => Ok(()),
+        }
+    }
+
+    /// A list of what `change` makes of each key and item.
+    pub(super) fn mapped_items(
+        &mut self,
+        collection: &Value,
+        site: Site,
+        mut change: impl FnMut(&mut Self, Value, Value) -> Value,
+    ) -> Value {
+        let list = match self.items(collection, self.unroll_limit(), site) {
+            Items::Exactly(items) => {
+                let items: Vec<_> = items.into_iter().map(|(key, item)| change(self, key, item)).collect();
+                Object::sequence(Kind::List, items)
+            }
+            Items::AnyNumber(key, item) => Object::of_unknown_size(Kind::List, change(self, key, item)),
+        };
+        self.allocated(list)
+    }
+
+    fn zip(&mut self, lists: &[Value], site: Site) -> Value {
+        let Some((first, others)) = lists.split_first() else { return Value::UNKNOWN };
+        self.mapped_items(first, site, |machine, position, item| {
+            let row: Vec<_> =
+                std::iter::once(item).chain(others.iter().map(|list| machine.index(list, &position, site))).collect();
+            machine.allocated(Object::sequence(Kind::Tuple, row))
+        })
+    }
+}

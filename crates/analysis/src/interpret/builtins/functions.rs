@@ -1,0 +1,182 @@
+//! Operations on functions, classes and the project itself: calls, reflection, settings and templates.
+
+use std::sync::Arc;
+
+use lurcher_base::Site;
+use lurcher_ir::Item;
+
+use super::Operands;
+use crate::interpret::calls::Invocation;
+use crate::interpret::types::Type;
+use crate::interpret::{Flow, Machine};
+use crate::spec::Operation;
+use crate::value::{Bound, Closure, FuncRef, Key, Kind, Library, Object, Shape, Text, Value};
+
+/// The library path behind a promise's `resolve`; the common specs map it to `append`.
+const RESOLVE: &str = "<resolve>";
+
+impl<'a> Machine<'a> {
+    pub(super) fn on_function(
+        &mut self,
+        operation: Operation,
+        operands: &Operands,
+        call: &Invocation<'a>,
+    ) -> Flow<Option<Value>> {
+        let (first, second, site) = (operands.at(0), operands.at(1), call.site);
+        let bind = |callee, receiver, arguments: &[Value]| {
+            Value::from(Shape::Bound(Arc::new(Bound {
+                callee,
+                receiver,
+                arguments: arguments.to_vec(),
+                takes_receiver: false,
+            })))
+        };
+        Ok(Some(match operation {
+            Operation::Identity => first,
+            Operation::Either => Value::any_of(operands.0.iter().cloned()).unwrap_or_default(),
+            Operation::Not => self.negation(&first, site),
+            Operation::Truth => {
+                let negated = self.negation(&first, site);
+                self.negation(&negated, site)
+            }
+            Operation::Require => {
+                let implies = self.implications(&first, site);
+                self.state.facts = self.state.facts.union(&implies.if_true);
+                self.routing.refusals += 1;
+                first
+            }
+            Operation::Call
+                if first.shapes().iter().all(|it| matches!(it, Shape::Library(_) | Shape::Unknown)) && call.by_name =>
+            {
+                return Ok(None);
+            }
+            Operation::Call => self.call_value(
+                &first,
+                None,
+                &Invocation {
+                    by_framework: false,
+                    named: call.named.clone(),
+                    ..Invocation::new(operands.from(1).iter().cloned(), site)
+                },
+            )?,
+            Operation::CallOn => {
+                self.call_value(&first, Some(&second), &Invocation::new(operands.from(2).iter().cloned(), site))?
+            }
+            Operation::Apply => {
+                let mut invocation = Invocation::new([], site);
+                operands
+                    .from(2)
+                    .iter()
+                    .filter(|it| !it.is_null())
+                    .for_each(|list| self.spread_arguments(list, &mut invocation));
+                self.call_value(&first, Some(&second).filter(|it| !it.is_null()), &invocation)?
+            }
+            Operation::Bind => bind(first, Some(second), operands.from(2)),
+            Operation::Partial => bind(first, None, operands.from(1)),
+            Operation::Promise => {
+                let settled = self.allocated(Object::new(Kind::List));
+                let resolve =
+                    bind(Shape::Library(Library::at(RESOLVE.into())).into(), None, std::slice::from_ref(&settled));
+                self.perhaps(|machine| {
+                    machine.call_value(&first, None, &Invocation::new([resolve.clone(), resolve], site))
+                });
+                self.any_item(&settled, site).join(&Value::UNKNOWN)
+            }
+            Operation::GetMember => {
+                let member = match second.as_str() {
+                    Some(name) => self.read_member(&first, name.into(), false, site),
+                    None => self.any_attribute(&first, &second, site),
+                };
+                operands.from(2).iter().fold(member, |member, default| member.join(default))
+            }
+            Operation::SetMember => self.store(&first, &second, operands.at(2), site).map(|_| Value::UNKNOWN)?,
+            Operation::ClassOf => match first.shapes().iter().find_map(|shape| self.class_of(shape)) {
+                Some(class) => Shape::Object(class).into(),
+                None => return Ok(None),
+            },
+            Operation::InstanceOf => self.instance_of(&first, &second, site),
+            Operation::Cast => {
+                let Some(ty) = self.type_named_by(&second) else { return Ok(None) };
+                let labels = self.deep_labels([&first]);
+                self.conformed(Value::new(Shape::Unknown, labels), &ty, true, true, site)
+            }
+            Operation::Import if first.as_str().is_some() => self.imported(first, site),
+            Operation::Setting => self.setting(&first, &second, site),
+            Operation::Render => self.render(&first, operands.from(1), site),
+            Operation::RoutePath => return Ok(self.route_path(site)),
+            Operation::Next => self.call_next()?,
+            Operation::Throw => self.throw(first)?,
+            _ => return Ok(None),
+        }))
+    }
+
+    /// `getattr` with a name that is not known: any method whose name fits.
+    fn any_attribute(&mut self, object: &Value, name: &Value, site: Site) -> Value {
+        let start = name.texts().next().map_or("", Text::head);
+        let classes: Vec<_> = object.shapes().iter().filter_map(|shape| self.class_of(shape)).collect();
+        let methods = classes.into_iter().flat_map(|class| self.methods_of(class)).map(|(closure, _)| closure);
+        let fitting =
+            methods.filter(|it| !start.is_empty() && self.program.function(it.function).name.starts_with(start));
+        let bound: Vec<Value> =
+            fitting.map(|method| Shape::method(Shape::Function(method).into(), object.clone()).into()).collect();
+        Value::any_of(bound).unwrap_or_else(|| self.index(object, name, site))
+    }
+
+    pub(in crate::interpret) fn type_named_by(&mut self, value: &Value) -> Option<Type> {
+        match *value.single()? {
+            Shape::Object(class) if self.class_info(class).is_some() => Some(Type::Class(class)),
+            Shape::Library(library) => Some(self.result_type(library)),
+            _ => None,
+        }
+    }
+
+    /// A configured value may be overridden where the service is deployed, so it is never the only possibility.
+    pub(in crate::interpret) fn setting(&mut self, key: &Value, default: &Value, site: Site) -> Value {
+        let key = key.as_str().unwrap_or_default();
+        let inner = key.strip_prefix("${").and_then(|key| key.strip_suffix('}')).unwrap_or(key);
+        let (name, own_default) =
+            inner.split_once(':').map_or((inner, None), |(name, default)| (name, Some(Value::text(default))));
+        let found = if name.is_empty() { Vec::new() } else { self.program.settings(name, site.file) };
+        let values = found.into_iter().map(|(file, it)| match it.value.contains("${") {
+            true => Value::UNKNOWN,
+            false => {
+                Shape::Text(Text { skeleton: it.value.as_str().into(), literal: Some(Site { file, span: it.span }) })
+                    .into()
+            }
+        });
+        Value::any_of(values).or(own_default).unwrap_or(default.clone()).join(&Value::UNKNOWN)
+    }
+
+    fn render(&mut self, name: &Value, contexts: &[Value], site: Site) -> Value {
+        let mut context = Object::new(Kind::Map);
+        for from in contexts.iter().filter(|it| !it.is_null()) {
+            self.spread_into(&mut context, from, site);
+        }
+        let context = match contexts {
+            [only]
+                if only
+                    .shapes()
+                    .iter()
+                    .any(|shape| self.class_of(shape).is_some() || matches!(shape, Shape::Text(_))) =>
+            {
+                only.clone()
+            }
+            _ => {
+                context.fields.retain(|field| matches!(field.0, Key::Name(_)));
+                let passed = |value: &mut Value| {
+                    *value = value.clone().map_labels(|label| label.step(lurcher_base::StepKind::Call, site))
+                };
+                context.fields.iter_mut().for_each(|field| passed(&mut field.1));
+                self.allocated(context)
+            }
+        };
+        for name in self.flattened([name.clone()]).iter().flat_map(Value::texts).filter_map(Text::exact) {
+            let Some(file) = self.program.template(name, site.file) else { continue };
+            if let Some(&(_, Item::Function(id))) = self.program.module(file).declarations.first() {
+                let page = Closure { function: FuncRef { file, id }, scope: None };
+                self.perhaps(|machine| machine.enter(page, Some(context.clone()), &Invocation::new([], site)));
+            }
+        }
+        Value::UNKNOWN
+    }
+}

@@ -1,0 +1,150 @@
+//! Operations on text.
+
+use lurcher_base::Site;
+
+use super::Operands;
+use crate::interpret::Machine;
+use crate::interpret::calls::Invocation;
+use crate::interpret::contents::Items;
+use crate::interpret::guards::PatternUse;
+use crate::spec::{Family, Operation, RuleSet};
+use crate::value::{Kind, Object, Shape, Text, Trait, Value};
+
+impl<'a> Machine<'a> {
+    pub(super) fn on_text(
+        &mut self,
+        operation: Operation,
+        operands: &Operands,
+        call: &Invocation<'a>,
+    ) -> Option<Value> {
+        let (first, second, site) = (operands.at(0), operands.at(1), call.site);
+        Some(match operation {
+            Operation::Text => self.retext(&first, str::to_owned, site),
+            Operation::Lower => self.retext(&first, str::to_lowercase, site),
+            Operation::Upper => self.retext(&first, str::to_uppercase, site),
+            Operation::Trim => {
+                self.retext(&first, |text| if second.is_null() { text.trim() } else { text }.to_owned(), site)
+            }
+            Operation::Concat => self.concat(&operands.0, site),
+            Operation::Format => {
+                let is_array = self.family() == Family::Jvm && operands.0.len() == 2;
+                let arguments = if is_array { self.flattened([second]) } else { operands.from(1).to_vec() };
+                self.format(&first, &arguments, call)
+            }
+            Operation::Join => self.join(&first, operands.from(1), site),
+            Operation::JoinPath => {
+                let parts = self.flattened(operands.0.iter().cloned());
+                self.join(&Value::text("/"), &parts, site)
+            }
+            Operation::Split => self.split_text(&first, &second, site),
+            Operation::CharAt => self.index(&first, &second, site),
+            Operation::Replace | Operation::ReplacePattern => {
+                self.replace(operation, &first, &second, &operands.at(2), site)
+            }
+            Operation::Equals => self.equals(&first, &second, site),
+            Operation::EqualsIgnoringCase => {
+                let [left, right] = [&first, &second].map(|side| self.retext(side, str::to_lowercase, site));
+                self.equals(&left, &right, site)
+            }
+            Operation::StartsWith => self.starts_with(&first, &second, site),
+            Operation::EndsWith => self.ends_with(&first, &second, site),
+            Operation::Search => self.matches(&first, &second, PatternUse::Search, site),
+            Operation::MatchStart => self.matches(&first, &second, PatternUse::MatchStart, site),
+            Operation::MatchWhole => self.matches(&first, &second, PatternUse::MatchWhole, site),
+            Operation::Scalar => {
+                let exact = first
+                    .as_int()
+                    .or(first.as_str().and_then(|text| text.parse().ok()))
+                    .filter(|_| operands.0.len() == 1);
+                // A number is the same datum as its text, so that an id can be followed to its query.
+                let mut labels = self.deep_labels(&operands.0);
+                labels.iter_mut().for_each(|label| label.traits.add(Trait::Scalar));
+                Value::new(exact.map_or(Shape::Scalar, Shape::Int), labels)
+            }
+            _ => return None,
+        })
+    }
+
+    fn join(&mut self, separator: &Value, lists: &[Value], site: Site) -> Value {
+        let separator = if separator.is_null() { Value::text(",") } else { separator.clone() };
+        let items = match lists {
+            [list] => match self.items(list, usize::MAX, site) {
+                Items::Exactly(items) => items.into_iter().map(|(_, item)| item).collect(),
+                Items::AnyNumber(key, item) => {
+                    let is_map =
+                        self.family() == Family::Python && list.objects().any(|id| self.object(id).kind == Kind::Map);
+                    let start = list
+                        .as_object()
+                        .map(|id| self.object(id))
+                        .filter(|it| it.is_sequence() && !it.open && it.rest.is_some());
+                    let known = start.iter().flat_map(|it| &it.fields).map(|field| field.1.clone());
+                    let item = start.and_then(|it| it.rest.clone()).unwrap_or(if is_map { key } else { item });
+                    let mut items: Vec<_> = known.chain([item]).collect();
+                    items.extend(
+                        items
+                            .last()
+                            .is_some_and(|last| last.texts().any(|it| it.exact().is_some()))
+                            .then_some(Value::UNKNOWN),
+                    );
+                    items
+                }
+            },
+            items => items.to_vec(),
+        };
+        let parts: Vec<Value> = items.into_iter().flat_map(|item| [separator.clone(), item]).skip(1).collect();
+        self.concat(&parts, site)
+    }
+
+    fn split_text(&mut self, text: &Value, separator: &Value, site: Site) -> Value {
+        let is_plain = |separator: &&str| !separator.is_empty() && !separator.contains(['\\', '[', '(']);
+        let list = match (text.as_str().filter(|_| text.labels().is_empty()), separator.as_str().filter(is_plain)) {
+            (Some(text), Some(separator)) => Object::sequence(Kind::List, text.split(separator).map(Value::text)),
+            _ => {
+                let is_dot = matches!(separator.as_str(), Some("." | "\\."));
+                let lacking = self.cleaned_by_absence(separator, |traits| &traits.removed);
+                let part = text
+                    .clone()
+                    .with_implies(Default::default())
+                    .with_shapes([Shape::Text(Text::unknown())])
+                    .map_labels(|label| {
+                        if is_dot {
+                            label.traits.add(Trait::Extension);
+                        }
+                        label.derive("split", site);
+                        label.cleaned = label.cleaned.with(lacking);
+                        label.prefix = None;
+                    });
+                Object::of_unknown_size(Kind::List, part)
+            }
+        };
+        self.allocated(list)
+    }
+
+    fn replace(&mut self, operation: Operation, text: &Value, old: &Value, new: &Value, site: Site) -> Value {
+        let is_pattern = operation == Operation::ReplacePattern || old.as_object().is_some();
+        let text = self.as_text(text, site);
+        if let (Some(old), false, Some(Shape::Text(whole))) =
+            (old.as_str().filter(|old| !old.is_empty()), is_pattern, text.single())
+            && text.labels().is_empty()
+            && whole.skeleton.contains(old)
+        {
+            // Filling a placeholder by replacement is concatenation.
+            let parts: Vec<_> =
+                whole.skeleton.split(old).flat_map(|part| [new.clone(), Value::text(part)]).skip(1).collect();
+            return self.concat(&parts, site);
+        }
+        let new = if self.is_callable(new) { Value::UNKNOWN } else { new.clone() };
+        // JavaScript replaces only the first match of a string.
+        let removed = match (is_pattern, operation == Operation::Replace && self.family() == Family::JavaScript) {
+            (true, _) => self.cleaned_by_pattern(old, PatternUse::Removal),
+            (false, true) => RuleSet::NONE,
+            (false, false) => self.cleaned_by_absence(old, |traits| &traits.removed),
+        };
+        let kept =
+            text.with_implies(Default::default()).with_shapes([Shape::Text(Text::unknown())]).map_labels(|label| {
+                label.derive("replace", site);
+                label.cleaned = label.cleaned.with(removed);
+            });
+        kept.plus_labels(self.derived([&new], "replace", site))
+    }
+}

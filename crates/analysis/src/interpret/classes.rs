@@ -1,0 +1,349 @@
+//! Classes: defining them, finding their members, and making instances.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use lurcher_base::{Name, Site};
+use lurcher_ir::{ClassId, ClassKind, Field, Function, FunctionKind, ParameterKind};
+
+use super::calls::Invocation;
+use super::{Flow, Machine};
+use crate::spec::Family;
+use crate::value::{
+    Ancestor, ClassInfo, ClassRef, Closure, FuncRef, Key, Kind, Library, Object, ObjectId, Shape, Value,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lookup {
+    Read,
+    Write,
+    /// With this many arguments, if that is known.
+    Call(Option<usize>),
+}
+
+pub enum Member<'a> {
+    /// Held by the class object.
+    Value(Value),
+    /// One method, or its overloads.
+    Methods(Value, &'a Function),
+    Field(&'a Field, ClassRef),
+    Missing,
+}
+
+/// Deeper than any real hierarchy; it ends a cycle.
+const MAX_ANCESTORS: usize = 48;
+
+impl<'a> Machine<'a> {
+    pub(super) fn class_info(&self, class: ObjectId) -> Option<Arc<ClassInfo>> {
+        if let Kind::Class(info) = &self.object(class).kind { Some(info.clone()) } else { None }
+    }
+
+    pub(super) fn class_object(&self, code: ClassRef) -> Option<ObjectId> {
+        self.notes.classes.get(&code).or_else(|| self.world.classes.get(&code)).copied()
+    }
+
+    pub(super) fn class_name(&self, class: ObjectId) -> Name {
+        self.class_info(class).map(|info| self.program.class(info.code).name).unwrap_or_default()
+    }
+
+    /// The class of an instance.
+    pub(super) fn class_of(&self, shape: &Shape) -> Option<ObjectId> {
+        match *shape {
+            Shape::Instance(class) => Some(class),
+            Shape::Object(id) => match self.object(id).kind {
+                Kind::Instance(class) => Some(class),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// A class and its project ancestors, in the order that members are sought.
+    pub(super) fn lineage(&self, class: ObjectId) -> smallvec::SmallVec<[ObjectId; 8]> {
+        let ancestors = if let Kind::Class(info) = &self.object(class).kind { &info.ancestors[..] } else { &[] };
+        let classes = ancestors.iter().filter_map(|it| if let Ancestor::Class(id) = it { Some(*id) } else { None });
+        std::iter::once(class).chain(classes).collect()
+    }
+
+    pub(super) fn library_bases(&self, class: ObjectId) -> smallvec::SmallVec<[Name; 4]> {
+        let ancestors = if let Kind::Class(info) = &self.object(class).kind { &info.ancestors[..] } else { &[] };
+        ancestors.iter().filter_map(|it| if let Ancestor::Library(path) = it { Some(*path) } else { None }).collect()
+    }
+
+    /// A class that exists before any code runs. Its static initialiser waits for its first use.
+    pub(super) fn declared_class(&mut self, code: ClassRef) -> Value {
+        let known = self.world.classes.get(&code).copied();
+        let class = known.or_else(|| self.in_setup().then(|| self.declare_class(code)));
+        class.map(Shape::Object).map(Value::from).unwrap_or_default()
+    }
+
+    fn declare_class(&mut self, code: ClassRef) -> ObjectId {
+        let class = ObjectId(self.next_object);
+        self.next_object += 1;
+        let bare = |ancestors| Object::new(Kind::Class(Arc::new(ClassInfo { code, scope: None, ancestors })));
+        let world = self.world.to_mut();
+        world.classes.insert(code, class);
+        world.put(class, bare(Vec::new()));
+        world.uninitialised.insert(class);
+        let declaration = self.program.class(code);
+        let ancestors = self.in_file(code.file, declaration.outer, |machine| machine.ancestors(code, class));
+        self.world.to_mut().put(class, bare(ancestors));
+        class
+    }
+
+    pub(super) fn define_class(&mut self, id: ClassId) -> Value {
+        let code = ClassRef { file: self.file(), id };
+        let class = self.allocate(Object::new(Kind::Map));
+        let info = ClassInfo { code, scope: self.frame.scope, ancestors: self.ancestors(code, class) };
+        self.object_mut(class).kind = Kind::Class(Arc::new(info));
+        match self.in_setup() {
+            true => drop(self.world.to_mut().classes.entry(code).or_insert(class)),
+            false => drop(self.notes.classes.insert(code, class)),
+        }
+        self.initialise(class);
+        Shape::Object(class).into()
+    }
+
+    fn ancestors(&mut self, code: ClassRef, class: ObjectId) -> Vec<Ancestor> {
+        let mut all = Vec::new();
+        for base in &self.program.class(code).bases {
+            for shape in self.eval(base).unwrap_or_default().shapes() {
+                match *shape {
+                    Shape::Library(library) => all.push(Ancestor::Library(library.path)),
+                    Shape::Object(id) if id != class => match &self.object(id).kind {
+                        Kind::Class(info) => all.extend([Ancestor::Class(id)].iter().chain(&info.ancestors)),
+                        _ => all.extend(self.object(id).library.map(|library| Ancestor::Library(library.path))),
+                    },
+                    _ => {}
+                }
+            }
+        }
+        // Keeping the last of each puts a shared base after all that inherit from it, as Python's order does.
+        let last_of_each = all.iter().enumerate().filter(|(at, ancestor)| !all[at + 1..].contains(ancestor));
+        let ancestors: Vec<Ancestor> = last_of_each.map(|(_, ancestor)| *ancestor).take(MAX_ANCESTORS).collect();
+        if self.in_setup() {
+            for ancestor in &ancestors {
+                if let Ancestor::Class(base) = ancestor {
+                    self.world.to_mut().subclasses.entry(*base).or_default().push(class);
+                }
+            }
+        }
+        ancestors
+    }
+
+    pub(super) fn ensure_initialised(&mut self, class: ObjectId) {
+        if self.in_setup() && self.world.to_mut().uninitialised.remove(&class) {
+            self.as_setup_unit(|machine| machine.initialise(class));
+        }
+    }
+
+    fn initialise(&mut self, class: ObjectId) {
+        let Some(info) = self.class_info(class) else { return };
+        let code = self.program.class(info.code);
+        let site = Site { file: info.code.file, span: code.span };
+        if let Some(id) = code.static_init {
+            let closure = Closure { function: FuncRef { file: info.code.file, id }, scope: info.scope };
+            let _left = self.enter(closure, Some(Shape::Object(class).into()), &Invocation::new([], site));
+        }
+        if code.kind == ClassKind::Singleton {
+            let instance = self.construct(class, &Invocation::new([], site)).unwrap_or_default();
+            self.object_mut(class).rest = Some(instance);
+        }
+    }
+
+    /// Seeks a member in a class and its ancestors, or only in those above `after`.
+    pub(super) fn class_member(
+        &mut self,
+        class: ObjectId,
+        name: Name,
+        lookup: Lookup,
+        after: Option<ClassRef>,
+    ) -> Member<'a> {
+        let mut lineage = self.lineage(class).into_iter();
+        if let Some(after) = after {
+            lineage.by_ref().find(|&id| self.class_info(id).is_some_and(|info| info.code == after));
+        }
+        let mut fallback = Member::Missing;
+        for id in lineage {
+            match self.own_member(id, name, lookup) {
+                Member::Missing => {}
+                found @ Member::Methods(_, Function { is_abstract: true, .. }) => {
+                    fallback = if matches!(fallback, Member::Missing) { found } else { fallback };
+                }
+                found => return found,
+            }
+        }
+        fallback
+    }
+
+    pub(super) fn own_member(&mut self, class: ObjectId, name: Name, lookup: Lookup) -> Member<'a> {
+        let Some(info) = self.class_info(class) else { return Member::Missing };
+        let (file, module) = (info.code.file, self.program.module(info.code.file));
+        let (code, family) = (&module[info.code.id], Family::of(module.language));
+        let field = code.fields.iter().find(|field| field.name == name);
+        if field.is_some_and(|field| field.is_static) {
+            self.ensure_initialised(class);
+        }
+        // Only in Java and Go can a field and a method share a name.
+        let wants_method = family.is_typed() && matches!(lookup, Lookup::Call(_));
+        if !wants_method && let Some(value) = self.stored(class, name.into(), name) {
+            return Member::Value(value);
+        }
+        let own = code.methods.iter().filter(|&&id| module[id].name == name).map(|&id| FuncRef { file, id });
+        let outside = self.program.extensions.get(&name).filter(|_| family == Family::Go).into_iter().flatten();
+        let outside = outside.copied().filter(|&method| self.program.is_method_of(method, info.code));
+        let fits = |method: &FuncRef| {
+            let function = self.program.function(*method);
+            let counts = |count| family != Family::Jvm || accepts(function, count);
+            (function.kind == FunctionKind::Setter) == (lookup == Lookup::Write)
+                && !matches!(lookup, Lookup::Call(Some(count)) if !counts(count))
+        };
+        let mut methods: smallvec::SmallVec<[FuncRef; 2]> = own.chain(outside).filter(fits).collect();
+        if !family.is_typed() {
+            // A later definition replaces an earlier one, as an implementation follows its overload signatures.
+            methods.drain(..methods.len().saturating_sub(1));
+        }
+        let first = methods.first().map(|&method| self.program.function(method));
+        match (first, field) {
+            (Some(first), _)
+                if wants_method || field.is_none() || first.kind != FunctionKind::Plain || !family.is_typed() =>
+            {
+                let shapes = methods.iter().map(|&function| Shape::Function(Closure { function, scope: info.scope }));
+                Member::Methods(Value::UNKNOWN.with_shapes(shapes), first)
+            }
+            (_, Some(field)) if !wants_method => Member::Field(field, info.code),
+            _ => match code.nested.iter().find(|&&id| module[id].name == name) {
+                Some(&id) => Member::Value(self.declared_class(ClassRef { file, id })),
+                None => Member::Missing,
+            },
+        }
+    }
+
+    /// The classes that an instance of this one may really be of. Go's interfaces are met by having their methods.
+    pub(super) fn implementations(&mut self, class: ObjectId) -> Rc<[ObjectId]> {
+        if let Some(known) = self.caches.implementations.get(&class).filter(|_| !self.in_setup()) {
+            return known.clone();
+        }
+        let mut found = self.world.subclasses.get(&class).cloned().unwrap_or_default();
+        if let Some(info) = self.class_info(class).filter(|info| self.program.family(info.code.file) == Family::Go) {
+            let (program, code) = (self.program, self.program.class(info.code));
+            let names: Vec<Name> = code.methods.iter().map(|&id| program.module(info.code.file)[id].name).collect();
+            let having_first = names.first().and_then(|name| program.extensions.get(name)).into_iter().flatten();
+            let owners: Vec<_> = having_first.filter_map(|&method| program.owner_of(method)).collect();
+            // Embedding is not inheritance: a struct never stands for those that embed it.
+            found.clear();
+            for owner in owners.into_iter().filter(|owner| program.share_service(owner.file, info.code.file)) {
+                let Some(owner) = self.class_object(owner) else { continue };
+                let has = |name: &Name| {
+                    matches!(self.class_member(owner, *name, Lookup::Call(None), None), Member::Methods(..))
+                };
+                if names.iter().all(has) {
+                    found.push(owner);
+                }
+            }
+        }
+        self.caches.implementations.entry(class).insert_entry(found.into()).get().clone()
+    }
+
+    pub(super) fn construct(&mut self, class: ObjectId, call: &Invocation<'a>) -> Flow {
+        self.ensure_initialised(class);
+        let Some(info) = self.class_info(class) else { return Ok(Value::UNKNOWN) };
+        let kind = self.program.class(info.code).kind;
+        let is_conversion = self.program.family(info.code.file) == Family::Go
+            || kind == ClassKind::Interface && self.family() == Family::Jvm;
+        if let (true, [value]) = (is_conversion, &call.positional[..]) {
+            return Ok(self.converted(value, class));
+        }
+        let instance = self.allocated(Object::new(Kind::Instance(class)));
+        for info in self.lineage(class).into_iter().rev().filter_map(|id| self.class_info(id)).collect::<Vec<_>>() {
+            if let Some(id) = self.program.class(info.code).instance_init {
+                let closure = Closure { function: FuncRef { file: info.code.file, id }, scope: info.scope };
+                self.enter(closure, Some(instance.clone()), &Invocation::new([], call.site))?;
+            }
+        }
+        self.run_constructor(class, &instance, None, call)?;
+        Ok(instance)
+    }
+
+    /// Go's `T(x)`, and a lambda given a functional interface: the value itself, with the type's methods in reach.
+    fn converted(&mut self, value: &Value, class: ObjectId) -> Value {
+        let is_plain = |shape: &Shape| matches!(shape, Shape::Unknown | Shape::Library(_));
+        value
+            .clone()
+            .with_shapes(value.shapes().iter().map(|it| if is_plain(it) { Shape::Instance(class) } else { it.clone() }))
+    }
+
+    pub(super) fn constructor_name(&self, class: ObjectId) -> Name {
+        let is_python =
+            self.class_info(class).is_some_and(|info| self.program.family(info.code.file) == Family::Python);
+        if is_python { "__init__".into() } else { Function::CONSTRUCTOR.into() }
+    }
+
+    pub(super) fn run_constructor(
+        &mut self,
+        class: ObjectId,
+        instance: &Value,
+        after: Option<ClassRef>,
+        call: &Invocation<'a>,
+    ) -> Flow {
+        let name = self.constructor_name(class);
+        if let Member::Methods(found, _) | Member::Value(found) = self.class_member(class, name, call.lookup(), after) {
+            return self.call_value(&found, Some(instance), call);
+        }
+        // With no constructor of its own, a data class or a model takes its fields from the arguments.
+        let Some(id) = instance.as_object() else { return Ok(Value::UNKNOWN) };
+        let fields: Vec<_> = self.instance_fields(class).into_iter().filter(|_| after.is_none()).collect();
+        let mut object = self.object(id).clone();
+        for (position, value) in call.positional.iter().enumerate() {
+            object.set(
+                fields.get(position).map_or(Key::Position(position as i64), |field| field.name.into()),
+                value.clone(),
+            );
+        }
+        call.named.iter().for_each(|(name, value)| object.set(*name, value.clone()));
+        call.rest.iter().chain(&call.named_rest).for_each(|rest| object.add_rest(rest));
+        if fields.is_empty() && !call.positional.is_empty() {
+            // A library's base keeps them somewhere, as an exception keeps its message.
+            object.add_rest(&Value::new(Shape::Unknown, self.deep_labels(&call.positional)));
+        }
+        *self.object_mut(id) = object;
+        for path in self.library_bases(class) {
+            if self.known(path).has_behaviour() {
+                let call = Invocation { receiver: Some(instance.clone()), ..call.clone() };
+                self.call_library(Library { path, owner: Some(class) }, &call)?;
+            }
+        }
+        Ok(Value::UNKNOWN)
+    }
+
+    /// Declared instance fields, inherited ones first.
+    pub(super) fn instance_fields(&self, class: ObjectId) -> Vec<&'a Field> {
+        let is_embedding = self.family() == Family::Go;
+        let lineage = self.lineage(class).into_iter().take(if is_embedding { 1 } else { usize::MAX }).rev();
+        let classes = lineage.filter_map(|id| self.class_info(id)).map(|info| self.program.class(info.code));
+        classes.flat_map(|class| &class.fields).filter(|field| !field.is_static).collect()
+    }
+
+    /// Whether a shape is an instance of a class or library type, where that can be told.
+    pub(super) fn is_instance(&mut self, shape: &Shape, ty: &Value) -> Option<bool> {
+        let Some(class) = ty.as_object().filter(|&id| self.class_info(id).is_some()) else {
+            let Some(Shape::Library(library)) = ty.single() else { return None };
+            return self.holds_as(shape, library.path);
+        };
+        let is_nominal =
+            self.class_info(class).is_some_and(|it| self.program.class(it.code).kind != ClassKind::Interface);
+        match self.class_of(shape) {
+            Some(own) if self.lineage(own).contains(&class) => {
+                matches!(shape, Shape::Object(id) if !self.object(*id).open).then_some(true)
+            }
+            Some(_) => matches!(shape, Shape::Object(id) if !self.object(*id).open && is_nominal).then_some(false),
+            None => (shape.is_constant() && self.family() != Family::Go).then_some(false),
+        }
+    }
+}
+
+fn accepts(function: &Function, count: usize) -> bool {
+    let is_rest = |kind| kind == ParameterKind::Rest;
+    let required = function.parameters.iter().filter(|it| it.default.is_none() && !is_rest(it.kind)).count();
+    required <= count && (count <= function.parameters.len() || function.parameters.iter().any(|it| is_rest(it.kind)))
+}

@@ -1,0 +1,108 @@
+//! What the interpreter records for the judges.
+
+use std::sync::Arc;
+
+use lurcher_base::{Confidence, Name, Site};
+
+use crate::spec::{AccessMode, RuleId};
+use crate::value::{DataId, Facts, FuncRef, Label, Status};
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// Labelled data has reached a sink. `confidence` is the most that the sink itself allows.
+    Flow {
+        rule: RuleId,
+        site: Site,
+        label: Label,
+        confidence: Confidence,
+    },
+    /// A flaw that needs no flow, or a dynamic sink with no known source.
+    Check {
+        rule: RuleId,
+        site: Site,
+        message: Name,
+        confidence: Confidence,
+    },
+    /// A literal is used where the rule forbids one.
+    Literal {
+        rule: RuleId,
+        literal: Site,
+        site: Site,
+    },
+    /// Something that a spec's `mark` names has happened.
+    Mark {
+        name: Name,
+        site: Site,
+    },
+    /// A guard has been met. Whether it is in force later is a matter of `Facts`.
+    Guard {
+        status: Status,
+        name: Name,
+        site: Site,
+    },
+    /// The route reads this part of the request.
+    Input {
+        origin: Name,
+        name: Name,
+    },
+    Access(Arc<Access>),
+    /// This data has been compared with the caller's identity, or handed to a check together with it.
+    Tie(DataId),
+    /// A function was not followed because the task had spent its budget.
+    Limit(FuncRef),
+}
+
+/// A read or write of a table.
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub site: Site,
+    pub mode: AccessMode,
+    /// Empty if not known.
+    pub table: Name,
+    /// The record or query. The links of a chained query share one.
+    pub record: DataId,
+    /// What chooses the rows, by column where that is known.
+    pub keys: Vec<(Name, Label)>,
+    /// What is written, likewise.
+    pub values: Vec<(Name, Label)>,
+    pub facts: Facts,
+}
+
+impl Event {
+    /// Equal for events that say the same thing.
+    pub fn identity(&self) -> DataId {
+        let labels = |labels: &[(Name, Label)]| labels.iter().map(|(name, it)| (*name, it.id())).collect::<Vec<_>>();
+        match self {
+            Self::Flow { rule, site, label, confidence } => {
+                DataId::of((0, rule, site, label.id(), label.assumptions, confidence))
+            }
+            Self::Check { rule, site, message, .. } => DataId::of((1, rule, site, message)),
+            Self::Literal { rule, literal, .. } => DataId::of((2, rule, literal)),
+            Self::Mark { name, site } => DataId::of((3, name, site)),
+            Self::Guard { status, name, site } => DataId::of((4, status, name, site)),
+            Self::Input { origin, name } => DataId::of((5, origin, name)),
+            Self::Access(it) => {
+                DataId::of((6, it.site, it.mode, it.table, labels(&it.keys), labels(&it.values), &it.facts))
+            }
+            Self::Tie(id) => DataId::of((7, id)),
+            Self::Limit(function) => DataId::of((8, function)),
+        }
+    }
+
+    pub fn each_label(&mut self, mut change: impl FnMut(&mut Label)) {
+        match self {
+            Self::Flow { label, .. } => change(label),
+            Self::Access(access) => {
+                let Access { keys, values, .. } = Arc::make_mut(access);
+                keys.iter_mut().chain(values).for_each(|(_, label)| change(label));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The events in order, less repeats.
+pub fn distinct(events: impl IntoIterator<Item = Event>) -> Vec<Event> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    events.into_iter().filter(|event| seen.insert(event.identity())).collect()
+}

@@ -1,0 +1,110 @@
+//! Evaluates expressions, handing each kind to the file that knows it.
+
+use lurcher_base::{Site, StepKind};
+use lurcher_ir::{Aggregate, AggregateKind, Const, Entry, Expr, ExprKind, FuncId};
+
+use super::{Flow, Machine};
+use crate::value::{Closure, FuncRef, Kind, Label, Object, Shape, Text, Value};
+
+impl<'a> Machine<'a> {
+    pub(super) fn eval(&mut self, expr: &'a Expr) -> Flow {
+        self.steps += 1;
+        let site = self.site(expr.span);
+        let value = match &expr.kind {
+            ExprKind::Const(constant) => Value::from(match constant {
+                Const::Null => Shape::Null,
+                Const::Bool(value) => Shape::Bool(*value),
+                Const::Int(value) => Shape::Int(*value),
+                Const::Str(text) => Shape::Text(Text { skeleton: text.clone(), literal: Some(site) }),
+            }),
+            ExprKind::Var(var) => self.variable(*var),
+            ExprKind::Free(name, receivers) => self.free_name(*name, receivers, site),
+            ExprKind::Import(id) => self.import(self.file(), *id, site),
+            ExprKind::Field(base, name) => {
+                let value = self.eval(base)?;
+                self.read_member(&value, *name, matches!(base.kind, ExprKind::Super(_)), site)
+            }
+            ExprKind::Index(pair) => {
+                let (base, key) = (self.eval(&pair[0])?, self.eval(&pair[1])?);
+                self.index(&base, &key, site)
+            }
+            ExprKind::Assign(pair) => {
+                let value = self.eval(&pair[1])?;
+                self.assign(&pair[0], value.clone())?;
+                value
+            }
+            ExprKind::Op(operator, operands) => self.operate(*operator, operands, site)?,
+            ExprKind::Concat(parts) => {
+                let parts = self.eval_all(parts)?;
+                self.concat(&parts, site)
+            }
+            ExprKind::Aggregate(aggregate) => self.aggregate(aggregate, site)?,
+            ExprKind::Call(call) => self.eval_call(call, None, site)?,
+            ExprKind::Closure(id) => self.closure(*id),
+            ExprKind::Class(id) => self.define_class(*id),
+            ExprKind::Super(receiver) => self.eval(receiver)?,
+            ExprKind::Typed(typed) => {
+                let value = self.eval(&typed.0)?;
+                self.declared(value, &typed.1, self.family().is_typed(), site)
+            }
+            ExprKind::Block(block) => self.run(&block.0).and_then(|_| self.eval(&block.1))?,
+            ExprKind::Unknown(parts) => {
+                let parts = self.eval_all(parts)?;
+                Value::new(Shape::Unknown, self.derived(&parts, "?", site))
+            }
+        };
+        self.note_value(expr, &value, site);
+        Ok(value)
+    }
+
+    pub(super) fn eval_all(&mut self, exprs: &'a [Expr]) -> Flow<Vec<Value>> {
+        exprs.iter().map(|expr| self.eval(expr)).collect()
+    }
+
+    /// The labels of something computed from all that these values hold.
+    pub(super) fn derived<'v>(&self, values: impl IntoIterator<Item = &'v Value>, by: &str, site: Site) -> Vec<Label> {
+        let mut labels = self.deep_labels(values);
+        labels.iter_mut().for_each(|label| label.derive(by, site));
+        labels
+    }
+
+    fn closure(&mut self, id: FuncId) -> Value {
+        let closure = Closure { function: FuncRef { file: self.file(), id }, scope: self.frame.scope };
+        if self.notes.made.insert(closure.function) {
+            let heap = if self.in_setup() { Default::default() } else { self.state.heap.clone() };
+            self.notes.closures.push((closure, heap));
+        }
+        Shape::Function(closure).into()
+    }
+
+    fn aggregate(&mut self, aggregate: &'a Aggregate, site: Site) -> Flow {
+        let kind = match aggregate.kind {
+            AggregateKind::List => Kind::List,
+            AggregateKind::Tuple => Kind::Tuple,
+            AggregateKind::Set => Kind::Set,
+            AggregateKind::Channel => Kind::Channel,
+            AggregateKind::Map => Kind::Map,
+        };
+        let mut object = Object { open: kind == Kind::Channel, ..Object::new(kind) };
+        for entry in &aggregate.entries {
+            match entry {
+                Entry::Item(item) => object.push(self.eval(item)?),
+                Entry::Pair(key, value) => {
+                    let (key, value) = (self.eval(key)?, self.eval(value)?);
+                    if let (Some(name), false) = (key.as_str(), value.labels().is_empty()) {
+                        self.observe_naming(name.into(), &value, site);
+                    }
+                    object.put(&key, value.map_labels(|label| label.step(StepKind::Flow, site)));
+                }
+                Entry::Spread(from) => {
+                    let from = self.eval(from)?;
+                    self.spread_into(&mut object, &from, site);
+                }
+            }
+        }
+        match &aggregate.ty {
+            Some(ty) => self.composite(object, ty, site),
+            None => Ok(self.allocated(object)),
+        }
+    }
+}

@@ -1,0 +1,367 @@
+//! Calls into libraries: applies the specs of a path, or assumes that labels pass through.
+
+use lurcher_base::{Name, Site};
+use lurcher_ir::CallStyle;
+
+use super::calls::Invocation;
+use super::types::Type;
+use super::{Event, Flow, Machine};
+use crate::spec::{self, CallbackResult, Carry, Holds, Known, Operand};
+use crate::value::{DataId, FuncRef, Kind, Label, Library, Object, Shape, Trait, Value};
+
+/// Longer paths are chains that no spec follows; they keep only their start and their last name.
+const MAX_PATH: usize = 160;
+/// The root under which users' specs name the project's own functions.
+const PROJECT: &str = "<project>";
+
+impl<'a> Machine<'a> {
+    pub(super) fn member_path(&mut self, base: Name, name: Name) -> Name {
+        if let Some(&path) = self.caches.paths.get(&(self.frame.family, base, name)) {
+            return path;
+        }
+        let typed = self.known(base).returns.map(|ty| format!("{ty}()"));
+        let stem = typed.as_deref().unwrap_or(if base.len() > MAX_PATH { "?()" } else { &base });
+        let path = format!("{stem}.{name}").as_str().into();
+        self.caches.paths.insert((self.frame.family, base, name), path);
+        path
+    }
+
+    pub(super) fn suffixed(&mut self, name: Name, suffix: &'static str) -> Name {
+        *self.caches.suffixed.entry((name, suffix)).or_insert_with(|| format!("{name}{suffix}").as_str().into())
+    }
+
+    /// The path of an instance of a type, or of a call's result.
+    pub(super) fn instance_path(&mut self, ty: Name) -> Name {
+        if ty.ends_with("()") { ty } else { self.suffixed(ty, "()") }
+    }
+
+    pub(super) fn result_library(&mut self, callee: Library) -> Library {
+        let path = self.known(callee.path).returns.unwrap_or(callee.path);
+        Library { path: self.instance_path(path), ..callee }
+    }
+
+    /// A library value that is read, not called: an attribute, a constant or a module.
+    pub(super) fn library_value(&mut self, library: Library, site: Site) -> Value {
+        let mut value = Value::from(Shape::Library(library));
+        let known = self.known(library.path);
+        if !known.calls.source.is_empty() {
+            let call = Invocation::new([], site);
+            for source in
+                known.calls.source.iter().filter(|it| it.to.is_none() && it.key.is_none() && it.when.is_empty())
+            {
+                value = value.plus_labels([self.source_label(source, library.path, &call)]);
+            }
+        }
+        match self.object(self.world.outside()).get(library.path) {
+            Some(stored) => value.join(stored),
+            None => value,
+        }
+    }
+
+    fn source_label(&mut self, source: &spec::Source, path: Name, call: &Invocation<'a>) -> Label {
+        let key = self.select_optional(&source.key, call, None).into_iter().next();
+        let whole = if source.origin.is_empty() { path } else { source.origin };
+        let is_repeatable = source.label != crate::value::LabelKind::Predictable
+            && key.as_ref().is_none_or(|key| key.as_str().is_some());
+        let id = if is_repeatable {
+            DataId::of((source.label, whole, path.rsplit('.').next()))
+        } else {
+            DataId::of(call.site)
+        };
+        let mut label = Label::new(source.label, source.origin, id, call.site);
+        source.traits.iter().for_each(|&added| label.traits.add(added));
+        if let Some(name) = key.as_ref().and_then(Value::as_str) {
+            label.select(name.into(), call.site);
+        }
+        self.observe_label(&mut label);
+        label
+    }
+
+    pub(super) fn call_library(&mut self, library: Library, call: &Invocation<'a>) -> Flow {
+        self.steps += 2;
+        let known = self.known(library.path);
+        self.probe_call(library.path, &known, call);
+        let exact = known.builtin.filter(|builtin| !builtin.operation.may_throw()).is_some();
+        if !exact {
+            self.may_fail();
+        }
+        self.judge_call(&known, library.path, call);
+        let computed = known.builtin.map(|builtin| self.builtin(builtin, call)).transpose()?.flatten();
+        let mut result = match computed {
+            Some(result) => self.with_result_type(result, &known, library, call.site),
+            None => self.default_result(library, &known, call)?,
+        };
+        if !known.calls.is_empty() {
+            self.register_routes(&known, library, call, &mut result)?;
+            self.apply_specs(&known, library, call, &mut result)?;
+        }
+        Ok(self.guarded_callable(library, &known, call).unwrap_or(result))
+    }
+
+    fn apply_specs(
+        &mut self,
+        known: &Known<'a>,
+        library: Library,
+        call: &Invocation<'a>,
+        result: &mut Value,
+    ) -> Flow<()> {
+        let to_result = Operand::of(spec::Head::Result);
+        for &spec in &known.calls.data {
+            if self.applies(spec, call) {
+                self.access_data(spec, library, call, result)?;
+            }
+        }
+        for &spec in &known.calls.source {
+            if self.applies(spec, call) {
+                let label = self.source_label(spec, library.path, call);
+                self.update(
+                    spec.to.as_ref().unwrap_or(&to_result),
+                    call,
+                    result,
+                    &Value::new(Shape::Unknown, vec![label]),
+                    false,
+                )?;
+            }
+        }
+        for &spec in &known.calls.flow {
+            if self.applies(spec, call)
+                && let Some((value, replaces)) = self.carried(spec, library.path, call, result)
+            {
+                self.update(spec.to.as_ref().unwrap_or(&to_result), call, result, &value, replaces)?;
+            }
+        }
+        for &spec in &known.calls.callback {
+            if self.applies(spec, call) {
+                self.call_back(spec, call, result);
+            }
+        }
+        for &spec in &known.calls.sanitizer {
+            if self.applies(spec, call) {
+                *result = self.sanitized(spec, call, result);
+            }
+        }
+        self.apply_guards(known, library.path, call, result);
+        Ok(())
+    }
+
+    /// What a flow moves, and whether it replaces what was there.
+    fn carried(
+        &mut self,
+        spec: &spec::Flow,
+        path: Name,
+        call: &Invocation<'a>,
+        result: &Value,
+    ) -> Option<(Value, bool)> {
+        if let Some(literal) = &spec.value {
+            return Some((literal.into(), true));
+        }
+        let from = self.select(spec.from.as_ref()?, call, Some(result));
+        let to_field = spec.to.as_ref().is_some_and(|to| !to.0[0].tail.is_empty());
+        let (value, replaces) = match spec.how {
+            Carry::Same => (Value::any_of(from)?, true),
+            Carry::Derive if to_field => (Value::any_of(from)?, true),
+            Carry::Join => (Value::any_of(from)?.join(result), true),
+            Carry::Whole => (Value::new(Shape::Unknown, self.deep_labels(&from)), false),
+            Carry::Derive => {
+                let mut labels = self.derived(&from, path.rsplit('.').next().unwrap_or_default(), call.site);
+                labels.iter_mut().for_each(|label| label.prefix = None);
+                (Value::new(Shape::Unknown, labels), false)
+            }
+        };
+        let value = value.map_labels(|label| {
+            spec.adds.iter().for_each(|&added| label.traits.add(added));
+            spec.drops.iter().for_each(|&dropped| label.traits.remove(dropped));
+            label.cleaned = label.cleaned.with(self.state.facts.cleaned(label)).without(spec.undoes);
+        });
+        Some((value, replaces))
+    }
+
+    fn sanitized(&mut self, spec: &spec::Sanitizer, call: &Invocation<'a>, result: &Value) -> Value {
+        let from = match &spec.arg {
+            Some(operand) => self.select(operand, call, Some(result)),
+            None => call.arguments().chain(&call.receiver).cloned().collect(),
+        };
+        let cleaned = result.clone().plus_labels(self.derived(&from, "clean", call.site));
+        cleaned.map_labels(|label| {
+            label.cleaned = label.cleaned.with(spec.cleans);
+            label.traits.remove(Trait::Structured);
+            label.prefix = None;
+        })
+    }
+
+    fn call_back(&mut self, spec: &spec::Callback, call: &Invocation<'a>, result: &mut Value) {
+        let callbacks: Vec<_> =
+            self.select(&spec.arg, call, Some(result)).into_iter().filter(|it| self.is_callable(it)).collect();
+        for callback in callbacks {
+            let mut one = |operand| Value::any_of(self.select(operand, call, Some(result))).unwrap_or_default();
+            let arguments: Vec<Value> = spec.with.iter().map(&mut one).collect();
+            let this = spec.this.as_ref().map(one);
+            let invocation = Invocation::new(arguments, call.site);
+            let run = |machine: &mut Self| machine.call_value(&callback, this.as_ref(), &invocation);
+            // One that gives the call its result is sure to run, so what it checks holds afterwards.
+            let value = match spec.result {
+                CallbackResult::Value => {
+                    let before = self.state.clone();
+                    run(self).inspect_err(|_| self.state = before).ok()
+                }
+                _ => self.perhaps(run),
+            };
+            match (spec.result, value) {
+                (CallbackResult::Value, Some(value)) => *result = value,
+                (CallbackResult::List, Some(value)) => {
+                    *result = self.allocated(Object::of_unknown_size(Kind::List, value))
+                }
+                (CallbackResult::Join, Some(value)) => *result = value.join(result),
+                _ => {}
+            }
+        }
+    }
+
+    fn with_result_type(&mut self, result: Value, known: &Known<'a>, library: Library, site: Site) -> Value {
+        if known.returns.is_none() {
+            return result;
+        }
+        let ty = self.result_type(library);
+        self.conformed(result, &ty, true, true, site)
+    }
+
+    pub(super) fn result_type(&mut self, callee: Library) -> Type {
+        let known = self.known(callee.path);
+        let holds = match known.returns {
+            Some(ty) => self.known(ty).holds,
+            None => known.holds,
+        };
+        match holds {
+            Some(Holds::Text) => Type::Text,
+            Some(Holds::Scalar) => Type::Scalar,
+            Some(Holds::List) => Type::Collection(Kind::List, Type::Any.into()),
+            Some(Holds::Set) => Type::Collection(Kind::Set, Type::Any.into()),
+            Some(Holds::Map) => Type::Collection(Kind::Map, Type::Any.into()),
+            Some(Holds::Any | Holds::Wrapper) => Type::Any,
+            _ => Type::Library(self.result_library(callee)),
+        }
+    }
+
+    /// The result of a call that no built-in operation computes.
+    fn default_result(&mut self, library: Library, known: &Known<'a>, call: &Invocation<'a>) -> Flow {
+        let calls = &known.calls;
+        let is_described =
+            !(calls.sink.is_empty() && calls.source.is_empty() && calls.sanitizer.is_empty() && calls.flow.is_empty())
+                || !(calls.data.is_empty()
+                    && calls.callback.is_empty()
+                    && calls.route.is_empty()
+                    && calls.router.is_empty()
+                    && calls.middleware.is_empty());
+        let labels = if is_described { Vec::new() } else { self.passed_through(library.path, known, call) };
+        let (ty, made) = (self.result_type(library), self.result_library(library));
+        let mut object = Object { library: Some(made), ..Object::new(Kind::Library) };
+        match (ty, self.known(made.path).holds) {
+            (Type::Collection(kind, _), _) if known.returns.is_none() => {
+                object.kind = kind;
+                let is_content = |value: &&Value| !matches!(value.single(), Some(Shape::Int(_) | Shape::Scalar));
+                call.positional
+                    .first()
+                    .filter(is_content)
+                    .into_iter()
+                    .for_each(|from| self.spread_into(&mut object, from, call.site));
+                call.named.iter().for_each(|(name, value)| object.set(*name, value.clone()));
+            }
+            (_, Some(Holds::Builder)) => {
+                object.kind = Kind::Builder;
+                let start = call.positional.first().filter(|it| it.as_int().is_none());
+                object.rest = start.map(|start| self.as_text(start, call.site));
+            }
+            (Type::Library(_), holds) if holds.is_some() || call.style == CallStyle::New => {
+                object.rest = (!labels.is_empty()).then(|| Value::new(Shape::Unknown, labels));
+            }
+            (ty, _) => {
+                let is_nameless = library.path.starts_with("?()");
+                let ty = if is_nameless { Type::Any } else { ty };
+                return Ok(self.conformed(
+                    Value::new(Shape::Unknown, labels),
+                    &ty,
+                    !matches!(ty, Type::Library(_)),
+                    true,
+                    call.site,
+                ));
+            }
+        }
+        Ok(self.allocated(object))
+    }
+
+    /// The labels that an undescribed call is assumed to return. Functions that it is given are assumed to be called.
+    fn passed_through(&mut self, path: Name, known: &Known<'a>, call: &Invocation<'a>) -> Vec<Label> {
+        let mut labels = self.deep_labels(call.arguments());
+        if let Some(receiver) = &call.receiver {
+            // A service's fields are not part of what its inherited methods return.
+            let is_service = receiver.shapes().iter().any(|shape| self.class_of(shape).is_some());
+            let own = if is_service { self.surface_labels(receiver) } else { self.deep_labels([receiver]) };
+            own.into_iter().for_each(|label| crate::value::add_label(&mut labels, label));
+        }
+        let name = path.rsplit('.').next().unwrap_or_default();
+        for label in &mut labels {
+            label.derive(name, call.site);
+            if !known.is_named {
+                label.assume(call.site);
+            }
+        }
+        self.observe_call(call);
+        if known.calls.auth.is_empty() && call.decorated.is_none() {
+            let given = Value::new(Shape::Unknown, labels.clone());
+            for callback in
+                call.arguments().filter(|it| self.is_worth_calling(it, !given.labels().is_empty())).collect::<Vec<_>>()
+            {
+                if callback.shapes().contains(&Shape::Next) {
+                    self.grant(crate::value::Status::Unresolved, path, call.site);
+                }
+                let invocation = Invocation { rest: Some(given.clone()), ..Invocation::new([], call.site) };
+                let value = self.perhaps(|machine| machine.call_value(callback, None, &invocation));
+                self.deep_labels(&value).into_iter().for_each(|label| crate::value::add_label(&mut labels, label));
+            }
+        }
+        for id in call.arguments().flat_map(Value::objects) {
+            // An empty collection is passed so that it can be filled.
+            if self.object(id).is_collection()
+                && self.object(id).fields.is_empty()
+                && !self.object(id).open
+                && !self.is_shared(id)
+            {
+                self.object_mut(id).open = true;
+            }
+        }
+        labels
+    }
+
+    /// A function with nothing captured and nothing to be given is as well analysed by itself.
+    fn is_worth_calling(&self, value: &Value, has_labels: bool) -> bool {
+        value.shapes().iter().any(|shape| match shape {
+            Shape::Function(closure) => has_labels || closure.scope.is_some() && !self.in_setup(),
+            Shape::Bound(_) => has_labels,
+            Shape::Next => true,
+            _ => false,
+        })
+    }
+
+    /// Applies the specs that name a project function. They replace its body unless they only add sinks or checks.
+    pub(super) fn project_specs(&mut self, function: FuncRef, call: &Invocation<'a>) -> Option<Flow> {
+        if !self.program.has_project_specs {
+            return None;
+        }
+        let path = self.caches.project_paths.get(&function).copied().unwrap_or_else(|| {
+            let name = self.program.qualified_name(function);
+            let tails = std::iter::once(0).chain(name.match_indices('.').map(|(at, _)| at + 1));
+            let paths: Vec<Name> = tails.map(|at| format!("{PROJECT}.{}", &name[at..]).as_str().into()).collect();
+            let path = paths.into_iter().find(|&path| self.known(path).has_behaviour());
+            self.caches.project_paths.insert(function, path);
+            path
+        })?;
+        let known = self.known(path);
+        if known.calls.sink.is_empty() && known.calls.check.is_empty() {
+            return Some(self.call_library(Library::at(path), &Invocation { receiver: None, ..call.clone() }));
+        }
+        // The declared sink stands for whatever the body does with that argument.
+        let events = self.events.len();
+        self.judge_call(&known, path, call);
+        self.events[events..].iter().any(|event| matches!(event, Event::Flow { .. })).then_some(Ok(Value::UNKNOWN))
+    }
+}

@@ -1,0 +1,422 @@
+//! Reads fields, items and members from a value of any shape.
+
+use lurcher_base::{Name, Site};
+use lurcher_ir::{ClassKind, Field, FunctionKind};
+
+use super::Machine;
+use super::calls::Invocation;
+use super::classes::{Lookup, Member};
+use super::contents::selected;
+use crate::spec::Family;
+use crate::value::{ClassRef, Closure, Key, Kind, Library, Object, ObjectId, Shape, Text, Trait, Value};
+
+impl<'a> Machine<'a> {
+    /// With `above`, the member is sought above the class in whose text the read stands.
+    pub(super) fn read_member(&mut self, base: &Value, name: Name, above: bool, site: Site) -> Value {
+        let base = self.pointee(base);
+        let after = self.frame.class.filter(|_| above).map(|id| ClassRef { file: self.file(), id });
+        let mut found = None::<Value>;
+        for shape in base.shapes().iter().filter(|shape| **shape != Shape::Null) {
+            let value = self.member_of(&base, shape, name, after, site);
+            found = Value::any_of(found.into_iter().chain([value]));
+        }
+        let value = found.unwrap_or_default();
+        self.observe_read(&value, name);
+        value
+    }
+
+    fn member_of(&mut self, base: &Value, shape: &Shape, name: Name, after: Option<ClassRef>, site: Site) -> Value {
+        let part =
+            |machine: &Self| selected(&Value::new(Shape::Unknown, machine.surface_labels(base)), name.into(), site);
+        match *shape {
+            Shape::Package(package) => self.package_member(package, name, site),
+            Shape::Library(library) => self.library_member(library, base, name, site),
+            Shape::Instance(class) => self.instance_member(class, &narrowed(base, shape), name, after, site),
+            Shape::Function(closure) => {
+                let properties = self.function_properties(closure);
+                self.read_member(&properties, name, false, site)
+            }
+            Shape::Object(id) => match self.object(id).kind {
+                Kind::Module(_) => self.project_member(shape, name, site).unwrap_or_default(),
+                Kind::Class(_) => self.static_member(id, name, after, site),
+                Kind::Instance(class) => match self.stored(id, name.into(), name).filter(|_| after.is_none()) {
+                    Some(value) => value,
+                    None => self.instance_member(class, &narrowed(base, shape), name, after, site),
+                },
+                _ => {
+                    let is_keyed =
+                        self.family() != Family::Python || !self.object(id).is_collection() || self.is_in_template();
+                    match (self.stored(id, name.into(), name).filter(|_| is_keyed), self.object(id).library) {
+                        (Some(value), _) => self.with_overwrites(id, value),
+                        (None, Some(library)) if !self.object(id).is_collection() => {
+                            self.library_member(library, base, name, site)
+                        }
+                        (None, _) if self.object(id).kind == Kind::Map && is_keyed => {
+                            self.absent(id, base, name.into(), site)
+                        }
+                        (None, _) => self.property(base, shape, name, site).unwrap_or_else(|| part(self)),
+                    }
+                }
+            },
+            _ => self.property(base, shape, name, site).unwrap_or_else(|| part(self)),
+        }
+    }
+
+    fn is_in_template(&self) -> bool {
+        Family::of(self.frame.module.language) == Family::Common
+    }
+
+    /// A built-in property such as `length`, which specs write as `length?`.
+    fn property(&mut self, base: &Value, shape: &Shape, name: Name, site: Site) -> Option<Value> {
+        let asked = self.suffixed(name, "?");
+        let path = self.generic_path(shape, asked)?;
+        let call = Invocation { receiver: Some(narrowed(base, shape)), ..Invocation::new([], site) };
+        self.call_library(Library::at(path), &call).ok()
+    }
+
+    pub(super) fn library_member(&mut self, library: Library, base: &Value, name: Name, site: Site) -> Value {
+        let path = self.member_path(library.path, name);
+        if !self.known(path).is_named {
+            // A record that a query returned has the members of its model.
+            if let Some(owner) = library.owner
+                && !matches!(self.class_member(owner, name, Lookup::Read, None), Member::Missing | Member::Value(_))
+            {
+                return self.instance_member(
+                    owner,
+                    &Value::new(Shape::Instance(owner), base.labels().to_vec()),
+                    name,
+                    None,
+                    site,
+                );
+            }
+            if let Some(value) = self.property(base, &Shape::Unknown, name, site) {
+                return value;
+            }
+        }
+        let part = selected(&Value::new(Shape::Unknown, self.surface_labels(base)), name.into(), site);
+        let value = self.library_value(Library { path, ..library }, site).plus_labels(part.labels().iter().cloned());
+        let known = self.known(path);
+        let call = Invocation { receiver: Some(base.clone()), ..Invocation::new([], site) };
+        // A flow from `self` describes an attribute too, such as the host of a parsed URL.
+        let is_attribute = !known.calls.flow.is_empty() && known.calls.flow.iter().all(|flow| flow.attribute);
+        if is_attribute { self.call_library(Library { path, ..library }, &call).unwrap_or(value) } else { value }
+    }
+
+    /// What an instance has through its class: a method, a property, a class attribute or a declared field.
+    fn instance_member(
+        &mut self,
+        class: ObjectId,
+        instance: &Value,
+        name: Name,
+        after: Option<ClassRef>,
+        site: Site,
+    ) -> Value {
+        let part = selected(&Value::new(Shape::Unknown, self.surface_labels(instance)), name.into(), site);
+        let is_open = instance.as_object().is_none_or(|id| self.object(id).open);
+        let sampled = if is_open { self.sampled(class, name) } else { None };
+        let value = match self.class_member(class, name, Lookup::Read, after) {
+            Member::Methods(methods, first) if first.kind == FunctionKind::Getter => {
+                return self
+                    .call_or_unknown(&Shape::method(methods, instance.clone()).into(), &Invocation::new([], site));
+            }
+            Member::Methods(methods, first) => return self.bound(methods, first.kind, class, instance),
+            Member::Value(value) if self.is_callable(&value) && self.family() != Family::Jvm => {
+                return self.bound(value, FunctionKind::Plain, class, instance);
+            }
+            // A model's class attribute describes a column; on an instance the name holds its value.
+            Member::Value(value) => {
+                let value = if is_open || !part.labels().is_empty() { value.join(&part) } else { value };
+                Some(self.with_field_type(value, class, name, site))
+            }
+            Member::Field(field, owner) => self
+                .embedded_field(instance, owner, name, site)
+                .or_else(|| Some(self.field_value(field, owner, part.clone(), site))),
+            Member::Missing => None,
+        };
+        match (sampled, value) {
+            (Some(sampled), Some(typed))
+                if sampled.shapes().iter().any(|it| it.is_constant() || *it == Shape::Unknown) =>
+            {
+                let known = sampled.shapes().iter().filter(|it| !matches!(it, Shape::Unknown | Shape::Null)).cloned();
+                typed.clone().with_shapes(known.chain(typed.shapes().iter().cloned()))
+            }
+            (Some(sampled), typed) => {
+                let is_loose = sampled.shapes().iter().any(Shape::is_constant);
+                let sampled = sampled.plus_labels(typed.as_ref().unwrap_or(&part).labels().iter().cloned());
+                if is_loose { sampled.join(&Value::UNKNOWN) } else { sampled }
+            }
+            (None, Some(value)) => value,
+            (None, None) => self.undeclared_member(class, instance, name, site).unwrap_or(part),
+        }
+    }
+
+    fn undeclared_member(&mut self, class: ObjectId, instance: &Value, name: Name, site: Site) -> Option<Value> {
+        if self.family() == Family::Jvm || self.is_in_template() {
+            // Kotlin and templates read a Java getter as a property.
+            let getter = self.getter_name(name);
+            if let Member::Methods(methods, _) = self.class_member(class, getter, Lookup::Call(Some(0)), None) {
+                return Some(
+                    self.call_or_unknown(&Shape::method(methods, instance.clone()).into(), &Invocation::new([], site)),
+                );
+            }
+        }
+        let path = self.library_base_with(class, name).map(|base| self.instance_path(base))?;
+        Some(self.library_member(Library { path, owner: Some(class) }, instance, name, site))
+    }
+
+    pub(super) fn getter_name(&self, field: Name) -> Name {
+        let (first, rest) = field.split_at(field.chars().next().map_or(0, char::len_utf8));
+        format!("get{}{rest}", first.to_uppercase()).as_str().into()
+    }
+
+    /// The library base that specs know to have the member, or else the first.
+    pub(super) fn library_base_with(&mut self, class: ObjectId, name: Name) -> Option<Name> {
+        let bases = self.library_bases(class);
+        let having = bases.iter().copied().find(|&base| {
+            let path = self.member_path(base, name);
+            self.known(path).is_named
+        });
+        having.or(bases.first().copied())
+    }
+
+    /// Go promotes the fields of an embedded struct.
+    fn embedded_field(&mut self, instance: &Value, owner: ClassRef, name: Name, site: Site) -> Option<Value> {
+        let inner = self.embedded(instance, owner)?;
+        Some(self.read_member(&inner, name, false, site))
+    }
+
+    /// The struct of type `owner` that an instance embeds, at any depth.
+    pub(super) fn embedded(&self, instance: &Value, owner: ClassRef) -> Option<Value> {
+        let owner = self.class_object(owner).filter(|_| self.family() == Family::Go)?;
+        let id = instance.as_object()?;
+        let class = self.class_of(&Shape::Object(id)).filter(|&class| class != owner)?;
+        let mut ways = self.lineage(class).into_iter().skip(1).filter(|&base| self.lineage(base).contains(&owner));
+        ways.find_map(|base| self.object(id).get(self.class_name(base))).filter(|inner| *inner != instance).cloned()
+    }
+
+    /// The field as it was in the instance that set-up built.
+    fn sampled(&mut self, class: ObjectId, name: Name) -> Option<Value> {
+        let sample = self.lineage(class).into_iter().find_map(|class| self.sample(class))?;
+        self.stored(sample, name.into(), name)
+    }
+
+    fn with_field_type(&mut self, value: Value, class: ObjectId, name: Name, site: Site) -> Value {
+        let owner = self.lineage(class).into_iter().filter_map(|id| self.class_info(id)).find_map(|info| {
+            Some((self.program.class(info.code).fields.iter().find(|field| field.name == name)?, info.code))
+        });
+        match owner.filter(|_| !value.labels().is_empty()) {
+            Some((field, owner)) => self.field_value(field, owner, value, site),
+            None => value,
+        }
+    }
+
+    /// A declared field that nothing is known to have set.
+    pub(super) fn field_value(&mut self, field: &'a Field, owner: ClassRef, value: Value, site: Site) -> Value {
+        let enforced = self.program.family(owner.file).is_typed()
+            || value.labels().iter().any(|it| it.traits.has(Trait::Validated));
+        self.in_file(owner.file, Some(owner.id), |machine| {
+            let value = machine.injected(&field.annotations, field.name, site).unwrap_or(value);
+            let value = machine.constrained(value, &field.annotations, site);
+            let Some(ty) = &field.ty else { return value };
+            let ty = machine.resolve_type(ty);
+            machine.conformed(value, &ty, enforced, false, site)
+        })
+    }
+
+    pub(super) fn bound(&mut self, methods: Value, kind: FunctionKind, class: ObjectId, instance: &Value) -> Value {
+        match kind {
+            FunctionKind::Static if self.family() != Family::JavaScript => methods,
+            FunctionKind::Static | FunctionKind::ClassMethod => {
+                Shape::method(methods, Shape::Object(class).into()).into()
+            }
+            _ => Shape::method(methods, instance.clone()).into(),
+        }
+    }
+
+    fn static_member(&mut self, class: ObjectId, name: Name, after: Option<ClassRef>, site: Site) -> Value {
+        let own = Value::from(Shape::Object(class));
+        match self.class_member(class, name, Lookup::Read, after) {
+            _ if self.is_singleton(class) => {
+                self.singleton(class).map(|it| self.read_member(&it, name, false, site)).unwrap_or_default()
+            }
+            Member::Methods(methods, first) if first.kind == FunctionKind::Getter => {
+                self.call_or_unknown(&Shape::method(methods, own).into(), &Invocation::new([], site))
+            }
+            Member::Methods(methods, first) if first.kind == FunctionKind::Plain => methods,
+            Member::Methods(methods, first) => self.bound(methods, first.kind, class, &own),
+            Member::Value(value) => value,
+            Member::Field(field, owner) => self.field_value(field, owner, Value::UNKNOWN, site),
+            Member::Missing => match self.library_base_with(class, name) {
+                Some(path) => self.library_member(Library { path, owner: Some(class) }, &own, name, site),
+                None => Value::UNKNOWN,
+            },
+        }
+    }
+
+    pub(super) fn is_singleton(&self, class: ObjectId) -> bool {
+        self.class_info(class).is_some_and(|info| self.program.class(info.code).kind == ClassKind::Singleton)
+    }
+
+    pub(super) fn singleton(&mut self, class: ObjectId) -> Option<Value> {
+        self.ensure_initialised(class);
+        Some(self.object(class).rest.clone().unwrap_or_else(|| Shape::Instance(class).into()))
+    }
+
+    /// Whether an implicit receiver answers to a name.
+    pub(super) fn has_member(&mut self, receiver: &Value, name: Name, lookup: Lookup) -> bool {
+        receiver.shapes().iter().any(|shape| {
+            let object = if let Shape::Object(id) = shape { Some(self.object(*id)) } else { None };
+            let (library, is_class) =
+                (object.and_then(|it| it.library), object.is_some_and(|it| matches!(it.kind, Kind::Class(_))));
+            let class = self.class_of(shape).or(if is_class { receiver.as_object() } else { None });
+            let library = match (shape, class) {
+                (_, Some(class)) if !matches!(self.class_member(class, name, lookup, None), Member::Missing) => {
+                    return true;
+                }
+                (_, Some(class)) => self.library_base_with(class, name),
+                (Shape::Library(library), _) => Some(library.path),
+                _ => library.map(|library| library.path),
+            };
+            let path = library.map(|base| self.member_path(base, name));
+            path.is_some_and(|path| self.known(path).is_named)
+        })
+    }
+
+    /// What is stored on a function, such as its `prototype`.
+    pub(super) fn function_properties(&mut self, closure: Closure) -> Value {
+        let (holder, key) = (super::World::module(closure.function.file), Key::Position(closure.function.id.0.into()));
+        self.object(holder).get(key).cloned().unwrap_or_default()
+    }
+
+    pub(super) fn index(&mut self, base: &Value, key: &Value, site: Site) -> Value {
+        let base = self.pointee(base);
+        self.note_contents_read(&base);
+        let keys: Option<smallvec::SmallVec<[Key; 2]>> = key.shapes().iter().map(Key::of).collect();
+        let mut found = Vec::new();
+        for shape in base.shapes().iter().filter(|shape| **shape != Shape::Null) {
+            let one = narrowed(&base, shape);
+            if let Some(method) = self.special_method(shape, "__getitem__") {
+                found.push(
+                    self.call_or_unknown(&Shape::method(method, one).into(), &Invocation::new([key.clone()], site)),
+                );
+            } else if let Some(keys) = &keys {
+                found.extend(keys.iter().map(|&key| self.item_at(&one, shape, key, site)).collect::<Vec<_>>());
+            } else {
+                found.push(self.any_member(&one, shape, key, site));
+            }
+        }
+        Value::any_of(found).unwrap_or_default()
+    }
+
+    /// An unknown key reads every item: we accept a false alarm to avoid a miss.
+    fn any_member(&mut self, base: &Value, shape: &Shape, key: &Value, site: Site) -> Value {
+        let chooser = key.labels().first().map(|label| label.id());
+        match *shape {
+            // `Annotated[T, ...]` stands for its arguments.
+            Shape::Library(library) if self.known(library.path).holds == Some(crate::spec::Holds::Wrapper) => {
+                key.clone()
+            }
+            Shape::Library(library) => self.library_member(library, base, "*".into(), site),
+            Shape::Object(id) if !self.object(id).is_collection() => {
+                let fields =
+                    self.object(id).values().filter(|_| self.object(id).is_data()).cloned().collect::<Vec<_>>();
+                let rest = self.read_member(base, "*".into(), false, site);
+                Value::any_of(fields.into_iter().chain([rest])).unwrap_or_default()
+            }
+            Shape::Object(_) => self.any_item(base, site),
+            _ => self.any_item(base, site).map_labels(|label| label.derive(chooser, site)),
+        }
+    }
+
+    fn item_at(&mut self, base: &Value, shape: &Shape, key: Key, site: Site) -> Value {
+        match (shape, key) {
+            (&Shape::Object(id), _) if self.object(id).is_collection() => {
+                let object = self.object(id);
+                let key = match key {
+                    Key::Position(back) if back < 0 && object.is_sequence() => {
+                        Key::Position(object.fields.len() as i64 + back)
+                    }
+                    key => key,
+                };
+                if object.is_sequence() && !object.is_exact() && (object.open || object.get(key).is_none()) {
+                    return self.any_item(base, site);
+                }
+                match object.get(key).cloned() {
+                    Some(value) => self.with_overwrites(id, value),
+                    None => self.absent(id, base, key, site),
+                }
+            }
+            (Shape::Text(text), Key::Position(at)) => {
+                let found = text.exact().and_then(|text| text.chars().nth(at.try_into().ok()?));
+                let character = found.map_or(Text::unknown(), |found| Text::new(&found.to_string()));
+                selected(base, key, site).with_shapes([Shape::Text(character)])
+            }
+            (_, Key::Name(name)) => self.read_member(base, name, false, site),
+            (_, Key::Position(at)) => {
+                match self.class_of(shape).and_then(|class| self.instance_fields(class).get(at as usize).copied()) {
+                    Some(field) if self.family() != Family::Go => self.read_member(base, field.name, false, site),
+                    _ => selected(&Value::new(shape.clone(), self.surface_labels(base)), key, site),
+                }
+            }
+        }
+    }
+
+    /// A write under an unknown key may have replaced a known one, and another request a shared flag.
+    fn with_overwrites(&self, id: ObjectId, value: Value) -> Value {
+        let object = self.object(id);
+        let is_flag = |shape: &Shape| matches!(shape, Shape::Null | Shape::Bool(_));
+        match &object.rest {
+            Some(rest) if !object.open && object.is_collection() => value.join(rest),
+            _ if self.is_shared(id) && value.shapes().iter().any(is_flag) => value.join(&Value::UNKNOWN),
+            _ => value,
+        }
+    }
+
+    /// What a collection gives for a key that it is not known to have.
+    fn absent(&mut self, id: ObjectId, base: &Value, key: Key, site: Site) -> Value {
+        self.note_contents_read(base);
+        let Object { rest, open, .. } = self.object(id);
+        let own = selected(&Value::new(Shape::Unknown, base.labels().to_vec()), key, site);
+        match rest {
+            Some(rest) if *open => selected(rest, key, site).plus_labels(own.labels().iter().cloned()),
+            Some(rest) => rest.clone().join(&own),
+            None => own,
+        }
+    }
+
+    /// One of Python's double-underscore methods, where a project class defines it.
+    pub(super) fn special_method(&mut self, shape: &Shape, name: &str) -> Option<Value> {
+        let class = self.class_of(shape)?;
+        match self.class_member(class, name.into(), Lookup::Call(None), None) {
+            Member::Methods(method, _) | Member::Value(method) => Some(method),
+            _ => None,
+        }
+    }
+
+    /// An item of an object that is iterated through its own methods.
+    pub(super) fn iterated(&mut self, id: ObjectId, value: &Value, site: Site) -> Option<Value> {
+        let shape = Shape::Object(id);
+        let call =
+            |machine: &mut Self, names: [&str; 2]| {
+                let method = names.into_iter().find_map(|name| machine.special_method(&shape, name))?;
+                Some(machine.call_or_unknown(
+                    &Shape::method(method, narrowed(value, &shape)).into(),
+                    &Invocation::new([], site),
+                ))
+            };
+        if let Some(item) = call(self, ["__next__", "__anext__"]) {
+            return Some(item);
+        }
+        match call(self, ["__iter__", "__aiter__"])
+            .filter(|items| items.objects().all(|it| self.object(it).is_collection()))
+        {
+            Some(items) => Some(self.any_item(&items, site)),
+            None => self.object(id).rest.as_ref().map(|rest| Value::new(shape, rest.labels().to_vec())),
+        }
+    }
+}
+
+/// A value with only one of its shapes.
+pub fn narrowed(value: &Value, shape: &Shape) -> Value {
+    if value.single().is_some() { value.clone() } else { value.clone().with_shapes([shape.clone()]) }
+}

@@ -1,0 +1,221 @@
+//! The forward interpreter. It serves every language and knows no framework by name.
+//!
+//! A `Machine` runs set-up once and leaves a `World`. Further machines each run a fixed list of tasks against that
+//! world, so what they find depends on neither timing nor the number of threads.
+
+mod assign;
+mod bind;
+mod branches;
+mod builtins;
+mod calls;
+mod classes;
+mod contents;
+mod events;
+mod expressions;
+mod guards;
+mod heap;
+mod library;
+mod loops;
+mod members;
+mod methods;
+mod names;
+mod observe;
+mod operands;
+mod operators;
+mod probe;
+mod routing;
+mod setup;
+mod sinks;
+mod statements;
+mod strings;
+mod summaries;
+mod tasks;
+mod types;
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+pub use events::*;
+use heap::{Paths, State};
+use lurcher_base::{FileId, Name, Site, Span, Use};
+use lurcher_ir::{ClassId, FuncId, Function, Label as BlockLabel, Module};
+use rustc_hash::{FxHashMap, FxHashSet};
+pub use setup::{Setup, World};
+pub use tasks::{Outcome, RouteRun, Task, TaskResult};
+
+use crate::link::Program;
+use crate::spec::{Family, Known, Word};
+use crate::value::{ClassRef, Closure, FuncRef, Key, ObjectId, Value};
+use crate::{Observation, Options};
+
+/// Control has left by a jump, a return or a throw, whose target holds the state.
+#[derive(Clone, Copy, Debug)]
+pub struct Left;
+
+type Flow<T = Value> = Result<T, Left>;
+
+pub struct Machine<'a> {
+    program: &'a Program<'a>,
+    options: &'a Options,
+    /// Owned, and still changing, only during set-up.
+    world: Cow<'a, World>,
+    state: State,
+    frame: Frame<'a>,
+    /// The functions being run, outermost first.
+    stack: Vec<FuncRef>,
+    next_object: u32,
+    /// Work done in the current task.
+    steps: u32,
+    events: Vec<Event>,
+    routing: routing::Routing<'a>,
+    summaries: summaries::Summaries,
+    caches: Caches<'a>,
+    notes: Notes,
+}
+
+struct Frame<'a> {
+    function: FuncRef,
+    module: &'a Module,
+    code: &'a Function,
+    /// A template takes that of the code that renders it.
+    family: Family,
+    /// The class whose members are in scope.
+    class: Option<ClassId>,
+    scope: Option<ObjectId>,
+    exits: Exits,
+    yielded: Option<ObjectId>,
+    /// Whether a `try` here or in a caller would see a throw.
+    is_watched: bool,
+    loop_depth: u8,
+}
+
+/// The states that are waiting at the targets of jumps.
+#[derive(Default)]
+struct Exits {
+    breaks: Vec<(BlockLabel, Paths)>,
+    returned: Paths,
+    thrown: Paths,
+    /// Whether a library call, which may throw anything, has been added to `thrown`.
+    may_throw: bool,
+}
+
+#[derive(Default)]
+struct Caches<'a> {
+    known: FxHashMap<(Family, Name), Rc<Known<'a>>>,
+    paths: FxHashMap<(Family, Name, Name), Name>,
+    suffixed: FxHashMap<(Name, &'static str), Name>,
+    words: FxHashMap<(Word, Name), bool>,
+    /// Keyed by the address of a `TypeRef`.
+    types: FxHashMap<usize, types::Type>,
+    builtins: FxHashMap<(FileId, Name), Value>,
+    project_paths: FxHashMap<FuncRef, Option<Name>>,
+    implementations: FxHashMap<ObjectId, Rc<[ObjectId]>>,
+    /// Imports being followed, so that a cycle of re-exports ends.
+    following: Vec<(FileId, Name)>,
+    patterns: FxHashMap<(std::sync::Arc<str>, guards::PatternUse), crate::spec::RuleSet>,
+}
+
+/// What a machine learns across its tasks.
+#[derive(Default)]
+struct Notes {
+    reached: FxHashSet<FuncRef>,
+    /// Closures made in the current task, each with the state that it was made in.
+    closures: Vec<(Closure, heap::Heap)>,
+    made: FxHashSet<FuncRef>,
+    /// Classes that the current task defined.
+    classes: FxHashMap<ClassRef, ObjectId>,
+    /// Shared state that another task might write.
+    reads: FxHashSet<(ObjectId, Option<Key>)>,
+    uses: FxHashSet<Use>,
+    observations: Vec<Observation>,
+    /// During set-up, the calls being run, and whether each waits on a collection that requests may fill.
+    waiting: Vec<(Task, bool)>,
+}
+
+impl<'a> Frame<'a> {
+    fn new(program: &Program<'a>, function: FuncRef) -> Self {
+        let (module, code) = (program.module(function.file), program.function(function));
+        Self {
+            function,
+            module,
+            code,
+            family: Family::of(module.language),
+            class: code.class,
+            scope: None,
+            exits: Exits::default(),
+            yielded: None,
+            is_watched: false,
+            loop_depth: 0,
+        }
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// Nothing if the project has no code.
+    pub fn new(program: &'a Program<'a>, options: &'a Options, world: Cow<'a, World>) -> Option<Self> {
+        let (file, _) = program.project.code().next()?;
+        Some(Self {
+            program,
+            options,
+            next_object: world.size(),
+            world,
+            state: State::default(),
+            frame: Frame::new(program, FuncRef { file, id: FuncId::BODY }),
+            stack: Vec::new(),
+            steps: 0,
+            events: Vec::new(),
+            routing: routing::Routing::default(),
+            summaries: summaries::Summaries::default(),
+            caches: Caches::default(),
+            notes: Notes::default(),
+        })
+    }
+
+    fn in_setup(&self) -> bool {
+        matches!(self.world, Cow::Owned(_))
+    }
+
+    fn file(&self) -> FileId {
+        self.frame.function.file
+    }
+
+    fn family(&self) -> Family {
+        self.frame.family
+    }
+
+    fn site(&self, span: Span) -> Site {
+        Site { file: self.file(), span }
+    }
+
+    /// Runs `work` as if written at the top of a file, or of a class in it.
+    fn in_file<T>(&mut self, file: FileId, class: Option<ClassId>, work: impl FnOnce(&mut Self) -> T) -> T {
+        let frame = Frame { class, ..Frame::new(self.program, FuncRef { file, id: FuncId::BODY }) };
+        self.in_frame(frame, work).0
+    }
+
+    fn in_frame<T>(&mut self, mut frame: Frame<'a>, work: impl FnOnce(&mut Self) -> T) -> (T, Exits) {
+        if frame.family == Family::Common {
+            // A page's own top level is its scripts.
+            frame.family = if self.stack.is_empty() { Family::JavaScript } else { self.family() };
+        }
+        let locals = std::mem::replace(&mut self.state.locals, vec![None; frame.code.variables.len()]);
+        let caller = std::mem::replace(&mut self.frame, frame);
+        let result = work(self);
+        self.state.locals = locals;
+        (result, std::mem::replace(&mut self.frame, caller).exits)
+    }
+
+    fn known(&mut self, path: Name) -> Rc<Known<'a>> {
+        let (specs, family) = (self.program.specs, self.family());
+        self.caches.known.entry((family, path)).or_insert_with(|| Rc::new(specs.known(family, &path))).clone()
+    }
+
+    fn is_a(&self, path: Name, types: &[Name]) -> bool {
+        types.iter().any(|ty| self.program.specs.is_a(self.family(), &path, ty))
+    }
+
+    fn suggests(&mut self, word: Word, name: Name) -> bool {
+        let specs = self.program.specs;
+        *self.caches.words.entry((word, name)).or_insert_with(|| specs.suggests(word, &name))
+    }
+}

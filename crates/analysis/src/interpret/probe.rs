@@ -1,0 +1,123 @@
+//! Notes for people and tools: resolved uses, and what is known at a line under `lurcher debug flow`.
+
+use lurcher_base::{Name, Site, Use};
+use lurcher_ir::{Expr, ExprKind};
+
+use super::Machine;
+use super::calls::Invocation;
+use crate::Observation;
+use crate::spec::{Known, RuleId, RuleSet};
+use crate::value::{HOLE, Kind, Label, Shape, Trait, Value};
+
+impl<'a> Machine<'a> {
+    #[inline]
+    pub(super) fn note_value(&mut self, expr: &Expr, value: &Value, site: Site) {
+        if self.options.map_code && matches!(expr.kind, ExprKind::Free(..) | ExprKind::Field(..)) {
+            self.note_use(value, site, false);
+        }
+        if self.is_probed(site) && !matches!(expr.kind, ExprKind::Const(_) | ExprKind::Assign(_)) {
+            self.notes.observations.push(Observation { site, text: self.describe(value) });
+        }
+    }
+
+    pub(super) fn note_use(&mut self, value: &Value, site: Site, is_call: bool) {
+        if !self.options.map_code || self.file() != site.file || site.span == self.frame.code.name_span {
+            return;
+        }
+        let definition = match (self.innermost(value), value.as_object().and_then(|id| self.class_info(id))) {
+            (Some(closure), _) => {
+                Site { file: closure.function.file, span: self.program.function(closure.function).span }
+            }
+            (_, Some(info)) => Site { file: info.code.file, span: self.program.class(info.code).span },
+            _ => return,
+        };
+        self.notes.uses.insert(Use { site, definition, is_call });
+    }
+
+    fn is_probed(&self, site: Site) -> bool {
+        self.options
+            .probe
+            .is_some_and(|probe| probe.file == site.file && probe.span.range().contains(&(site.span.start as usize)))
+    }
+
+    pub(super) fn probe_call(&mut self, path: Name, known: &Known<'a>, call: &Invocation<'a>) {
+        if !self.is_probed(call.site) {
+            return;
+        }
+        let calls = &known.calls;
+        let mut roles: Vec<String> = Vec::new();
+        for &sink in &calls.sink {
+            let exemption = if self.applies(sink, call) { "" } else { " whose conditions this call does not meet" };
+            roles.push(format!("a sink for {}{exemption}", sink.rule.rule().id));
+        }
+        let others = [
+            ("a source", calls.source.len()),
+            ("a sanitizer", calls.sanitizer.len()),
+            ("a guard", calls.guard.len() + calls.auth.len()),
+            ("a flow", calls.flow.len() + calls.callback.len() + usize::from(known.builtin.is_some())),
+            ("a check", calls.check.len()),
+            ("a data access", calls.data.len()),
+            ("routing", calls.route.len() + calls.router.len() + calls.mount.len() + calls.middleware.len()),
+        ];
+        roles.extend(others.into_iter().filter(|(_, count)| *count > 0).map(|(role, _)| role.to_owned()));
+        let roles = if roles.is_empty() {
+            "no spec describes it".to_owned()
+        } else {
+            format!("specs make it {}", roles.join(", "))
+        };
+        self.notes
+            .observations
+            .push(Observation { site: call.site, text: format!("calls the library path {path}; {roles}") });
+    }
+
+    fn describe(&self, value: &Value) -> String {
+        let shapes: Vec<String> = value.shapes().iter().map(|shape| self.describe_shape(shape)).collect();
+        let labels: String =
+            self.deep_labels([value]).iter().map(|label| format!("; {}", self.describe_label(label))).collect();
+        format!("{}{labels}", shapes.join(" or "))
+    }
+
+    fn describe_shape(&self, shape: &Shape) -> String {
+        match shape {
+            Shape::Unknown => "unknown".to_owned(),
+            Shape::Null => "null".to_owned(),
+            Shape::Bool(value) => value.to_string(),
+            Shape::Int(value) => value.to_string(),
+            Shape::Scalar => "a number or boolean".to_owned(),
+            Shape::Text(text) => format!("text {:?}", text.skeleton.replace(HOLE, "…")),
+            Shape::Instance(class) => format!("some {}", self.class_name(*class)),
+            Shape::Function(closure) => format!("function {}", self.program.symbol(closure.function)),
+            Shape::Bound(bound) => self.describe(&bound.callee),
+            Shape::Library(library) => format!("library {}", library.path),
+            Shape::Package(name) => format!("package {name}"),
+            Shape::Pointer(..) => "a pointer".to_owned(),
+            Shape::Next => "the rest of the route".to_owned(),
+            Shape::Object(id) => match (&self.object(*id).kind, self.object(*id).library) {
+                (Kind::Instance(class), _) => format!("a {}", self.class_name(*class)),
+                (Kind::Class(_), _) => format!("class {}", self.class_name(*id)),
+                (Kind::Module(file), _) => format!("module {}", self.program.snapshot()[*file].path),
+                (Kind::Library, Some(library)) => format!("library {}", library.path),
+                (kind, _) => format!("a {kind:?}").to_lowercase(),
+            },
+        }
+    }
+
+    fn describe_label(&self, label: &Label) -> String {
+        let source = self.program.snapshot().locate(label.source().site);
+        let mut text = format!("{:?} from {}:{}", label.kind, source.file, source.line);
+        text[..1].make_ascii_lowercase();
+        let cleaned = label.cleaned.with(self.state.facts.cleaned(label));
+        let rules: Vec<&str> =
+            RuleId::all().filter(|&rule| cleaned.contains(rule)).map(|rule| rule.rule().id.as_str()).collect();
+        let notes = [
+            label.traits.has(Trait::Scalar).then(|| "a number, boolean or enum".to_owned()),
+            (label.assumptions > 0).then(|| format!("through {} unknown calls", label.assumptions)),
+            label.prefix.as_ref().map(|prefix| format!("after {:?}", prefix.replace(HOLE, "…"))),
+            match cleaned.contains(RuleSet::injections()) {
+                true => Some("validated".to_owned()),
+                false => (!rules.is_empty()).then(|| format!("safe from {}", rules.join(", "))),
+            },
+        ];
+        notes.into_iter().flatten().fold(text, |text, note| format!("{text}, {note}"))
+    }
+}

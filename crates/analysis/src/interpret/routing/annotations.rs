@@ -1,0 +1,77 @@
+//! Reads annotations as the library calls that they resemble.
+
+use lurcher_base::{Name, Site};
+use lurcher_ir::Annotation;
+
+use crate::interpret::Machine;
+use crate::interpret::calls::Invocation;
+use crate::value::{FuncRef, Library, Shape, Status, Value};
+
+/// An annotation with its library path and its arguments.
+pub struct Note<'a> {
+    pub path: Name,
+    pub call: Invocation<'a>,
+}
+
+impl<'a> Machine<'a> {
+    /// A project's own annotation stands for those that its declaration has.
+    pub(super) fn notes_on(&mut self, annotations: &'a [Annotation]) -> Vec<Note<'a>> {
+        self.notes_within(annotations, 2)
+    }
+
+    fn notes_within(&mut self, annotations: &'a [Annotation], depth: u8) -> Vec<Note<'a>> {
+        let mut notes = Vec::new();
+        for annotation in annotations {
+            let site = self.site(annotation.span);
+            let path = match self.type_value(&annotation.name).shapes()[0] {
+                Shape::Library(library) => library.path,
+                Shape::Object(id) => {
+                    if let Some(info) = self.class_info(id).filter(|_| depth > 0) {
+                        let own = &self.program.class(info.code).annotations;
+                        notes.extend(self.in_file(info.code.file, Some(info.code.id), |machine| {
+                            machine.notes_within(own, depth - 1)
+                        }));
+                    }
+                    self.member_path("<project>".into(), self.class_name(id))
+                }
+                Shape::Function(closure) => {
+                    self.member_path("<project>".into(), self.program.function(closure.function).name)
+                }
+                _ => continue,
+            };
+            let is_needed = self.known(path).is_named;
+            let call = if is_needed { self.invocation(&annotation.arguments, site).ok() } else { None };
+            notes.push(Note { path, call: call.unwrap_or_else(|| Invocation::new([], site)) });
+        }
+        notes
+    }
+
+    /// Applies an annotation's checks, and returns the guard that it stands for.
+    pub(super) fn apply_note(&mut self, note: &Note<'a>) -> Option<Value> {
+        if !self.known(note.path).has_behaviour() {
+            return None;
+        }
+        let call = Invocation { decorated: Some(Value::UNKNOWN), ..note.call.clone() };
+        let guard = self.call_library(Library::at(note.path), &call).ok()?;
+        self.routing.has_decorated = false;
+        self.is_callable(&guard).then_some(guard)
+    }
+
+    /// The guards that annotations put on any function, such as a service method's role check.
+    pub(super) fn annotated_guards(&mut self, function: FuncRef) -> Vec<(Status, Name, Site)> {
+        let annotations = &self.program.function(function).annotations;
+        if annotations.is_empty() {
+            return Vec::new();
+        }
+        self.routing.annotated.get(&function).cloned().unwrap_or_else(|| {
+            let mut guards = Vec::new();
+            for Note { path, call } in self.notes_on(annotations) {
+                for &auth in self.known(path).calls.auth.iter().filter(|auth| auth.guards.is_none()) {
+                    guards.extend(self.applies(auth, &call).then_some((auth.grants, path, call.site)));
+                }
+            }
+            self.routing.annotated.insert(function, guards.clone());
+            guards
+        })
+    }
+}

@@ -1,0 +1,306 @@
+//! Finds the entry points that frameworks find by themselves: by annotation, base class, file or configuration.
+
+use lurcher_base::{FileId, Name, Setting, Site};
+use lurcher_ir::Item;
+
+use super::annotations::Note;
+use super::{Effect, Link, RouteEffect};
+use crate::interpret::calls::Invocation;
+use crate::interpret::classes::{Lookup, Member};
+use crate::interpret::{Machine, World};
+use crate::spec::{Entry, EntryRole, Family};
+use crate::urls::join_urls;
+use crate::value::{Closure, FuncRef, Key, ObjectId, Shape, Status, Value};
+
+/// A function or method, with what surrounds it.
+struct Found<'n, 'a> {
+    function: FuncRef,
+    callable: Value,
+    class: Option<ObjectId>,
+    name: Name,
+    notes: &'n [Note<'a>],
+    class_notes: &'n [Note<'a>],
+}
+
+impl<'a> Machine<'a> {
+    pub(in crate::interpret) fn discover_entries(&mut self) {
+        let mut classes: Vec<_> = self.world.classes.iter().map(|(code, class)| (*code, *class)).collect();
+        classes.sort_unstable();
+        let mut setups = Vec::new();
+        for (code, class) in classes {
+            self.in_file(code.file, Some(code.id), |machine| machine.discover_in_class(class, &mut setups));
+        }
+        for (file, _) in self.program.project.code() {
+            self.in_file(file, None, |machine| machine.discover_in_file(file, &mut setups));
+        }
+        for (callable, class, function) in setups {
+            let site = Site { file: function.file, span: self.program.function(function).name_span };
+            if !self.notes.reached.contains(&function) {
+                self.as_setup_unit(|machine| {
+                    let receiver = class.map(|class| machine.some_instance(class));
+                    let _left = machine.in_file(function.file, None, |machine| {
+                        machine.call_value(&callable, receiver.as_ref(), &Invocation::blind(site))
+                    });
+                });
+            }
+        }
+        self.discover_in_settings();
+    }
+
+    fn entry_specs(&self) -> Vec<&'a Entry> {
+        let specs = self.program.specs.entries.iter();
+        specs
+            .filter(|(family, entry)| family.covers(self.family()) && entry.setting.is_none())
+            .map(|(_, entry)| entry)
+            .collect()
+    }
+
+    fn discover_in_class(&mut self, class: ObjectId, setups: &mut Vec<(Value, Option<ObjectId>, FuncRef)>) {
+        let Some(info) = self.class_info(class) else { return };
+        let code = self.program.class(info.code);
+        let class_notes = self.notes_on(&code.annotations);
+        let bases = self.library_bases(class);
+        let mut specs = self.entry_specs();
+        specs.retain(|entry| {
+            entry.file.is_none()
+                && (entry.base.is_empty() || bases.iter().any(|&base| self.is_a(base, &entry.base)))
+                && (entry.class_annotation.is_empty()
+                    || class_notes.iter().any(|note| self.is_a(note.path, &entry.class_annotation)))
+        });
+        let site = self.site(code.span);
+        for entry in specs.iter().filter(|entry| entry.annotation.is_empty() && entry.name.is_none()) {
+            // The class as a whole is the handler, and its protocol knows its methods.
+            let whole = Found {
+                function: self.frame.function,
+                callable: Shape::Object(class).into(),
+                class: None,
+                name: code.name,
+                notes: &[],
+                class_notes: &class_notes,
+            };
+            self.add_entry(entry, &whole, None, site);
+        }
+        class_notes.iter().for_each(|note| drop(self.apply_note(note)));
+        let outside = self
+            .program
+            .extensions
+            .values()
+            .flatten()
+            .filter(|_| self.family() == Family::Go && specs.iter().any(|it| !it.base.is_empty()));
+        let mut outside: Vec<_> =
+            outside.copied().filter(|&method| self.program.is_method_of(method, info.code)).collect();
+        outside.sort_unstable();
+        for function in code.methods.iter().map(|&id| FuncRef { file: info.code.file, id }).chain(outside) {
+            let method = self.program.function(function);
+            let notes = if function.file == self.file() { self.notes_on(&method.annotations) } else { Vec::new() };
+            let implementers = if method.is_abstract { self.implementations(class).to_vec() } else { vec![class] };
+            let Some(entry) = self.matching(&specs, &notes, method.name) else {
+                notes.iter().for_each(|note| drop(self.apply_note(note)));
+                continue;
+            };
+            for class in implementers {
+                let callable =
+                    match self.class_member(class, method.name, Lookup::Call(Some(method.parameters.len())), None) {
+                        Member::Value(decorated) => decorated,
+                        Member::Methods(implemented, first) if method.is_abstract && !first.is_abstract => implemented,
+                        _ if method.is_abstract => continue,
+                        _ => Shape::Function(Closure { function, scope: info.scope }).into(),
+                    };
+                let class = Some(class).filter(|_| method.kind != lurcher_ir::FunctionKind::Static);
+                match entry.role {
+                    EntryRole::Setup => setups.push((callable, class, function)),
+                    _ => {
+                        let found = Found {
+                            function,
+                            callable,
+                            class,
+                            name: method.name,
+                            notes: &notes,
+                            class_notes: &class_notes,
+                        };
+                        self.add_entry(entry, &found, None, Site { file: function.file, span: method.span });
+                    }
+                }
+            }
+        }
+    }
+
+    fn matching(&self, specs: &[&'a Entry], notes: &[Note<'a>], name: Name) -> Option<&'a Entry> {
+        specs.iter().copied().find(|entry| {
+            (!entry.annotation.is_empty() || entry.name.is_some())
+                && (entry.annotation.is_empty() || notes.iter().any(|note| self.is_a(note.path, &entry.annotation)))
+                && entry.name.as_ref().is_none_or(|pattern| pattern.matches(&name))
+        })
+    }
+
+    fn discover_in_file(&mut self, file: FileId, setups: &mut Vec<(Value, Option<ObjectId>, FuncRef)>) {
+        let (module, path) = (self.frame.module, &self.program.snapshot()[file].path);
+        let mut specs = self.entry_specs();
+        specs.retain(|entry| {
+            entry.base.is_empty()
+                && entry.class_annotation.is_empty()
+                && entry.file.as_ref().is_none_or(|it| it.matches(path))
+        });
+        let file_notes = self.notes_on(&self.frame.code.annotations);
+        let declared = module.declarations.iter().filter_map(|&(name, item)| match item {
+            Item::Function(id) if module[id].extends.is_none() || self.family() == Family::Jvm => {
+                Some((name, Value::from(Shape::Function(Closure { function: FuncRef { file, id }, scope: None }))))
+            }
+            _ => None,
+        });
+        let named =
+            |(key, value): &(Key, Value)| if let Key::Name(name) = key { Some((*name, value.clone())) } else { None };
+        let scope = self.object(World::module(file));
+        let exported =
+            module.exported_value.and_then(|name| scope.get(name)?.as_object()).map(|id| &self.object(id).fields[..]);
+        let members: Vec<_> =
+            declared.chain(scope.fields.iter().chain(exported.unwrap_or_default()).filter_map(named)).collect();
+        for (name, callable) in members {
+            let Some(function) = self.innermost(&callable).map(|closure| closure.function) else { continue };
+            let code = self.program.function(function);
+            let mut notes = if function.file == file { self.notes_on(&code.annotations) } else { Vec::new() };
+            notes.extend(
+                file_notes
+                    .iter()
+                    .filter(|_| code.is_public)
+                    .map(|note| Note { path: note.path, call: note.call.clone() }),
+            );
+            match self.matching(&specs, &notes, name) {
+                Some(entry) if entry.role == EntryRole::Setup => setups.push((callable, None, function)),
+                Some(entry) => {
+                    let url = entry.file.as_ref().and_then(|pattern| pattern.capture(path));
+                    let found = Found { function, callable, class: None, name, notes: &notes, class_notes: &[] };
+                    self.add_entry(entry, &found, url, Site { file: function.file, span: code.span });
+                }
+                None => {}
+            }
+        }
+    }
+
+    fn add_entry(&mut self, entry: &Entry, found: &Found<'_, 'a>, file_url: Option<&str>, site: Site) {
+        let is_http = self.program.specs.protocols[&entry.protocol].is_http();
+        let mut urls_in = |notes: &[Note<'a>], also: &[Name]| {
+            let named = notes
+                .iter()
+                .filter(|note| self.is_a(note.path, &entry.url_annotation) || self.is_a(note.path, also))
+                .collect::<Vec<_>>();
+            let values =
+                named.into_iter().flat_map(|note| self.select_optional(&entry.url, &note.call, None)).collect();
+            Some(self.urls(values)).filter(|urls| !urls.is_empty())
+        };
+        let prefixes = urls_in(found.class_notes, &[]).unwrap_or(vec![file_url.unwrap_or_default().to_owned()]);
+        let urls = urls_in(found.notes, &entry.annotation).unwrap_or(vec![if is_http {
+            String::new()
+        } else {
+            found.name.to_string()
+        }]);
+        let own = found.notes.iter().find(|note| self.is_a(note.path, &entry.annotation));
+        let named = own.map(|note| self.select_optional(&entry.methods, &note.call, None)).unwrap_or_default();
+        let called = own.map_or(found.name.as_str(), |note| note.path.as_str().rsplit('.').next().unwrap_or_default());
+        let methods = self.methods_in(named, &entry.method, called);
+        let guards = found
+            .class_notes
+            .iter()
+            .chain(found.notes)
+            .filter_map(|note| Some((self.apply_note(note)?, note.call.site)));
+        let links: Vec<_> = guards.map(|(value, site)| Link { value, site, chain: None }).collect();
+        for url in prefixes.iter().flat_map(|prefix| urls.iter().map(move |url| join_urls(prefix, url))) {
+            self.routing.effects.push(if entry.role == EntryRole::Middleware {
+                let value = found.class.map_or(found.callable.clone(), |class| {
+                    Shape::method(found.callable.clone(), Shape::Instance(class).into()).into()
+                });
+                let links = vec![Link { value, site, chain: entry.chain }];
+                Effect::Use {
+                    router: None,
+                    prefix: if is_http { url } else { String::new() },
+                    links,
+                    protocols: Vec::new(),
+                    is_default: false,
+                    site,
+                }
+            } else {
+                let (methods, links, handler) = (methods.clone(), links.clone(), found.callable.clone());
+                let signature = self.is_callable(&handler).then_some(found.function);
+                Effect::Route(RouteEffect {
+                    router: None,
+                    methods,
+                    url,
+                    protocol: entry.protocol,
+                    handler,
+                    class: found.class,
+                    signature,
+                    links,
+                    site,
+                })
+            });
+        }
+    }
+
+    /// Handlers that a configuration file names, as OpenAPI's `operationId` does.
+    fn discover_in_settings(&mut self) {
+        let program = self.program;
+        for (family, entry) in &program.specs.entries {
+            let Some(pattern) = &entry.setting else { continue };
+            for (file, source) in
+                program.snapshot().iter().filter(|(id, _)| !program.project.settings[id.index()].is_empty())
+            {
+                if source.left_out.is_some() || entry.file.as_ref().is_some_and(|it| !it.matches(&source.path)) {
+                    continue;
+                }
+                let settings = &program.project.settings[file.index()];
+                let is_named = |setting: &&Setting| setting.key.last().is_some_and(|last| pattern.matches(last));
+                let named: Vec<_> = settings.iter().filter(is_named).collect();
+                let is_candidate = |id: &FileId| program.family(*id) == *family;
+                let Some(near) = program.nearest(
+                    program.project.code().map(|it| it.0).filter(is_candidate).filter(|_| !named.is_empty()),
+                    file,
+                ) else {
+                    continue;
+                };
+                for setting in named {
+                    self.in_file(near, None, |machine| {
+                        machine.add_configured(entry, setting, settings, Site { file, span: setting.span })
+                    });
+                }
+            }
+        }
+    }
+
+    fn add_configured(&mut self, entry: &Entry, setting: &Setting, all: &[Setting], site: Site) {
+        let operation = &setting.key[..setting.key.len() - 1];
+        let under = |path: &[String], name: &'static str| {
+            let path = path.to_vec();
+            all.iter().filter(move |it| {
+                it.key.starts_with(&path) && it.key.get(path.len()).is_some_and(|key| key.ends_with(name))
+            })
+        };
+        let module =
+            under(operation, "router-controller").next().map(|it| format!("{}.", it.value)).unwrap_or_default();
+        let handler = self.named_by(&format!("{module}{}", setting.value), site);
+        let (url, methods) = match operation {
+            [paths, url, method] if paths == "paths" => (url.clone(), vec![method.to_uppercase()]),
+            _ => (operation.last().cloned().unwrap_or_default(), self.methods_in(Vec::new(), &entry.method, "")),
+        };
+        let own: Vec<_> = under(operation, "security").collect();
+        let schemes = if own.is_empty() { under(&[], "security").collect() } else { own };
+        let scheme = schemes.iter().filter_map(|it| it.key.iter().skip_while(|key| *key != "security").nth(2)).next();
+        let guard =
+            scheme.map(|scheme| self.guard_object(&[Status::Authentication], Vec::new(), scheme.as_str().into(), site));
+        let links = guard.into_iter().map(|value| Link { value, site, chain: None }).collect();
+        if let Some(closure) = self.innermost(&handler) {
+            let site = Site { file: closure.function.file, span: self.program.function(closure.function).span };
+            let route = RouteEffect {
+                router: None,
+                methods,
+                url,
+                protocol: entry.protocol,
+                handler,
+                class: None,
+                signature: None,
+                links,
+                site,
+            };
+            self.routing.effects.push(Effect::Route(route));
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Entry points: how they are registered or discovered, put in a table, and served.
+
+mod annotations;
+mod chain;
+mod discover;
+mod parameters;
+mod register;
+mod table;
+mod wrappers;
+
+use std::sync::Arc;
+
+use lurcher_base::{Name, Site};
+use rustc_hash::FxHashMap;
+
+use super::heap::Paths;
+use crate::spec::{Chain, Protocol};
+use crate::value::{Facts, FuncRef, ObjectId, Status, Value};
+
+/// A route, ready to be served.
+#[derive(Clone, Debug)]
+pub struct Endpoint {
+    pub method: String,
+    pub path: String,
+    pub protocol: Name,
+    /// The handler under all its wrappers.
+    pub function: FuncRef,
+    /// Where the route is declared.
+    pub site: Site,
+    /// The class whose instance handles it.
+    pub class: Option<ObjectId>,
+    /// The name under which it is known: the function's, or `Class.method` for an inherited one.
+    pub name: String,
+    handler: Value,
+    /// The function whose parameters carry the annotations: the handler, or the interface method that it implements.
+    signature: FuncRef,
+    links: Vec<Link>,
+}
+
+/// One piece of middleware, or one guard.
+#[derive(Clone, Debug)]
+pub struct Link {
+    value: Value,
+    site: Site,
+    /// The protocol's, if none.
+    chain: Option<Chain>,
+}
+
+/// Something done to a router. A router of `None` is not known, or for middleware, is every router of the service.
+#[derive(Clone, Debug)]
+pub enum Effect {
+    Route(RouteEffect),
+    /// A router's own prefix and middleware.
+    Router {
+        router: ObjectId,
+        prefix: String,
+        links: Vec<Link>,
+    },
+    Mount {
+        parent: Option<ObjectId>,
+        child: ObjectId,
+        prefix: String,
+        replaces_prefix: bool,
+        links: Vec<Link>,
+    },
+    Use {
+        router: Option<ObjectId>,
+        prefix: String,
+        links: Vec<Link>,
+        protocols: Vec<Name>,
+        is_default: bool,
+        site: Site,
+    },
+    /// Central configuration. Of those that match a route, the first applies.
+    Rule {
+        patterns: Vec<String>,
+        methods: Vec<String>,
+        link: Link,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct RouteEffect {
+    router: Option<ObjectId>,
+    methods: Vec<String>,
+    url: String,
+    protocol: Name,
+    handler: Value,
+    /// The class that the handler is a method of.
+    class: Option<ObjectId>,
+    signature: Option<FuncRef>,
+    links: Vec<Link>,
+    site: Site,
+}
+
+#[derive(Default)]
+pub struct Routing<'a> {
+    pub effects: Vec<Effect>,
+    pub request: Option<Request<'a>>,
+    /// Counts throws, so that a chain can tell middleware that may refuse from middleware that only looks.
+    pub refusals: u32,
+    /// Whether the last library call was given a definition to decorate.
+    pub has_decorated: bool,
+    /// The guards that a function's annotations stand for.
+    annotated: FxHashMap<FuncRef, Vec<(Status, Name, Site)>>,
+}
+
+/// The route being served.
+pub struct Request<'a> {
+    endpoint: Arc<Endpoint>,
+    protocol: &'a Protocol,
+    arguments: Vec<Value>,
+    receiver: Option<Value>,
+    /// The states in which the current middleware has handed on.
+    continued: Paths,
+    at_handler: Option<Facts>,
+}
+
+/// The method of a route that takes any.
+const ANY: &str = "ANY";

@@ -1,0 +1,182 @@
+//! What a framework passes to handlers and injects into fields.
+
+use lurcher_base::{Name, Site};
+use lurcher_ir::{Annotation, Parameter};
+
+use super::annotations::Note;
+use crate::interpret::calls::Invocation;
+use crate::interpret::types::Type;
+use crate::interpret::{Flow, Machine};
+use crate::spec;
+use crate::urls::is_numeric_variable;
+use crate::value::{DataId, Kind, Label, LabelKind, Shape, Trait, Value};
+
+/// The parts of a request. The first two may hold objects and lists.
+const ORIGINS: [&str; 8] = ["body", "message", "query", "path", "header", "cookie", "file", "input"];
+
+impl<'a> Machine<'a> {
+    /// The value that a spec's word stands for: a part of the request, `identity`, `next`, `nothing` or a library type.
+    pub(super) fn provided(&mut self, kind: Name, name: Name, site: Site) -> Value {
+        let label_kind = match kind.as_str() {
+            "next" => return Shape::Next.into(),
+            "nothing" => return Value::UNKNOWN,
+            "identity" => LabelKind::Identity,
+            origin if ORIGINS.contains(&origin) => LabelKind::Input,
+            _ => return self.library_instance(kind, site),
+        };
+        let mut label = Label::new(label_kind, kind, DataId::of((label_kind, kind)), site);
+        if !name.is_empty() {
+            label.select(name, site);
+        }
+        if ORIGINS[..2].contains(&kind.as_str()) {
+            label.traits.add(Trait::Structured);
+        }
+        if self.routing.request.as_ref().is_some_and(|request| is_numeric_variable(&request.endpoint.path, &name)) {
+            label.traits.add(Trait::Scalar);
+        }
+        self.observe_label(&mut label);
+        Value::new(Shape::Unknown, vec![label])
+    }
+
+    /// What the current route gives a parameter that nothing else explains.
+    pub(in crate::interpret) fn other_input(&mut self, name: Name, site: Site) -> Option<Value> {
+        let request = self.routing.request.as_ref()?;
+        let is_in_path = !name.is_empty() && request.endpoint.path.contains(name.as_str());
+        let kind =
+            request.protocol.others.map(|kind| if is_in_path && kind == "query" { "path".into() } else { kind })?;
+        Some(self.provided(kind, name, site))
+    }
+
+    /// The framework's value for a parameter of the current function.
+    pub(in crate::interpret) fn supplied(&mut self, position: usize) -> Flow {
+        let (function, code) = (self.frame.function, self.frame.code);
+        let parameter = &code.parameters[position];
+        let (name, site) = (code.variables[parameter.var.index()].name, self.site(parameter.span));
+        let Some(request) = &self.routing.request else { return Ok(Value::UNKNOWN) };
+        let (protocol, protocol_name) = (request.protocol, request.endpoint.protocol);
+        let signature = if request.endpoint.function == function { request.endpoint.signature } else { function };
+        let declared = self.program.function(signature);
+        let annotations = declared.parameters.get(position).map_or(&[][..], |it| &it.annotations);
+        let mut notes = self.in_file(signature.file, declared.class, |machine| machine.notes_on(annotations));
+        let mut metadata: Vec<Value> = notes.iter().filter_map(|note| self.apply_note(note)).collect();
+        metadata.extend(parameter.default.as_ref().map(|default| self.eval(default)).transpose()?);
+        let mut ty = parameter.ty.as_ref().map_or(Type::Any, |ty| self.resolve_type(ty));
+        let type_value = parameter.ty.as_ref().map(|ty| self.type_value(ty)).unwrap_or_default();
+        if let Some(alias) = self.exact_object(&type_value).filter(|alias| alias.kind == Kind::Tuple) {
+            // An alias of `Annotated[T, ...]`.
+            let items: Vec<Value> = alias.values().cloned().collect();
+            ty = items.first().and_then(|first| self.type_named_by(first)).unwrap_or(Type::Any);
+            metadata.extend(items.into_iter().skip(1));
+        }
+        let paths = metadata.iter().flat_map(Value::shapes).filter_map(|shape| self.library_behind(shape));
+        notes.extend(
+            paths.map(|library| Note { path: library.path, call: Invocation::new([], site) }).collect::<Vec<_>>(),
+        );
+        let type_path = if let Some(Shape::Library(library)) = type_value.single() { Some(library.path) } else { None };
+        let dependency = metadata.iter().flat_map(Value::objects).find(|&id| self.names_guards(id));
+        let value = match (dependency, self.described(&notes, type_path, name, Some(protocol_name), site)) {
+            (Some(dependency), _) => self.pass_guards(dependency)?,
+            (_, Some(value)) => value,
+            _ => match &ty {
+                Type::Library(library) => self.library_instance(library.path.trim_end_matches("()").into(), site),
+                _ => self.other_input(name, site).unwrap_or_default(),
+            },
+        };
+        let enforced = protocol.validates || self.family().is_typed();
+        let value = value.map_labels(|label| {
+            if enforced {
+                label.traits.add(Trait::Validated);
+            }
+        });
+        let value = self.constrained(value, &parameter.annotations, site);
+        Ok(self.conformed(value, &ty, enforced, true, site))
+    }
+
+    /// The value that the first matching `parameter` spec gives.
+    fn described(
+        &mut self,
+        notes: &[Note<'a>],
+        ty: Option<Name>,
+        name: Name,
+        protocol: Option<Name>,
+        site: Site,
+    ) -> Option<Value> {
+        let (specs, family) = (self.program.specs, self.family());
+        let is_for =
+            |spec: &spec::Parameter| spec.protocol.is_empty() || protocol.is_some_and(|it| spec.protocol.contains(&it));
+        let mut candidates =
+            specs.parameters.iter().filter(|(own, spec)| own.covers(family) && is_for(spec) && !spec.is_anywhere());
+        let (spec, note) = candidates.find_map(|(_, spec)| {
+            let note = notes.iter().find(|note| self.is_a(note.path, &spec.annotation));
+            let fits = (spec.annotation.is_empty() || note.is_some())
+                && (spec.r#type.is_empty() || ty.is_some_and(|ty| self.is_a(ty, &spec.r#type)))
+                && spec.name.as_ref().is_none_or(|pattern| pattern.matches(&name));
+            fits.then_some((spec, note))
+        })?;
+        let key = note.and_then(|note| self.select_optional(&spec.key, &note.call, None).into_iter().next());
+        Some(match spec.is.as_str() {
+            "setting" => self.setting(&key.unwrap_or_default(), &Value::UNKNOWN, site),
+            "body" | "message" if key.is_none() => self.provided(spec.is, Name::default(), site),
+            _ => self.provided(spec.is, key.as_ref().and_then(Value::as_str).map_or(name, Name::from), site),
+        })
+    }
+
+    /// The value that annotations inject into a field or a constructor's parameter.
+    pub(in crate::interpret) fn injected(
+        &mut self,
+        annotations: &'a [Annotation],
+        name: Name,
+        site: Site,
+    ) -> Option<Value> {
+        let notes: Vec<_> =
+            self.notes_on(annotations).into_iter().filter(|note| self.known(note.path).is_named).collect();
+        if notes.is_empty() { None } else { self.described(&notes, None, name, None, site) }
+    }
+
+    /// Applies validation annotations, which specs describe as calls with the value as their receiver.
+    pub(in crate::interpret) fn constrained(
+        &mut self,
+        value: Value,
+        annotations: &'a [Annotation],
+        site: Site,
+    ) -> Value {
+        if annotations.is_empty() || !value.labels().iter().any(|label| label.traits.has(Trait::Validated)) {
+            return value;
+        }
+        self.notes_on(annotations).into_iter().fold(value, |value, Note { path, call }| {
+            let known = self.known(path);
+            if known.builtin.is_none() && known.calls.guard.is_empty() {
+                return value;
+            }
+            let call = Invocation { receiver: Some(value.clone()), site, ..call };
+            let verdict = self.call_library(crate::value::Library::at(path), &call).unwrap_or_default();
+            value.baked(&verdict.implies().if_true)
+        })
+    }
+
+    /// Adds the label that a user's spec gives a parameter wherever it stands.
+    pub(in crate::interpret) fn with_declared_source(&mut self, value: Value, parameter: &Parameter) -> Value {
+        let (specs, family, function) = (self.program.specs, self.family(), self.frame.function);
+        let name = self.frame.code.variables[parameter.var.index()].name;
+        let fits = |spec: &spec::Parameter| {
+            spec.name.as_ref().is_some_and(|pattern| pattern.matches(&name))
+                && spec.function.as_ref().is_none_or(|pattern| pattern.matches(&self.program.qualified_name(function)))
+        };
+        let Some((_, spec)) = specs.sourced_parameters.iter().find(|(own, spec)| own.covers(family) && fits(spec))
+        else {
+            return value;
+        };
+        if self.deep_labels([&value]).iter().any(|label| label.kind == LabelKind::Input) {
+            return value;
+        }
+        let source = self.provided(spec.is, name, self.site(parameter.span));
+        // Whatever this caller passes, the spec says that another may pass anything.
+        let shapes = value.shapes().iter().map(|shape| match shape {
+            Shape::Object(id) if self.object(*id).is_collection() => Shape::Unknown,
+            Shape::Object(_) => self.class_of(shape).map_or(Shape::Unknown, Shape::Instance),
+            _ if shape.is_constant() => Shape::Unknown,
+            _ => shape.clone(),
+        });
+        source.with_shapes(shapes.collect::<Vec<_>>())
+    }
+}

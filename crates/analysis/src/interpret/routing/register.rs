@@ -1,0 +1,269 @@
+//! Turns calls that specs call routing into effects on routers.
+
+use super::{ANY, Effect, Link, RouteEffect};
+use crate::interpret::calls::Invocation;
+use crate::interpret::{Flow, Machine};
+use crate::spec::{self, Head, Known, Operand};
+use crate::value::{HOLE, Kind, Library, Object, ObjectId, Shape, Value};
+
+impl<'a> Machine<'a> {
+    pub(in crate::interpret) fn register_routes(
+        &mut self,
+        known: &Known<'a>,
+        library: Library,
+        call: &Invocation<'a>,
+        result: &mut Value,
+    ) -> Flow<()> {
+        let calls = &known.calls;
+        if self.routing.request.is_some() {
+            return Ok(());
+        }
+        let effects = self.routing.effects.len();
+        for &spec in &calls.router {
+            if self.applies(spec, call) {
+                self.make_router(spec, library, call, result);
+            }
+        }
+        for &spec in &calls.route {
+            if self.applies(spec, call) {
+                self.add_routes(spec, library, call, result);
+            }
+        }
+        for &spec in &calls.mount {
+            if self.applies(spec, call) {
+                let parent = self.router_at(&spec.router, library, call, result);
+                let (prefix, links) = (self.url_at(&spec.prefix, call), self.links_at(&spec.middleware, call));
+                let children = self.select(&spec.child, call, Some(result));
+                for child in self.flattened(children).iter().flat_map(Value::objects) {
+                    let replaces_prefix = spec.replaces_prefix && !prefix.is_empty();
+                    self.routing.effects.push(Effect::Mount {
+                        parent,
+                        child,
+                        prefix: prefix.clone(),
+                        replaces_prefix,
+                        links: links.clone(),
+                    });
+                }
+            }
+        }
+        for &spec in &calls.middleware {
+            if self.applies(spec, call) {
+                self.add_middleware(spec, library, call, result);
+            }
+        }
+        for &spec in calls.auth.iter().filter(|spec| spec.routes.is_some()) {
+            if self.applies(spec, call) {
+                let named = self.select_optional(&spec.routes, call, None);
+                let (patterns, methods): (Vec<_>, Vec<_>) =
+                    self.flattened(named).iter().filter_map(word).partition(|it| it.contains(['/', '*']));
+                let link = Link {
+                    value: self.guard_object(&[spec.grants], Vec::new(), library.path, call.site),
+                    site: call.site,
+                    chain: None,
+                };
+                self.routing.effects.push(Effect::Rule { patterns, methods, link });
+            }
+        }
+        self.summaries.unrepeatable += (self.routing.effects.len() - effects) as u32;
+        Ok(())
+    }
+
+    /// The router that an operand names, by default the receiver. It is also the call's result, for chaining.
+    fn router_at(
+        &mut self,
+        operand: &Option<Operand>,
+        library: Library,
+        call: &Invocation<'a>,
+        result: &mut Value,
+    ) -> Option<ObjectId> {
+        if operand.as_ref().is_some_and(|operand| operand.0[0].head == Head::Result) {
+            return Some(self.result_object(library, result));
+        }
+        let named = if operand.is_some() {
+            self.select_optional(operand, call, None)
+        } else {
+            call.receiver.iter().cloned().collect()
+        };
+        let router = named.iter().flat_map(Value::objects).next();
+        if let Some(router) =
+            router.filter(|_| self.known(library.path).returns.is_none() && result.as_object().is_none())
+        {
+            *result = Shape::Object(router).into();
+        }
+        router
+    }
+
+    fn result_object(&mut self, library: Library, result: &mut Value) -> ObjectId {
+        result.as_object().unwrap_or_else(|| {
+            let library = Some(self.result_library(library));
+            let id = self.allocate(Object { library, ..Object::new(Kind::Library) });
+            *result = Shape::Object(id).into();
+            id
+        })
+    }
+
+    fn url_at(&mut self, operand: &Option<Operand>, call: &Invocation<'a>) -> String {
+        let values = self.select_optional(operand, call, None);
+        self.urls(values).into_iter().next().unwrap_or_default()
+    }
+
+    /// The texts among some values, with `*` for what is not known.
+    pub(super) fn urls(&self, values: Vec<Value>) -> Vec<String> {
+        let is_vague = |value: &Value| value.shapes().iter().all(|it| matches!(it, Shape::Unknown));
+        let of = |value: Value| match value.texts().next() {
+            Some(text) => Some(text.skeleton.replace(HOLE, "*")),
+            None => self
+                .pattern_source(&value)
+                .map(|source| source.to_string())
+                .or(is_vague(&value).then(|| "*".to_owned())),
+        };
+        self.flattened(values).into_iter().filter_map(of).collect()
+    }
+
+    fn links_at(&mut self, operand: &Option<Operand>, call: &Invocation<'a>) -> Vec<Link> {
+        let values = self.select_optional(operand, call, None);
+        self.links(values, call)
+    }
+
+    fn links(&self, values: Vec<Value>, call: &Invocation<'a>) -> Vec<Link> {
+        let is_data = |value: &Value| value.shapes().iter().all(|it| it.is_constant() || matches!(it, Shape::Text(_)));
+        let values = self.flattened(values).into_iter().filter(|value| !is_data(value));
+        values.map(|value| Link { value, site: call.site, chain: None }).collect()
+    }
+
+    fn make_router(&mut self, spec: &spec::Router, library: Library, call: &Invocation<'a>, result: &mut Value) {
+        let router = self.result_object(library, result);
+        let (prefix, links) = (self.url_at(&spec.prefix, call), self.links_at(&spec.middleware, call));
+        self.routing.effects.push(Effect::Router { router, prefix, links });
+        if let Some(parent) = self.select_optional(&spec.parent, call, None).iter().flat_map(Value::objects).next() {
+            let (parent, prefix) = (Some(parent), String::new());
+            self.routing.effects.push(Effect::Mount {
+                parent,
+                child: router,
+                prefix,
+                replaces_prefix: false,
+                links: Vec::new(),
+            });
+        }
+        for body in self
+            .select_optional(&spec.body, call, None)
+            .into_iter()
+            .filter(|it| self.is_callable(it))
+            .collect::<Vec<_>>()
+        {
+            // The body gets the router as its argument and as its receiver, whichever it takes.
+            let this = Some(&*result).filter(|_| self.family() != spec::Family::Python);
+            let _left = self.call_value(&body, this, &Invocation::new([result.clone()], call.site));
+        }
+    }
+
+    fn add_routes(&mut self, spec: &spec::Route, library: Library, call: &Invocation<'a>, result: &mut Value) {
+        let router = self.router_at(&spec.router, library, call, result);
+        let rows = match &spec.each {
+            Some(each) => {
+                self.select(each, call, None).iter().flat_map(|table| self.listed(table, call.site)).collect::<Vec<_>>()
+            }
+            None => return self.add_route(spec, router, library, call),
+        };
+        for row in rows {
+            let cells = self.listed(&row, call.site);
+            match row.as_object().filter(|&id| !self.object(id).is_collection()) {
+                Some(child) => self.routing.effects.push(Effect::Mount {
+                    parent: router,
+                    child,
+                    prefix: String::new(),
+                    replaces_prefix: false,
+                    links: Vec::new(),
+                }),
+                None => self.add_route(
+                    spec,
+                    router,
+                    library,
+                    &Invocation { named: self.named_parts(&row), ..Invocation::new(cells, call.site) },
+                ),
+            }
+        }
+    }
+
+    fn add_route(&mut self, spec: &spec::Route, router: Option<ObjectId>, library: Library, call: &Invocation<'a>) {
+        let handlers = self.select(&spec.handler, call, None);
+        let mut handlers = self.links(handlers, call);
+        let Some(handler) = handlers.pop() else { return };
+        let mut links = self.links_at(&spec.middleware, call);
+        links.append(&mut handlers);
+        let named = self.select_optional(&spec.methods, call, None);
+        let mut methods = self.methods_in(named, &spec.method, library.path.rsplit('.').next().unwrap_or_default());
+        let urls = self.select_optional(&spec.url, call, None);
+        let mut urls = self.urls(urls);
+        urls.extend(urls.is_empty().then(String::new));
+        for mut url in urls {
+            // Go's patterns start with their method.
+            if let Some((method, path)) =
+                url.clone().split_once(' ').filter(|(method, _)| method.chars().all(|c| c.is_ascii_uppercase()))
+            {
+                (methods, url) = (vec![method.to_owned()], path.to_owned());
+            }
+            let (methods, links, handler) = (methods.clone(), links.clone(), handler.value.clone());
+            let route = RouteEffect {
+                router,
+                methods,
+                url,
+                protocol: spec.protocol,
+                handler,
+                class: None,
+                signature: None,
+                links,
+                site: call.site,
+            };
+            self.routing.effects.push(Effect::Route(route));
+        }
+    }
+
+    /// The methods that some values name, or else a spec's own. `<name>` there means the name of what was called.
+    pub(super) fn methods_in(&self, values: Vec<Value>, default: &str, name: &str) -> Vec<String> {
+        let is_method = |word: &String| word.chars().all(|c| c.is_ascii_uppercase());
+        let named: Vec<String> =
+            self.flattened(values).iter().filter_map(word).map(|it| it.to_uppercase()).filter(is_method).collect();
+        match default {
+            _ if !named.is_empty() => named,
+            "<name>" if !["all", "any"].contains(&name.to_lowercase().as_str()) => vec![name.to_uppercase()],
+            "" | "<name>" => vec![ANY.to_owned()],
+            _ => vec![default.to_owned()],
+        }
+    }
+
+    fn add_middleware(&mut self, spec: &spec::Middleware, library: Library, call: &Invocation<'a>, result: &mut Value) {
+        let router = if spec.global { None } else { self.router_at(&spec.router, library, call, result) };
+        let handlers = self.select(&spec.handler, call, None);
+        let links =
+            self.links(handlers, call).into_iter().map(|link| Link { chain: spec.chain, ..link }).collect::<Vec<_>>();
+        let prefixes = self
+            .select_optional(&spec.prefix, call, None)
+            .into_iter()
+            .filter(|it| it.texts().next().is_some() || it.as_object().is_some());
+        let mut prefixes = self.urls(prefixes.collect());
+        prefixes.extend(prefixes.is_empty().then(String::new));
+        for prefix in prefixes.into_iter().filter(|_| spec.global || router.is_some()) {
+            let (links, protocols) = (links.clone(), spec.protocol.to_vec());
+            self.routing.effects.push(Effect::Use {
+                router,
+                prefix,
+                links,
+                protocols,
+                is_default: spec.default,
+                site: call.site,
+            });
+        }
+    }
+}
+
+/// A text, or the last name of a library constant such as `RequestMethod.POST`.
+fn word(value: &Value) -> Option<String> {
+    value.shapes().iter().find_map(|shape| match shape {
+        Shape::Text(text) => Some(text.skeleton.replace(HOLE, "*")),
+        Shape::Library(library) => {
+            library.path.rsplit('.').next().map(|name| name.trim_start_matches("Method").to_uppercase())
+        }
+        _ => None,
+    })
+}

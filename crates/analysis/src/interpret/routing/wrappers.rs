@@ -1,0 +1,159 @@
+//! Library decorators and guards: callables that establish something, then hand on.
+
+use lurcher_base::{Name, Site};
+
+use super::Link;
+use crate::interpret::calls::{Invocation, WRAPPED};
+use crate::interpret::{Flow, Machine};
+use crate::spec::{Chain, Known};
+use crate::value::{Closure, Key, Kind, Library, Object, ObjectId, Shape, Status, Text, Value};
+
+/// A wrapper's fields. No name collides with them.
+const NAME: Key = Key::Position(0);
+const GRANTS: Key = Key::Position(1);
+const GUARDS: Key = Key::Position(2);
+/// The field of a class that holds the guards of its decorators.
+pub const CLASS_GUARDS: &str = "<guards>";
+/// Deeper than any real stack of decorators.
+const MAX_WRAPPING: usize = 24;
+
+impl<'a> Machine<'a> {
+    /// The result of a library call that wraps a function, or that names guards. Nothing for any other call.
+    pub(in crate::interpret) fn guarded_callable(
+        &mut self,
+        library: Library,
+        known: &Known<'a>,
+        call: &Invocation<'a>,
+    ) -> Option<Value> {
+        let calls = &known.calls;
+        let is_plain = known.builtin.is_none()
+            && calls.callback.is_empty()
+            && calls.route.is_empty()
+            && calls.middleware.is_empty()
+            && calls.router.is_empty();
+        let may_wrap = is_plain
+            && (self.in_setup() || !calls.auth.is_empty())
+            && call.receiver.as_ref().is_none_or(|it| it.labels().is_empty());
+        let mut callables = call.positional.iter().filter(|argument| may_wrap && self.is_callable(argument));
+        let inner = call.decorated.clone().or(callables.next().cloned().filter(|_| {
+            callables.next().is_none()
+                && known.returns.is_none()
+                && known.holds.is_none()
+                && call.style != lurcher_ir::CallStyle::New
+        }));
+        if inner.is_none() && calls.auth.iter().all(|auth| auth.guards.is_none()) {
+            return None;
+        }
+        let (mut grants, mut guards) = (Vec::new(), Vec::new());
+        for &auth in calls.auth.iter().filter(|auth| auth.routes.is_none()) {
+            if self.applies(auth, call) {
+                match &auth.guards {
+                    Some(operand) => guards.extend(self.select(operand, call, None)),
+                    None => grants.push(auth.grants),
+                }
+            }
+        }
+        grants.extend((!known.is_named).then_some(Status::Unresolved));
+        let methods = calls
+            .auth
+            .iter()
+            .flat_map(|auth| &auth.methods)
+            .flat_map(|operand| self.select(operand, call, None))
+            .collect::<Vec<_>>();
+        let has_methods = calls.auth.iter().any(|auth| auth.methods.is_some());
+        let inner = inner.filter(|inner| !guards.contains(inner));
+        self.routing.has_decorated = call.decorated.is_some();
+        if grants.iter().all(|&it| it == Status::Nothing) && guards.is_empty() && !has_methods {
+            return inner;
+        }
+        let guard = self.guard_object(&grants, self.flattened(guards), library.path, call.site);
+        let id = guard.as_object()?;
+        self.object_mut(id).library = Some(self.result_library(library));
+        if has_methods {
+            let methods = self.allocated(Object::sequence(Kind::List, methods));
+            self.object_mut(id).set(Name::from("methods"), methods);
+        }
+        match inner.as_ref().and_then(Value::as_object).filter(|&id| self.class_info(id).is_some()) {
+            Some(class) => {
+                let earlier = self.object(class).get(Name::from(CLASS_GUARDS)).cloned();
+                let all =
+                    self.allocated(Object::sequence(Kind::List, self.flattened(earlier.into_iter().chain([guard]))));
+                self.object_mut(class).set(Name::from(CLASS_GUARDS), all);
+                inner
+            }
+            None => {
+                self.object_mut(id).rest = inner;
+                Some(guard)
+            }
+        }
+    }
+
+    pub(super) fn guard_object(&mut self, grants: &[Status], guards: Vec<Value>, name: Name, site: Site) -> Value {
+        let mut object = Object::new(Kind::Wrapper);
+        object.set(NAME, Shape::Text(Text { skeleton: name.as_str().into(), literal: Some(site) }).into());
+        object.set(GRANTS, Shape::Int(grants.iter().fold(0, |bits, &status| bits | 1 << status as i64)).into());
+        object.set(GUARDS, self.allocated(Object::sequence(Kind::List, guards)));
+        self.allocated(object)
+    }
+
+    pub(super) fn names_guards(&self, wrapper: ObjectId) -> bool {
+        let object = self.object(wrapper);
+        object.kind == Kind::Wrapper && !self.flattened(object.get(GUARDS).cloned()).is_empty()
+    }
+
+    /// Applies a wrapper's guards, and returns what the last one gave.
+    pub(super) fn pass_guards(&mut self, wrapper: ObjectId) -> Flow {
+        let object = self.object(wrapper);
+        let Some((name, Some(site))) =
+            object.get(NAME).and_then(|it| it.texts().next()).map(|it| (Name::from(&*it.skeleton), it.literal))
+        else {
+            return Ok(Value::UNKNOWN);
+        };
+        let grants = object.get(GRANTS).and_then(Value::as_int).unwrap_or_default();
+        let guards = self.flattened(object.get(GUARDS).cloned());
+        Status::ALL
+            .into_iter()
+            .filter(|&it| grants >> it as i64 & 1 == 1)
+            .for_each(|status| self.grant(status, name, site));
+        guards
+            .into_iter()
+            .try_fold(Value::UNKNOWN, |_, value| self.pass_link(&Link { value, site, chain: Some(Chain::WhileTrue) }))
+    }
+
+    pub(in crate::interpret) fn call_wrapper(
+        &mut self,
+        wrapper: ObjectId,
+        receiver: Option<&Value>,
+        call: &Invocation<'a>,
+    ) -> Flow {
+        match (self.object(wrapper).rest.clone(), &call.positional[..]) {
+            (Some(inner), _) => self.pass_guards(wrapper).and_then(|_| self.call_value(&inner, receiver, call)),
+            // A guard that was made first and applied later.
+            (None, [inner]) if self.is_callable(inner) => {
+                Ok(self.allocated(Object { rest: Some(inner.clone()), ..self.object(wrapper).clone() }))
+            }
+            (None, _) => self.pass_guards(wrapper),
+        }
+    }
+
+    /// A callable and each that it wraps, outermost first.
+    pub(super) fn layers(&self, callable: &Value) -> Vec<Shape> {
+        let pick =
+            |value: &Value| value.shapes().iter().find(|it| !matches!(it, Shape::Unknown | Shape::Null)).cloned();
+        let inner = |shape: &Shape| match shape {
+            Shape::Bound(bound) => pick(&bound.callee),
+            Shape::Object(id) if self.object(*id).kind == Kind::Wrapper => pick(self.object(*id).rest.as_ref()?),
+            Shape::Function(closure) => pick(self.object(closure.scope?).get(WRAPPED)?),
+            _ => None,
+        };
+        std::iter::successors(pick(callable), inner).take(MAX_WRAPPING).collect()
+    }
+
+    /// The function at the heart of a callable.
+    pub(in crate::interpret) fn innermost(&self, callable: &Value) -> Option<Closure> {
+        self.layers(callable)
+            .into_iter()
+            .rev()
+            .find_map(|shape| if let Shape::Function(closure) = shape { Some(closure) } else { None })
+    }
+}

@@ -1,0 +1,176 @@
+//! Statements, jumps and exceptions.
+
+use lurcher_base::{Span, StepKind};
+use lurcher_ir::{Catch, Label as BlockLabel, Stmt, Try};
+
+use super::heap::Paths;
+use super::{Exits, Flow, Left, Machine};
+use crate::value::{DataId, Label, LabelKind, Shape, Value};
+
+impl<'a> Machine<'a> {
+    pub(super) fn run(&mut self, body: &'a [Stmt]) -> Flow {
+        body.iter().try_for_each(|stmt| self.statement(stmt).map(drop))?;
+        Ok(Value::UNKNOWN)
+    }
+
+    pub(super) fn statement(&mut self, stmt: &'a Stmt) -> Flow {
+        match stmt {
+            Stmt::Eval(expr) => self.eval(expr),
+            Stmt::If { condition, then, otherwise } => self.choose(condition, |m| m.run(then), |m| m.run(otherwise)),
+            Stmt::Loop(body) => self.repeat(body),
+            Stmt::Each(each) => self.each(each),
+            Stmt::Block(label, body) => {
+                let result = self.run(body);
+                let breaks = &mut self.frame.exits.breaks;
+                let Some(at) = breaks.iter().position(|(target, _)| target == label) else { return result };
+                let (_, mut paths) = breaks.swap_remove(at);
+                self.gather(&mut paths, result);
+                self.resume(paths)
+            }
+            Stmt::Break(label) => self.break_to(*label),
+            Stmt::Try(attempt) => self.attempt(attempt),
+            Stmt::Return(expr, span) => {
+                let value = self.eval(expr)?;
+                let value = self.returning(value, *span);
+                self.leave_with(value)
+            }
+            Stmt::Throw(expr) => {
+                let exception = self.eval(expr)?;
+                self.throw(exception)
+            }
+            Stmt::Delete(place) => self.delete(place),
+        }
+    }
+
+    fn returning(&mut self, value: Value, span: Span) -> Value {
+        let site = self.site(span);
+        self.observe_naming(self.frame.code.name, &value, site);
+        self.respond(&value, site);
+        value.map_labels(|label| label.step(StepKind::Return, site))
+    }
+
+    fn break_to(&mut self, label: BlockLabel) -> Flow {
+        let breaks = &mut self.frame.exits.breaks;
+        let at = breaks.iter().position(|(target, _)| *target == label);
+        let mut paths = at.map(|at| breaks.swap_remove(at).1).unwrap_or_default();
+        self.add_path(&mut paths, self.state.clone(), Value::UNKNOWN);
+        self.frame.exits.breaks.push((label, paths));
+        Err(Left)
+    }
+
+    pub(super) fn leave_with(&mut self, value: Value) -> Flow {
+        let mut paths = std::mem::take(&mut self.frame.exits.returned);
+        self.add_path(&mut paths, self.state.clone(), value);
+        self.frame.exits.returned = paths;
+        Err(Left)
+    }
+
+    pub(super) fn throw(&mut self, exception: Value) -> Flow {
+        self.routing.refusals += 1;
+        self.may_throw(exception);
+        Err(Left)
+    }
+
+    /// Lets the nearest `try` see the current state, and goes on.
+    pub(super) fn may_throw(&mut self, exception: Value) {
+        if self.frame.is_watched {
+            let mut paths = std::mem::take(&mut self.frame.exits.thrown);
+            self.add_path(&mut paths, self.state.clone(), exception);
+            self.frame.exits.thrown = paths;
+        }
+    }
+
+    /// Any library call may throw. Only the first in a `try` and the end of its body are offered to its handlers:
+    /// a join at every call would cost more than all else, and only a value set and unset in between is missed.
+    pub(super) fn may_fail(&mut self) {
+        if self.frame.is_watched && !std::mem::replace(&mut self.frame.exits.may_throw, true) {
+            self.may_throw(Value::UNKNOWN);
+        }
+    }
+
+    fn attempt(&mut self, attempt: &'a Try) -> Flow {
+        if attempt.finally.is_empty() {
+            return self.catching(attempt);
+        }
+        let outer = std::mem::take(&mut self.frame.exits);
+        let result = self.catching(attempt);
+        let Exits { breaks, returned, thrown, .. } = std::mem::replace(&mut self.frame.exits, outer);
+        let end = self.state.clone();
+        let mut through = |paths: Paths, leave: &dyn Fn(&mut Self, Value) -> Flow| {
+            let _left =
+                self.resume(paths).and_then(|value| self.run(&attempt.finally).and_then(|_| leave(self, value)));
+        };
+        for (label, paths) in breaks {
+            through(paths, &|machine, _| machine.break_to(label));
+        }
+        through(thrown, &Self::throw);
+        through(returned, &Self::leave_with);
+        result?;
+        self.state = end;
+        self.run(&attempt.finally)
+    }
+
+    fn catching(&mut self, attempt: &'a Try) -> Flow {
+        if attempt.catches.is_empty() {
+            return self.run(&attempt.body);
+        }
+        let was_watched = std::mem::replace(&mut self.frame.is_watched, true);
+        let outer_thrown = std::mem::take(&mut self.frame.exits.thrown);
+        let outer_may_throw = std::mem::take(&mut self.frame.exits.may_throw);
+        let result = self.run(&attempt.body);
+        // With nothing seen to throw, an operator or an index still might.
+        if self.frame.exits.may_throw || self.frame.exits.thrown.0.is_none() {
+            self.may_throw(Value::UNKNOWN);
+        }
+        self.frame.is_watched = was_watched;
+        self.frame.exits.may_throw = outer_may_throw;
+        let thrown = std::mem::replace(&mut self.frame.exits.thrown, outer_thrown);
+        let Some((state, mut exception)) = thrown.0 else { return result };
+        let mut ends = Paths::default();
+        self.gather(&mut ends, result);
+        for catch in &attempt.catches {
+            self.state = state.clone();
+            let (caught, passed) = self.sort_exception(&exception, catch);
+            if let Some(caught) = caught {
+                let result = self.handle(catch, caught);
+                self.gather(&mut ends, result);
+            }
+            let Some(passed) = passed else { return self.resume(ends) };
+            exception = passed;
+        }
+        self.state = state;
+        self.may_throw(exception);
+        self.resume(ends)
+    }
+
+    /// The part of an exception that a clause may catch, and the part that may pass it.
+    fn sort_exception(&mut self, exception: &Value, catch: &'a Catch) -> (Option<Value>, Option<Value>) {
+        let types: Vec<Value> = catch.types.iter().filter_map(|ty| self.eval(ty).ok()).collect();
+        let (mut caught, mut passed) = (Vec::new(), Vec::new());
+        for shape in exception.shapes() {
+            let verdicts: Vec<_> = types.iter().map(|ty| self.is_instance(shape, ty)).collect();
+            if types.is_empty() || verdicts.iter().any(|&verdict| verdict != Some(false)) {
+                caught.push(shape.clone());
+            }
+            if !types.is_empty() && !verdicts.contains(&Some(true)) {
+                passed.push(shape.clone());
+            }
+        }
+        let part = |shapes: Vec<Shape>| (!shapes.is_empty()).then(|| exception.clone().with_shapes(shapes));
+        (part(caught), part(passed))
+    }
+
+    fn handle(&mut self, catch: &'a Catch, mut exception: Value) -> Flow {
+        if let Some(place) = &catch.binding {
+            // What the project throws is worded for its users; what a library throws is not.
+            let is_own = |machine: &mut Self, ty| machine.eval(ty).is_ok_and(|ty| ty.as_object().is_some());
+            if exception.shapes().contains(&Shape::Unknown) && !catch.types.iter().any(|ty| is_own(self, ty)) {
+                let site = self.site(place.span);
+                exception =
+                    exception.plus_labels([Label::new(LabelKind::Exception, "".into(), DataId::of(site), site)]);
+            }
+            self.assign(place, exception)?;
+        }
+        self.run(&catch.body)
+    }
+}

@@ -1,0 +1,376 @@
+//! Summaries: the effect of a costly function, remembered by the shape of what it can see.
+//!
+//! A summary's key is everything that the function could read and that differs between calls: its arguments, the
+//! objects behind them, the shared objects that this task has changed, and the facts in force. Objects are numbered
+//! by where the walk meets them and labels lose their trails, so one summary serves many call sites.
+//!
+//! Invariant: summaries belong to one machine, whose tasks run in a fixed order. Nothing here depends on timing.
+
+use std::hash::{BuildHasher, Hash};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::calls::Invocation;
+use super::heap::{Paths, State};
+use super::{Event, Flow, Left, Machine, distinct};
+use crate::value::{Bound, Closure, Facts, FuncRef, Kind, Label, LabelKind, Object, ObjectId, Shape, Trail, Value};
+
+/// A function that has never cost more steps than this is cheaper to run than to look up.
+const CHEAP: u32 = 150;
+/// Past this many summaries of a function, a call that brings no input gives up its constants and objects.
+const MAX_PLAIN_SUMMARIES: u32 = 3;
+/// A call that can see more objects than this is not summarised.
+const MAX_OBJECTS: usize = 128;
+/// Past this many steps in a task, every costly call gives up its constants and objects, and keeps its labels.
+const WIDEN_AFTER: u32 = 40_000;
+
+#[derive(Default)]
+pub struct Summaries {
+    records: FxHashMap<FuncRef, Record>,
+    known: FxHashMap<(FuncRef, Vec<u64>), Rc<Summary>>,
+    /// Counts effects that a summary cannot replay, such as registering a route.
+    pub unrepeatable: u32,
+}
+
+#[derive(Clone, Default)]
+struct Record {
+    cost: u32,
+    runs: u32,
+    /// During set-up, what it last returned, if it had no effect on routes.
+    last: Option<Value>,
+}
+
+/// What a call can see.
+#[derive(Default)]
+struct View {
+    key: Vec<u64>,
+    objects: Vec<ObjectId>,
+    trails: Vec<Arc<Trail>>,
+    has_input: bool,
+    has_callback: bool,
+}
+
+struct Summary {
+    /// The view of the call that it was made from.
+    objects: Vec<ObjectId>,
+    trails: Vec<Arc<Trail>>,
+    returned: Option<Ending>,
+    thrown: Option<Ending>,
+    events: Vec<Event>,
+    refusals: u32,
+}
+
+struct Ending {
+    value: Value,
+    facts: Facts,
+    /// The objects that the call made or changed.
+    objects: Vec<(ObjectId, Object)>,
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn summarised(&mut self, closure: Closure, mut call: Invocation<'a>) -> Flow {
+        let record = self.summaries.records.get(&closure.function).cloned().unwrap_or_default();
+        if record.cost < CHEAP || self.is_handler(closure.function) || call.by_framework {
+            return self.measured(closure, &call);
+        }
+        let mut view = self.view(closure, &call);
+        let is_plain = view.as_ref().is_some_and(|view| !view.has_input && !view.has_callback)
+            && record.runs > MAX_PLAIN_SUMMARIES;
+        if self.in_setup() {
+            // The world is still changing, so nothing can be replayed; but a last result will do for a plain call.
+            return record.last.filter(|_| is_plain).map_or_else(|| self.measured(closure, &call), Ok);
+        }
+        let mut found = self.look_up(closure.function, &mut view);
+        if found.is_none() && (is_plain || self.steps > WIDEN_AFTER) {
+            self.widen(&mut call);
+            view = self.view(closure, &call);
+            found = self.look_up(closure.function, &mut view);
+        }
+        match (found, view) {
+            (Some(summary), Some(view)) => self.replay(&summary, &view),
+            (_, Some(view)) => self.summarise(closure, &call, view),
+            _ => self.measured(closure, &call),
+        }
+    }
+
+    fn look_up(&self, function: FuncRef, view: &mut Option<View>) -> Option<Rc<Summary>> {
+        let view = view.as_mut()?;
+        let key = (function, std::mem::take(&mut view.key));
+        let found = self.summaries.known.get(&key).cloned();
+        view.key = key.1;
+        found
+    }
+
+    fn measured(&mut self, closure: Closure, call: &Invocation<'a>) -> Flow {
+        let (steps, unrepeatable) = (self.steps, self.summaries.unrepeatable);
+        let result = self.execute(closure, call);
+        let cost = self.steps.saturating_sub(steps);
+        if cost >= CHEAP {
+            let is_reusable = self.in_setup() && unrepeatable == self.summaries.unrepeatable;
+            let record = self.summaries.records.entry(closure.function).or_default();
+            *record = Record {
+                cost: record.cost.max(cost),
+                runs: record.runs + 1,
+                last: result.clone().ok().filter(|_| is_reusable),
+            };
+        }
+        result
+    }
+
+    fn widen(&mut self, call: &mut Invocation<'a>) {
+        let mut receiver = call.receiver.take();
+        for value in call.arguments_mut().chain(&mut receiver) {
+            let labels = self.deep_labels([&*value]);
+            let shapes = value.shapes().iter().map(|shape| match shape {
+                Shape::Object(id) if !self.is_shared(*id) => match (&self.object(*id).kind, self.object(*id).library) {
+                    (Kind::Instance(class), _) => Shape::Instance(*class),
+                    (Kind::Library, Some(library)) => Shape::Library(library),
+                    (Kind::Wrapper | Kind::Class(_), _) => shape.clone(),
+                    _ => Shape::Unknown,
+                },
+                Shape::Text(_) | Shape::Null | Shape::Bool(_) | Shape::Int(_) | Shape::Pointer(..) => Shape::Unknown,
+                other => other.clone(),
+            });
+            let widened = Value::UNKNOWN.with_shapes(shapes.collect::<Vec<_>>()).with_labels(labels);
+            // What the callee writes to the original is no longer seen, so it may hold anything.
+            for id in value.objects().filter(|&id| !self.is_shared(id) && !self.object(id).open).collect::<Vec<_>>() {
+                self.object_mut(id).open = true;
+            }
+            *value = widened;
+        }
+        call.receiver = receiver;
+    }
+
+    fn view(&self, closure: Closure, call: &Invocation<'a>) -> Option<View> {
+        let mut view = View::default();
+        view.add((
+            &self.state.facts,
+            self.frame.is_watched,
+            call.positional.len(),
+            call.receiver.is_some(),
+            call.rest.is_some(),
+        ));
+        call.named.iter().for_each(|(name, _)| view.add(name));
+        closure.scope.into_iter().for_each(|scope| self.view_id(scope, &mut view));
+        call.receiver.iter().chain(call.arguments()).try_for_each(|value| self.view_value(value, &mut view))?;
+        let (has_callback, mut next) = (view.has_callback, 0);
+        for (id, _) in self.state.heap.changed.iter().filter(|_| !self.in_setup()) {
+            view.add(id);
+            view.objects.push(*id);
+        }
+        while let Some(&id) = view.objects.get(next) {
+            let object = self.object(id);
+            view.add((std::mem::discriminant(&object.kind), object.library, object.open, object.rest.is_some()));
+            match &object.kind {
+                Kind::Instance(class) => self.view_id(*class, &mut view),
+                Kind::Scope { parent, .. } => parent.iter().for_each(|&parent| self.view_id(parent, &mut view)),
+                Kind::Class(_) if !self.is_shared(id) && !self.in_setup() => return None,
+                _ => {}
+            }
+            let original = self.world.object(id);
+            for (key, value) in
+                object.fields.iter().filter(|(key, value)| original.is_none_or(|it| it.get(*key) != Some(value)))
+            {
+                view.add(key);
+                self.view_value(value, &mut view)?;
+            }
+            object.rest.iter().chain(&object.rest_keys).try_for_each(|value| self.view_value(value, &mut view))?;
+            next += 1;
+            if view.objects.len() > MAX_OBJECTS {
+                return None;
+            }
+        }
+        view.has_callback = has_callback;
+        Some(view)
+    }
+
+    fn view_id(&self, id: ObjectId, view: &mut View) {
+        if id.0 < self.world.size() {
+            return view.add((0, id));
+        }
+        let number = view.objects.iter().position(|&seen| seen == id).unwrap_or_else(|| {
+            view.objects.push(id);
+            view.objects.len() - 1
+        });
+        view.add((1, number));
+    }
+
+    fn view_value(&self, value: &Value, view: &mut View) -> Option<()> {
+        for shape in value.shapes() {
+            view.add(std::mem::discriminant(shape));
+            match shape {
+                Shape::Unknown | Shape::Null | Shape::Scalar => {}
+                Shape::Bool(value) => view.add(value),
+                Shape::Int(value) => view.add(value),
+                Shape::Text(text) => view.add(&text.skeleton),
+                Shape::Library(library) => view.add(library),
+                Shape::Package(name) => view.add(name),
+                Shape::Object(id) | Shape::Instance(id) => self.view_id(*id, view),
+                Shape::Pointer(id, key) => {
+                    view.add(key);
+                    self.view_id(*id, view);
+                }
+                Shape::Function(closure) => {
+                    view.add(closure.function);
+                    view.has_callback = true;
+                    closure.scope.into_iter().for_each(|scope| self.view_id(scope, view));
+                }
+                Shape::Bound(bound) => {
+                    [&bound.callee]
+                        .into_iter()
+                        .chain(&bound.receiver)
+                        .chain(&bound.arguments)
+                        .try_for_each(|it| self.view_value(it, view))?;
+                }
+                Shape::Next => return None,
+            }
+        }
+        for label in value.labels() {
+            view.add((label.kind, label.id(), label.traits, label.cleaned, label.assumptions, &label.prefix));
+            view.has_input |= matches!(label.kind, LabelKind::Input | LabelKind::Archive);
+            view.trails.push(label.trail.clone());
+        }
+        let implies = value.implies();
+        view.add((implies.if_true, implies.if_false));
+        Some(())
+    }
+
+    fn summarise(&mut self, closure: Closure, call: &Invocation<'a>, view: View) -> Flow {
+        let before = self.state.heap.clone();
+        let (events, refusals, unrepeatable) = (self.events.len(), self.routing.refusals, self.summaries.unrepeatable);
+        let earlier = std::mem::take(&mut self.frame.exits.thrown);
+        let result = self.measured(closure, call);
+        let thrown = std::mem::replace(&mut self.frame.exits.thrown, earlier);
+        let own_events = distinct(self.events.drain(events..));
+        self.events.extend(own_events.iter().cloned());
+        if unrepeatable == self.summaries.unrepeatable && !self.is_over_budget() {
+            let returned = result.as_ref().ok().map(|value| self.ending(&before, &view, value));
+            let ending_of = |(state, exception): &(State, Value)| {
+                let current = std::mem::replace(&mut self.state, state.clone());
+                let ending = self.ending(&before, &view, exception);
+                self.state = current;
+                ending
+            };
+            let (thrown, refusals) = (thrown.0.as_ref().map(ending_of), self.routing.refusals - refusals);
+            let summary =
+                Summary { objects: view.objects, trails: view.trails, returned, thrown, events: own_events, refusals };
+            self.summaries.known.insert((closure.function, view.key), Rc::new(summary));
+        }
+        self.rethrow(thrown);
+        result
+    }
+
+    /// What the current state has that `before` did not, as far as the caller can reach it.
+    fn ending(&self, before: &super::heap::Heap, view: &View, value: &Value) -> Ending {
+        let shared = self.state.heap.changed.iter().map(|entry| entry.0).filter(|id| !view.objects.contains(id));
+        let is_changed = |id: &ObjectId| before.get(*id).is_none_or(|old| !std::ptr::eq(old, self.object(*id)));
+        let mut ids: Vec<ObjectId> = view.objects.iter().copied().chain(shared).filter(is_changed).collect();
+        let add = |ids: &mut Vec<ObjectId>, id: ObjectId| {
+            if !self.is_shared(id) && !view.objects.contains(&id) && !ids.contains(&id) {
+                ids.push(id);
+            }
+            id
+        };
+        renamed(value, &mut |id| add(&mut ids, id), &mut |_| {});
+        let mut objects = Vec::new();
+        while let Some(&id) = ids.get(objects.len()) {
+            objects.push((id, renamed_object(self.object(id), &mut |id| add(&mut ids, id), &mut |_| {})));
+        }
+        Ending { value: value.clone(), facts: self.state.facts.clone(), objects }
+    }
+
+    fn replay(&mut self, summary: &Summary, view: &View) -> Flow {
+        self.steps += 10 + summary.events.len() as u32 / 4;
+        self.routing.refusals += summary.refusals;
+        let mut trails: FxHashMap<*const Trail, Arc<Trail>> =
+            summary.trails.iter().map(Arc::as_ptr).zip(view.trails.iter().cloned()).collect();
+        let mut retrace = |label: &mut Label| label.trail = rebased(&label.trail, &mut trails);
+        for mut event in summary.events.iter().cloned() {
+            event.each_label(&mut retrace);
+            self.events.push(event);
+        }
+        let mut apply = |machine: &mut Self, ending: &Ending| {
+            let mut ids: FxHashMap<ObjectId, ObjectId> =
+                summary.objects.iter().copied().zip(view.objects.iter().copied()).collect();
+            for (old, _) in ending.objects.iter().filter(|(id, _)| !machine.is_shared(*id)).collect::<Vec<_>>() {
+                ids.entry(*old).or_insert_with(|| machine.allocate(Object::new(Kind::Map)));
+            }
+            let mut rename = |id: ObjectId| ids.get(&id).copied().unwrap_or(id);
+            for (old, object) in &ending.objects {
+                *machine.object_mut(rename(*old)) = renamed_object(object, &mut rename, &mut retrace);
+            }
+            machine.steps += ending.objects.len() as u32;
+            machine.state.facts = ending.facts.clone();
+            renamed(&ending.value, &mut rename, &mut retrace)
+        };
+        if let Some(ending) = &summary.thrown {
+            let before = self.state.clone();
+            let exception = apply(self, ending);
+            let thrown = std::mem::replace(&mut self.state, before);
+            self.rethrow(Paths(Some((thrown, exception))));
+        }
+        summary.returned.as_ref().map(|ending| apply(self, ending)).ok_or(Left)
+    }
+}
+
+impl View {
+    fn add(&mut self, part: impl Hash) {
+        self.key.push(FxBuildHasher.hash_one(part));
+    }
+}
+
+/// A trail with the part that came before the summarised call replaced by this call's.
+fn rebased(trail: &Arc<Trail>, known: &mut FxHashMap<*const Trail, Arc<Trail>>) -> Arc<Trail> {
+    if let Some(found) = known.get(&Arc::as_ptr(trail)) {
+        return found.clone();
+    }
+    let result = match trail.previous.as_ref().map(|previous| (previous, rebased(previous, known))) {
+        Some((old, new)) if !Arc::ptr_eq(old, &new) => {
+            Arc::new(Trail { length: new.length + 1, previous: Some(new), ..**trail })
+        }
+        _ => trail.clone(),
+    };
+    known.insert(Arc::as_ptr(trail), result.clone());
+    result
+}
+
+fn renamed(value: &Value, id: &mut dyn FnMut(ObjectId) -> ObjectId, label: &mut dyn FnMut(&mut Label)) -> Value {
+    let shapes: smallvec::SmallVec<[Shape; 2]> = value
+        .shapes()
+        .iter()
+        .map(|shape| match shape {
+            Shape::Object(old) => Shape::Object(id(*old)),
+            Shape::Instance(old) => Shape::Instance(id(*old)),
+            Shape::Pointer(old, key) => Shape::Pointer(id(*old), *key),
+            Shape::Function(closure) => Shape::Function(Closure { scope: closure.scope.map(&mut *id), ..*closure }),
+            Shape::Bound(bound) => Shape::Bound(Arc::new(Bound {
+                callee: renamed(&bound.callee, id, label),
+                receiver: bound.receiver.as_ref().map(|it| renamed(it, id, label)),
+                arguments: bound.arguments.iter().map(|it| renamed(it, id, label)).collect(),
+                takes_receiver: bound.takes_receiver,
+            })),
+            other => other.clone(),
+        })
+        .collect();
+    value.clone().with_shapes(shapes).map_labels(label)
+}
+
+fn renamed_object(
+    object: &Object,
+    id: &mut dyn FnMut(ObjectId) -> ObjectId,
+    label: &mut dyn FnMut(&mut Label),
+) -> Object {
+    let mut object = object.clone();
+    match &mut object.kind {
+        Kind::Instance(inner) | Kind::Scope { parent: Some(inner), .. } => *inner = id(*inner),
+        Kind::Class(info) => Arc::make_mut(info).scope = info.scope.map(&mut *id),
+        _ => {}
+    }
+    for value in object.fields.iter_mut().map(|field| &mut field.1).chain(&mut object.rest).chain(&mut object.rest_keys)
+    {
+        *value = renamed(value, id, label);
+    }
+    object
+}

@@ -1,0 +1,128 @@
+//! Turns what the interpreter recorded into candidates, routes and gaps.
+
+mod flows;
+mod routes;
+mod settings;
+
+use lurcher_base::{Candidate, Confidence, Gap, GapKind, Site, Step, StepKind, Trace};
+
+use crate::interpret::{Event, TaskResult};
+use crate::link::Program;
+use crate::spec::RuleId;
+use crate::value::Label;
+use crate::{Analysis, Options};
+
+pub struct Judge<'a> {
+    program: &'a Program<'a>,
+    options: &'a Options,
+    results: &'a [&'a TaskResult],
+}
+
+/// Longer code is cut, with an ellipsis.
+const MAX_CODE: usize = 200;
+
+pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> Analysis {
+    let judge = Judge { program, options, results };
+    let mut candidates = [judge.flows(), judge.checks(), judge.settings(), judge.absences()].concat();
+    candidates.sort_by(|a, b| (&a.location, &a.rule, b.confidence).cmp(&(&b.location, &b.rule, a.confidence)));
+    candidates.dedup_by(|later, kept| {
+        (&later.location.file, later.location.line, &later.rule)
+            == (&kept.location.file, kept.location.line, &kept.rule)
+            && later.confidence <= kept.confidence
+    });
+    let literal = |event: &Event| if let Event::Literal { literal, .. } = event { Some(*literal) } else { None };
+    let mut secrets: Vec<Site> = judge.events().filter_map(|(_, event)| literal(event)).collect();
+    secrets.sort_unstable();
+    secrets.dedup();
+    Analysis { candidates, routes: judge.routes(), gaps: judge.gaps(), secrets, ..Analysis::default() }
+}
+
+impl<'a> Judge<'a> {
+    fn events(&self) -> impl Iterator<Item = (&'a TaskResult, &'a Event)> {
+        self.results.iter().flat_map(|&result| result.events.iter().map(move |event| (result, event)))
+    }
+
+    fn candidate(&self, rule: RuleId, confidence: Confidence, site: Site, message: String) -> Candidate {
+        let location = self.program.snapshot().locate(site);
+        Candidate {
+            symbol: self.program.symbol_at(site),
+            code: self.code(site),
+            ..Candidate::new(rule.rule(), confidence, location, message)
+        }
+    }
+
+    /// The code at a site, on one line.
+    fn code(&self, site: Site) -> String {
+        let text = self.program.snapshot().slice(site);
+        let mut code = text[..text.floor_char_boundary(4 * MAX_CODE)].split_whitespace().collect::<Vec<_>>().join(" ");
+        if code.len() > MAX_CODE {
+            // Cutting at a space leaves no half of a secret for the mask to miss.
+            code.truncate(code[..code.floor_char_boundary(MAX_CODE)].rfind(' ').unwrap_or(0));
+            code.push_str(" …");
+        }
+        code
+    }
+
+    fn step(&self, kind: StepKind, site: Site) -> Step {
+        Step { kind, location: self.program.snapshot().locate(site), code: self.code(site) }
+    }
+
+    /// A label's way to a sink, one step a line.
+    fn trace(&self, result: &TaskResult, label: &Label, sink: Site) -> Trace {
+        let mut taken: Vec<_> = label.trail.steps().map(|step| (step.kind, step.site)).collect();
+        taken.reverse();
+        let mut steps: Vec<Step> = Vec::new();
+        for (kind, site) in taken {
+            let step = self.step(kind, site);
+            match steps
+                .last_mut()
+                .filter(|last| (&last.location.file, last.location.line) == (&step.location.file, step.location.line))
+            {
+                Some(last)
+                    if last.kind == StepKind::Source
+                        && kind == StepKind::Flow
+                        && step.location.column == last.location.column =>
+                {
+                    *last = Step { kind: StepKind::Source, ..step };
+                }
+                Some(last) if last.kind == StepKind::Flow => *last = step,
+                Some(_) if kind != StepKind::Assumed => {}
+                _ => steps.push(step),
+            }
+        }
+        let sink = self.step(StepKind::Sink, sink);
+        steps.pop_if(|last| {
+            last.kind == StepKind::Flow
+                && (&last.location.file, last.location.line) == (&sink.location.file, sink.location.line)
+        });
+        steps.push(sink);
+        Trace {
+            route: result.route.as_ref().map(|run| format!("{} {}", run.endpoint.method, run.endpoint.path)),
+            steps,
+        }
+    }
+
+    fn gaps(&self) -> Vec<Gap> {
+        let mut gaps = Vec::new();
+        for result in self.results {
+            let unfollowed = result
+                .events
+                .iter()
+                .find_map(|event| if let Event::Limit(function) = event { Some(*function) } else { None });
+            if let Some(function) = unfollowed {
+                let at = self
+                    .program
+                    .snapshot()
+                    .locate(Site { file: function.file, span: self.program.function(function).name_span });
+                let message = format!(
+                    "input was not followed into `{}` and later calls: the analysis met its limit of steps or depth",
+                    self.program.symbol(function)
+                );
+                gaps.push(Gap { kind: GapKind::Limit, file: Some(at.file), line: Some(at.line), message });
+            }
+        }
+        gaps.sort();
+        gaps.dedup();
+        gaps
+    }
+}

@@ -1,0 +1,449 @@
+//! The link pass: which file each import and package name means.
+//!
+//! It only seeds resolution. Classes, methods and functions held in values are the interpreter's to find.
+
+mod go;
+mod javascript;
+mod python;
+mod survey;
+
+use lurcher_base::{FileId, ImportEdge, Name, Setting, Site, Snapshot, SourceFile};
+use lurcher_ir::{Binding, Class, Function, ImportId, Item, Module};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+pub use survey::Survey;
+
+use crate::Project;
+use crate::spec::{Family, Specs};
+use crate::value::{ClassRef, FuncRef};
+
+/// What the module part of an import means.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Target {
+    File(FileId),
+    Package(Name),
+    Library(Name),
+    /// A JVM name, followed part by part from the root package.
+    Dotted(Name),
+    /// A relative import of something that is not in the project.
+    Missing,
+}
+
+/// The names of one file's top-level scope.
+#[derive(Default)]
+pub struct FileLinks {
+    pub targets: Vec<Target>,
+    pub declared: FxHashMap<Name, SmallVec<[Item; 1]>>,
+    pub imported: FxHashMap<Name, ImportId>,
+    pub wildcards: Vec<ImportId>,
+    /// The key of its package in `Program::members`.
+    pub package: Option<Name>,
+}
+
+/// A folder that holds one of these is the root of a service.
+const MANIFESTS: [&str; 9] = [
+    "go.mod",
+    "package.json",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    "pyproject.toml",
+    "setup.py",
+    "requirements.txt",
+    "manage.py",
+];
+
+pub struct Program<'a> {
+    pub project: Project<'a>,
+    pub specs: &'a Specs,
+    pub survey: Survey,
+    /// Whether any spec names one of the project's own functions.
+    pub has_project_specs: bool,
+    resolver: Resolver<'a>,
+    files: Vec<FileLinks>,
+    /// The files that define each name of a JVM or Go package.
+    members: FxHashMap<(Name, Name), SmallVec<[FileId; 1]>>,
+    /// JVM packages and their parents, and folders that hold Python.
+    packages: FxHashSet<Name>,
+    services: FxHashSet<&'a str>,
+    /// Templates and mapper files, by file name less extensions and by namespace.
+    templates: FxHashMap<&'a str, Vec<FileId>>,
+    /// Go methods and Kotlin extensions, by name.
+    pub extensions: FxHashMap<Name, Vec<FuncRef>>,
+}
+
+impl<'a> Program<'a> {
+    pub fn link(project: Project<'a>, specs: &'a Specs) -> Self {
+        let resolver = Resolver::new(project);
+        let is_library = |name: &str| specs.known(Family::Python, name).is_named;
+        let links = |(index, module): (usize, &Option<std::sync::Arc<Module>>)| {
+            module.as_ref().map(|module| resolver.links(FileId(index as u32), module, &is_library)).unwrap_or_default()
+        };
+        let manifests = project.snapshot.files().iter().filter(|file| MANIFESTS.contains(&file.name()));
+        let mut program = Self {
+            project,
+            specs,
+            survey: Survey::take(project),
+            files: project.modules.par_iter().enumerate().map(links).collect(),
+            members: FxHashMap::default(),
+            packages: resolver.python.folders.iter().map(|&folder| folder.into()).collect(),
+            services: manifests.map(SourceFile::folder).collect(),
+            templates: FxHashMap::default(),
+            extensions: FxHashMap::default(),
+            has_project_specs: Family::ALL.iter().any(|&family| specs.known(family, "<project>").is_named),
+            resolver,
+        };
+        project.code().for_each(|(file, module)| program.index(file, module));
+        program
+    }
+
+    pub fn snapshot(&self) -> &'a Snapshot {
+        self.project.snapshot
+    }
+
+    pub fn has_code(&self, file: FileId) -> bool {
+        self.project.modules[file.index()].is_some()
+    }
+
+    pub fn module(&self, file: FileId) -> &'a Module {
+        self.project.modules[file.index()].as_deref().expect("only files with code are interpreted")
+    }
+
+    pub fn function(&self, function: FuncRef) -> &'a Function {
+        &self.module(function.file)[function.id]
+    }
+
+    pub fn class(&self, class: ClassRef) -> &'a Class {
+        &self.module(class.file)[class.id]
+    }
+
+    pub fn family(&self, file: FileId) -> Family {
+        Family::of(self.module(file).language)
+    }
+
+    pub fn links(&self, file: FileId) -> &FileLinks {
+        &self.files[file.index()]
+    }
+
+    pub fn symbol(&self, function: FuncRef) -> String {
+        self.module(function.file).symbol(function.id)
+    }
+
+    /// The name of the function that holds a site.
+    pub fn symbol_at(&self, site: Site) -> String {
+        let module = self.project.modules[site.file.index()].as_deref();
+        module.map(|module| module.symbol(module.function_at(site.span))).unwrap_or_default()
+    }
+
+    /// A function's symbol after its package or the dotted path of its file.
+    pub fn qualified_name(&self, function: FuncRef) -> String {
+        let path = &self.snapshot()[function.file].path;
+        let of_file =
+            || path.rsplit_once('.').map_or(&**path, |it| it.0).trim_end_matches("/__init__").replace('/', ".");
+        format!(
+            "{}.{}",
+            self.module(function.file).package.map_or_else(of_file, |it| it.to_string()),
+            self.symbol(function)
+        )
+    }
+
+    /// What a module's name means from a file.
+    pub fn resolve(&self, file: FileId, module: &str) -> Target {
+        let is_library = |name: &str| self.specs.known(Family::Python, name).is_named;
+        let from_root = || self.resolver.javascript.file(&join_path(self.service(file), module)).map(Target::File);
+        let found = (self.family(file) == Family::JavaScript).then(from_root).flatten();
+        found.unwrap_or_else(|| self.resolver.target(file, self.module(file), module, &is_library))
+    }
+
+    /// The type that a Go method is declared on.
+    pub fn owner_of(&self, method: FuncRef) -> Option<ClassRef> {
+        let name =
+            *self.function(method).extends.as_ref()?.path.last().filter(|_| self.family(method.file) == Family::Go)?;
+        let own = self.links(method.file);
+        let file =
+            if own.declared.contains_key(&name) { method.file } else { self.member(own.package?, name, method.file)? };
+        self.links(file)
+            .declared
+            .get(&name)?
+            .iter()
+            .find_map(|item| if let Item::Class(id) = *item { Some(ClassRef { file, id }) } else { None })
+    }
+
+    pub fn is_method_of(&self, method: FuncRef, class: ClassRef) -> bool {
+        let name = self.function(method).extends.as_ref().and_then(|ty| ty.path.last());
+        name == Some(&self.class(class).name) && self.owner_of(method) == Some(class)
+    }
+
+    /// The names of the libraries with specs that the project imports.
+    pub fn libraries(&self) -> Vec<String> {
+        let imports =
+            self.project.code().flat_map(|(file, _)| self.links(file).targets.iter().map(move |it| (file, it)));
+        let paths = imports.filter_map(|(file, it)| {
+            if let Target::Library(path) | Target::Dotted(path) = it { Some((self.family(file), *path)) } else { None }
+        });
+        let paths: FxHashSet<(Family, Name)> = paths.collect();
+        let is_used = |library: &&crate::LibraryInfo| {
+            let is_under = |path: &str, root: &String| {
+                path.strip_prefix(root.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '/']))
+            };
+            paths.iter().any(|(family, path)| {
+                *family == library.family && library.roots.iter().any(|root| is_under(path, root))
+            })
+        };
+        self.specs.libraries.iter().filter(is_used).map(|library| library.name.clone()).collect()
+    }
+
+    /// Of some files, the one whose path has most in common with another's.
+    pub fn nearest(&self, files: impl Iterator<Item = FileId>, from: FileId) -> Option<FileId> {
+        let snapshot = self.snapshot();
+        let distance = |file: FileId| std::cmp::Reverse(closeness(&snapshot[file].path, &snapshot[from].path));
+        files.reduce(|best, file| if distance(file) < distance(best) { file } else { best })
+    }
+
+    pub fn is_package(&self, name: Name) -> bool {
+        self.packages.contains(&name)
+    }
+
+    /// The file that defines a package's name. Of several, as in a monorepo, the one nearest to `from`.
+    pub fn member(&self, package: Name, name: Name, from: FileId) -> Option<FileId> {
+        self.nearest(self.members.get(&(package, name))?.iter().copied(), from)
+    }
+
+    /// The root folder of the service that a file belongs to.
+    pub fn service(&self, file: FileId) -> &'a str {
+        folders_up(self.snapshot()[file].folder()).find(|folder| self.services.contains(folder)).unwrap_or_default()
+    }
+
+    /// Whether one file's service is the other's, or holds it.
+    pub fn share_service(&self, a: FileId, b: FileId) -> bool {
+        let (a, b) = (self.service(a), self.service(b));
+        folders_up(a).any(|folder| folder == b) || folders_up(b).any(|folder| folder == a)
+    }
+
+    /// The template that a name means, with or without its extension and leading folders.
+    pub fn template(&self, name: &str, from: FileId) -> Option<FileId> {
+        let name = name.trim_start_matches(['.', '/']);
+        let fits = |file: &FileId| {
+            let path = self.snapshot()[*file].path.as_str();
+            let bare = path.rsplit_once('.').map_or(path, |(bare, _)| bare);
+            let ends_well =
+                |path: &str| path.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
+            ends_well(path) || ends_well(bare)
+        };
+        self.nearest(self.templates.get(stem(name))?.iter().copied().filter(fits), from)
+    }
+
+    /// The statement of a mapper file that implements an interface's method.
+    pub fn mapper_statement(&self, method: FuncRef) -> Option<FuncRef> {
+        let qualified = self.qualified_name(method);
+        let (interface, name) = qualified.rsplit_once('.')?;
+        let file = self.nearest(self.templates.get(interface)?.iter().copied(), method.file)?;
+        let Item::Function(id) = *self.links(file).declared.get(&name.into())?.first()? else { return None };
+        Some(FuncRef { file, id })
+    }
+
+    /// The values that the configuration files of a file's service give to a key.
+    pub fn settings(&self, key: &str, from: FileId) -> Vec<(FileId, &'a Setting)> {
+        let files = self.snapshot().iter().filter(|(id, file)| {
+            !self.project.settings[id.index()].is_empty()
+                && file.left_out.is_none()
+                && !file.path.ends_with(".json")
+                && self.share_service(*id, from)
+        });
+        let all = files.flat_map(|(id, _)| self.project.settings[id.index()].iter().map(move |setting| (id, setting)));
+        all.filter(|(_, it)| it.key.last().is_some_and(|last| key.ends_with(last)) && it.dotted_key() == key).collect()
+    }
+
+    pub fn import_edges(&self) -> Vec<ImportEdge> {
+        let mut edges = Vec::new();
+        let mut in_package: FxHashMap<Name, Vec<FileId>> = FxHashMap::default();
+        for (file, _) in self.project.code() {
+            in_package.entry(self.links(file).package.unwrap_or_default()).or_default().push(file);
+        }
+        for (file, module) in self.project.code() {
+            for (import, target) in module.imports.iter().zip(&self.links(file).targets) {
+                let targets = match *target {
+                    Target::File(target) => vec![target],
+                    Target::Package(folder) if self.family(file) == Family::Python => {
+                        python::files_of(self.snapshot(), &folder, import.member).collect()
+                    }
+                    Target::Package(package) => in_package.get(&package).cloned().unwrap_or_default(),
+                    Target::Dotted(name) => {
+                        let mut splits = name.rmatch_indices('.').map(|(at, _)| (&name[..at], stem(&name[at + 1..])));
+                        let class = splits.find_map(|(package, class)| self.member(package.into(), class.into(), file));
+                        class.map_or_else(|| in_package.get(&name).cloned().unwrap_or_default(), |class| vec![class])
+                    }
+                    Target::Library(_) | Target::Missing => Vec::new(),
+                };
+                edges.push(ImportEdge {
+                    site: Site { file, span: import.span },
+                    module: import.module.to_string(),
+                    targets,
+                });
+            }
+        }
+        edges
+    }
+
+    fn index(&mut self, file: FileId, module: &'a Module) {
+        if Family::of(module.language) == Family::Common {
+            let key = module.package.map_or(stem(&self.snapshot()[file].path), |namespace| namespace.as_str());
+            return self.templates.entry(key).or_default().push(file);
+        }
+        let Some(package) = self.links(file).package else { return };
+        for &(name, item) in &module.declarations {
+            if let Item::Function(id) = item
+                && module[id].extends.is_some()
+            {
+                self.extensions.entry(name).or_default().push(FuncRef { file, id });
+            }
+        }
+        let declared = self.files[file.index()].declared.keys().copied();
+        for name in declared.chain(survey::assigned_globals(module)) {
+            self.members.entry((package, name)).or_default().push(file);
+        }
+        if Family::of(module.language) == Family::Jvm {
+            self.packages.extend(package.match_indices('.').map(|(at, _)| Name::from(&package[..at])).chain([package]));
+        }
+    }
+}
+
+/// The files that included code imports and that have no module yet, such as left-out ones.
+pub fn missing_imports(project: Project) -> Vec<FileId> {
+    let resolver = Resolver::new(project);
+    let snapshot = project.snapshot;
+    let waiting = snapshot.iter().filter(|(id, file)| file.language.is_some() && project.modules[id.index()].is_none());
+    let mut by_folder: FxHashMap<&str, Vec<FileId>> = FxHashMap::default();
+    let mut by_class: FxHashMap<&str, Vec<FileId>> = FxHashMap::default();
+    for (id, file) in waiting {
+        match file.language.map(Family::of) {
+            Some(Family::Go) if !file.path.ends_with("_test.go") => {
+                by_folder.entry(file.folder()).or_default().push(id)
+            }
+            Some(Family::Jvm) => by_class.entry(stem(&file.path)).or_default().push(id),
+            _ => {}
+        }
+    }
+    let imported_by = |(file, module): (FileId, &Module)| {
+        let mut files = Vec::new();
+        for import in &module.imports {
+            match resolver.target(file, module, &import.module, &|_| true) {
+                Target::File(target) => files.push(target),
+                Target::Package(folder) if Family::of(module.language) == Family::Python => {
+                    files.extend(python::files_of(snapshot, &folder, import.member));
+                }
+                Target::Package(folder) => files.extend(by_folder.get(folder.as_str()).into_iter().flatten()),
+                Target::Dotted(name) => {
+                    let named = by_class.get(name.rsplit('.').next().unwrap_or_default()).into_iter().flatten();
+                    files.extend(named.filter(|&&id| snapshot[id].path.contains(&name.replace('.', "/"))));
+                }
+                Target::Library(_) | Target::Missing => {}
+            }
+        }
+        files
+    };
+    let code: Vec<_> = project.code().collect();
+    let mut missing: Vec<FileId> = code.into_par_iter().flat_map_iter(imported_by).collect();
+    missing.retain(|file| project.modules[file.index()].is_none());
+    missing.sort_unstable();
+    missing.dedup();
+    missing
+}
+
+struct Resolver<'a> {
+    snapshot: &'a Snapshot,
+    python: python::Roots<'a>,
+    javascript: javascript::Packages<'a>,
+    go: go::Modules<'a>,
+}
+
+impl<'a> Resolver<'a> {
+    fn new(project: Project<'a>) -> Self {
+        let snapshot = project.snapshot;
+        let (javascript, go) = (javascript::Packages::new(project), go::Modules::new(project));
+        Self { snapshot, python: python::Roots::new(snapshot), javascript, go }
+    }
+
+    fn target(&self, file: FileId, module: &Module, name: &str, is_library: &dyn Fn(&str) -> bool) -> Target {
+        match Family::of(module.language) {
+            Family::Python => self.python.resolve(file, name, is_library),
+            Family::JavaScript | Family::Common => self.javascript.resolve(file, name),
+            Family::Go => self.go.resolve(file, name),
+            Family::Jvm => Target::Dotted(name.into()),
+        }
+    }
+
+    fn links(&self, file: FileId, module: &Module, is_library: &dyn Fn(&str) -> bool) -> FileLinks {
+        let family = Family::of(module.language);
+        let package = match family {
+            Family::Jvm => Some(module.package.unwrap_or_default()),
+            Family::Go => Some(self.snapshot[file].folder().into()),
+            _ => None,
+        };
+        let mut links = FileLinks { package, ..FileLinks::default() };
+        for (import, id) in module.imports.iter().zip((0..).map(ImportId)) {
+            let target = self.target(file, module, &import.module, is_library);
+            links.targets.push(target);
+            match import.binding {
+                // Of two imports of one name, as under `try` and `except`, the project's own wins.
+                Binding::Name(name) if matches!(target, Target::Library(_) | Target::Missing) => {
+                    links.imported.entry(name).or_insert(id);
+                }
+                Binding::Name(name) => drop(links.imported.insert(name, id)),
+                Binding::Wildcard => links.wildcards.push(id),
+                Binding::Unbound => {}
+            }
+        }
+        let is_method =
+            |item| matches!(item, Item::Function(id) if module[id].extends.is_some() && family == Family::Go);
+        for &(name, item) in module.declarations.iter().filter(|(_, item)| !is_method(*item)) {
+            links.declared.entry(name).or_default().push(item);
+        }
+        links
+    }
+}
+
+/// A folder and those above it, ending with the root.
+pub fn folders_up(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |folder| {
+        (!folder.is_empty()).then(|| folder.rsplit_once('/').map_or("", |it| it.0))
+    })
+}
+
+/// Follows a relative path from a folder.
+pub fn join_path(folder: &str, relative: &str) -> String {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            part => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
+/// How many leading folders two paths share.
+pub fn closeness(a: &str, b: &str) -> usize {
+    a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count()
+}
+
+/// The last part of a path, up to its first dot.
+fn stem(path: &str) -> &str {
+    path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default()
+}
+
+pub use python::child as python_child;
+pub use python::initialiser as python_initialiser;
+
+/// The file at a path plus one of some extensions, in any letter case. Earlier extensions win.
+fn with_extension(snapshot: &Snapshot, path: &str, extensions: &[&str]) -> Option<FileId> {
+    let start = format!("{path}.");
+    let first = snapshot.files().partition_point(|file| file.path < start);
+    let siblings = snapshot.files()[first..].iter().map_while(|file| file.path.strip_prefix(&start)).zip(first..);
+    let ranked = siblings.filter_map(|(found, index)| {
+        Some((extensions.iter().position(|wanted| wanted.eq_ignore_ascii_case(found))?, FileId(index as u32)))
+    });
+    ranked.min().map(|(_, file)| file)
+}

@@ -1,0 +1,67 @@
+//! One pass over all code for the names that it reassigns and mentions.
+
+use lurcher_base::Name;
+use lurcher_ir::{Expr, ExprKind, FuncId, FunctionKind, Module, Node, Stmt, walk};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::Project;
+
+#[derive(Default)]
+pub struct Survey {
+    /// Globals, fields and captured variables that some function assigns after set-up. A constant stored under such
+    /// a name in shared state may have changed by the time that a request reads it.
+    pub reassigned: FxHashSet<Name>,
+    /// Every free name and field that is read. A function whose name is not here has no caller in the project.
+    pub mentioned: FxHashSet<Name>,
+}
+
+impl Survey {
+    pub fn take(project: Project) -> Self {
+        let merge = |mut a: Self, b: Self| {
+            a.reassigned.extend(b.reassigned);
+            a.mentioned.extend(b.mentioned);
+            a
+        };
+        project
+            .modules
+            .par_iter()
+            .flatten()
+            .fold(Self::default, |survey, module| survey.add(module))
+            .reduce(Self::default, merge)
+    }
+
+    fn add(mut self, module: &Module) -> Self {
+        for (function, id) in module.functions.iter().zip((0..).map(FuncId)) {
+            let is_setup = matches!(function.kind, FunctionKind::Initializer | FunctionKind::Constructor);
+            let mut assigned: Option<&Expr> = None;
+            walk(&function.body, &mut |node| {
+                let Node::Expr(expr) = node else { return };
+                let name = match &expr.kind {
+                    ExprKind::Assign(pair) => return assigned = Some(&pair[0]),
+                    ExprKind::Free(name, _) | ExprKind::Field(_, name) => *name,
+                    ExprKind::Var(var) if var.function != id => module[var.function].variables[var.var.index()].name,
+                    _ => return,
+                };
+                if !assigned.is_some_and(|place| std::ptr::eq(place, expr)) {
+                    self.mentioned.insert(name);
+                } else if !is_setup {
+                    self.reassigned.insert(name);
+                }
+            });
+        }
+        self
+    }
+}
+
+/// The top-level variables of a Go or Kotlin file.
+pub fn assigned_globals(module: &Module) -> Vec<Name> {
+    let assigned = |stmt: &Stmt| match stmt {
+        Stmt::Eval(Expr { kind: ExprKind::Assign(pair), .. }) => match pair[0].kind {
+            ExprKind::Free(name, _) => Some(name),
+            _ => None,
+        },
+        _ => None,
+    };
+    module[FuncId::BODY].body.iter().filter_map(assigned).collect()
+}

@@ -1,0 +1,114 @@
+//! The operations that the interpreter performs exactly. Specs say which library functions they are.
+
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Operation {
+    // Collections.
+    NewList,
+    NewMap,
+    ListOf,
+    MapOf,
+    Copy,
+    Get,
+    Set,
+    SetDefault,
+    Append,
+    Prepend,
+    Insert,
+    Extend,
+    Concatenated,
+    Remove,
+    Pop,
+    Shift,
+    Clear,
+    Element,
+    Shuffled,
+    Keys,
+    Values,
+    Entries,
+    Enumerate,
+    Zip,
+    Pair,
+    Length,
+    Contains,
+    Position,
+    Slice,
+    // Collections with a callback.
+    Map,
+    FlatMap,
+    Filter,
+    Find,
+    Each,
+    Any,
+    Every,
+    Reduce,
+    // Text.
+    Text,
+    Concat,
+    Format,
+    Join,
+    JoinPath,
+    Split,
+    CharAt,
+    Lower,
+    Upper,
+    Trim,
+    Replace,
+    ReplacePattern,
+    Equals,
+    EqualsIgnoringCase,
+    StartsWith,
+    EndsWith,
+    Search,
+    MatchStart,
+    MatchWhole,
+    Scalar,
+    // Functions, objects and the project.
+    Identity,
+    Either,
+    Not,
+    Truth,
+    Require,
+    Call,
+    CallOn,
+    Apply,
+    Bind,
+    Partial,
+    Promise,
+    GetMember,
+    SetMember,
+    ClassOf,
+    InstanceOf,
+    Cast,
+    Import,
+    Setting,
+    Render,
+    RoutePath,
+    Next,
+    Throw,
+}
+
+/// An operation, and the operands that it is given: `"join(0, self)"`. With none named, it gets the receiver, if the
+/// call is on a value, and then the positional arguments.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Builtin {
+    pub operation: Operation,
+    pub operands: Vec<super::Operand>,
+}
+
+impl TryFrom<String> for Builtin {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let (name, operands) = text.strip_suffix(')').and_then(|call| call.split_once('(')).unwrap_or((&text, ""));
+        let name = serde::de::value::StrDeserializer::<serde::de::value::Error>::new(name);
+        let operands = operands.split(',').filter(|operand| !operand.is_empty());
+        Ok(Self {
+            operation: Operation::deserialize(name).map_err(|error| error.to_string())?,
+            operands: operands.map(|operand| operand.to_owned().try_into()).collect::<Result<_, _>>()?,
+        })
+    }
+}

@@ -1,0 +1,254 @@
+//! Specs: TOML that says what libraries do, loaded into one index.
+
+mod builtin;
+mod operand;
+mod scalars;
+mod schema;
+mod trie;
+
+pub use builtin::*;
+use lurcher_base::{Language, Name};
+pub use operand::*;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+pub use scalars::*;
+pub use schema::*;
+use trie::Trie;
+
+/// Languages that share libraries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Family {
+    Python,
+    Jvm,
+    JavaScript,
+    Go,
+    /// Specs for every language, and templates.
+    Common,
+}
+
+impl Family {
+    pub const ALL: [Family; 5] = [Self::Python, Self::Jvm, Self::JavaScript, Self::Go, Self::Common];
+
+    pub fn of(language: Language) -> Self {
+        match language {
+            Language::Python => Self::Python,
+            Language::Java | Language::Kotlin => Self::Jvm,
+            Language::JavaScript | Language::TypeScript => Self::JavaScript,
+            Language::Go => Self::Go,
+            _ => Self::Common,
+        }
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "python" => Self::Python,
+            "java" | "kotlin" => Self::Jvm,
+            "javascript" | "typescript" => Self::JavaScript,
+            "go" => Self::Go,
+            "common" => Self::Common,
+            _ => return None,
+        })
+    }
+
+    pub fn covers(self, other: Family) -> bool {
+        self == other || self == Self::Common
+    }
+
+    /// Whether the compiler holds values to their declared types.
+    pub fn is_typed(self) -> bool {
+        matches!(self, Self::Jvm | Self::Go)
+    }
+}
+
+pub struct SpecFile {
+    /// For messages. Its folder, or its `language` key, says what language it is for.
+    pub path: String,
+    pub text: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot load the spec {0}")]
+pub struct SpecError(String);
+
+/// One spec file, as the page of supported libraries lists it.
+#[derive(Debug)]
+pub struct LibraryInfo {
+    pub path: String,
+    pub name: String,
+    pub summary: String,
+    pub(crate) family: Family,
+    /// The modules or packages whose import shows that a project uses it.
+    pub(crate) roots: Vec<String>,
+}
+
+pub struct Specs {
+    trie: Trie,
+    calls: Vec<CallSpec>,
+    rules: Vec<RuleTraits>,
+    pub(crate) words: Vec<(Word, Pattern)>,
+    pub(crate) implicit: Vec<(Family, Name)>,
+    pub(crate) protocols: FxHashMap<Name, Protocol>,
+    pub(crate) entries: Vec<(Family, Entry)>,
+    pub(crate) parameters: Vec<(Family, Parameter)>,
+    /// Those that hold in any function.
+    pub(crate) sourced_parameters: Vec<(Family, Parameter)>,
+    pub(crate) settings: Vec<SettingCheck>,
+    pub(crate) absences: Vec<Absence>,
+    pub libraries: Vec<LibraryInfo>,
+}
+
+/// What the specs know about one library path.
+#[derive(Default)]
+pub struct Known<'a> {
+    pub calls: CallSpecs<'a>,
+    pub builtin: Option<&'a Builtin>,
+    pub returns: Option<Name>,
+    pub holds: Option<Holds>,
+    /// Some pattern names this path or goes through it.
+    pub is_named: bool,
+    pub has_members: bool,
+}
+
+impl Known<'_> {
+    /// Whether anything says what a call does, as opposed to what type it has.
+    pub fn has_behaviour(&self) -> bool {
+        self.builtin.is_some() || self.holds.is_some() || !self.calls.is_empty()
+    }
+}
+
+impl Specs {
+    /// The folders under `specs/` that a language needs.
+    pub fn folders(language: Language) -> &'static [&'static str] {
+        match language {
+            Language::Python => &["common", "python"],
+            Language::Java => &["common", "java"],
+            Language::Kotlin => &["common", "java", "kotlin"],
+            Language::JavaScript | Language::TypeScript | Language::Template => &["common", "javascript"],
+            Language::Go => &["common", "go"],
+            _ => &["common"],
+        }
+    }
+
+    pub fn load(files: &[SpecFile]) -> Result<Self, SpecError> {
+        let documents: Vec<_> = files.par_iter().map(parse).collect();
+        let mut specs = Self {
+            trie: Trie::new(),
+            calls: Vec::new(),
+            rules: RuleId::all().map(|_| RuleTraits::default()).collect(),
+            words: Vec::new(),
+            implicit: Vec::new(),
+            protocols: FxHashMap::default(),
+            entries: Vec::new(),
+            parameters: Vec::new(),
+            sourced_parameters: Vec::new(),
+            settings: Vec::new(),
+            absences: Vec::new(),
+            libraries: Vec::new(),
+        };
+        let mut used_protocols = Vec::new();
+        for (file, document) in files.iter().zip(documents) {
+            let (family, document) = document?;
+            let handlers = document.entry.iter().filter(|entry| entry.role != EntryRole::Setup);
+            let used = document.route.iter().map(|route| route.protocol).chain(handlers.map(|entry| entry.protocol));
+            used_protocols.extend(used.map(|protocol| (file, protocol)));
+            specs.add(&file.path, family, document)?;
+        }
+        match used_protocols.into_iter().find(|(_, name)| !specs.protocols.contains_key(name)) {
+            Some((file, name)) => Err(SpecError(format!("{}: no spec has a table [protocol.{name}]", file.path))),
+            None => Ok(specs),
+        }
+    }
+
+    pub(crate) fn known(&self, family: Family, path: &str) -> Known<'_> {
+        let nodes = self.trie.find(family, path);
+        let mut known = Known {
+            builtin: nodes.iter().find_map(|node| node.builtin.as_ref()),
+            returns: nodes.iter().find_map(|node| node.returns),
+            holds: nodes.iter().find_map(|node| node.holds),
+            is_named: !nodes.is_empty(),
+            has_members: nodes.iter().any(|node| node.has_members() || node.returns.is_some()),
+            calls: CallSpecs::default(),
+        };
+        let mut calls: Vec<usize> = nodes.iter().flat_map(|node| node.calls.iter().copied()).collect();
+        calls.sort_unstable();
+        calls.dedup();
+        calls.into_iter().for_each(|index| known.calls.push(&self.calls[index]));
+        known
+    }
+
+    pub(crate) fn is_a(&self, family: Family, path: &str, ty: &str) -> bool {
+        self.trie.is_a(family, path, ty)
+    }
+
+    pub(crate) fn traits(&self, rule: RuleId) -> &RuleTraits {
+        &self.rules[rule.index()]
+    }
+
+    pub(crate) fn rules_where(&self, test: impl Fn(&RuleTraits) -> bool) -> RuleSet {
+        RuleId::all().filter(|&rule| test(self.traits(rule))).collect()
+    }
+
+    pub(crate) fn suggests(&self, word: Word, name: &str) -> bool {
+        self.words.iter().any(|(known, pattern)| *known == word && pattern.matches(name))
+    }
+
+    fn add(&mut self, path: &str, family: Family, mut document: Document) -> Result<(), SpecError> {
+        for spec in document.take_call_specs() {
+            if spec.paths().is_empty() {
+                return Err(SpecError(format!("{path}: every table that describes a call needs a `path`")));
+            }
+            let index = self.calls.len();
+            for pattern in spec.paths() {
+                self.trie.insert(family, pattern, &mut |node| node.calls.push(index));
+            }
+            self.calls.push(spec);
+        }
+        for (pattern, &ty) in &document.returns {
+            self.trie.insert(family, pattern, &mut |node| node.returns = Some(ty));
+        }
+        for (pattern, parents) in &document.extends {
+            self.trie.insert(family, pattern, &mut |node| node.extends.extend(parents.iter()));
+        }
+        for (pattern, &holds) in &document.holds {
+            self.trie.insert(family, pattern, &mut |node| node.holds = Some(holds));
+        }
+        for (pattern, builtin) in &document.builtin {
+            self.trie.insert(family, pattern, &mut |node| node.builtin = Some(builtin.clone()));
+        }
+        // Naming a type makes it findable through a wildcard import.
+        let of_entries =
+            document.entry.iter().flat_map(|it| [&it.annotation, &it.class_annotation, &it.base, &it.url_annotation]);
+        let of_parameters = document.parameter.iter().flat_map(|it| [&it.annotation, &it.r#type]);
+        for name in of_entries.chain(of_parameters).flat_map(|names| names.iter()) {
+            self.trie.insert(family, name, &mut |_| {});
+        }
+        for (rule, traits) in document.rule {
+            self.rules[rule.index()] = traits;
+        }
+        self.words.extend(document.words);
+        self.implicit.extend(document.implicit.into_iter().map(|package| (family, package)));
+        self.protocols.extend(document.protocol);
+        self.entries.extend(document.entry.into_iter().map(|entry| (family, entry)));
+        for parameter in document.parameter {
+            let list = if parameter.is_anywhere() { &mut self.sourced_parameters } else { &mut self.parameters };
+            list.push((family, parameter));
+        }
+        self.settings.extend(document.setting);
+        self.absences.extend(document.absence);
+        let (name, summary) = (document.library, document.summary);
+        self.libraries.push(LibraryInfo { path: path.to_owned(), name, summary, family, roots: document.imports });
+        Ok(())
+    }
+}
+
+fn parse(file: &SpecFile) -> Result<(Family, Document), SpecError> {
+    let document: Document = lurcher_base::parse_toml(&file.path, &file.text).map_err(SpecError)?;
+    let folder = || file.path.rsplit(['/', '\\']).nth(1);
+    let family = document.language.as_deref().or_else(folder).and_then(Family::named).ok_or_else(|| {
+        SpecError(format!(
+            "{}: start it with language = \"python\", \"java\", \"kotlin\", \"javascript\", \"typescript\" or \"go\"",
+            file.path
+        ))
+    })?;
+    Ok((family, document))
+}

@@ -1,0 +1,92 @@
+//! Names a part of a call: `0|sql`, `1..`, `self`, `options.headers[]`.
+
+use lurcher_base::Name;
+use serde::Deserialize;
+
+/// Every choice that the call has is selected.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Operand(pub Vec<Choice>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choice {
+    pub head: Head,
+    pub tail: Vec<Part>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Head {
+    Position(usize),
+    /// Positional arguments from this one on.
+    From(usize),
+    Last,
+    Named(Name),
+    /// The named arguments, as one map.
+    AllNamed,
+    All,
+    Receiver,
+    Result,
+    /// A fresh value of a library type: `(flask.Request)`.
+    Instance(Name),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Part {
+    Field(Name),
+    Position(i64),
+    Elements,
+    Keys,
+    /// A tuple's first item; any other value itself.
+    First,
+    /// What a dotted name in a string stands for.
+    Imported,
+}
+
+impl Default for Operand {
+    fn default() -> Self {
+        Self::of(Head::Position(0))
+    }
+}
+
+impl Operand {
+    pub fn of(head: Head) -> Self {
+        Self(vec![Choice { head, tail: Vec::new() }])
+    }
+}
+
+impl TryFrom<String> for Operand {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let choices: Option<_> = text.split('|').map(|choice| parse_choice(choice.trim())).collect();
+        choices.map(Self).ok_or_else(|| format!("`{text}` is not an operand, such as `0`, `0|sql`, `1..` or `self`"))
+    }
+}
+
+fn parse_choice(text: &str) -> Option<Choice> {
+    if let Some(path) = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
+        return Some(Choice { head: Head::Instance(path.into()), tail: Vec::new() });
+    }
+    let (head, tail) = text.split_at(text.find(['.', '[']).unwrap_or(text.len()));
+    let (head, tail) = match (head, head.parse(), tail.strip_prefix("..")) {
+        (_, Ok(position), Some(tail)) => (Head::From(position), tail),
+        (_, Ok(position), None) => (Head::Position(position), tail),
+        ("last", ..) => (Head::Last, tail),
+        ("*", ..) => (Head::All, tail),
+        ("**", ..) => (Head::AllNamed, tail),
+        ("self", ..) => (Head::Receiver, tail),
+        ("result", ..) => (Head::Result, tail),
+        _ if !head.is_empty() && !head.contains([' ', ',']) => (Head::Named(head.into()), tail),
+        _ => return None,
+    };
+    let part = |part: &str| match part {
+        "" => None,
+        "[]" => Some(Part::Elements),
+        "<keys>" => Some(Part::Keys),
+        "<imported>" => Some(Part::Imported),
+        "<first>" => Some(Part::First),
+        _ => Some(part.parse().map_or_else(|_| Part::Field(part.into()), Part::Position)),
+    };
+    let tail = tail.replace("[]", ".[]").split('.').skip(1).map(part).collect::<Option<_>>()?;
+    Some(Choice { head, tail })
+}

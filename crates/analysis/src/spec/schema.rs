@@ -1,0 +1,363 @@
+//! The tables of a spec file. `docs/specs.md` is their manual.
+
+use std::collections::BTreeMap;
+
+use lurcher_base::{Confidence, Name};
+use serde::Deserialize;
+
+use super::{Builtin, Literal, Many, Operand, Pattern, RuleId, RuleSet};
+use crate::value::{LabelKind, Status, Trait};
+
+macro_rules! tables {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Debug, Default, Deserialize)]
+        #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+        pub struct $name {
+            $($(#[$field_doc])* pub $field: $ty,)*
+        }
+    )*};
+}
+
+/// Tables that apply to the calls at `path` which meet every `when` and no `unless`.
+macro_rules! call_tables {
+    ($($(#[$doc:meta])* $name:ident in $list:ident { $($body:tt)* })*) => {
+        $(tables! { $(#[$doc])* $name { path: Many<String>, when: Vec<Condition>, unless: Vec<Condition>, $($body)* } })*
+
+        /// Everything that the specs say about calling one path.
+        #[derive(Default)]
+        pub struct CallSpecs<'a> {
+            $(pub $list: Vec<&'a $name>,)*
+        }
+
+        #[derive(Debug)]
+        pub enum CallSpec {
+            $($name($name),)*
+        }
+
+        impl CallSpec {
+            pub fn paths(&self) -> &[String] {
+                match self {
+                    $(Self::$name(spec) => &spec.path,)*
+                }
+            }
+        }
+
+        impl<'a> CallSpecs<'a> {
+            pub fn push(&mut self, spec: &'a CallSpec) {
+                match spec {
+                    $(CallSpec::$name(spec) => self.$list.push(spec),)*
+                }
+            }
+
+            pub fn is_empty(&self) -> bool {
+                $(self.$list.is_empty())&&*
+            }
+        }
+
+        $(impl Conditional for $name {
+            fn conditions(&self) -> (&[Condition], &[Condition]) {
+                (&self.when, &self.unless)
+            }
+        })*
+
+        impl Document {
+            pub fn take_call_specs(&mut self) -> Vec<CallSpec> {
+                let mut specs = Vec::new();
+                $(specs.extend(self.$list.drain(..).map(CallSpec::$name));)*
+                specs
+            }
+        }
+    };
+}
+
+pub trait Conditional {
+    /// Its `when` and `unless`.
+    fn conditions(&self) -> (&[Condition], &[Condition]);
+}
+
+tables! {
+    Document {
+        library: String,
+        summary: String,
+        language: Option<String>,
+        imports: Vec<String>,
+        implicit: Vec<Name>,
+        returns: BTreeMap<String, Name>,
+        extends: BTreeMap<String, Many<Name>>,
+        holds: BTreeMap<String, Holds>,
+        builtin: BTreeMap<String, Builtin>,
+        words: BTreeMap<Word, Pattern>,
+        rule: BTreeMap<RuleId, RuleTraits>,
+        protocol: BTreeMap<Name, Protocol>,
+        source: Vec<Source>,
+        sink: Vec<Sink>,
+        sanitizer: Vec<Sanitizer>,
+        guard: Vec<Guard>,
+        flow: Vec<Flow>,
+        callback: Vec<Callback>,
+        check: Vec<Check>,
+        auth: Vec<Auth>,
+        data: Vec<Data>,
+        route: Vec<Route>,
+        router: Vec<Router>,
+        mount: Vec<Mount>,
+        middleware: Vec<Middleware>,
+        entry: Vec<Entry>,
+        parameter: Vec<Parameter>,
+        setting: Vec<SettingCheck>,
+        absence: Vec<Absence>,
+    }
+
+    /// Holds if the operand meets every test that is given.
+    Condition {
+        arg: Operand,
+        is: Many<Literal>,
+        matches: Option<Pattern>,
+        below: Option<i64>,
+        r#type: Many<Name>,
+        shape: Many<ShapeTest>,
+        label: Many<LabelKind>,
+        word: Many<Word>,
+        /// The condition's value when the call has no such operand.
+        absent: bool,
+    }
+
+    /// How values are judged at every sink of one rule.
+    RuleTraits {
+        labels: Many<LabelKind>,
+        safe_after: Option<Pattern>,
+        needs: String,
+        absent: Vec<String>,
+        removed: Vec<String>,
+        quoted: bool,
+        scalars: bool,
+        constants: bool,
+        unclean_after: Option<Pattern>,
+        refused: Vec<String>,
+        refused_start: Vec<String>,
+        leads: bool,
+        at_source: bool,
+    }
+
+    /// How a framework calls handlers and middleware.
+    Protocol {
+        framework: String,
+        parameters: Vec<Name>,
+        receiver: Option<Name>,
+        others: Option<Name>,
+        validates: bool,
+        respond: Option<Name>,
+        chain: Chain,
+        methods: BTreeMap<Name, String>,
+        bases: Many<Name>,
+        before: BTreeMap<Name, Chain>,
+        guard_fields: Vec<Name>,
+        middleware_methods: BTreeMap<Name, Chain>,
+        messages: bool,
+        ordered: bool,
+    }
+
+    /// Functions that a framework finds by itself.
+    Entry {
+        annotation: Many<Name>,
+        class_annotation: Many<Name>,
+        base: Many<Name>,
+        name: Option<Pattern>,
+        file: Option<Pattern>,
+        role: EntryRole,
+        protocol: Name,
+        method: String,
+        methods: Option<Operand>,
+        url: Option<Operand>,
+        url_annotation: Many<Name>,
+        setting: Option<Pattern>,
+        chain: Option<Chain>,
+    }
+
+    /// What a parameter or injected field receives.
+    Parameter {
+        annotation: Many<Name>,
+        r#type: Many<Name>,
+        name: Option<Pattern>,
+        function: Option<Pattern>,
+        protocol: Many<Name>,
+        is: Name,
+        key: Option<Operand>,
+    }
+
+    /// A flaw in a configuration file.
+    SettingCheck {
+        file: Option<Pattern>,
+        key: Pattern,
+        value: Option<Pattern>,
+        unless_file: Option<Pattern>,
+        unless_setting: Option<Pattern>,
+        rule: RuleId,
+        message: String,
+        confidence: Option<Confidence>,
+    }
+
+    /// A flaw that is the lack of something, reported where `mark` is set.
+    Absence {
+        mark: Name,
+        with: Many<Name>,
+        without: Many<Name>,
+        rule: RuleId,
+        message: String,
+        confidence: Option<Confidence>,
+    }
+}
+
+call_tables! {
+    Source in source {
+        label: LabelKind,
+        origin: Name,
+        key: Option<Operand>,
+        to: Option<Operand>,
+        traits: Many<Trait>,
+    }
+
+    Sink in sink {
+        rule: RuleId,
+        arg: Operand,
+        argv: bool,
+        label: Many<LabelKind>,
+        word: Many<Word>,
+        traits: Many<Trait>,
+        safe_after: Option<Pattern>,
+        only_after: Option<Pattern>,
+        confidence: Option<Confidence>,
+    }
+
+    Sanitizer in sanitizer {
+        arg: Option<Operand>,
+        cleans: RuleSet,
+    }
+
+    Guard in guard {
+        arg: Option<Operand>,
+        cleans: RuleSet,
+        on: Outcome,
+        traits: Many<Trait>,
+    }
+
+    Flow in flow {
+        from: Option<Operand>,
+        value: Option<Literal>,
+        to: Option<Operand>,
+        how: Carry,
+        adds: Many<Trait>,
+        drops: Many<Trait>,
+        undoes: RuleSet,
+        attribute: bool,
+    }
+
+    Callback in callback {
+        arg: Operand,
+        with: Vec<Operand>,
+        this: Option<Operand>,
+        result: CallbackResult,
+    }
+
+    Check in check {
+        rule: Option<RuleId>,
+        mark: Option<Name>,
+        at: Option<Operand>,
+        message: String,
+        confidence: Option<Confidence>,
+    }
+
+    Auth in auth {
+        grants: Status,
+        on: Outcome,
+        routes: Option<Operand>,
+        guards: Option<Operand>,
+        methods: Option<Operand>,
+    }
+
+    Data in data {
+        access: AccessMode,
+        table: Option<Operand>,
+        sql: Option<Operand>,
+        keys: Option<Operand>,
+        values: Option<Operand>,
+        to: Option<Operand>,
+    }
+
+    Route in route {
+        protocol: Name,
+        router: Option<Operand>,
+        each: Option<Operand>,
+        method: String,
+        methods: Option<Operand>,
+        url: Option<Operand>,
+        handler: Operand,
+        middleware: Option<Operand>,
+    }
+
+    Router in router {
+        parent: Option<Operand>,
+        prefix: Option<Operand>,
+        middleware: Option<Operand>,
+        body: Option<Operand>,
+    }
+
+    Mount in mount {
+        router: Option<Operand>,
+        child: Operand,
+        prefix: Option<Operand>,
+        replaces_prefix: bool,
+        middleware: Option<Operand>,
+    }
+
+    Middleware in middleware {
+        router: Option<Operand>,
+        global: bool,
+        default: bool,
+        protocol: Many<Name>,
+        prefix: Option<Operand>,
+        handler: Operand,
+        chain: Option<Chain>,
+    }
+}
+
+impl Protocol {
+    pub fn is_http(&self) -> bool {
+        !self.messages
+    }
+}
+
+impl Parameter {
+    /// Whether it speaks of any function's parameter, and not of a handler's or an injected one.
+    pub fn is_anywhere(&self) -> bool {
+        self.annotation.is_empty() && self.r#type.is_empty() && self.protocol.is_empty()
+    }
+}
+
+macro_rules! choices {
+    ($($(#[$doc:meta])* $name:ident { $($body:tt)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+        #[serde(rename_all = "kebab-case")]
+        pub enum $name {
+            #[default]
+            $($body)*
+        }
+    )*};
+}
+
+choices! {
+    /// How instances of a library type are modelled.
+    Holds { Object, Any, Text, Scalar, List, Set, Map, Builder, Wrapper }
+    ShapeTest { Text, Constant, Dynamic, Scalar, List, Map, Object, Library, Function, Null, Unknown }
+    /// What an identifier suggests.
+    Word { Password, Secret, Token, Credential, Privilege, Identity, Key, Personal, Anonymous, Shell, Login, Open, Admin, Limit }
+    Outcome { True, False, Return }
+    Carry { Derive, Whole, Same, Join }
+    CallbackResult { Value, Ignored, List, Join }
+    AccessMode { Read, Create, Update, Delete }
+    /// How middleware hands on to what follows it.
+    Chain { Next, Sequence, UntilResult, WhileTrue, Wrap }
+    EntryRole { Handler, Setup, Middleware }
+}

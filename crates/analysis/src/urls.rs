@@ -1,0 +1,44 @@
+//! Route paths: joining them, and matching them against patterns.
+
+/// One path after another, with one slash between them. A regex's anchors are dropped.
+pub fn join_urls(prefix: &str, rest: &str) -> String {
+    let [prefix, rest] = [prefix, rest].map(|part| part.trim_start_matches('^').trim_end_matches('$'));
+    match (prefix, rest) {
+        ("", only) | (only, "") => only.to_owned(),
+        _ => format!("{}/{}", prefix.trim_end_matches('/'), rest.trim_start_matches('/')),
+    }
+}
+
+/// Whether a route falls under a pattern, in which `**` is any number of segments and `*` or a variable is one.
+pub fn url_matches(pattern: &str, path: &str) -> bool {
+    fn matches(pattern: &[&str], path: &[&str]) -> bool {
+        match (pattern, path) {
+            ([], _) => path.is_empty(),
+            (["**", rest @ ..], _) => (0..=path.len()).any(|skipped| matches(rest, &path[skipped..])),
+            ([wanted, rest @ ..], [found, others @ ..]) => {
+                let is_wild =
+                    wanted.split_once('*').is_some_and(|(start, end)| found.starts_with(start) && found.ends_with(end));
+                (wanted == found || is_wild || is_variable(wanted)) && matches(rest, others)
+            }
+            _ => false,
+        }
+    }
+    let [mut pattern, path] =
+        [pattern, path].map(|url| url.split('/').filter(|part| !part.is_empty()).collect::<Vec<_>>());
+    pattern.dedup_by(|a, b| *a == "**" && *b == "**");
+    matches(&pattern, &path)
+}
+
+pub fn is_variable(segment: &str) -> bool {
+    segment.contains(['{', '<', '(', '[', '*']) || segment.starts_with(':')
+}
+
+/// Whether the path gives a variable a type that admits no text, as `<int:id>` does.
+pub fn is_numeric_variable(path: &str, name: &str) -> bool {
+    ["int", "float", "uuid"]
+        .iter()
+        .any(|ty| path.contains(&format!("<{ty}:{name}>")) || path.contains(&format!("{{{name}:{ty}}}")))
+        || [r"\d", "[0-9]"]
+            .iter()
+            .any(|digits| path.contains(&format!("<{name}>{digits}")) || path.contains(&format!("{{{name}:{digits}")))
+}

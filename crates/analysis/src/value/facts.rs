@@ -1,0 +1,116 @@
+//! What guards have established on the current path.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::{DataId, Label};
+use crate::spec::RuleSet;
+
+/// A fact about the request as a whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    #[default]
+    Authentication = 1,
+    Role,
+    RateLimit,
+    Csrf,
+    Public,
+    /// Inside a lock or transaction.
+    Lock,
+    /// A guard of unknown strength has run.
+    Unresolved,
+    /// Middleware that is known to guard nothing.
+    Nothing,
+}
+
+impl Status {
+    pub const ALL: [Status; 7] =
+        [Self::Authentication, Self::Role, Self::RateLimit, Self::Csrf, Self::Public, Self::Lock, Self::Unresolved];
+}
+
+/// For each piece of data, the rules that it can no longer break. Sorted by id.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Facts(Option<Arc<[(DataId, RuleSet)]>>);
+
+/// Facts under this id hold for all data, as when a response is declared to be JSON.
+const ALL_DATA: DataId = DataId(0);
+
+impl Facts {
+    pub fn about(ids: impl IntoIterator<Item = DataId>, rules: RuleSet) -> Self {
+        Self::from_entries(ids.into_iter().map(|id| (id, rules)).collect())
+    }
+
+    pub fn about_all(rules: RuleSet) -> Self {
+        Self::about([ALL_DATA], rules)
+    }
+
+    pub fn status(status: Status) -> Self {
+        let implied = (status == Status::Role).then_some(Status::Authentication);
+        Self::about(implied.into_iter().chain([status]).map(|status| DataId(status as u64)), RuleSet::ALL)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn has(&self, status: Status) -> bool {
+        !self.get(DataId(status as u64)).is_empty()
+    }
+
+    /// What is known about a label's data, or about any whole that it derives from.
+    pub fn cleaned(&self, label: &Label) -> RuleSet {
+        if self.is_empty() {
+            return RuleSet::NONE;
+        }
+        label.trail.steps().fold(self.get(ALL_DATA), |rules, step| rules.with(self.get(step.id)))
+    }
+
+    pub fn union(&self, other: &Facts) -> Facts {
+        match (&self.0, &other.0) {
+            (Some(mine), Some(theirs)) if mine != theirs => Self::from_entries([&mine[..], &theirs[..]].concat()),
+            (Some(_), _) => self.clone(),
+            (None, _) => other.clone(),
+        }
+    }
+
+    pub fn common(&self, other: &Facts) -> Facts {
+        if self == other { self.clone() } else { self.narrowed(|id, rules| rules.common(other.get(id))) }
+    }
+
+    pub fn without(&self, other: &Facts) -> Facts {
+        if self == other { Facts::default() } else { self.narrowed(|id, rules| rules.without(other.get(id))) }
+    }
+
+    /// The facts about particular data, less those about the request.
+    pub fn about_data(&self) -> Facts {
+        self.narrowed(|id, rules| if id.0 > Status::Nothing as u64 { rules } else { RuleSet::NONE })
+    }
+
+    pub fn narrowed(&self, keep: impl Fn(DataId, RuleSet) -> RuleSet) -> Facts {
+        Self::from_entries(self.entries().iter().map(|&(id, rules)| (id, keep(id, rules))).collect())
+    }
+
+    fn entries(&self) -> &[(DataId, RuleSet)] {
+        self.0.as_deref().unwrap_or_default()
+    }
+
+    fn get(&self, id: DataId) -> RuleSet {
+        let entries = self.entries();
+        entries.binary_search_by_key(&id, |entry| entry.0).map_or(RuleSet::NONE, |at| entries[at].1)
+    }
+
+    fn from_entries(mut entries: Vec<(DataId, RuleSet)>) -> Self {
+        entries.retain(|entry| !entry.1.is_empty());
+        entries.sort_unstable_by_key(|entry| entry.0);
+        entries.dedup_by(|next, kept| {
+            let same = next.0 == kept.0;
+            if same {
+                kept.1 = kept.1.with(next.1);
+            }
+            same
+        });
+        Self((!entries.is_empty()).then(|| entries.into()))
+    }
+}

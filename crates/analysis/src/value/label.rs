@@ -1,0 +1,187 @@
+//! Labels: where a value came from, and the way that it took.
+
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
+
+use lurcher_base::{Name, Site, StepKind};
+use rustc_hash::FxBuildHasher;
+use serde::Deserialize;
+
+use crate::spec::RuleSet;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LabelKind {
+    /// Chosen by the caller.
+    #[default]
+    Input,
+    /// Read from a table or other storage.
+    Stored,
+    /// Who is calling, as the server knows it.
+    Identity,
+    Exception,
+    /// The server's own configuration or environment.
+    Sensitive,
+    /// From a generator or clock that an outsider can predict.
+    Predictable,
+    /// The name of an entry in an archive.
+    Archive,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trait {
+    /// A number, boolean, enum or id, which can carry no syntax.
+    Scalar,
+    /// May still be an object or a list.
+    Structured,
+    /// A path with `..` resolved.
+    Normalised,
+    /// The host of the URL that it derives from.
+    Host,
+    /// The extension or media type of the file that it derives from.
+    Extension,
+    /// The name that a client gave to an upload.
+    FileName,
+    FastHash,
+    /// Under a password hash, a cipher or a signature.
+    Protected,
+    /// Its form is checked against a schema.
+    Validated,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Traits(u16);
+
+impl Traits {
+    pub fn has(self, wanted: Trait) -> bool {
+        self.0 >> wanted as u16 & 1 == 1
+    }
+
+    pub fn add(&mut self, added: Trait) {
+        self.0 |= 1 << added as u16;
+    }
+
+    pub fn remove(&mut self, removed: Trait) {
+        self.0 &= !(1 << removed as u16);
+    }
+}
+
+/// Identifies a piece of data by how it is reached, so that two reads of `body.code` share what is known about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct DataId(pub u64);
+
+impl DataId {
+    pub fn of(parts: impl Hash) -> Self {
+        // The top bit keeps clear of the small ids that `Facts` reserves.
+        Self(FxBuildHasher.hash_one(parts) | 1 << 63)
+    }
+}
+
+/// The steps that a label took, newest first.
+#[derive(Debug)]
+pub struct Trail {
+    pub previous: Option<Arc<Trail>>,
+    pub kind: StepKind,
+    pub site: Site,
+    /// What the data was after this step.
+    pub id: DataId,
+    pub length: u16,
+}
+
+impl Trail {
+    pub fn steps(&self) -> impl Iterator<Item = &Trail> {
+        std::iter::successors(Some(self), |step| step.previous.as_deref())
+    }
+}
+
+/// No reader follows a longer trace; past it, each step replaces the last.
+const MAX_TRAIL: u16 = 100;
+/// Past this many, a label is dropped if one as dangerous is already there.
+const MAX_LABELS: usize = 10;
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub kind: LabelKind,
+    pub traits: Traits,
+    /// How many of its steps were guessed.
+    pub assumptions: u8,
+    pub cleaned: RuleSet,
+    /// The part of the request (`query`, `cookie`), or the table.
+    pub origin: Name,
+    /// The last constant key on the way to it.
+    pub name: Name,
+    /// The skeleton of the text before it.
+    pub prefix: Option<Arc<str>>,
+    pub trail: Arc<Trail>,
+}
+
+/// Two labels that differ only in the way they took are one.
+impl PartialEq for Label {
+    fn eq(&self, other: &Self) -> bool {
+        self.id() == other.id()
+            && (self.kind, self.traits, self.cleaned) == (other.kind, other.traits, other.cleaned)
+            && self.prefix == other.prefix
+    }
+}
+
+impl Label {
+    pub fn new(kind: LabelKind, origin: Name, id: DataId, site: Site) -> Self {
+        let trail = Arc::new(Trail { previous: None, kind: StepKind::Source, site, id, length: 1 });
+        let (traits, cleaned) = Default::default();
+        Self { kind, traits, assumptions: 0, cleaned, origin, name: Name::default(), prefix: None, trail }
+    }
+
+    pub fn id(&self) -> DataId {
+        self.trail.id
+    }
+
+    pub fn source(&self) -> &Trail {
+        self.trail.steps().last().unwrap_or(&self.trail)
+    }
+
+    /// The same data, somewhere else.
+    pub fn step(&mut self, kind: StepKind, site: Site) {
+        if self.trail.site != site || kind == StepKind::Assumed {
+            self.push(kind, site, self.id());
+        }
+    }
+
+    /// A part or a transformation of the data. What is learnt about it says nothing about the whole.
+    pub fn derive(&mut self, by: impl Hash, site: Site) {
+        // A host or an extension keeps the id of its whole, for which a check of it speaks.
+        let stands_for_whole = self.traits.has(Trait::Host) || self.traits.has(Trait::Extension);
+        self.push(StepKind::Flow, site, if stands_for_whole { self.id() } else { DataId::of((self.id(), by)) });
+    }
+
+    /// The part under a constant key.
+    pub fn select(&mut self, key: Name, site: Site) {
+        self.derive(key, site);
+        self.name = key;
+    }
+
+    pub fn assume(&mut self, site: Site) {
+        self.assumptions = self.assumptions.saturating_add(1);
+        self.step(StepKind::Assumed, site);
+    }
+
+    fn push(&mut self, kind: StepKind, site: Site, id: DataId) {
+        let previous = self.trail.previous.as_ref().filter(|_| self.trail.length >= MAX_TRAIL).unwrap_or(&self.trail);
+        self.trail = Arc::new(Trail { length: previous.length + 1, previous: Some(previous.clone()), kind, site, id });
+    }
+
+    fn is_as_dangerous_as(&self, other: &Label) -> bool {
+        self.kind == other.kind
+            && other.cleaned.contains(self.cleaned)
+            && (other.traits.has(Trait::Scalar) || !self.traits.has(Trait::Scalar))
+    }
+}
+
+pub fn add_label(labels: &mut Vec<Label>, label: Label) {
+    match labels.iter().position(|known| *known == label) {
+        Some(at) if label.assumptions < labels[at].assumptions => labels[at] = label,
+        Some(_) => {}
+        None if labels.len() >= MAX_LABELS && labels.iter().any(|known| known.is_as_dangerous_as(&label)) => {}
+        None => labels.push(label),
+    }
+}

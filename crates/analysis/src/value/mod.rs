@@ -1,0 +1,223 @@
+//! Abstract values: what a value may be, where it came from, and what testing it would prove.
+
+mod facts;
+mod label;
+mod object;
+mod shape;
+mod text;
+
+use std::sync::Arc;
+
+pub use facts::*;
+pub use label::*;
+pub use object::*;
+pub use shape::*;
+use smallvec::{SmallVec, smallvec};
+pub use text::*;
+
+/// The default knows nothing and carries nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Value(Option<Arc<Parts>>);
+
+#[derive(Clone, Debug, PartialEq)]
+struct Parts {
+    /// Never empty.
+    shapes: SmallVec<[Shape; 1]>,
+    labels: Vec<Label>,
+    implies: Option<Arc<Implies>>,
+}
+
+/// What holds once a value is found to be true or false. Null counts as false.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Implies {
+    pub if_true: Facts,
+    pub if_false: Facts,
+    /// The outcome of a test that the value has already met on this path.
+    pub leans: Option<bool>,
+}
+
+impl Implies {
+    pub fn when(outcome: bool, facts: Facts) -> Self {
+        let implies = Self { if_true: facts, ..Self::default() };
+        if outcome { implies } else { implies.negated() }
+    }
+
+    pub fn negated(self) -> Self {
+        Self { if_true: self.if_false, if_false: self.if_true, leans: self.leans.map(|leans| !leans) }
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Some(a), Some(b)) => Arc::ptr_eq(a, b) || a == b,
+            (a, b) => a.is_none() && b.is_none(),
+        }
+    }
+}
+
+impl From<Shape> for Value {
+    fn from(shape: Shape) -> Self {
+        Self::new(shape, Vec::new())
+    }
+}
+
+impl Value {
+    pub const UNKNOWN: Value = Value(None);
+
+    pub fn new(shape: Shape, labels: Vec<Label>) -> Self {
+        if matches!(shape, Shape::Unknown) && labels.is_empty() {
+            return Self::UNKNOWN;
+        }
+        Self(Some(Arc::new(Parts { shapes: smallvec![shape], labels, implies: None })))
+    }
+
+    pub fn text(text: &str) -> Self {
+        Shape::Text(Text::new(text)).into()
+    }
+
+    /// True, false, or not known which.
+    pub fn boolean(truth: Option<bool>) -> Self {
+        truth.map_or(Shape::Scalar, Shape::Bool).into()
+    }
+
+    pub fn shapes(&self) -> &[Shape] {
+        self.0.as_ref().map_or(&[Shape::Unknown], |parts| &parts.shapes)
+    }
+
+    /// Its own labels, not those of what it holds.
+    pub fn labels(&self) -> &[Label] {
+        self.0.as_ref().map_or(&[], |parts| &parts.labels)
+    }
+
+    pub fn has(&self, kind: LabelKind) -> bool {
+        self.labels().iter().any(|label| label.kind == kind)
+    }
+
+    pub fn implies(&self) -> Implies {
+        self.0.as_ref().and_then(|parts| parts.implies.as_deref()).cloned().unwrap_or_default()
+    }
+
+    pub fn single(&self) -> Option<&Shape> {
+        if let [shape] = self.shapes() { Some(shape) } else { None }
+    }
+
+    pub fn as_int(&self) -> Option<i64> {
+        if let Some(&Shape::Int(value)) = self.single() { Some(value) } else { None }
+    }
+
+    /// The text, if it can only be this one.
+    pub fn as_str(&self) -> Option<&str> {
+        if let Some(Shape::Text(text)) = self.single() { text.exact() } else { None }
+    }
+
+    pub fn as_object(&self) -> Option<ObjectId> {
+        if let Some(&Shape::Object(id)) = self.single() { Some(id) } else { None }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.single(), Some(Shape::Null))
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
+        self.shapes().iter().filter_map(|shape| if let Shape::Object(id) = shape { Some(*id) } else { None })
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &Text> {
+        self.shapes().iter().filter_map(|shape| if let Shape::Text(text) = shape { Some(text) } else { None })
+    }
+
+    pub fn with_labels(mut self, labels: Vec<Label>) -> Self {
+        if !labels.is_empty() || !self.labels().is_empty() {
+            self.parts().labels = labels;
+        }
+        self
+    }
+
+    pub fn plus_labels(mut self, labels: impl IntoIterator<Item = Label>) -> Self {
+        for label in labels {
+            add_label(&mut self.parts().labels, label);
+        }
+        self
+    }
+
+    pub fn map_labels(mut self, change: impl FnMut(&mut Label)) -> Self {
+        if !self.labels().is_empty() {
+            self.parts().labels.iter_mut().for_each(change);
+        }
+        self
+    }
+
+    /// With no shapes given, it keeps its own.
+    pub fn with_shapes(mut self, shapes: impl IntoIterator<Item = Shape>) -> Self {
+        let mut merged = SmallVec::new();
+        shapes.into_iter().for_each(|shape| add_shape(&mut merged, shape, Merge::Join));
+        if !merged.is_empty() && merged[..] != *self.shapes() {
+            self.parts().shapes = merged;
+        }
+        self
+    }
+
+    pub fn with_implies(mut self, implies: Implies) -> Self {
+        if implies != self.implies() {
+            self.parts().implies = (implies != Implies::default()).then(|| Arc::new(implies));
+        }
+        self
+    }
+
+    /// Moves facts that a join is about to lose into the value itself.
+    pub fn baked(self, facts: &Facts) -> Self {
+        if facts.is_empty() {
+            return self;
+        }
+        let Implies { if_true, if_false, leans } = self.implies();
+        self.map_labels(|label| label.cleaned = label.cleaned.with(facts.cleaned(label))).with_implies(Implies {
+            if_true: if_true.union(facts),
+            if_false: if_false.union(facts),
+            leans,
+        })
+    }
+
+    pub fn join(self, other: &Value) -> Self {
+        self.merge(other, Merge::Join)
+    }
+
+    pub fn merge(mut self, other: &Value, how: Merge) -> Self {
+        if self == *other {
+            return self;
+        }
+        let (mine, theirs) = (self.implies(), other.implies());
+        let side = |outcome: bool, a: &Facts, b: &Facts| match (self.may_be(outcome), other.may_be(outcome)) {
+            (true, true) => a.common(b),
+            (true, false) => a.clone(),
+            (false, _) => b.clone(),
+        };
+        let implies = Implies {
+            if_true: side(true, &mine.if_true, &theirs.if_true),
+            if_false: side(false, &mine.if_false, &theirs.if_false),
+            leans: [true, false].into_iter().find(|&outcome| {
+                (mine.leans.is_some() || theirs.leans.is_some()) && !self.may_be(!outcome) && !other.may_be(!outcome)
+            }),
+        };
+        for shape in other.shapes() {
+            if !self.shapes().contains(shape) {
+                add_shape(&mut self.parts().shapes, shape.clone(), how);
+            }
+        }
+        self.plus_labels(other.labels().iter().cloned()).with_implies(implies)
+    }
+
+    /// The join of some values; nothing if there are none.
+    pub fn any_of(values: impl IntoIterator<Item = Value>) -> Option<Value> {
+        values.into_iter().reduce(|joined, value| joined.join(&value))
+    }
+
+    fn may_be(&self, outcome: bool) -> bool {
+        self.implies().leans != Some(!outcome) && self.shapes().iter().any(|shape| shape.truth() != Some(!outcome))
+    }
+
+    fn parts(&mut self) -> &mut Parts {
+        let unknown = || Arc::new(Parts { shapes: smallvec![Shape::Unknown], labels: Vec::new(), implies: None });
+        Arc::make_mut(self.0.get_or_insert_with(unknown))
+    }
+}

@@ -1,0 +1,214 @@
+//! What the heap holds: collections, instances, classes, modules and captured variables.
+
+use std::sync::Arc;
+
+use lurcher_base::{FileId, Name};
+use lurcher_ir::FuncId;
+
+use super::{ClassRef, Library, Shape, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ObjectId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Key {
+    Name(Name),
+    Position(i64),
+}
+
+impl Key {
+    pub fn of(shape: &Shape) -> Option<Key> {
+        match shape {
+            Shape::Int(position) => Some(Key::Position(*position)),
+            Shape::Text(text) => text.exact().map(|text| Key::Name(text.into())),
+            _ => None,
+        }
+    }
+
+    pub fn value(self) -> Value {
+        match self {
+            Key::Name(name) => Value::text(&name),
+            Key::Position(position) => Shape::Int(position).into(),
+        }
+    }
+}
+
+impl From<Name> for Key {
+    fn from(name: Name) -> Self {
+        Key::Name(name)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClassInfo {
+    pub code: ClassRef,
+    /// The variables that its methods capture.
+    pub scope: Option<ObjectId>,
+    /// Every class and library type that members are sought in after this one, in order.
+    pub ancestors: Vec<Ancestor>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ancestor {
+    Class(ObjectId),
+    Library(Name),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    List,
+    Tuple,
+    Set,
+    /// Its items are kept in `rest`.
+    Channel,
+    Map,
+    /// Mutable text, kept in `rest`.
+    Builder,
+    /// An instance of a project class. If it is `open`, it may be one of a subclass.
+    Instance(ObjectId),
+    /// An instance of a library type.
+    Library,
+    /// A callable, kept in `rest`, under a library's decorator.
+    Wrapper,
+    Class(Arc<ClassInfo>),
+    Module(FileId),
+    Scope {
+        function: FuncId,
+        parent: Option<ObjectId>,
+    },
+}
+
+/// Above any hand-written table; further entries share `rest`.
+const MAX_ENTRIES: usize = 256;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Object {
+    pub kind: Kind,
+    pub library: Option<Library>,
+    pub fields: Vec<(Key, Value)>,
+    /// What is stored under keys that are not known.
+    pub rest: Option<Value>,
+    /// Those keys.
+    pub rest_keys: Option<Value>,
+    /// It may hold more than is listed here.
+    pub open: bool,
+}
+
+impl Object {
+    pub const fn new(kind: Kind) -> Self {
+        Self { kind, library: None, fields: Vec::new(), rest: None, rest_keys: None, open: false }
+    }
+
+    pub fn sequence(kind: Kind, items: impl IntoIterator<Item = Value>) -> Self {
+        let mut object = Self::new(kind);
+        items.into_iter().for_each(|item| object.push(item));
+        object
+    }
+
+    /// A collection of any number of such items.
+    pub fn of_unknown_size(kind: Kind, item: Value) -> Self {
+        Self { rest: Some(item), ..Self::new(kind) }
+    }
+
+    pub fn is_sequence(&self) -> bool {
+        matches!(self.kind, Kind::List | Kind::Tuple | Kind::Set | Kind::Channel)
+    }
+
+    pub fn is_collection(&self) -> bool {
+        self.is_sequence() || self.kind == Kind::Map
+    }
+
+    /// Whether it holds data, as opposed to code and its variables.
+    pub fn is_data(&self) -> bool {
+        !matches!(self.kind, Kind::Class(_) | Kind::Module(_) | Kind::Scope { .. } | Kind::Wrapper)
+    }
+
+    /// Whether `fields` is all that it holds.
+    pub fn is_exact(&self) -> bool {
+        !self.open && self.rest.is_none()
+    }
+
+    pub fn get(&self, key: impl Into<Key>) -> Option<&Value> {
+        let key = key.into();
+        self.fields.iter().find(|field| field.0 == key).map(|field| &field.1)
+    }
+
+    pub fn set(&mut self, key: impl Into<Key>, value: Value) {
+        let key = key.into();
+        let is_full = self.fields.len() >= MAX_ENTRIES && self.is_collection();
+        match self.fields.iter_mut().find(|field| field.0 == key) {
+            Some(field) => field.1 = value,
+            None if is_full => self.add_rest(&value),
+            None => self.fields.push((key, value)),
+        }
+    }
+
+    pub fn remove(&mut self, key: Key) -> Option<Value> {
+        let at = self.fields.iter().position(|field| field.0 == key)?;
+        let removed = self.fields.remove(at).1;
+        self.renumber();
+        Some(removed)
+    }
+
+    pub fn push(&mut self, item: Value) {
+        if self.is_exact() && self.fields.len() < MAX_ENTRIES {
+            self.fields.push((Key::Position(self.fields.len() as i64), item));
+        } else if self.kind == Kind::List && item.labels().is_empty() && item.as_object().is_some() {
+            // Lists of routes and handlers often hold something unknown too, and must not blur.
+            self.add_unordered(item);
+        } else {
+            self.add_rest(&item);
+        }
+    }
+
+    /// Keeps an item apart from the others though its position is not known.
+    pub fn add_unordered(&mut self, item: Value) {
+        self.open = true;
+        self.set(Key::Position(self.fields.len() as i64), item);
+    }
+
+    /// Stores under a key that may not be known. An unknown key may be any, so nothing is overwritten.
+    pub fn put(&mut self, key: &Value, value: Value) {
+        let fits = |key: &Key| {
+            !self.is_sequence() || self.get(*key).is_some() || *key == Key::Position(self.fields.len() as i64)
+        };
+        match key.single().and_then(Key::of).filter(fits) {
+            Some(key) => self.set(key, value),
+            None => {
+                self.add_rest(&value);
+                if !self.is_sequence() {
+                    self.add_rest_key(key);
+                }
+            }
+        }
+    }
+
+    pub fn insert(&mut self, position: usize, item: Value) {
+        self.fields.insert(position.min(self.fields.len()), (Key::Position(0), item));
+        self.renumber();
+    }
+
+    pub fn add_rest(&mut self, value: &Value) {
+        self.rest = Value::any_of(self.rest.take().into_iter().chain([value.clone()]));
+    }
+
+    pub fn add_rest_key(&mut self, key: &Value) {
+        self.rest_keys = Value::any_of(self.rest_keys.take().into_iter().chain([key.clone()]));
+    }
+
+    /// Forgets which item is where.
+    pub fn shuffle(&mut self) {
+        self.rest = Value::any_of(self.values().cloned());
+        self.fields.clear();
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.fields.iter().map(|field| &field.1).chain(&self.rest)
+    }
+
+    fn renumber(&mut self) {
+        if self.is_sequence() {
+            self.fields.iter_mut().zip(0..).for_each(|(field, position)| field.0 = Key::Position(position));
+        }
+    }
+}

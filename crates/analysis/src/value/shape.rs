@@ -1,0 +1,146 @@
+//! What a value may be.
+
+use std::sync::Arc;
+
+use lurcher_base::{FileId, Name};
+use lurcher_ir::{ClassId, FuncId};
+use smallvec::SmallVec;
+
+use super::{Key, ObjectId, Text, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FuncRef {
+    pub file: FileId,
+    pub id: FuncId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ClassRef {
+    pub file: FileId,
+    pub id: ClassId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Closure {
+    pub function: FuncRef,
+    /// The captured variables.
+    pub scope: Option<ObjectId>,
+}
+
+/// Something from outside the project.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Library {
+    /// How it was reached, such as `sqlite3.connect().cursor`.
+    pub path: Name,
+    /// The project class that it was reached through, such as the model of a query.
+    pub owner: Option<ObjectId>,
+}
+
+impl Library {
+    pub fn at(path: Name) -> Self {
+        Self { path, owner: None }
+    }
+}
+
+/// A callable with its receiver or first arguments supplied.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bound {
+    pub callee: Value,
+    pub receiver: Option<Value>,
+    pub arguments: Vec<Value>,
+    /// Its first argument becomes the callee's receiver.
+    pub takes_receiver: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    Unknown,
+    Null,
+    Bool(bool),
+    Int(i64),
+    /// Some number or boolean.
+    Scalar,
+    Text(Text),
+    /// Also a class or a module.
+    Object(ObjectId),
+    /// Some instance of this class or of a subclass.
+    Instance(ObjectId),
+    Function(Closure),
+    Bound(Arc<Bound>),
+    Library(Library),
+    /// A project package: a folder in Python and Go, a dotted name on the JVM.
+    Package(Name),
+    Pointer(ObjectId, Key),
+    /// Calling it lets the request through the current middleware.
+    Next,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Merge {
+    Join,
+    /// Gives up constants at once, so that a loop settles.
+    Widen,
+}
+
+/// Enough for a `switch` that picks a constant; beyond it constants are merged.
+const MAX_CONSTANTS: usize = 4;
+/// Enough for a table of handlers; further alternatives are read as unknown.
+const MAX_SHAPES: usize = 16;
+
+impl Shape {
+    pub fn method(callee: Value, receiver: Value) -> Self {
+        Self::Bound(Arc::new(Bound { callee, receiver: Some(receiver), arguments: Vec::new(), takes_receiver: false }))
+    }
+
+    /// Its truth as far as the shape alone tells. An empty Python collection is the interpreter's to judge.
+    pub fn truth(&self) -> Option<bool> {
+        match self {
+            Self::Null => Some(false),
+            Self::Bool(value) => Some(*value),
+            Self::Int(value) => Some(*value != 0),
+            Self::Text(text) => text.truth(),
+            Self::Unknown | Self::Scalar | Self::Instance(_) | Self::Library(_) => None,
+            _ => Some(true),
+        }
+    }
+
+    pub fn is_constant(&self) -> bool {
+        match self {
+            Self::Text(text) => text.exact().is_some(),
+            _ => matches!(self, Self::Null | Self::Bool(_) | Self::Int(_)),
+        }
+    }
+
+    fn is_number(&self) -> bool {
+        matches!(self, Self::Int(_) | Self::Scalar)
+    }
+}
+
+pub(super) fn add_shape(shapes: &mut SmallVec<[Shape; 1]>, shape: Shape, how: Merge) {
+    if shapes.contains(&shape) {
+        return;
+    }
+    let limit = if how == Merge::Widen { 1 } else { MAX_CONSTANTS };
+    let is_text = |shape: &Shape| matches!(shape, Shape::Text(_));
+    let shape = match shape {
+        Shape::Int(_) | Shape::Scalar
+            if shapes.contains(&Shape::Scalar) || shapes.iter().filter(|it| it.is_number()).count() >= limit =>
+        {
+            shapes.retain(|known| !known.is_number());
+            Shape::Scalar
+        }
+        Shape::Text(text) if shapes.iter().filter(|it| is_text(it)).count() >= limit => {
+            let merged = shapes.iter().fold(text, |merged, known| match known {
+                Shape::Text(known) => merged.common(known),
+                _ => merged,
+            });
+            shapes.retain(|known| !is_text(known));
+            Shape::Text(merged)
+        }
+        _ if shapes.len() >= MAX_SHAPES => Shape::Unknown,
+        shape => shape,
+    };
+    if !shapes.contains(&shape) {
+        shapes.push(shape);
+    }
+}

@@ -33,6 +33,9 @@ pub enum Member<'a> {
 /// Deeper than any real hierarchy; it ends a cycle.
 const MAX_ANCESTORS: usize = 48;
 
+/// Of the types that have an interface's first method, only this many of the nearest are tried.
+const MAX_STRUCTURAL_CANDIDATES: usize = 48;
+
 impl<'a> Machine<'a> {
     pub(super) fn class_info(&self, class: ObjectId) -> Option<Arc<ClassInfo>> {
         if let Kind::Class(info) = &self.object(class).kind { Some(info.clone()) } else { None }
@@ -190,8 +193,7 @@ impl<'a> Machine<'a> {
             return Member::Value(value);
         }
         let own = code.methods.iter().filter(|&&id| module[id].name == name).map(|&id| FuncRef { file, id });
-        let outside = self.program.extensions.get(&name).filter(|_| family == Family::Go).into_iter().flatten();
-        let outside = outside.copied().filter(|&method| self.program.is_method_of(method, info.code));
+        let outside = self.program.outside_methods(info.code).iter().filter(|it| it.0 == name).map(|it| it.1);
         let fits = |method: &FuncRef| {
             let function = self.program.function(*method);
             let counts = |count| family != Family::Jvm || accepts(function, count);
@@ -229,10 +231,15 @@ impl<'a> Machine<'a> {
             let (program, code) = (self.program, self.program.class(info.code));
             let names: Vec<Name> = code.methods.iter().map(|&id| program.module(info.code.file)[id].name).collect();
             let having_first = names.first().and_then(|name| program.extensions.get(name)).into_iter().flatten();
-            let owners: Vec<_> = having_first.filter_map(|&method| program.owner_of(method)).collect();
+            let mut methods: Vec<FuncRef> = having_first.copied().collect();
+            let path = |file| &program.snapshot()[file].path;
+            methods.sort_by_cached_key(|it| {
+                std::cmp::Reverse(crate::link::closeness(path(it.file), path(info.code.file)))
+            });
+            let owners = methods.into_iter().take(MAX_STRUCTURAL_CANDIDATES).filter_map(|it| program.owner_of(it));
             // Embedding is not inheritance: a struct never stands for those that embed it.
             found.clear();
-            for owner in owners.into_iter().filter(|owner| program.share_service(owner.file, info.code.file)) {
+            for owner in owners.filter(|owner| program.share_service(owner.file, info.code.file)) {
                 let Some(owner) = self.class_object(owner) else { continue };
                 let has = |name: &Name| {
                     matches!(self.class_member(owner, *name, Lookup::Call(None), None), Member::Methods(..))

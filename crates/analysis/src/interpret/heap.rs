@@ -4,6 +4,7 @@
 
 use std::rc::Rc;
 
+use super::trie::Trie;
 use super::{Flow, Left, Machine};
 use crate::value::{Facts, Kind, Merge, Object, ObjectId, Shape, Value};
 
@@ -17,7 +18,7 @@ pub struct State {
 
 #[derive(Clone, Default)]
 pub struct Heap {
-    own: Slot,
+    own: Trie,
     /// This path's versions of the world's objects.
     pub changed: Rc<Vec<(ObjectId, Rc<Object>)>>,
 }
@@ -25,74 +26,7 @@ pub struct Heap {
 impl Heap {
     /// An object that this path has made or changed.
     pub fn get(&self, id: ObjectId) -> Option<&Object> {
-        self.changed.iter().find(|entry| entry.0 == id).map(|entry| &*entry.1).or_else(|| self.own.get(id, 0))
-    }
-}
-
-/// A trie on an id's digits, lowest first.
-#[derive(Clone, Default)]
-enum Slot {
-    #[default]
-    Empty,
-    Leaf(ObjectId, Rc<Object>),
-    Branch(Rc<[Slot; 16]>),
-}
-
-fn digit(id: ObjectId, depth: u32) -> usize {
-    (id.0 >> (4 * depth) & 15) as usize
-}
-
-impl Slot {
-    fn get(&self, id: ObjectId, depth: u32) -> Option<&Object> {
-        match self {
-            Slot::Empty => None,
-            Slot::Leaf(found, object) => (*found == id).then_some(object),
-            Slot::Branch(slots) => slots[digit(id, depth)].get(id, depth + 1),
-        }
-    }
-
-    fn entry(&mut self, id: ObjectId, depth: u32, make: impl FnOnce() -> Object) -> &mut Rc<Object> {
-        if matches!(self, Slot::Empty) {
-            *self = Slot::Leaf(id, Rc::new(make()));
-        } else if !matches!(self, Slot::Leaf(found, _) if *found == id) {
-            return self.children(depth)[digit(id, depth)].entry(id, depth + 1, make);
-        }
-        let Slot::Leaf(_, object) = self else { unreachable!("every other case has returned") };
-        object
-    }
-
-    /// Turns a leaf into a branch first.
-    fn children(&mut self, depth: u32) -> &mut [Slot; 16] {
-        if let Slot::Leaf(id, _) = *self {
-            let mut slots: [Slot; 16] = Default::default();
-            slots[digit(id, depth)] = std::mem::take(self);
-            *self = Slot::Branch(Rc::new(slots));
-        }
-        let Slot::Branch(slots) = self else { unreachable!("an empty slot has no children") };
-        Rc::make_mut(slots)
-    }
-
-    fn absorb(&mut self, other: &Slot, depth: u32, join: &mut Join) {
-        match (&mut *self, other) {
-            (_, Slot::Empty) => {}
-            (Slot::Empty, _) => *self = other.clone(),
-            (Slot::Branch(mine), Slot::Branch(theirs)) if Rc::ptr_eq(mine, theirs) => {}
-            (Slot::Leaf(id, mine), Slot::Leaf(same, theirs)) if id == same => join.objects(mine, theirs),
-            (_, Slot::Leaf(id, _)) => self.children(depth)[digit(*id, depth)].absorb(other, depth + 1, join),
-            (_, Slot::Branch(theirs)) => {
-                for (mine, theirs) in self.children(depth).iter_mut().zip(theirs.iter()) {
-                    mine.absorb(theirs, depth + 1, join);
-                }
-            }
-        }
-    }
-
-    fn drain(self, take: &mut impl FnMut(ObjectId, Rc<Object>)) {
-        match self {
-            Slot::Empty => {}
-            Slot::Leaf(id, object) => take(id, object),
-            Slot::Branch(slots) => Rc::unwrap_or_clone(slots).into_iter().for_each(|slot| slot.drain(take)),
-        }
+        self.changed.iter().find(|entry| entry.0 == id).map(|entry| &*entry.1).or_else(|| self.own.get(id))
     }
 }
 
@@ -169,15 +103,15 @@ impl Machine<'_> {
     pub(super) fn object(&self, id: ObjectId) -> &Object {
         let heap = &self.state.heap;
         if id.0 >= self.world.size() {
-            return heap.own.get(id, 0).unwrap_or(&LOST);
+            return heap.own.get(id).unwrap_or(&LOST);
         }
         let changed = heap.changed.iter().find(|entry| entry.0 == id).map(|entry| &*entry.1);
-        changed.or_else(|| self.world.object(id)).or_else(|| heap.own.get(id, 0)).unwrap_or(&LOST)
+        changed.or_else(|| self.world.object(id)).or_else(|| heap.own.get(id)).unwrap_or(&LOST)
     }
 
     pub(super) fn object_mut(&mut self, id: ObjectId) -> &mut Object {
         let Some(original) = self.world.object(id) else {
-            return Rc::make_mut(self.state.heap.own.entry(id, 0, || LOST.clone()));
+            return Rc::make_mut(self.state.heap.own.entry(id, || LOST.clone()));
         };
         let changed = Rc::make_mut(&mut self.state.heap.changed);
         let at = changed.iter().position(|entry| entry.0 == id).unwrap_or_else(|| {
@@ -190,7 +124,7 @@ impl Machine<'_> {
     pub(super) fn allocate(&mut self, object: Object) -> ObjectId {
         let id = ObjectId(self.next_object);
         self.next_object += 1;
-        self.state.heap.own.entry(id, 0, || object);
+        self.state.heap.own.entry(id, || object);
         id
     }
 
@@ -220,7 +154,7 @@ impl Machine<'_> {
         mine.facts = facts;
         join.values(value, &other.1);
         mine.locals.iter_mut().zip(&theirs.locals).for_each(|(mine, theirs)| join.slots(mine, theirs));
-        mine.heap.own.absorb(&theirs.heap.own, 0, &mut join);
+        mine.heap.own.absorb(&theirs.heap.own, &mut |mine, theirs| join.objects(mine, theirs));
         if !Rc::ptr_eq(&mine.heap.changed, &theirs.heap.changed) {
             let changed = Rc::make_mut(&mut mine.heap.changed);
             for (id, _) in theirs.heap.changed.iter() {

@@ -30,6 +30,7 @@ mod statements;
 mod strings;
 mod summaries;
 mod tasks;
+mod trie;
 mod types;
 
 use std::borrow::Cow;

@@ -66,11 +66,13 @@ pub struct Program<'a> {
     members: FxHashMap<(Name, Name), SmallVec<[FileId; 1]>>,
     /// JVM packages and their parents, and folders that hold Python.
     packages: FxHashSet<Name>,
-    services: FxHashSet<&'a str>,
+    /// The root folder of each file's service.
+    file_services: Vec<&'a str>,
     /// Templates and mapper files, by file name less extensions and by namespace.
     templates: FxHashMap<&'a str, Vec<FileId>>,
     /// Go methods and Kotlin extensions, by name.
     pub extensions: FxHashMap<Name, Vec<FuncRef>>,
+    outside_methods: FxHashMap<ClassRef, Vec<(Name, FuncRef)>>,
 }
 
 impl<'a> Program<'a> {
@@ -81,6 +83,7 @@ impl<'a> Program<'a> {
             module.as_ref().map(|module| resolver.links(FileId(index as u32), module, &is_library)).unwrap_or_default()
         };
         let manifests = project.snapshot.files().iter().filter(|file| MANIFESTS.contains(&file.name()));
+        let services: FxHashSet<&str> = manifests.map(SourceFile::folder).collect();
         let mut program = Self {
             project,
             specs,
@@ -88,13 +91,28 @@ impl<'a> Program<'a> {
             files: project.modules.par_iter().enumerate().map(links).collect(),
             members: FxHashMap::default(),
             packages: resolver.python.folders.iter().map(|&folder| folder.into()).collect(),
-            services: manifests.map(SourceFile::folder).collect(),
+            file_services: Vec::new(),
             templates: FxHashMap::default(),
             extensions: FxHashMap::default(),
+            outside_methods: FxHashMap::default(),
             has_project_specs: Family::ALL.iter().any(|&family| specs.known(family, "<project>").is_named),
             resolver,
         };
         project.code().for_each(|(file, module)| program.index(file, module));
+        let mut methods: Vec<FuncRef> = program.extensions.values().flatten().copied().collect();
+        methods.sort_unstable();
+        for method in methods {
+            if let Some(owner) = program.owner_of(method) {
+                let name = program.function(method).name;
+                program.outside_methods.entry(owner).or_default().push((name, method));
+            }
+        }
+        program.file_services = project
+            .snapshot
+            .files()
+            .iter()
+            .map(|file| folders_up(file.folder()).find(|folder| services.contains(folder)).unwrap_or_default())
+            .collect();
         program
     }
 
@@ -170,9 +188,9 @@ impl<'a> Program<'a> {
             .find_map(|item| if let Item::Class(id) = *item { Some(ClassRef { file, id }) } else { None })
     }
 
-    pub fn is_method_of(&self, method: FuncRef, class: ClassRef) -> bool {
-        let name = self.function(method).extends.as_ref().and_then(|ty| ty.path.last());
-        name == Some(&self.class(class).name) && self.owner_of(method) == Some(class)
+    /// The methods that a Go type is given outside its own text, with their names.
+    pub fn outside_methods(&self, class: ClassRef) -> &[(Name, FuncRef)] {
+        self.outside_methods.get(&class).map_or(&[], Vec::as_slice)
     }
 
     /// The names of the libraries with specs that the project imports.
@@ -212,7 +230,7 @@ impl<'a> Program<'a> {
 
     /// The root folder of the service that a file belongs to.
     pub fn service(&self, file: FileId) -> &'a str {
-        folders_up(self.snapshot()[file].folder()).find(|folder| self.services.contains(folder)).unwrap_or_default()
+        self.file_services[file.index()]
     }
 
     /// Whether one file's service is the other's, or holds it.

@@ -81,15 +81,7 @@ impl<'a> Machine<'a> {
             self.add_entry(entry, &whole, None, site);
         }
         class_notes.iter().for_each(|note| drop(self.apply_note(note)));
-        let outside = self
-            .program
-            .extensions
-            .values()
-            .flatten()
-            .filter(|_| self.family() == Family::Go && specs.iter().any(|it| !it.base.is_empty()));
-        let mut outside: Vec<_> =
-            outside.copied().filter(|&method| self.program.is_method_of(method, info.code)).collect();
-        outside.sort_unstable();
+        let outside = self.program.outside_methods(info.code).iter().map(|method| method.1);
         for function in code.methods.iter().map(|&id| FuncRef { file: info.code.file, id }).chain(outside) {
             let method = self.program.function(function);
             let notes = if function.file == self.file() { self.notes_on(&method.annotations) } else { Vec::new() };

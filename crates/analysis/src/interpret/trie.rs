@@ -1,0 +1,115 @@
+//! A persistent map from object ids. Objects made together lie together, so a join adopts them a subtree at a time.
+
+use std::rc::Rc;
+
+use crate::value::{Object, ObjectId};
+
+#[derive(Clone, Default)]
+pub struct Trie {
+    root: Slot,
+    /// How many hexadecimal digits of an id the branches spell.
+    height: u32,
+    /// The digits above those, which all its ids share.
+    prefix: u64,
+}
+
+#[derive(Clone, Default)]
+enum Slot {
+    #[default]
+    Empty,
+    Leaf(Rc<Object>),
+    Branch(Rc<[Slot; 16]>),
+}
+
+fn above(id: ObjectId, digits: u32) -> u64 {
+    u64::from(id.0) >> (4 * digits)
+}
+
+impl Trie {
+    pub fn get(&self, id: ObjectId) -> Option<&Object> {
+        let mut slot = (above(id, self.height) == self.prefix).then_some(&self.root)?;
+        for level in (0..self.height).rev() {
+            let Slot::Branch(slots) = slot else { return None };
+            slot = &slots[above(id, level) as usize & 15];
+        }
+        if let Slot::Leaf(object) = slot { Some(object) } else { None }
+    }
+
+    pub fn entry(&mut self, id: ObjectId, make: impl FnOnce() -> Object) -> &mut Rc<Object> {
+        if matches!(self.root, Slot::Empty) {
+            (self.height, self.prefix) = (1, above(id, 1));
+        }
+        while above(id, self.height) != self.prefix {
+            self.grow();
+        }
+        let slot = (0..self.height)
+            .rev()
+            .fold(&mut self.root, |slot, level| &mut slot.children()[above(id, level) as usize & 15]);
+        if matches!(slot, Slot::Empty) {
+            *slot = Slot::Leaf(Rc::new(make()));
+        }
+        let Slot::Leaf(object) = slot else { unreachable!("the lowest level holds only leaves") };
+        object
+    }
+
+    /// Adds what only the other has, and calls `join` where both have different versions.
+    pub fn absorb(&mut self, other: &Trie, join: &mut impl FnMut(&mut Rc<Object>, &Object)) {
+        match (&self.root, &other.root) {
+            (_, Slot::Empty) => return,
+            (Slot::Empty, _) => return self.clone_from(other),
+            _ => {}
+        }
+        while self.height < other.height || other.prefix >> (4 * (self.height - other.height)) != self.prefix {
+            self.grow();
+        }
+        let levels = (0..self.height - other.height).rev();
+        let slot = levels
+            .fold(&mut self.root, |slot, level| &mut slot.children()[(other.prefix >> (4 * level)) as usize & 15]);
+        slot.absorb(&other.root, join);
+    }
+
+    pub fn drain(self, take: &mut impl FnMut(ObjectId, Rc<Object>)) {
+        self.root.drain(self.prefix, take);
+    }
+
+    fn grow(&mut self) {
+        let old = std::mem::take(&mut self.root);
+        self.root.children()[self.prefix as usize & 15] = old;
+        (self.height, self.prefix) = (self.height + 1, self.prefix >> 4);
+    }
+}
+
+impl Slot {
+    fn children(&mut self) -> &mut [Slot; 16] {
+        if matches!(self, Slot::Empty) {
+            *self = Slot::Branch(Rc::default());
+        }
+        let Slot::Branch(slots) = self else { unreachable!("only the lowest level holds leaves") };
+        Rc::make_mut(slots)
+    }
+
+    fn absorb(&mut self, other: &Slot, join: &mut impl FnMut(&mut Rc<Object>, &Object)) {
+        match (&mut *self, other) {
+            (_, Slot::Empty) => {}
+            (Slot::Branch(mine), Slot::Branch(theirs)) if Rc::ptr_eq(mine, theirs) => {}
+            (Slot::Branch(_), Slot::Branch(theirs)) => {
+                self.children().iter_mut().zip(theirs.iter()).for_each(|(mine, theirs)| mine.absorb(theirs, join));
+            }
+            (Slot::Leaf(mine), Slot::Leaf(theirs)) => join(mine, theirs),
+            _ => *self = other.clone(),
+        }
+    }
+
+    fn drain(self, prefix: u64, take: &mut impl FnMut(ObjectId, Rc<Object>)) {
+        match self {
+            Slot::Empty => {}
+            Slot::Leaf(object) => take(ObjectId(prefix as u32), object),
+            Slot::Branch(slots) => {
+                Rc::unwrap_or_clone(slots)
+                    .into_iter()
+                    .zip(0..)
+                    .for_each(|(slot, digit)| slot.drain(prefix << 4 | digit, take));
+            }
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! One HTTP exchange with a model's server.
 
+use std::net::IpAddr;
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
@@ -115,7 +116,8 @@ impl Http {
             .timeout(self.model.timeout)
             .tls_certs_merge(self.private_authorities.clone());
         // A proxy's loopback is not this machine's, so code meant for a local model must not go to it.
-        if matches!(self.url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+        let host = self.url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        if host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback()) {
             builder = builder.no_proxy();
         }
         // Plain HTTP then works on a machine that has no certificates at all.

@@ -117,22 +117,6 @@ pub struct Options {
 #[derive(Clone, Debug, Default)]
 pub struct Settings(BTreeMap<String, Options>);
 
-impl FromStr for Settings {
-    type Err = SettingsError;
-
-    fn from_str(text: &str) -> Result<Self, SettingsError> {
-        // The parser's own rendering quotes the line, which may hold a header's secret.
-        let tables: BTreeMap<String, Options> = toml::from_str(text).map_err(|error: toml::de::Error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            SettingsError(format!("line {}: {}", before.matches('\n').count() + 1, error.message()))
-        })?;
-        for table in tables.keys().filter(|table| Provider::ALL.iter().all(|it| it.facts().0 != *table)) {
-            table.parse::<ModelName>()?;
-        }
-        Ok(Self(tables))
-    }
-}
-
 /// Everything needed to call one model.
 #[derive(Clone)]
 pub struct Model {
@@ -160,6 +144,15 @@ pub struct Model {
 }
 
 impl Settings {
+    /// `file` is how an error refers to it.
+    pub fn parse(file: &str, text: &str) -> Result<Self, SettingsError> {
+        let tables: BTreeMap<String, Options> = lurcher_base::parse_toml(file, text).map_err(SettingsError)?;
+        for table in tables.keys().filter(|table| Provider::ALL.iter().all(|it| it.facts().0 != *table)) {
+            table.parse::<ModelName>().map_err(|error| SettingsError(format!("{file}: {error}")))?;
+        }
+        Ok(Self(tables))
+    }
+
     /// The command line outranks the model's table, which outranks the provider's.
     pub fn model(
         &self,

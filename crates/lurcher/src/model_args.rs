@@ -100,8 +100,7 @@ impl ConnectionArgs {
         let Some(path) = self.model_settings.clone().or_else(|| usual().filter(|path| path.exists())) else {
             return Ok(Settings::default());
         };
-        let text = lurcher_workspace::read_text(&path)?;
-        text.parse().with_context(|| format!("cannot use the model settings in {}", path.display()))
+        Ok(Settings::parse(&path.display().to_string(), &lurcher_workspace::read_text(&path)?)?)
     }
 }
 

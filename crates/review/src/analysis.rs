@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::agent::{Agent, Role, Stop, Task};
 use crate::citation::{Lines, find_quote};
 use crate::code::{Code, one_line};
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, is_secret};
 use crate::session::{Cached, Session};
 use crate::{Stage, dismissal};
 
@@ -23,8 +23,6 @@ pub(crate) static ROLE: LazyLock<Role> = LazyLock::new(|| Role {
     iterations: 10,
     closing: None,
 });
-
-const HARDCODED_CREDENTIALS: [u32; 3] = [259, 321, 798];
 
 #[derive(Deserialize, JsonSchema)]
 struct Answer {
@@ -166,6 +164,5 @@ impl Task for Analysis<'_, '_> {
 }
 
 pub(crate) fn only_a_person_may_dismiss(candidate: &Candidate) -> bool {
-    let is_secret = candidate.cwe.is_some_and(|cwe| HARDCODED_CREDENTIALS.contains(&cwe));
-    candidate.confidence == Confidence::High || (is_secret && candidate.confidence == Confidence::Medium)
+    candidate.confidence == Confidence::High || (is_secret(candidate) && candidate.confidence == Confidence::Medium)
 }

@@ -54,7 +54,7 @@ fn stops(code: &Code, evidence: &Evidence, related: &[Block], steps: &[Step], ci
 
     let is_assumed_step = cited_steps().filter(|step| step.kind == StepKind::Assumed).any(|step| {
         let assumed = text_of(&step.location);
-        !touches(sink) || (assumed.contains(&quote) && !assumed.contains(&text_of(sink)))
+        !touches(sink) || (assumed.starts_with(&quote) && quote.contains('(') && !assumed.contains(&text_of(sink)))
     });
     if is_assumed_step || touches(sink) {
         return is_assumed_step;
@@ -111,4 +111,82 @@ fn text_at(code: &Code, place: &Location) -> String {
         String::from_utf16_lossy(&file.line(line).encode_utf16().take(to).skip(from).collect::<Vec<_>>())
     };
     (place.line..=place.end_line.max(place.line).min(file.line_count())).map(part).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use lurcher_base::{Candidate, Confidence, Rule, Snapshot, SourceFile, Span, Trace};
+    use lurcher_browse::{Browser, Comments, Project};
+
+    use super::*;
+
+    const APP: &str = r#"import os
+
+def check_name(value):
+    if not value.isalnum():
+        raise ValueError
+
+def search(request):
+    name = request.args["name"]
+    started = now()
+    check_name(name)
+    query = "SELECT " + name
+    db.execute(vendor.quote(query))
+    audit(name)
+
+def export(request):
+    db.execute(request.args["column"])
+
+def unrelated(name):
+    assert name.isdigit()
+"#;
+
+    /// The second trace is there only to need a citation of its own.
+    fn accepts(traces: usize, cited: &[(Option<usize>, u32, &str)]) -> bool {
+        let file = SourceFile::new("app.py", APP);
+        let place = |text: &str| file.locate(APP.find(text).map(|at| Span::new(at, at + text.len())).unwrap());
+        let step = |kind, text: &str| Step { kind, location: place(text), code: text.into() };
+        let sink = step(StepKind::Sink, "db.execute(vendor.quote(query))");
+        let first = vec![
+            step(StepKind::Source, r#"request.args["name"]"#),
+            step(StepKind::Flow, r#""SELECT " + name"#),
+            step(StepKind::Assumed, "vendor.quote(query)"),
+            sink.clone(),
+        ];
+        let second = vec![step(StepKind::Source, r#"request.args["column"]"#), sink.clone()];
+        let mut candidate = Candidate::new(Rule::named("sql-injection"), Confidence::Medium, sink.location, "".into());
+        candidate.traces = [first, second].into_iter().take(traces).map(|steps| Trace { route: None, steps }).collect();
+
+        let snapshot = Arc::new(Snapshot::new(vec![file.clone()]));
+        let browser = Browser::new(Project { snapshot: snapshot.clone(), ..Project::default() }, Comments::Blanked);
+        let code = Code::new(&browser, &snapshot);
+        let citation = |&(trace, line, quote): &(_, u32, &str)| {
+            (trace, Citation { file: "app.py".into(), line_start: line, line_end: line, quote: quote.into() })
+        };
+        check(&code, &Evidence::new(&code, &candidate), &cited.iter().map(citation).collect::<Vec<_>>()).is_ok()
+    }
+
+    #[test]
+    fn a_guard_its_body_or_the_assumed_step_stops_a_trace() {
+        for (line, quote) in [(10, "check_name(name)"), (4, "if not value.isalnum():"), (12, "vendor.quote(query)")] {
+            assert!(accepts(1, &[(None, line, quote)]), "{quote}");
+        }
+    }
+
+    #[test]
+    fn the_trace_itself_and_code_that_is_late_or_unrelated_do_not() {
+        for line in [1, 7, 8, 9, 11, 12, 13, 19] {
+            let quote = APP.lines().nth(line - 1).unwrap().trim();
+            assert!(!accepts(1, &[(None, line as u32, quote)]), "{quote}");
+        }
+        assert!(!accepts(1, &[(None, 12, "query")]));
+    }
+
+    #[test]
+    fn every_trace_needs_its_own() {
+        assert!(!accepts(2, &[(Some(1), 10, "check_name(name)")]));
+        assert!(accepts(2, &[(Some(1), 10, "check_name(name)"), (Some(2), 4, "if not value.isalnum():")]));
+    }
 }

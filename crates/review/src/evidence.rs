@@ -27,14 +27,18 @@ pub(crate) struct Evidence<'s, 'a> {
 
 impl<'s, 'a> Evidence<'s, 'a> {
     pub fn new(code: &'s Code<'a>, candidate: &'s Candidate) -> Self {
-        let mut own = distinct(places(candidate).flat_map(|place| code.definition_at(&place.file, place.line)));
+        let mut own = distinct(places(candidate).flat_map(|place| code.around(&place.file, place.line)));
         let is_its_route = |route: &&Route| {
             let is_named =
                 candidate.traces.iter().any(|trace| trace.route.as_ref().is_some_and(|it| *it == route.label()));
             is_named || own.iter().any(|block| block.holds(&route.file, route.line))
         };
         let routes: Vec<_> = code.browser.routes().iter().filter(is_its_route).take(MOST_ROUTES).collect();
-        own = distinct(own.into_iter().chain(routes.iter().flat_map(|route| code.route(route))));
+        let guarded = |route: &'a Route| {
+            let guards = route.guards.iter().map(|guard| (&guard.file, guard.line));
+            [(&route.file, route.line)].into_iter().chain(guards).flat_map(|(file, line)| code.around(file, line))
+        };
+        own = distinct(own.into_iter().chain(routes.iter().flat_map(|route| guarded(route))));
         let room = if candidate.origin == Origin::Hunt { SUPPORT_BYTES_WITHOUT_TRACE } else { SUPPORT_BYTES };
         Self { code, candidate, routes, support: code.reached_from(&own, 2, room), own }
     }
@@ -83,6 +87,10 @@ impl<'s, 'a> Evidence<'s, 'a> {
         }
         let room = room.saturating_sub(text.len());
         let mut listing = self.key_lines(room);
+        // Whether a secret is real shows in its own line and its neighbours.
+        if is_secret(self.candidate) {
+            return format!("{text}{listing}");
+        }
         let left_out =
             self.own.iter().chain(&self.support).filter(|it| !listing.add_within(std::slice::from_ref(it), room));
         let left_out = left_out.count();
@@ -109,6 +117,11 @@ impl<'s, 'a> Evidence<'s, 'a> {
         }
         listing
     }
+}
+
+pub(crate) fn is_secret(candidate: &Candidate) -> bool {
+    const HARDCODED_CREDENTIALS: [u32; 3] = [259, 321, 798];
+    candidate.cwe.is_some_and(|cwe| HARDCODED_CREDENTIALS.contains(&cwe))
 }
 
 /// The flagged place, then every step.

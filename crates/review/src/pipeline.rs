@@ -109,7 +109,7 @@ pub(crate) fn hunted_parts<'s, 'a>(
 pub(crate) fn ranked<'s, 'a>(parts: &'s [Part<'s, 'a>], candidates: &[Candidate]) -> Vec<(Severity, Work<'s, 'a>)> {
     let open = candidates.iter().enumerate().filter(|(_, candidate)| candidate.verdict.is_none());
     let analyses = open.map(|(index, candidate)| (candidate.severity, Work::Analysis(index)));
-    let mut work: Vec<_> = analyses.chain(parts.iter().map(|part| (part.surface.risk, Work::Hunt(part)))).collect();
+    let mut work: Vec<_> = analyses.chain(parts.iter().map(|part| (part.risk(), Work::Hunt(part)))).collect();
     // At equal risk, last comes what stays in the report whatever a model says.
     let is_settled =
         |work: &Work| matches!(work, Work::Analysis(index) if only_a_person_may_dismiss(&candidates[*index]));
@@ -170,7 +170,8 @@ async fn work_through<'s, 'a>(
             Done::Hunted(part, its_reports, outcome) => {
                 reports.extend(its_reports);
                 if let Err(stop) = outcome {
-                    unfinished.entry((&part.surface.id, stop.to_string())).or_default().extend(part.files());
+                    let ids: Vec<_> = part.surfaces.iter().map(|surface| surface.id.as_str()).collect();
+                    unfinished.entry((ids.join("`, `"), stop.to_string())).or_default().extend(part.files());
                 }
             }
         }

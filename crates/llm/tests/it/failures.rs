@@ -156,7 +156,7 @@ async fn passing_failures_are_retried_and_cost_nothing() {
     let busy = |status| reply(status, error("later")).insert_header("retry-after", "0");
     let told = busy(409).insert_header("x-should-retry", "true");
     let dated = reply(503, error("later")).insert_header("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT");
-    let server = in_turn(vec![busy(408), busy(429), busy(529), told, dated, reply(500, error("")), says("ok")]).await;
+    let server = in_turn(vec![reply(500, error("")), busy(408), busy(429), busy(529), told, dated, says("ok")]).await;
     let completion = ask(&client("openai:m", &server, "retries = 6"), &question()).await;
     assert_eq!(completion.reply.unwrap().text, "ok");
     assert_eq!(completion.attempts.iter().map(|it| it.usage.total()).collect::<Vec<_>>(), [0, 0, 0, 0, 0, 0, 130]);

@@ -8,7 +8,7 @@ use crate::support::{ask, bodies, client, question, says, serve};
 /// Every variable is set. Nothing is called.
 fn resolve(file: &str, name: &str, base_url: Option<&str>) -> Result<Model, String> {
     let options = Options { base_url: base_url.map(String::from), ..Options::default() };
-    let model = || file.parse::<Settings>()?.model(&name.parse()?, &options, &|_| Some("set".into()));
+    let model = || Settings::parse("models.toml", file)?.model(&name.parse()?, &options, &|_| Some("set".into()));
     model().map_err(|error| error.to_string())
 }
 
@@ -56,7 +56,7 @@ fn a_mistake_is_explained_and_no_value_is_quoted() {
         ("", "gpt-5", None, "not PROVIDER:NAME"),
         ("", "openai:m", Some("localhost:8000"), "http or https"),
         ("[openia]", "openai:m", None, "`openia` is not"),
-        ("[openai]\n\nkey = 'hunter2hunter2'", "openai:m", None, "line 3: unknown field `key`"),
+        ("[openai]\n\nkey = 'hunter2hunter2'", "openai:m", None, "models.toml:3:1: unknown key `key`"),
         ("[openai]\ncontext-tokens = 100", "openai:m", None, "at least 4096"),
         ("[openai]\nconcurrency = 0", "openai:m", None, "at least 1"),
         ("[openai]\ntimeout = -1", "openai:m", None, "positive"),
@@ -67,4 +67,12 @@ fn a_mistake_is_explained_and_no_value_is_quoted() {
     }
     let not_pem = format!("[openai]\nca-file = '{}/Cargo.toml'", env!("CARGO_MANIFEST_DIR"));
     assert!(Client::new(resolve(&not_pem, "openai:m", None).unwrap()).err().unwrap().to_string().contains("no PEM"));
+}
+
+#[test]
+fn only_a_providers_own_service_needs_a_key() {
+    let without_key =
+        |name: &str| Settings::default().model(&name.parse().unwrap(), &Options::default(), &|_| None).unwrap();
+    assert!(without_key("anthropic:m").require_key().unwrap_err().to_string().contains("set ANTHROPIC_API_KEY"));
+    assert!(without_key("ollama:m").require_key().is_ok());
 }

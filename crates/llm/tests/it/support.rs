@@ -28,7 +28,7 @@ pub async fn serve(answer: impl Respond + 'static) -> MockServer {
 
 /// `settings` is the body of the model's table.
 pub fn model(name: &str, url: &str, settings: &str) -> Model {
-    let settings: Settings = format!("[\"{name}\"]\n{settings}").parse().unwrap();
+    let settings = Settings::parse("models.toml", &format!("[\"{name}\"]\n{settings}")).unwrap();
     let options = Options { base_url: Some(url.into()), ..Options::default() };
     settings.model(&name.parse().unwrap(), &options, &|it| (it == "LURCHER_API_KEY").then(|| KEY.into())).unwrap()
 }

@@ -4,11 +4,11 @@ mod block;
 mod listing;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use lurcher_base::{Candidate, Language, Route, Snapshot, SourceFile};
-use lurcher_browse::{Browser, SymbolKind};
+use lurcher_browse::{Browser, Symbol, SymbolKind};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use block::Block;
@@ -28,6 +28,8 @@ pub(crate) struct Code<'a> {
     pub original: &'a Snapshot,
     blocks: RefCell<HashMap<&'a str, Rc<[Block<'a>]>>>,
     templates_by_name: HashMap<&'a str, Vec<&'a str>>,
+    /// Where each route's handler is.
+    handlers: BTreeSet<(&'a str, u32)>,
 }
 
 impl<'a> Code<'a> {
@@ -38,7 +40,8 @@ impl<'a> Code<'a> {
         {
             templates_by_name.entry(file.name()).or_default().push(file.path.as_str());
         }
-        Self { browser, original, blocks: RefCell::default(), templates_by_name }
+        let handlers = browser.routes().iter().map(|route| (route.file.as_str(), route.line)).collect();
+        Self { browser, original, blocks: RefCell::default(), templates_by_name, handlers }
     }
 
     /// Takes a path as a model may write it.
@@ -59,16 +62,25 @@ impl<'a> Code<'a> {
         blocks.get(blocks.partition_point(|block| block.end < line)).filter(|block| block.start <= line).cloned()
     }
 
-    /// The blocks of the definition around a line: several, if it is long.
-    pub fn definition_at(&self, path: &str, line: u32) -> Vec<Block<'a>> {
+    /// The function around a line or, of a long one, its heading and the part near that line. Elsewhere, one block.
+    pub fn around(&self, path: &str, line: u32) -> Vec<Block<'a>> {
         let Some(block) = self.block_at(path, line) else { return Vec::new() };
-        self.blocks(path).iter().filter(|other| other.definition == block.definition).cloned().collect()
+        let blocks = self.blocks(path);
+        let pieces: Vec<_> = blocks.iter().filter(|other| other.definition == block.definition).collect();
+        let at = pieces.iter().position(|piece| **piece == block).unwrap_or(0);
+        let is_near = |index: usize| index == at || (block.is_function && (index == 0 || index.abs_diff(at) == 1));
+        pieces.into_iter().enumerate().filter(|(index, _)| is_near(*index)).map(|(_, piece)| piece.clone()).collect()
     }
 
     /// A route's handler, then its guards.
     pub fn route(&self, route: &Route) -> Vec<Block<'a>> {
-        let guards = route.guards.iter().flat_map(|guard| self.definition_at(&guard.file, guard.line));
-        distinct(self.definition_at(&route.file, route.line).into_iter().chain(guards))
+        let first = self.block_at(&route.file, route.line);
+        let is_handler = |block: &&Block| {
+            first.as_ref().is_some_and(|it| it == *block || (it.is_function && it.definition == block.definition))
+        };
+        let blocks = self.blocks(&route.file);
+        let guards = route.guards.iter().flat_map(|guard| self.around(&guard.file, guard.line));
+        distinct(blocks.iter().filter(is_handler).cloned().chain(guards))
     }
 
     /// What some code calls or names, nearest first, as far as `depth` steps and `room` bytes allow.
@@ -93,7 +105,14 @@ impl<'a> Code<'a> {
     /// Of a class, only what lies outside its methods: those count when they are called.
     fn named_in(&self, block: &Block<'a>) -> Vec<Vec<Block<'a>>> {
         let symbols = self.browser.used_by(&block.file.path, block.start, block.end).into_iter();
-        let definitions = symbols.map(|(path, symbol)| {
+        // A decorator calls every handler that it wraps, and would tie each of them to all the others.
+        let is_wrapped_handler = |(path, symbol): &(String, Symbol)| {
+            let name = symbol.name.rsplit('.').next().unwrap_or_default();
+            let lines = (path.as_str(), symbol.line_start)..=(path.as_str(), symbol.line_end.max(symbol.line_start));
+            self.handlers.range(lines).next().is_some()
+                && !block.lines().any(|line| block.file.line(line).contains(name))
+        };
+        let definitions = symbols.filter(|used| !is_wrapped_handler(used)).map(|(path, symbol)| {
             let is_part = |block: &&Block| {
                 let overlaps = block.start <= symbol.line_end && symbol.line_start <= block.end;
                 overlaps && !(symbol.kind == SymbolKind::Class && block.is_function)

@@ -60,7 +60,8 @@ impl<'s, 'a> Hunt<'s, 'a> {
             let digests: Vec<_> = entry.blocks.iter().map(|block| &block.digest).collect();
             json!([entry.route.map(describe_route), digests])
         };
-        let key = session.key(&ROLE, json!([part.surface.brief, part.entries.iter().map(subject).collect::<Value>()]));
+        let key =
+            session.key(&ROLE, json!([part.surfaces[0].brief, part.entries.iter().map(subject).collect::<Value>()]));
         let waiting = part.entries.iter().cloned().collect();
         Self { session, part, overview, known, key, waiting, shown: 0, reports: Vec::new() }
     }
@@ -161,15 +162,10 @@ impl<'s, 'a> Hunt<'s, 'a> {
 
 impl Task for Hunt<'_, '_> {
     fn opening(&mut self, room: usize) -> String {
-        let surface = self.part.surface;
+        let surfaces = self.part.surfaces.iter().map(|it| format!("Your surface: {}. {}\n", it.name, it.description));
         let overview = &self.overview[..self.overview.floor_char_boundary(room / 8)];
         let cut = if overview.len() < self.overview.len() { "…" } else { "" };
-        let head = format!(
-            "{overview}{cut}\n\n{}Your surface: {}. {}\n",
-            self.session.team_context(),
-            surface.name,
-            surface.description
-        );
+        let head = format!("{overview}{cut}\n\n{}{}", self.session.team_context(), surfaces.collect::<String>());
         let head = self.session.code.browser.mask(&head);
         let room = room.saturating_sub(head.len());
         let listing = self.take(room / 6 * 5);

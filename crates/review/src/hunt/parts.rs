@@ -6,13 +6,16 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use lurcher_base::Route;
+use lurcher_base::{Route, Severity};
 
 use crate::code::{Block, Code};
 use crate::threat::Surface;
 
 /// About 700 lines: little enough for a mid-sized model to read closely.
 const PART_BYTES: usize = 26_000;
+
+/// A surface with no routes and less code than an agent's own prompt shares an agent with others like it.
+const LITTLE_BYTES: usize = 6_000;
 
 /// How far, and how much of, what a handler calls is inlined with it.
 const HANDLER_REACH: (usize, usize) = (3, 6_000);
@@ -30,11 +33,16 @@ pub(crate) struct Entry<'a> {
 pub(crate) struct Part<'s, 'a> {
     /// Its agent's name, such as `surface-admin`.
     pub name: String,
-    pub surface: &'s Surface,
+    /// One, or several that each have little code.
+    pub surfaces: Vec<&'s Surface>,
     pub entries: Vec<Entry<'a>>,
 }
 
 impl Part<'_, '_> {
+    pub fn risk(&self) -> Severity {
+        self.surfaces.iter().map(|surface| surface.risk).max().unwrap_or(Severity::Low)
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &str> {
         self.entries.iter().flat_map(|entry| &entry.blocks).map(|block| block.file.path.as_str())
     }
@@ -54,7 +62,7 @@ pub(crate) fn parts<'s, 'a>(code: &Code<'a>, surfaces: &'s [Surface]) -> Vec<Par
     let reached: HashSet<Rc<str>> =
         computed.flat_map(|it| it.1).flat_map(|it| &it.blocks).map(|it| it.digest.clone()).collect();
 
-    let mut parts = Vec::new();
+    let (mut parts, mut little) = (Vec::new(), Vec::new());
     for (surface, mut entries) in surfaces.iter().zip(by_route) {
         for path in &surface.own_files {
             for definition in code.blocks(path).chunk_by(|a, b| a.definition == b.definition) {
@@ -67,29 +75,46 @@ pub(crate) fn parts<'s, 'a>(code: &Code<'a>, surfaces: &'s [Surface]) -> Vec<Par
             }
         }
         entries.retain(|entry| !entry.blocks.is_empty());
-        let needs_an_agent = surface.is_added && entries.is_empty();
-        for (index, entries) in pack(entries).into_iter().chain(needs_an_agent.then(Vec::new)).enumerate() {
-            let number = if index == 0 { String::new() } else { format!(".{}", index + 1) };
-            parts.push(Part { name: format!("surface-{}{number}", surface.id), surface, entries });
+        let bytes: usize = entries.iter().flat_map(|entry| &entry.blocks).map(|block| block.bytes).sum();
+        if surface.is_added || !surface.routes.is_empty() || bytes > LITTLE_BYTES {
+            parts.extend(divide(vec![surface], entries));
+        } else if !entries.is_empty() {
+            little.push((surface, entries));
         }
+    }
+    // By id, since their ranks may change while their code does not.
+    little.sort_by_key(|(surface, _)| &surface.id);
+    let (surfaces, entries): (Vec<_>, Vec<_>) = little.into_iter().unzip();
+    if !surfaces.is_empty() {
+        parts.extend(divide(surfaces, entries.concat()));
     }
     parts
 }
 
+/// Always at least one part: a team's surface may come with no code, for its agent to find.
+fn divide<'s, 'a>(surfaces: Vec<&'s Surface>, entries: Vec<Entry<'a>>) -> impl Iterator<Item = Part<'s, 'a>> {
+    pack(entries).into_iter().enumerate().map(move |(index, entries)| {
+        let number = if index == 0 { String::new() } else { format!(".{}", index + 1) };
+        Part { name: format!("surface-{}{number}", surfaces[0].id), surfaces: surfaces.clone(), entries }
+    })
+}
+
 fn pack(entries: Vec<Entry>) -> Vec<Vec<Entry>> {
-    let (mut parts, mut held, mut bytes) = (Vec::<Vec<Entry>>::new(), HashSet::new(), 0);
+    let (mut parts, mut held, mut bytes) = (Vec::new(), HashSet::new(), 0);
+    let mut part = Vec::new();
     for entry in entries.into_iter().flat_map(within_one_part) {
         let added = |held: &HashSet<Rc<str>>| {
             entry.blocks.iter().filter(|it| !held.contains(&it.digest)).map(|it| it.bytes).sum::<usize>()
         };
-        if parts.is_empty() || bytes + added(&held) > PART_BYTES {
-            parts.push(Vec::new());
+        if !part.is_empty() && bytes + added(&held) > PART_BYTES {
+            parts.push(std::mem::take(&mut part));
             (held, bytes) = (HashSet::new(), 0);
         }
         bytes += added(&held);
         held.extend(entry.blocks.iter().map(|block| block.digest.clone()));
-        parts.last_mut().into_iter().for_each(|part| part.push(entry.clone()));
+        part.push(entry);
     }
+    parts.push(part);
     parts
 }
 

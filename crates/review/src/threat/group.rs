@@ -59,14 +59,13 @@ pub(super) fn surfaces(project: &Project) -> (Vec<Surface>, Vec<String>) {
         }
     }
     let modules = module_groups(source, MOST_CODE_SURFACES - surfaces.len()).into_iter().map(|(folder, files)| {
-        let name = folder.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or("top-level").to_owned();
-        let place = if folder.is_empty() { "the top folder".into() } else { format!("{folder}/") };
-        (
-            name,
-            format!("Code in {place} that no known entry point reaches."),
-            risk::of_files(&files, routes.is_empty()),
-            files,
-        )
+        let name = folder.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or("application").to_owned();
+        let place = if folder.is_empty() { "the project".into() } else { format!("{folder}/") };
+        let description = match routes {
+            [] => format!("Code in {place}. Its entry points are not listed and must be found in it."),
+            _ => format!("The rest of the code in {place}: set-up, helpers, and any handlers that are not listed."),
+        };
+        (name, description, risk::of_files(&files, routes.is_empty()), files)
     });
     let others = [
         ("templates".into(), "Templates and mapper files.".into(), Severity::Medium, templates),
@@ -86,13 +85,17 @@ fn route_groups(project: &Project, hunted: Vec<usize>) -> BTreeMap<String, Vec<u
     for index in hunted {
         by_resource.entry(resource(&label(project, &routes[index]))).or_default().push(index);
     }
-    let mut groups: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-    for (resource, indexes) in by_resource {
-        let stands_alone = !resource.is_empty() && (indexes.len() >= LEAST_ROUTES || resource == "admin");
-        for index in indexes {
-            let name = if stands_alone { resource.clone() } else { module_name(&routes[index].file) };
-            groups.entry(name).or_default().push(index);
-        }
+    let stands_alone =
+        |(name, indexes): &(String, Vec<usize>)| !name.is_empty() && (indexes.len() >= LEAST_ROUTES || name == "admin");
+    let (mut groups, few): (BTreeMap<_, _>, BTreeMap<_, _>) = by_resource.into_iter().partition(stands_alone);
+    let mut by_file: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for index in few.into_values().flatten() {
+        by_file.entry(&routes[index].file).or_default().push(index);
+    }
+    for (file, indexes) in by_file {
+        let neighbour = groups.iter().find(|(_, others)| others.iter().any(|&other| routes[other].file == file));
+        let neighbour = neighbour.filter(|_| indexes.len() < LEAST_ROUTES).map(|(name, _)| name.clone());
+        groups.entry(neighbour.unwrap_or_else(|| module_name(file))).or_default().extend(indexes);
     }
     if groups.len() > MOST_ROUTE_SURFACES {
         let mut ranked: Vec<_> = groups.into_iter().collect();

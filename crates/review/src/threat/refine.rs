@@ -1,5 +1,6 @@
 //! A model's refinement of the threat model. It names, ranks and adds surfaces, and cannot take code out of any.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::LazyLock;
 
@@ -9,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{AddedSurface, ThreatModel};
+use super::{AddedSurface, Surface, ThreatModel};
 use crate::agent::{Agent, Role, Task};
 use crate::code::one_line;
 use crate::evidence::describe_route;
@@ -77,8 +78,13 @@ pub(crate) struct Refinement<'s, 'a> {
 
 impl<'s, 'a> Refinement<'s, 'a> {
     pub fn new(session: &'s Session<'a>, project: &'s Project<'a>, computed: &'s ThreatModel) -> Self {
-        let mut surfaces: Vec<_> = computed.surfaces.iter().map(|it| (&it.id, &it.endpoints)).collect();
-        surfaces.sort();
+        // With no routes to tell one project from another, the files' names do.
+        let routes = project.browser.routes();
+        let members = |surface: &Surface| match routes {
+            [] => surface.files.clone(),
+            _ => surface.routes.iter().map(|&index| describe_route(&routes[index])).collect(),
+        };
+        let surfaces: BTreeMap<_, _> = computed.surfaces.iter().map(|it| (&it.id, members(it))).collect();
         Self { session, project, computed, key: session.key(&ROLE, json!(surfaces)), answer: None }
     }
 

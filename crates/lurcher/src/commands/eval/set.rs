@@ -123,7 +123,7 @@ pub fn load(folder: Option<&Path>) -> Result<Vec<Service>> {
         let code = format!("{name}/code/");
         let files: Files =
             files.iter().filter_map(|(path, text)| Some((path.strip_prefix(&code)?.into(), text.clone()))).collect();
-        let Labels { pair: pairs } = toml::from_str(labels).with_context(|| format!("cannot use {path}"))?;
+        let Labels { pair: pairs } = lurcher_base::parse_toml(path, labels).map_err(anyhow::Error::msg)?;
         for pair in &pairs {
             let check = || {
                 ensure!(!pair.cwe.is_empty() && !pair.edit.is_empty(), "it needs a `cwe` and an `edit`");

@@ -1,0 +1,13 @@
+//! Runs the built program as its users do.
+
+mod commands;
+mod diff;
+#[cfg(unix)]
+mod hostile;
+#[cfg(unix)]
+mod integrations;
+mod mcp;
+mod review;
+mod scan;
+mod settings;
+mod support;

@@ -1,0 +1,118 @@
+//! What Discovery and Hunt are given, and what becomes of their answers.
+
+use serde_json::json;
+
+use super::script::{DONE, Model, diligent, reply, tool, verdict};
+use super::{Bench, PRICE, finding, has, roles};
+
+const AXUM_MAIN: &str = r#"mod notes;
+mod store;
+
+use axum::{Router, routing::get};
+
+#[tokio::main]
+async fn main() {
+    let app = Router::new().route("/notes/{id}", get(notes::show));
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:3000").await.unwrap();
+    axum::serve(listener, app).await.unwrap();
+}
+"#;
+
+const AXUM_NOTES: &str = r#"use axum::{Json, extract::Path};
+
+use crate::store::{Note, User, load_note};
+
+pub async fn show(_user: User, Path(id): Path<u64>) -> Json<Note> {
+    Json(load_note(id).await)
+}
+"#;
+
+const AXUM_STORE: &str = r#"pub struct User(pub u64);
+
+pub struct Note {
+    pub owner: u64,
+}
+
+pub async fn load_note(id: u64) -> Note {
+    Note { owner: id }
+}
+"#;
+
+#[test]
+fn a_rust_service_is_hunted_with_navigation_only() {
+    let bench = Bench::new(&[("src/main.rs", AXUM_MAIN), ("src/notes.rs", AXUM_NOTES), ("src/store.rs", AXUM_STORE)]);
+    bench.project.scan(&[]).expect(3);
+    let model = Model::start(|call| match call.role() {
+        "hunt" if call.turn() == 0 => tool("get_callers", json!({ "symbol": "load_note" })),
+        "hunt" if call.last().contains("src/notes.rs") => reply(DONE, call.report("Json(load_note", 639)),
+        _ => diligent(call),
+    });
+    assert_eq!(bench.review(&model, &[]).expect(1).findings(), ["idor src/notes.rs:6"]);
+    let analysis = model.take_calls().pop().unwrap();
+    assert!(analysis.cite("Note { owner: id }").is_some(), "Analysis is shown what the function calls");
+}
+
+#[test]
+fn hunt_is_shown_its_handlers_their_callees_and_what_is_found_and_cannot_repeat_it() {
+    let model = Model::start(|call| match call.role() {
+        "hunt" => reply(DONE, [call.report("db.execute", 89), call.report("find(request", 564)].into_iter().flatten()),
+        _ => diligent(call),
+    });
+    let bench = Bench::shop();
+    assert_eq!(bench.review(&model, &[]).expect(1).findings(), bench.project.scan(&[]).findings());
+    let calls = model.take_calls();
+    let pets = calls.iter().find(|call| call.role() == "hunt" && call.opening().contains("GET /pets")).unwrap();
+    assert!(pets.cite("db.execute").is_some() && pets.opening().contains("again:\n- store.py:6"), "{}", pets.opening());
+    assert!(pets.opening().contains("A shop."));
+}
+
+#[test]
+fn a_report_is_a_finding_only_once_analysis_confirms_it() {
+    let model = Model::start(|call| match call.role() {
+        "analysis" => verdict("unsure", call.cite_the_claim()),
+        _ => diligent(call),
+    });
+    let ran = Bench::shop().review(&model, &[]).expect(1);
+    assert!(!has(&ran, PRICE) && ran.set_aside("hidden").contains(&PRICE.to_owned()));
+}
+
+#[test]
+fn a_report_can_be_suppressed_like_any_finding() {
+    let bench = Bench::shop();
+    bench.project.edit("orders.py", "[\"price\"])", "[\"price\"])  # lurcher-ignore logic-flaw: staff only");
+    assert_eq!(bench.review(&Model::start(diligent), &[]).set_aside("suppressed"), [PRICE]);
+}
+
+#[test]
+fn discovery_drops_a_lead_with_its_reason_and_keeps_one_that_it_does_not_answer() {
+    let bench = Bench::new(&[(
+        "jobs.py",
+        "import os\n\ndef pack(name):\n    os.system(name)\n\ndef ship(name):\n    os.system(name)\n",
+    )]);
+    let model = Model::start(|call| match call.role() {
+        "discovery" => {
+            tool("submit_decisions", json!({ "decisions": [{ "lead": 1, "keep": false, "reason": "Never called." }] }))
+        }
+        _ => diligent(call),
+    });
+    let ran = bench.review(&model, &[]).expect(1).says("Never called.");
+    assert_eq!(ran.set_aside("dropped"), ["command-injection jobs.py:4"]);
+    assert_eq!(finding(&ran.json(), "command-injection")["location"]["line"], 7);
+    assert_eq!(roles(&model.take_calls()), ["analysis", "discovery", "hunt", "threat-model"]);
+}
+
+#[test]
+fn a_role_can_have_a_model_of_its_own() {
+    let model = Model::start(diligent);
+    Bench::shop().review(&model, &["--role-model", "hunt=openai:large"]).expect(1);
+    assert!(model.take_calls().iter().all(|call| (call.body["model"] == "large") == (call.role() == "hunt")));
+}
+
+#[test]
+fn with_diff_only_the_changed_code_is_reviewed() {
+    let Bench { project, outside } = Bench::shop();
+    let (bench, model) = (Bench { project: project.committed(), outside }, Model::start(diligent));
+    bench.project.edit("orders.py", "30", "14");
+    assert!(has(&bench.review(&model, &["--diff", "main"]).expect(1), PRICE));
+    assert!(model.take_calls().iter().all(|call| call.cite("db.execute").is_none()));
+}

@@ -348,7 +348,16 @@ impl<'a> Machine<'a> {
     /// A function that is given one function and returns a closure over it is taken to wrap it.
     fn note_wrapping(&mut self, result: &Value, call: &Invocation<'a>) {
         let Some(scope) = self.frame.scope.filter(|_| self.is_callable(result)) else { return };
-        let mut callables = call.positional.iter().filter(|argument| self.is_callable(argument));
+        let code = self.frame.code;
+        // A router or a handler object counts as a function where it has the very type that is returned.
+        let is_like_result = |position: usize| {
+            let own = code.parameters.get(position).and_then(|parameter| parameter.ty.as_ref());
+            own.zip(code.returns.as_ref()).is_some_and(|(own, returned)| own.path == returned.path)
+        };
+        let arguments = call.positional.iter().enumerate();
+        let mut callables = arguments
+            .filter(|(at, it)| self.is_callable(it) || it.as_object().is_some() && is_like_result(*at))
+            .map(|(_, argument)| argument);
         if let (Some(wrapped), None, Kind::Scope { function, .. }) =
             (callables.next(), callables.next(), &self.object(scope).kind)
             && *function == self.frame.function.id

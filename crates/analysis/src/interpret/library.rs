@@ -190,17 +190,23 @@ impl<'a> Machine<'a> {
     }
 
     fn call_back(&mut self, spec: &spec::Callback, call: &Invocation<'a>, result: &mut Value) {
-        let callbacks: Vec<_> =
-            self.select(&spec.arg, call, Some(result)).into_iter().filter(|it| self.is_callable(it)).collect();
+        let callbacks: Vec<_> = self
+            .select(&spec.arg, call, Some(result))
+            .into_iter()
+            .filter(|it| spec.method.is_some() || self.is_callable(it))
+            .collect();
         for callback in callbacks {
             let mut one = |operand| Value::any_of(self.select(operand, call, Some(result))).unwrap_or_default();
             let arguments: Vec<Value> = spec.with.iter().map(&mut one).collect();
             let this = spec.this.as_ref().map(one);
             let invocation = Invocation::new(arguments, call.site);
-            let run = |machine: &mut Self| machine.call_value(&callback, this.as_ref(), &invocation);
+            let run = |machine: &mut Self| match spec.method {
+                Some(method) => machine.call_method(&callback, method, false, invocation.clone()),
+                None => machine.call_value(&callback, this.as_ref(), &invocation),
+            };
             // One that gives the call its result is sure to run, so what it checks holds afterwards.
             let value = match spec.result {
-                CallbackResult::Value => {
+                _ if spec.result == CallbackResult::Value || spec.method.is_some() => {
                     let before = self.state.clone();
                     run(self).inspect_err(|_| self.state = before).ok()
                 }

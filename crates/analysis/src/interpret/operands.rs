@@ -149,6 +149,11 @@ impl<'a> Machine<'a> {
 
     /// Writes into a value. If it has no object to take the write, returns the value that its place should hold.
     fn written(&mut self, target: &Value, part: Option<Part>, new: &Value) -> Option<Value> {
+        let is_number = |shape: &Shape| matches!(shape, Shape::Int(_) | Shape::Bool(_) | Shape::Scalar);
+        if self.family().is_typed() && part.is_none() && target.shapes().iter().all(is_number) {
+            let number = Value::new(Shape::Scalar, new.labels().to_vec());
+            return Some(number.map_labels(|label| label.traits.add(crate::value::Trait::Scalar)));
+        }
         let mut shapes = Vec::new();
         for shape in target.shapes() {
             shapes.push(shape.clone());

@@ -84,6 +84,8 @@ pub enum Operation {
     Cast,
     Import,
     Setting,
+    Remember,
+    Recall,
     Render,
     RoutePath,
     Next,

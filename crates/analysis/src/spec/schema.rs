@@ -156,6 +156,7 @@ tables! {
         middleware_methods: BTreeMap<Name, Chain>,
         messages: bool,
         ordered: bool,
+        subtrees: bool,
     }
 
     /// Functions that a framework finds by itself.
@@ -257,6 +258,7 @@ call_tables! {
         arg: Operand,
         with: Vec<Operand>,
         this: Option<Operand>,
+        method: Option<Name>,
         result: CallbackResult,
     }
 
@@ -294,6 +296,7 @@ call_tables! {
         url: Option<Operand>,
         handler: Operand,
         middleware: Option<Operand>,
+        limits: bool,
     }
 
     Router in router {
@@ -301,6 +304,7 @@ call_tables! {
         prefix: Option<Operand>,
         middleware: Option<Operand>,
         body: Option<Operand>,
+        scoped: bool,
     }
 
     Mount in mount {

@@ -102,6 +102,12 @@ impl<'a> Machine<'a> {
             }
             Operation::Import if first.as_str().is_some() => self.imported(first, site),
             Operation::Setting => self.setting(&first, &second, site),
+            Operation::Remember => {
+                let (outside, slot) = (self.world.outside(), self.slot_for(&first));
+                self.object_mut(outside).set(slot, second);
+                Value::UNKNOWN
+            }
+            Operation::Recall => self.recalled(&first).map_or(Value::UNKNOWN, |value| value.join(&Value::UNKNOWN)),
             Operation::Render => self.render(&first, operands.from(1), site),
             Operation::RoutePath => return Ok(self.route_path(site)),
             Operation::Next => self.call_next()?,
@@ -120,6 +126,21 @@ impl<'a> Machine<'a> {
         let bound: Vec<Value> =
             fitting.map(|method| Shape::method(Shape::Function(method).into(), object.clone()).into()).collect();
         Value::any_of(bound).unwrap_or_else(|| self.index(object, name, site))
+    }
+
+    /// Where the request keeps a value. A key is told apart by its constant, or else by its class.
+    fn slot_for(&self, key: &Value) -> Key {
+        let shape = &key.shapes()[0];
+        let name = match (Key::of(shape), self.class_of(shape)) {
+            (Some(Key::Name(name)), _) => name.to_string(),
+            (Some(Key::Position(number)), _) => number.to_string(),
+            (None, class) => class.map(|class| self.class_name(class).to_string()).unwrap_or_default(),
+        };
+        Key::Name(format!("<kept> {name}").as_str().into())
+    }
+
+    pub(in crate::interpret) fn recalled(&self, key: &Value) -> Option<Value> {
+        self.object(self.world.outside()).get(self.slot_for(key)).cloned()
     }
 
     pub(in crate::interpret) fn type_named_by(&mut self, value: &Value) -> Option<Type> {

@@ -107,7 +107,9 @@ impl<'a> Machine<'a> {
     }
 
     pub(in crate::interpret) fn route_path(&mut self, site: Site) -> Option<Value> {
-        let path = self.routing.request.as_ref()?.endpoint.path.clone();
+        let endpoint = &self.routing.request.as_ref()?.endpoint;
+        let is_subtree = endpoint.is_subtree;
+        let path = if is_subtree { crate::urls::join_urls(&endpoint.path, "{rest}") } else { endpoint.path.clone() };
         self.summaries.unrepeatable += 1;
         let mut parts = Vec::new();
         for segment in path.split_inclusive('/') {

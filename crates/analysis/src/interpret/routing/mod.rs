@@ -31,6 +31,8 @@ pub struct Endpoint {
     pub class: Option<ObjectId>,
     /// The name under which it is known: the function's, or `Class.method` for an inherited one.
     pub name: String,
+    /// It also serves every path below its own.
+    is_subtree: bool,
     handler: Value,
     /// The function whose parameters carry the annotations: the handler, or the interface method that it implements.
     signature: FuncRef,
@@ -55,6 +57,11 @@ pub enum Effect {
         router: ObjectId,
         prefix: String,
         links: Vec<Link>,
+    },
+    /// The methods of a router's routes that name none.
+    Methods {
+        router: ObjectId,
+        methods: Vec<String>,
     },
     Mount {
         parent: Option<ObjectId>,

@@ -135,8 +135,9 @@ impl<'a> Machine<'a> {
         let router = self.result_object(library, result);
         let (prefix, links) = (self.url_at(&spec.prefix, call), self.links_at(&spec.middleware, call));
         self.routing.effects.push(Effect::Router { router, prefix, links });
-        if let Some(parent) = self.select_optional(&spec.parent, call, None).iter().flat_map(Value::objects).next() {
-            let (parent, prefix) = (Some(parent), String::new());
+        let parent = self.select_optional(&spec.parent, call, None).iter().flat_map(Value::objects).next();
+        if parent.is_some() {
+            let prefix = String::new();
             self.routing.effects.push(Effect::Mount {
                 parent,
                 child: router,
@@ -145,6 +146,7 @@ impl<'a> Machine<'a> {
                 links: Vec::new(),
             });
         }
+        let first = self.routing.effects.len();
         for body in self
             .select_optional(&spec.body, call, None)
             .into_iter()
@@ -155,10 +157,22 @@ impl<'a> Machine<'a> {
             let this = Some(&*result).filter(|_| self.family() != spec::Family::Python);
             let _left = self.call_value(&body, this, &Invocation::new([result.clone()], call.site));
         }
+        for effect in self.routing.effects.iter_mut().skip(first).filter(|_| spec.scoped) {
+            if let Effect::Route(RouteEffect { router: owner, .. }) | Effect::Mount { parent: owner, .. } = effect
+                && *owner == parent
+            {
+                *owner = Some(router);
+            }
+        }
     }
 
     fn add_routes(&mut self, spec: &spec::Route, library: Library, call: &Invocation<'a>, result: &mut Value) {
         let router = self.router_at(&spec.router, library, call, result);
+        if spec.limits {
+            let named = self.select_optional(&spec.methods, call, None);
+            let methods = self.methods_in(named, "", "");
+            return self.routing.effects.extend(router.map(|router| Effect::Methods { router, methods }));
+        }
         let rows = match &spec.each {
             Some(each) => {
                 self.select(each, call, None).iter().flat_map(|table| self.listed(table, call.site)).collect::<Vec<_>>()

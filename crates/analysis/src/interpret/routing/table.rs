@@ -48,6 +48,9 @@ impl Machine<'_> {
         let (mut endpoints, mut seen) = (Vec::new(), FxHashSet::default());
         for (position, effect) in table.effects.iter().enumerate() {
             let Effect::Route(route) = effect else { continue };
+            let limited = table.methods_of(route.router, 0).filter(|_| route.methods == [ANY]);
+            let limited = limited.map(|methods| RouteEffect { methods: methods.to_vec(), ..route.clone() });
+            let route = limited.as_ref().unwrap_or(route);
             for endpoint in self.in_file(route.site.file, None, |machine| machine.handlers(route)) {
                 let protocol = &self.program.specs.protocols[&endpoint.protocol];
                 let start = Way { path: endpoint.path.clone(), links: route.links.clone() };
@@ -69,7 +72,7 @@ impl Machine<'_> {
     fn table(&self, effects: Vec<Effect>) -> Table {
         let owner = |effect: &Effect| match effect {
             Effect::Route(route) => route.router,
-            Effect::Router { router, .. } => Some(*router),
+            Effect::Router { router, .. } | Effect::Methods { router, .. } => Some(*router),
             Effect::Mount { parent: router, .. } | Effect::Use { router, .. } => *router,
             Effect::Rule { .. } => None,
         };
@@ -84,7 +87,15 @@ impl Machine<'_> {
         let mut table = Table { effects: Vec::new(), of_router: FxHashMap::default(), central: Vec::new() };
         for effect in effects {
             match effect {
-                Effect::Route(route) if router_in(&route.handler).is_some() => {
+                Effect::Route(mut route) if router_in(&route.handler).is_some() => {
+                    if self.innermost(&route.handler).is_some() {
+                        // The functions around the router hand on by calling it.
+                        let value = route.handler.clone();
+                        route.links.push(Link { value, site: route.site, chain: Some(Chain::Next) });
+                    }
+                    if self.program.specs.protocols[&route.protocol].subtrees {
+                        route.url.clear();
+                    }
                     let mount = |child| Effect::Mount {
                         parent: route.router,
                         child,
@@ -115,6 +126,7 @@ impl Machine<'_> {
         for (position, effect) in table.effects.iter().enumerate() {
             match *effect {
                 Effect::Router { router, .. }
+                | Effect::Methods { router, .. }
                 | Effect::Mount { child: router, .. }
                 | Effect::Use { router: Some(router), .. } => {
                     table.of_router.entry(router).or_default().push(position);
@@ -216,6 +228,9 @@ impl Machine<'_> {
             };
             if let Some(mut endpoint) = self.endpoint(route, verb, &join_urls(&route.url, suffix), method, Some(class))
             {
+                if is_instance && matches!(layers.first(), Some(Shape::Function(_))) {
+                    endpoint.handler = route.handler.clone();
+                }
                 endpoint.links = [wrappers.clone(), self.class_links(class, protocol, route.site)].concat();
                 endpoints.push(endpoint);
             }
@@ -245,6 +260,8 @@ impl Machine<'_> {
             site: route.site,
             class,
             name,
+            is_subtree: self.program.specs.protocols[&route.protocol].subtrees
+                && (route.url.is_empty() || route.url.ends_with('/')),
             handler,
             signature,
             links: Vec::new(),
@@ -303,6 +320,16 @@ impl Machine<'_> {
 }
 
 impl Table {
+    /// The methods that a router, or the nearest one above it, is limited to.
+    fn methods_of(&self, router: Option<ObjectId>, depth: usize) -> Option<&[String]> {
+        // A limit is stated after the router is made, so the search runs backwards.
+        self.of_router.get(&router?)?.iter().rev().find_map(|&at| match &self.effects[at] {
+            Effect::Methods { methods, .. } => Some(&methods[..]),
+            Effect::Mount { parent, .. } if depth < MAX_MOUNTS => self.methods_of(*parent, depth + 1),
+            _ => None,
+        })
+    }
+
     /// `position` is that of the route or mount that leads into this router.
     fn ways(&self, router: Option<ObjectId>, position: usize, below: Way, ordered: bool, depth: usize) -> Vec<Way> {
         let effects = router

@@ -160,6 +160,7 @@ impl<'a> Machine<'a> {
         let (value, replaces) = match spec.how {
             Carry::Same => (Value::any_of(from)?, true),
             Carry::Derive if to_field => (Value::any_of(from)?, true),
+            Carry::List => (self.allocated(Object::sequence(Kind::List, from)), true),
             Carry::Join => (Value::any_of(from)?.join(result), true),
             Carry::Whole => (Value::new(Shape::Unknown, self.deep_labels(&from)), false),
             Carry::Derive => {
@@ -227,6 +228,9 @@ impl<'a> Machine<'a> {
         if known.returns.is_none() {
             return result;
         }
+        // A change to a collection gives the collection, unless the library is said to give something else.
+        let result =
+            if known.builtin.is_some_and(|it| it.operation.changes_collection()) { Value::UNKNOWN } else { result };
         let ty = self.result_type(library);
         self.conformed(result, &ty, true, true, site)
     }

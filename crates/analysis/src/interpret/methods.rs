@@ -310,7 +310,13 @@ impl<'a> Machine<'a> {
         }
         // A module's function is not a method of whatever has the same name.
         let is_module = matches!(shape, Shape::Library(it) if !it.path.contains("()")) && receiver.labels().is_empty();
-        let is_exempt = is_module && library.is_some_and(|it| self.known(it.path).is_named);
+        let is_class = |path: &str| {
+            let last = path.rsplit('.').next().unwrap_or_default();
+            last.starts_with(char::is_uppercase) && (last.contains(char::is_lowercase) || !last.contains('_'))
+        };
+        let is_exempt = is_module
+            && library
+                .is_some_and(|it| self.known(it.path).is_named || self.family() == Family::Jvm && is_class(&it.path));
         match self.generic_path(shape, name).filter(|_| !is_exempt) {
             Some(path)
                 if library.is_none()

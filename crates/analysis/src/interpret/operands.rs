@@ -96,6 +96,9 @@ impl<'a> Machine<'a> {
                 };
                 value.shapes().iter().filter_map(first).collect()
             }
+            Part::LibraryObject => {
+                object.filter(|it| it.library.is_some()).map(|_| value.clone()).into_iter().collect()
+            }
             Part::Imported => vec![self.imported(value, site)],
         }
     }

@@ -32,6 +32,7 @@ pub enum Operation {
     Zip,
     Pair,
     Length,
+    IsEmpty,
     Contains,
     Position,
     Slice,
@@ -90,6 +91,12 @@ pub enum Operation {
     RoutePath,
     Next,
     Throw,
+}
+
+impl Operation {
+    pub fn changes_collection(self) -> bool {
+        matches!(self, Self::Set | Self::Append | Self::Prepend | Self::Insert | Self::Extend)
+    }
 }
 
 /// An operation, and the operands that it is given: `"join(0, self)"`. With none named, it gets the receiver, if the

@@ -40,6 +40,8 @@ pub enum Part {
     First,
     /// What a dotted name in a string stands for.
     Imported,
+    /// The value, if it is an object of a library type.
+    LibraryObject,
 }
 
 impl Default for Operand {
@@ -84,6 +86,7 @@ fn parse_choice(text: &str) -> Option<Choice> {
         "[]" => Some(Part::Elements),
         "<keys>" => Some(Part::Keys),
         "<imported>" => Some(Part::Imported),
+        "<library>" => Some(Part::LibraryObject),
         "<first>" => Some(Part::First),
         _ => Some(part.parse().map_or_else(|_| Part::Field(part.into()), Part::Position)),
     };

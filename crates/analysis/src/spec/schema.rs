@@ -163,6 +163,10 @@ tables! {
     Entry {
         annotation: Many<Name>,
         class_annotation: Many<Name>,
+        /// A further annotation, on the function or on its class.
+        with_annotation: Many<Name>,
+        /// Conditions on the arguments of `annotation`.
+        unless: Vec<Condition>,
         base: Many<Name>,
         name: Option<Pattern>,
         file: Option<Pattern>,
@@ -326,6 +330,12 @@ call_tables! {
     }
 }
 
+impl Conditional for Entry {
+    fn conditions(&self) -> (&[Condition], &[Condition]) {
+        (&[], &self.unless)
+    }
+}
+
 impl Protocol {
     pub fn is_http(&self) -> bool {
         !self.messages
@@ -358,7 +368,7 @@ choices! {
     /// What an identifier suggests.
     Word { Password, Secret, Token, Credential, Privilege, Identity, Key, Personal, Anonymous, Shell, Login, Open, Admin, Limit }
     Outcome { True, False, Return }
-    Carry { Derive, Whole, Same, Join }
+    Carry { Derive, Whole, Same, Join, List }
     CallbackResult { Value, Ignored, List, Join }
     AccessMode { Read, Create, Update, Delete }
     /// How middleware hands on to what follows it.

@@ -117,6 +117,12 @@ impl<'a> Machine<'a> {
                 let exact = exact.or(first.as_str().map(|text| text.chars().count()));
                 length.with_shapes(exact.map(|length| Shape::Int(length as i64)))
             }
+            IsEmpty => {
+                let exact = self.exact_object(&first).filter(|_| first.objects().all(|id| !self.is_shared(id)));
+                let truth = exact.map(|it| it.fields.is_empty()).or(first.as_str().map(str::is_empty));
+                let implies = crate::value::Implies { leans: None, ..self.implications(&first, site).negated() };
+                self.verdict(truth, std::slice::from_ref(&first), site).with_implies(implies)
+            }
             Contains => self.contains(&first, &second, false, site),
             Position => {
                 let found = self.contains(&first, &second, false, site);

@@ -86,7 +86,7 @@ impl<'a> Machine<'a> {
             let method = self.program.function(function);
             let notes = if function.file == self.file() { self.notes_on(&method.annotations) } else { Vec::new() };
             let implementers = if method.is_abstract { self.implementations(class).to_vec() } else { vec![class] };
-            let Some(entry) = self.matching(&specs, &notes, method.name) else {
+            let Some(entry) = self.matching(&specs, &notes, &class_notes, method.name) else {
                 notes.iter().for_each(|note| drop(self.apply_note(note)));
                 continue;
             };
@@ -117,10 +117,21 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn matching(&self, specs: &[&'a Entry], notes: &[Note<'a>], name: Name) -> Option<&'a Entry> {
-        specs.iter().copied().find(|entry| {
+    fn matching(
+        &mut self,
+        specs: &[&'a Entry],
+        notes: &[Note<'a>],
+        outer: &[Note<'a>],
+        name: Name,
+    ) -> Option<&'a Entry> {
+        specs.iter().copied().find(|&entry| {
             (!entry.annotation.is_empty() || entry.name.is_some())
-                && (entry.annotation.is_empty() || notes.iter().any(|note| self.is_a(note.path, &entry.annotation)))
+                && (entry.annotation.is_empty()
+                    || notes
+                        .iter()
+                        .any(|note| self.is_a(note.path, &entry.annotation) && self.applies(entry, &note.call)))
+                && (entry.with_annotation.is_empty()
+                    || notes.iter().chain(outer).any(|note| self.is_a(note.path, &entry.with_annotation)))
                 && entry.name.as_ref().is_none_or(|pattern| pattern.matches(&name))
         })
     }
@@ -157,7 +168,7 @@ impl<'a> Machine<'a> {
                     .filter(|_| code.is_public)
                     .map(|note| Note { path: note.path, call: note.call.clone() }),
             );
-            match self.matching(&specs, &notes, name) {
+            match self.matching(&specs, &notes, &[], name) {
                 Some(entry) if entry.role == EntryRole::Setup => setups.push((callable, None, function)),
                 Some(entry) => {
                     let url = entry.file.as_ref().and_then(|pattern| pattern.capture(path));

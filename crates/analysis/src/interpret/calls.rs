@@ -277,11 +277,11 @@ impl<'a> Machine<'a> {
         for argument in call.arguments_mut() {
             *argument = std::mem::take(argument).map_labels(|label| label.step(StepKind::Call, site));
         }
-        self.summarised(closure, call)
+        self.follow(closure, call)
     }
 
     /// A call that is not followed passes its arguments' labels to its result.
-    fn unfollowed(&mut self, closure: Closure, is_gap: bool, call: &Invocation<'a>) -> Value {
+    pub(super) fn unfollowed(&mut self, closure: Closure, is_gap: bool, call: &Invocation<'a>) -> Value {
         let mut labels = self.derived(call.arguments(), "call", call.site);
         labels.iter_mut().for_each(|label| label.assume(call.site));
         // A function that carries no labels is analysed by itself later, and nothing is lost.

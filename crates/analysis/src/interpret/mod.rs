@@ -10,6 +10,7 @@ mod builtins;
 mod calls;
 mod classes;
 mod contents;
+mod effort;
 mod events;
 mod expressions;
 mod guards;
@@ -69,6 +70,7 @@ pub struct Machine<'a> {
     steps: u32,
     events: Vec<Event>,
     routing: routing::Routing<'a>,
+    effort: effort::Effort,
     summaries: summaries::Summaries,
     caches: Caches<'a>,
     notes: Notes,
@@ -166,6 +168,7 @@ impl<'a> Machine<'a> {
             steps: 0,
             events: Vec::new(),
             routing: routing::Routing::default(),
+            effort: effort::Effort::default(),
             summaries: summaries::Summaries::default(),
             caches: Caches::default(),
             notes: Notes::default(),

@@ -70,7 +70,8 @@ struct Ending {
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn summarised(&mut self, closure: Closure, mut call: Invocation<'a>) -> Flow {
+    /// Without `has_own_allowance`, a run that is cut short says nothing about the next one.
+    pub(super) fn summarised(&mut self, closure: Closure, mut call: Invocation<'a>, has_own_allowance: bool) -> Flow {
         let record = self.summaries.records.get(&closure.function).cloned().unwrap_or_default();
         if record.cost < CHEAP || self.is_handler(closure.function) || call.by_framework {
             return self.measured(closure, &call);
@@ -90,7 +91,7 @@ impl<'a> Machine<'a> {
         }
         match (found, view) {
             (Some(summary), Some(view)) => self.replay(&summary, &view),
-            (_, Some(view)) => self.summarise(closure, &call, view),
+            (_, Some(view)) => self.summarise(closure, &call, view, has_own_allowance),
             _ => self.measured(closure, &call),
         }
     }
@@ -237,15 +238,16 @@ impl<'a> Machine<'a> {
         Some(())
     }
 
-    fn summarise(&mut self, closure: Closure, call: &Invocation<'a>, view: View) -> Flow {
-        let before = self.state.heap.clone();
+    fn summarise(&mut self, closure: Closure, call: &Invocation<'a>, view: View, has_own_allowance: bool) -> Flow {
+        let (before, declined) = (self.state.heap.clone(), self.effort.declined);
         let (events, refusals, unrepeatable) = (self.events.len(), self.routing.refusals, self.summaries.unrepeatable);
         let earlier = std::mem::take(&mut self.frame.exits.thrown);
         let result = self.measured(closure, call);
         let thrown = std::mem::replace(&mut self.frame.exits.thrown, earlier);
         let own_events = distinct(self.events.drain(events..));
         self.events.extend(own_events.iter().cloned());
-        if unrepeatable == self.summaries.unrepeatable && !self.is_over_budget() {
+        let is_whole = !self.is_over_budget() && (has_own_allowance || declined == self.effort.declined);
+        if is_whole && unrepeatable == self.summaries.unrepeatable {
             let returned = result.as_ref().ok().map(|value| self.ending(&before, &view, value));
             let ending_of = |(state, exception): &(State, Value)| {
                 let current = std::mem::replace(&mut self.state, state.clone());

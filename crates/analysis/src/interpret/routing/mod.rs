@@ -112,6 +112,14 @@ pub struct Routing<'a> {
     annotated: FxHashMap<FuncRef, Vec<(Status, Name, Site)>>,
 }
 
+impl Routing<'_> {
+    /// Whether an object is one that the framework gave the current route.
+    pub fn is_request(&self, id: ObjectId) -> bool {
+        let mut given = self.request.iter().flat_map(|request| request.arguments.iter().chain(&request.receiver));
+        given.any(|value| value.as_object() == Some(id))
+    }
+}
+
 /// The route being served.
 pub struct Request<'a> {
     endpoint: Arc<Endpoint>,

@@ -1,0 +1,96 @@
+//! Decides how far a call is followed.
+//!
+//! Input is followed wherever it goes. A call that brings none can only return something of interest, and its callee
+//! is analysed by itself in any case, so it and all that it calls share a small allowance of steps.
+
+use smallvec::SmallVec;
+
+use super::calls::Invocation;
+use super::{Flow, Machine};
+use crate::value::{Closure, Kind, LabelKind, ObjectId, Shape, Value};
+
+/// Enough for a route's helper to read the session, query a table and check the result.
+const ROUTE_ALLOWANCE: u32 = 1_500;
+/// Enough to see through factories and accessors.
+const SMALL_ALLOWANCE: u32 = 250;
+/// A route that has taken this many steps gives later calls the small allowance.
+const LONG_ROUTE: u32 = 20_000;
+/// A search for input that meets more objects than this takes it to be there.
+const MAX_SEARCHED: usize = 48;
+
+#[derive(Default)]
+pub struct Effort {
+    /// While a call that brought no input is running, the step at which its allowance ends.
+    until: Option<u32>,
+    /// Counts the calls that were not followed for lack of it.
+    pub declined: u32,
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn follow(&mut self, closure: Closure, call: Invocation<'a>) -> Flow {
+        let outer = self.effort.until;
+        let is_exempt =
+            self.in_setup() || self.stack.is_empty() || call.by_framework || self.is_handler(closure.function);
+        self.effort.until = match outer {
+            _ if is_exempt || self.brings_input(closure, &call) => None,
+            Some(until) if self.steps > until => {
+                self.effort.declined += 1;
+                return Ok(self.unfollowed(closure, false, &call));
+            }
+            Some(_) => outer,
+            None if self.routing.request.is_some() && self.steps < LONG_ROUTE => Some(self.steps + ROUTE_ALLOWANCE),
+            None => Some(self.steps + SMALL_ALLOWANCE),
+        };
+        let (declined, has_own_allowance) = (self.effort.declined, self.effort.until != outer || outer.is_none());
+        let result = self.summarised(closure, call, has_own_allowance);
+        if has_own_allowance {
+            self.effort.declined = declined;
+        }
+        self.effort.until = outer;
+        result
+    }
+
+    /// Whether the callee can reach input, or the request itself, through its operands or what it captures.
+    fn brings_input(&self, closure: Closure, call: &Invocation<'a>) -> bool {
+        let mut objects: SmallVec<[ObjectId; 16]> = closure.scope.into_iter().collect();
+        if call.receiver.iter().chain(call.arguments()).any(|value| self.shows_input(value, &mut objects)) {
+            return true;
+        }
+        let mut next = 0;
+        while let Some(&id) = objects.get(next) {
+            next += 1;
+            let Some(object) = self.state.heap.get(id) else { continue };
+            if let Kind::Scope { parent: Some(parent), .. } = object.kind {
+                objects.push(parent);
+            }
+            if self.routing.is_request(id)
+                || object.values().chain(&object.rest_keys).any(|value| self.shows_input(value, &mut objects))
+            {
+                return true;
+            }
+            if next > MAX_SEARCHED {
+                return self.routing.request.is_some();
+            }
+        }
+        false
+    }
+
+    /// Looks at the value itself, and lists the objects behind it.
+    fn shows_input(&self, value: &Value, objects: &mut SmallVec<[ObjectId; 16]>) -> bool {
+        value.labels().iter().any(|label| matches!(label.kind, LabelKind::Input | LabelKind::Archive))
+            || value.shapes().iter().any(|shape| match shape {
+                Shape::Object(id) | Shape::Pointer(id, _) | Shape::Function(Closure { scope: Some(id), .. }) => {
+                    if !objects.contains(id) {
+                        objects.push(*id);
+                    }
+                    false
+                }
+                Shape::Bound(bound) => [&bound.callee]
+                    .into_iter()
+                    .chain(&bound.receiver)
+                    .chain(&bound.arguments)
+                    .any(|it| self.shows_input(it, objects)),
+                other => *other == Shape::Next,
+            })
+    }
+}

@@ -161,6 +161,13 @@ impl<'a> Machine<'a> {
             Carry::Same => (Value::any_of(from)?, true),
             Carry::Derive if to_field => (Value::any_of(from)?, true),
             Carry::List => (self.allocated(Object::sequence(Kind::List, from)), true),
+            Carry::Type => {
+                let ty = self.type_named_by(from.first()?)?;
+                (
+                    self.conformed(Value::new(Shape::Unknown, self.deep_labels([result])), &ty, true, true, call.site),
+                    true,
+                )
+            }
             Carry::Join => (Value::any_of(from)?.join(result), true),
             Carry::Whole => (Value::new(Shape::Unknown, self.deep_labels(&from)), false),
             Carry::Derive => {

@@ -368,7 +368,7 @@ choices! {
     /// What an identifier suggests.
     Word { Password, Secret, Token, Credential, Privilege, Identity, Key, Personal, Anonymous, Shell, Login, Open, Admin, Limit }
     Outcome { True, False, Return }
-    Carry { Derive, Whole, Same, Join, List }
+    Carry { Derive, Whole, Same, Join, List, Type }
     CallbackResult { Value, Ignored, List, Join }
     AccessMode { Read, Create, Update, Delete }
     /// How middleware hands on to what follows it.

@@ -238,6 +238,14 @@ impl<'a> Machine<'a> {
         let is_method = |word: &String| word.chars().all(|c| c.is_ascii_uppercase());
         let named: Vec<String> =
             self.flattened(values).iter().filter_map(word).map(|it| it.to_uppercase()).filter(is_method).collect();
+        // A name of several words starts with its method, if it has one.
+        let second_word =
+            name.as_bytes().windows(2).position(|it| it[0].is_ascii_lowercase() && it[1].is_ascii_uppercase());
+        let name = match second_word.filter(|_| name.starts_with(char::is_uppercase)).map(|end| &name[..=end]) {
+            Some(verb @ ("Get" | "Post" | "Put" | "Patch" | "Delete")) => verb,
+            Some(_) => "any",
+            None => name,
+        };
         match default {
             _ if !named.is_empty() => named,
             "<name>" if !["all", "any"].contains(&name.to_lowercase().as_str()) => vec![name.to_uppercase()],

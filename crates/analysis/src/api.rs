@@ -36,6 +36,20 @@ pub struct Access {
     pub identity_headers: Vec<String>,
 }
 
+impl Access {
+    /// The declared guards as a spec, to be loaded with the others.
+    pub fn spec(&self) -> Option<crate::SpecFile> {
+        let table = |grants: &str, path: &String| {
+            let path = path.replace(|c: char| c.is_control() || "\"\\".contains(c), "");
+            format!("[[auth]]\npath = [\"{path}\", \"<project>.{path}\"]\ngrants = \"{grants}\"\non = \"return\"\n")
+        };
+        let guards = self.guards.iter().map(|path| table("authentication", path));
+        let tables: String = guards.chain(self.role_guards.iter().map(|path| table("role", path))).collect();
+        let text = format!("language = \"common\"\n{tables}");
+        (!tables.is_empty()).then(|| crate::SpecFile { path: "[access]".to_owned(), text })
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub access: Access,

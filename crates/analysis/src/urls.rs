@@ -29,6 +29,15 @@ pub fn url_matches(pattern: &str, path: &str) -> bool {
     matches(&pattern, &path)
 }
 
+/// Whether a path fits a glob, in which `*` is any text.
+pub fn glob_matches(glob: &str, path: &str) -> bool {
+    let mut parts = glob.split('*');
+    let (first, last) = (parts.next().unwrap_or_default(), parts.next_back());
+    let rest =
+        path.strip_prefix(first).and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)));
+    rest.is_some_and(|rest| last.map_or(rest.is_empty(), |last| rest.ends_with(last)))
+}
+
 pub fn is_variable(segment: &str) -> bool {
     segment.contains(['{', '<', '(', '[', '*']) || segment.starts_with(':')
 }

@@ -9,7 +9,10 @@ use lurcher_analysis::{Analysis, Options, Project, STACK_BYTES, SpecFile, Specs,
 use lurcher_base::{Confidence, Snapshot, SourceFile};
 
 /// Almost any small route breaks these, so a page is held to them only if it names them.
-const INCIDENTAL: [&str; 7] = [
+const INCIDENTAL: &[&str] = &[
+    "unlimited-login-attempts",
+    "plaintext-password",
+    "session-fixation",
     "missing-authentication",
     "missing-role-check",
     "idor",
@@ -136,11 +139,11 @@ fn run(snapshot: &Snapshot, built_in: &[(String, String)]) -> Result<Analysis, F
     let own =
         snapshot.files().iter().filter(|file| file.path.starts_with("specs/")).map(|file| (&*file.path, &*file.text));
     let specs = needed.map(|(path, text)| (&**path, &**text)).chain(own).chain([("test.toml", TEST_SPEC)]);
-    let specs =
-        Specs::load(&specs.map(|(path, text)| SpecFile { path: path.into(), text: text.into() }).collect::<Vec<_>>())?;
     let access =
         snapshot.get("access.toml").map(|file| lurcher_base::parse_toml(&file.path, &file.text)).transpose()?;
-    let settings: Vec<_> = snapshot.files().iter().map(lurcher_syntax::config::read).collect();
     let options = Options { access: access.unwrap_or_default(), ..Options::default() };
+    let specs = specs.map(|(path, text)| SpecFile { path: path.into(), text: text.into() });
+    let specs = Specs::load(&specs.chain(options.access.spec()).collect::<Vec<_>>())?;
+    let settings: Vec<_> = snapshot.files().iter().map(lurcher_syntax::config::read).collect();
     Ok(analyse(Project { snapshot, modules: &modules, settings: &settings }, &specs, &options))
 }

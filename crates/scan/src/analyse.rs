@@ -59,7 +59,7 @@ impl Scanner {
         let options = Options { access: setup.settings.access.clone(), map_code: extras.map_code, probe: extras.probe };
         let run_engine = || {
             let languages = parsed.modules.iter().flatten().map(|module| module.language).collect();
-            let specs = specs::load(&languages, &setup.specs)?;
+            let specs = specs::load(&languages, &setup.specs, &options.access)?;
             Ok::<_, Error>(survive(|| lurcher_analysis::analyse(parsed.project(), &specs, &options)))
         };
         self.install(|| {

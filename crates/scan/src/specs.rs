@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use lurcher_analysis::{SpecFile, Specs};
+use lurcher_analysis::{Access, SpecFile, Specs};
 use lurcher_base::{Language, Snapshot};
 use lurcher_workspace::{SETTINGS_FILE, Selection, Workspace};
 
@@ -14,7 +14,7 @@ use crate::Error;
 struct BuiltIn;
 
 /// Only the built-in specs of the languages present are read, since the others would cost start-up time.
-pub(crate) fn load(languages: &BTreeSet<Language>, users: &[SpecFile]) -> Result<Specs, Error> {
+pub(crate) fn load(languages: &BTreeSet<Language>, users: &[SpecFile], access: &Access) -> Result<Specs, Error> {
     let folders: BTreeSet<&str> =
         languages.iter().flat_map(|&it| Specs::folders(it)).copied().chain(["common"]).collect();
     let is_needed =
@@ -25,7 +25,7 @@ pub(crate) fn load(languages: &BTreeSet<Language>, users: &[SpecFile]) -> Result
         Some(SpecFile { path: path.into_owned(), text })
     });
     let users = users.iter().map(|file| SpecFile { path: file.path.clone(), text: file.text.clone() });
-    Ok(Specs::load(&built_in.chain(users).collect::<Vec<_>>())?)
+    Ok(Specs::load(&built_in.chain(users).chain(access.spec()).collect::<Vec<_>>())?)
 }
 
 /// The specs in a folder that the user named, or in one file.

@@ -61,7 +61,8 @@ impl<'a> Machine<'a> {
     fn store_in(&mut self, base: &'a Expr, key: &Value, value: Value, site: Site) -> Flow<()> {
         let target = self.eval(base)?;
         if !value.labels().is_empty() {
-            let holder = self.name_of(base);
+            let is_measure = key.as_str().is_some_and(|key| self.suggests(crate::spec::Word::Measure, key.into()));
+            let holder = if is_measure { Name::default() } else { self.name_of(base) };
             [holder, key.as_str().unwrap_or_default().into()]
                 .into_iter()
                 .for_each(|it| self.observe_naming(it, &value, site));

@@ -273,7 +273,7 @@ impl<'a> Machine<'a> {
         if code.is_abstract || is_recursive || self.stack.len() >= MAX_DEPTH || self.is_over_budget() {
             return Ok(self.unfollowed(closure, !code.is_abstract && !is_recursive, &call));
         }
-        self.observe_call(&call);
+        self.observe_call(code.name, &call);
         for argument in call.arguments_mut() {
             *argument = std::mem::take(argument).map_labels(|label| label.step(StepKind::Call, site));
         }

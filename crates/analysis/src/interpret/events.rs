@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lurcher_base::{Confidence, Name, Site};
 
 use crate::spec::{AccessMode, RuleId};
-use crate::value::{DataId, Facts, FuncRef, Label, Status};
+use crate::value::{ClassRef, DataId, Facts, FuncRef, Label, Status};
 
 #[derive(Clone, Debug)]
 pub enum Event {
@@ -45,6 +45,23 @@ pub enum Event {
         origin: Name,
         name: Name,
     },
+    /// The handler starts: what came before was its middleware's doing.
+    Handler,
+    /// The caller is known by a session that a cookie names.
+    CookieSession,
+    /// Input is believed about who the caller is or what they may do.
+    Claim {
+        label: Label,
+        site: Site,
+    },
+    /// A decision rests on the size of this data.
+    Bounded {
+        label: Label,
+        site: Site,
+    },
+    PasswordCheck(PasswordCheck),
+    /// A password goes through a hash or cipher that protects it.
+    PasswordHashed(Site),
     Access(Arc<Access>),
     /// This data has been compared with the caller's identity, or handed to a check together with it.
     Tie(DataId),
@@ -59,16 +76,33 @@ pub struct Access {
     pub mode: AccessMode,
     /// Empty if not known.
     pub table: Name,
+    pub model: Option<ClassRef>,
     /// The record or query. The links of a chained query share one.
     pub record: DataId,
     /// What chooses the rows, by column where that is known.
     pub keys: Vec<(Name, Label)>,
     /// What is written, likewise.
     pub values: Vec<(Name, Label)>,
+    /// The columns that it lists, whatever they hold.
+    pub columns: Vec<Name>,
+    /// It deals in whole records, as a model or `SELECT *` does.
+    pub selects_all: bool,
+    pub facts: Facts,
+}
+
+#[derive(Clone, Debug)]
+pub struct PasswordCheck {
+    pub site: Site,
+    /// The password, if it is compared with a stored one as it was typed.
+    pub plain: Option<Label>,
     pub facts: Facts,
 }
 
 impl Event {
+    pub fn access(&self) -> Option<&Access> {
+        if let Self::Access(access) = self { Some(access) } else { None }
+    }
+
     /// Equal for events that say the same thing.
     pub fn identity(&self) -> DataId {
         let labels = |labels: &[(Name, Label)]| labels.iter().map(|(name, it)| (*name, it.id())).collect::<Vec<_>>();
@@ -82,8 +116,14 @@ impl Event {
             Self::Guard { status, name, site } => DataId::of((4, status, name, site)),
             Self::Input { origin, name } => DataId::of((5, origin, name)),
             Self::Access(it) => {
-                DataId::of((6, it.site, it.mode, it.table, labels(&it.keys), labels(&it.values), &it.facts))
+                DataId::of((6, it.site, it.mode, it.record, labels(&it.keys), labels(&it.values), &it.facts))
             }
+            Self::Handler => DataId::of(20),
+            Self::CookieSession => DataId::of(21),
+            Self::Claim { label, site } => DataId::of((22, label.id(), site)),
+            Self::Bounded { label, site } => DataId::of((23, label.id(), site)),
+            Self::PasswordCheck(it) => DataId::of((24, it.site, it.plain.is_some())),
+            Self::PasswordHashed(site) => DataId::of((25, site)),
             Self::Tie(id) => DataId::of((7, id)),
             Self::Limit(function) => DataId::of((8, function)),
         }
@@ -91,7 +131,8 @@ impl Event {
 
     pub fn each_label(&mut self, mut change: impl FnMut(&mut Label)) {
         match self {
-            Self::Flow { label, .. } => change(label),
+            Self::Flow { label, .. } | Self::Claim { label, .. } | Self::Bounded { label, .. } => change(label),
+            Self::PasswordCheck(check) => check.plain.iter_mut().for_each(change),
             Self::Access(access) => {
                 let Access { keys, values, .. } = Arc::make_mut(access);
                 keys.iter_mut().chain(values).for_each(|(_, label)| change(label));

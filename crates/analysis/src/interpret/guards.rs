@@ -8,7 +8,7 @@ use super::branches::unanimous;
 use super::calls::Invocation;
 use super::{Event, Machine};
 use crate::patterns;
-use crate::spec::{Holds, Known, Outcome, RuleId, RuleSet, Word};
+use crate::spec::{Holds, Known, Outcome, RuleId, RuleSet};
 use crate::value::{Facts, Implies, Kind, Label, LabelKind, Shape, Status, Trait, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -60,24 +60,11 @@ impl<'a> Machine<'a> {
         for label in value.labels() {
             if label.traits.has(Trait::Host) {
                 implies.if_false = implies.if_false.union(&Facts::about([label.id()], *OF_HOSTS));
-            } else if label.kind == LabelKind::Identity {
-                let facts = self.identity_tested(label.name, site);
-                let side = if self.suggests(Word::Anonymous, label.name) {
-                    &mut implies.if_false
-                } else {
-                    &mut implies.if_true
-                };
-                *side = side.union(&facts);
+            } else {
+                self.observe_test(label, &mut implies, site);
             }
         }
         implies
-    }
-
-    /// Testing a part of the caller's identity authenticates, and testing a privilege checks a role.
-    pub(super) fn identity_tested(&mut self, part: Name, site: Site) -> Facts {
-        let status = if self.suggests(Word::Privilege, part) { Status::Role } else { Status::Authentication };
-        self.events.push(Event::Guard { status, name: Name::default(), site });
-        Facts::status(status)
     }
 
     pub(super) fn grant(&mut self, status: Status, name: Name, site: Site) {
@@ -86,7 +73,8 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn equality_implies(&mut self, left: &Value, right: &Value, site: Site) -> Implies {
-        let mut facts = self.observe_comparison(left, right, site);
+        self.observe_equality(left, right, site);
+        let Implies { if_true: mut facts, if_false, .. } = self.observe_comparison(left, right, site);
         for (tested, other) in [(left, right), (right, left)] {
             // A name that is unchanged by normalising it has no `..` in it.
             let is_own_normal_form =
@@ -97,7 +85,7 @@ impl<'a> Machine<'a> {
                 true => {}
             }
         }
-        Implies::when(true, facts)
+        Implies { if_true: facts, if_false, leans: None }
     }
 
     /// With `by_key`, a list is asked for its positions, as JavaScript's `in` does.
@@ -120,7 +108,9 @@ impl<'a> Machine<'a> {
             let facts = vouching(container.labels(), |it| {
                 if it.traits.has(Trait::Normalised) { lacking.without(*OF_PATHS) } else { lacking }
             });
-            return self.verdict(verdict, &both, site).with_implies(Implies::when(false, facts));
+            let implies =
+                Implies { if_true: self.observe_key_test(container, item, site), if_false: facts, leans: None };
+            return self.verdict(verdict, &both, site).with_implies(implies);
         }
         let is_keyed = by_key || container.objects().any(|id| self.object(id).kind == Kind::Map);
         let choices = if is_keyed { self.any_key(container, site) } else { self.any_item(container, site) };
@@ -137,13 +127,15 @@ impl<'a> Machine<'a> {
                 (is_known(item) && members.iter().all(is_known))
                     .then(|| members.iter().any(|member| member.shapes() == item.shapes()))
             });
-        let mut facts = self.observe_comparison(&choices, item, site);
+        let Implies { if_true, if_false, .. } = self.observe_comparison(&choices, item, site);
+        let mut facts = if_true.union(&self.observe_key_test(&choices, item, site));
         if !is_chosen_by_caller(choices.labels()) {
             facts = facts.union(&vouching(item.labels(), |_| RuleSet::injections()));
         }
         // A list that names `__proto__` or `..` is one of values to refuse.
         let refused = self.cleaned_by_absence(&choices, |traits| &traits.refused);
-        let implies = Implies { if_true: facts, if_false: vouching(item.labels(), |_| refused), leans: None };
+        let implies =
+            Implies { if_true: facts, if_false: if_false.union(&vouching(item.labels(), |_| refused)), leans: None };
         self.verdict(verdict, &both, site).with_implies(implies)
     }
 

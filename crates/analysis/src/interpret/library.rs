@@ -114,6 +114,7 @@ impl<'a> Machine<'a> {
         for &spec in &known.calls.source {
             if self.applies(spec, call) {
                 let label = self.source_label(spec, library.path, call);
+                self.observe_source(&label, call);
                 self.update(
                     spec.to.as_ref().unwrap_or(&to_result),
                     call,
@@ -138,6 +139,11 @@ impl<'a> Machine<'a> {
         for &spec in &known.calls.sanitizer {
             if self.applies(spec, call) {
                 *result = self.sanitized(spec, call, result);
+            }
+        }
+        for &check in &known.calls.check {
+            if let Some(mark) = check.mark.filter(|_| self.applies(check, call)) {
+                self.observe_mark(mark, call, result);
             }
         }
         self.apply_guards(known, library.path, call, result);
@@ -176,6 +182,7 @@ impl<'a> Machine<'a> {
                 (Value::new(Shape::Unknown, labels), false)
             }
         };
+        self.observe_hashing(&spec.adds, &value, call);
         let value = value.map_labels(|label| {
             spec.adds.iter().for_each(|&added| label.traits.add(added));
             spec.drops.iter().for_each(|&dropped| label.traits.remove(dropped));
@@ -322,7 +329,7 @@ impl<'a> Machine<'a> {
                 label.assume(call.site);
             }
         }
-        self.observe_call(call);
+        self.observe_unknown_call(name, call, &mut labels);
         if known.calls.auth.is_empty() && call.decorated.is_none() {
             let given = Value::new(Shape::Unknown, labels.clone());
             for callback in

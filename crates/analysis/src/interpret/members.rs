@@ -21,8 +21,7 @@ impl<'a> Machine<'a> {
             found = Value::any_of(found.into_iter().chain([value]));
         }
         let value = found.unwrap_or_default();
-        self.observe_read(&value, name);
-        value
+        self.observe_read(value, name)
     }
 
     fn member_of(&mut self, base: &Value, shape: &Shape, name: Name, after: Option<ClassRef>, site: Site) -> Value {
@@ -62,7 +61,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn is_in_template(&self) -> bool {
+    pub(super) fn is_in_template(&self) -> bool {
         Family::of(self.frame.module.language) == Family::Common
     }
 
@@ -305,7 +304,7 @@ impl<'a> Machine<'a> {
                 found.push(self.any_member(&one, shape, key, site));
             }
         }
-        Value::any_of(found).unwrap_or_default()
+        self.observe_lookup(&base, key, Value::any_of(found).unwrap_or_default(), site)
     }
 
     /// An unknown key reads every item: we accept a false alarm to avoid a miss.

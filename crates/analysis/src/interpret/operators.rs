@@ -44,6 +44,7 @@ impl<'a> Machine<'a> {
                     (Less, Some(0)) => left.implies().negated(),
                     _ => Implies::default(),
                 };
+                self.observe_ordering(&values, site);
                 self.verdict(verdict, &values, site).with_implies(implies)
             }
             (In, [item, container]) => self.contains(container, item, self.family() == Family::JavaScript, site),
@@ -193,7 +194,8 @@ impl<'a> Machine<'a> {
             Some(Shape::Bool(true)) => self.implications(left, site),
             _ => self.equality_implies(left, right, site),
         };
-        self.verdict(verdict, &[left.clone(), right.clone()], site).with_implies(Implies { leans: None, ..implies })
+        let verdict = self.verdict(verdict, &[left.clone(), right.clone()], site);
+        verdict.plus_labels(self.caller_in_condition(left, right)).with_implies(Implies { leans: None, ..implies })
     }
 
     /// Go's `a, b := f()`. A library's first result stands for the whole call, and its last is an error or a flag.

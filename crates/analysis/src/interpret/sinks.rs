@@ -53,7 +53,10 @@ impl<'a> Machine<'a> {
         }
         let labels = self.deep_labels([value]);
         for label in &labels {
-            let is_wanted = sink.word.is_empty() || sink.word.iter().any(|&word| self.suggests(word, label.name));
+            // Whether a whole record has such a column is for the judge to say.
+            let is_record = label.kind == LabelKind::Stored && label.name.is_empty();
+            let is_wanted =
+                sink.word.is_empty() || is_record || sink.word.iter().any(|&word| self.suggests(word, label.name));
             if is_wanted && self.is_dangerous(label, sink, rule) {
                 self.events.push(Event::Flow { rule, site, label: label.clone(), confidence });
             }

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use lurcher_base::{Candidate, Confidence, Site, StepKind, Trace};
+use lurcher_base::{Candidate, Confidence, Name, Site, StepKind, Trace};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Judge;
+use super::access::{Tables, Visit};
+use super::stored::{Write, Writes};
 use crate::interpret::{Event, TaskResult};
-use crate::spec::RuleId;
+use crate::spec::{RuleId, Word};
 use crate::value::{Label, LabelKind};
 
 /// Enough to tell that a change adds a source, and few enough to read.
@@ -21,19 +23,70 @@ struct Arrival<'a> {
     label: &'a Label,
     sink: Site,
     confidence: Confidence,
+    /// The part of the data that matters.
+    column: Name,
+    /// What put input into stored data.
+    write: Option<&'a Write<'a>>,
 }
 
+/// The rules about who sees data, as opposed to what it can be made to do.
+const OF_SECRECY: [&str; 3] = ["sensitive-response", "sensitive-log", "sensitive-cookie"];
+
 impl Judge<'_> {
-    pub(super) fn flows(&self) -> Vec<Candidate> {
+    pub(super) fn flows(&self, visits: &[Visit], tables: &Tables) -> Vec<Candidate> {
+        let writes = Writes::new(visits);
         let mut groups: BTreeMap<(RuleId, Site), Vec<Arrival>> = BTreeMap::new();
         for (result, event) in self.events() {
-            if let Event::Flow { rule, site, label, confidence } = event {
-                let at = if self.program.specs.traits(*rule).at_source { label.source().site } else { *site };
-                let confidence = (*confidence).min(confidence_of(label));
-                groups.entry((*rule, at)).or_default().push(Arrival { result, label, sink: *site, confidence });
-            }
+            let Event::Flow { rule, site, label, confidence } = event else { continue };
+            let (confidence, column) = ((*confidence).min(confidence_of(label)), label.name);
+            let arrival = Arrival { result, label, sink: *site, confidence, column, write: None };
+            let arrival = match rule.rule().id.as_str() {
+                "timing-comparison" if is_no_plain_comparison(result, *site) => None,
+                _ if label.kind != LabelKind::Stored => Some(arrival),
+                id if OF_SECRECY.contains(&id) => self.exposure(arrival, tables),
+                _ => {
+                    let write = writes.behind(self, label, *rule);
+                    let most =
+                        if write.is_some() && label.assumptions == 0 { Confidence::Medium } else { Confidence::Low };
+                    Some(Arrival { write, confidence: confidence.min(most), ..arrival })
+                }
+            };
+            let at = if self.program.specs.traits(*rule).at_source { label.source().site } else { *site };
+            arrival.into_iter().for_each(|arrival| groups.entry((*rule, at)).or_default().push(arrival));
         }
         groups.into_par_iter().map(|((rule, site), arrivals)| self.flow_candidate(rule, site, arrivals)).collect()
+    }
+
+    fn exposure<'a>(&self, arrival: Arrival<'a>, tables: &Tables) -> Option<Arrival<'a>> {
+        let Arrival { result, label, sink, .. } = arrival;
+        let (column, most) = match label.name.is_empty() {
+            true => self.whole_record(tables, &result.events, label, sink)?,
+            false => (label.name, if label.assumptions == 0 { Confidence::Medium } else { Confidence::Low }),
+        };
+        // Tokens and keys are made to be handed to their owners; passwords and card numbers never are.
+        let is_never_shown = self.suggests(Word::Password, &column) || self.suggests(Word::Personal, &column);
+        let most = if is_never_shown { most } else { Confidence::Low };
+        Some(Arrival { column, confidence: arrival.confidence.min(most), ..arrival })
+    }
+
+    /// A stored flow starts where the input is written.
+    fn arrival_trace(&self, arrival: &Arrival) -> Trace {
+        let mut trace = self.trace(arrival.result, arrival.label, arrival.sink);
+        if let Some(write) = arrival.write {
+            let mut steps = self.trace(arrival.result, write.label, write.access.site).steps;
+            let (written, read) = (steps.len() - 1, steps.len());
+            steps.append(&mut trace.steps);
+            for step in &mut steps[written..=read] {
+                step.kind =
+                    if step.kind == StepKind::Sink && step.location == self.program.snapshot().locate(arrival.sink) {
+                        step.kind
+                    } else {
+                        StepKind::Flow
+                    };
+            }
+            trace.steps = steps;
+        }
+        trace
     }
 
     fn flow_candidate(&self, rule: RuleId, site: Site, mut arrivals: Vec<Arrival>) -> Candidate {
@@ -49,10 +102,11 @@ impl Judge<'_> {
                 it.result.route.as_ref().map(|run| run.endpoint.function),
             ))
         });
-        let mut traces: Vec<Trace> =
-            distinct.take(MAX_TRACES).map(|it| self.trace(it.result, it.label, it.sink)).collect();
+        let mut traces: Vec<Trace> = distinct.take(MAX_TRACES).map(|it| self.arrival_trace(it)).collect();
         traces.dedup();
-        let message = format!("{} reaches {}.", describe(best.label), self.sink_name(best.sink));
+        let subject = describe(&Label { name: best.column, ..best.label.clone() });
+        let mut message = format!("{subject} reaches {}.", self.sink_name(best.sink));
+        message.extend(best.write.map(|write| format!(" `{}` writes input there.", write.visit.label())));
         Candidate { traces, ..self.candidate(rule, best.confidence, site, message) }
     }
 
@@ -95,11 +149,19 @@ impl Judge<'_> {
     }
 }
 
+/// Whether a comparison is a query's condition, or a library's that takes constant time.
+fn is_no_plain_comparison(result: &TaskResult, comparison: Site) -> bool {
+    result.events.iter().any(|event| match event {
+        Event::Access(access) => access.site.contains(comparison),
+        Event::Mark { site, .. } => *site == comparison,
+        _ => false,
+    })
+}
+
 fn confidence_of(label: &Label) -> Confidence {
-    match (label.kind, label.assumptions) {
-        (LabelKind::Stored, _) => Confidence::Low,
-        (_, 0) => Confidence::High,
-        (_, 1..=MAX_ASSUMPTIONS) => Confidence::Medium,
+    match label.assumptions {
+        0 => Confidence::High,
+        1..=MAX_ASSUMPTIONS => Confidence::Medium,
         _ => Confidence::Low,
     }
 }

@@ -1,10 +1,13 @@
 //! Turns what the interpreter recorded into candidates, routes and gaps.
 
+mod access;
 mod flows;
 mod routes;
 mod settings;
+mod stored;
 
 use lurcher_base::{Candidate, Confidence, Gap, GapKind, Site, Step, StepKind, Trace};
+use rayon::prelude::*;
 
 use crate::interpret::{Event, TaskResult};
 use crate::link::Program;
@@ -23,7 +26,11 @@ const MAX_CODE: usize = 200;
 
 pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> Analysis {
     let judge = Judge { program, options, results };
-    let mut candidates = [judge.flows(), judge.checks(), judge.settings(), judge.absences()].concat();
+    let visits: Vec<_> = results.par_iter().filter_map(|result| judge.visit(result)).collect();
+    let tables = access::Tables::new(&judge);
+    let (flows, of_access) = rayon::join(|| judge.flows(&visits, &tables), || judge.access(&visits, &tables));
+    let mut candidates = [flows, of_access, judge.checks(), judge.settings(), judge.absences()].concat();
+    drop_implied(&mut candidates);
     candidates.sort_by(|a, b| (&a.location, &a.rule, b.confidence).cmp(&(&b.location, &b.rule, a.confidence)));
     candidates.dedup_by(|later, kept| {
         (&later.location.file, later.location.line, &later.rule)
@@ -34,7 +41,14 @@ pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> A
     let mut secrets: Vec<Site> = judge.events().filter_map(|(_, event)| literal(event)).collect();
     secrets.sort_unstable();
     secrets.dedup();
-    Analysis { candidates, routes: judge.routes(), gaps: judge.gaps(), secrets, ..Analysis::default() }
+    Analysis { candidates, routes: judge.routes(&visits), gaps: judge.gaps(), secrets, ..Analysis::default() }
+}
+
+/// One flaw, one finding: a weak hash that is used on a password is reported as that.
+fn drop_implied(candidates: &mut Vec<Candidate>) {
+    let function = |it: &Candidate| (it.location.file.clone(), it.symbol.clone());
+    let hashing: Vec<_> = candidates.iter().filter(|it| it.rule == "weak-password-hash").map(function).collect();
+    candidates.retain(|it| it.rule != "weak-hash" || !hashing.contains(&function(it)));
 }
 
 impl<'a> Judge<'a> {

@@ -366,7 +366,10 @@ choices! {
     Holds { Object, Any, Text, Scalar, List, Set, Map, Builder, Wrapper }
     ShapeTest { Text, Constant, Dynamic, Scalar, List, Map, Object, Library, Function, Null, Unknown }
     /// What an identifier suggests.
-    Word { Password, Secret, Token, Credential, Privilege, Identity, Key, Personal, Anonymous, Shell, Login, Open, Admin, Limit }
+    Word {
+        Password, Secret, Token, Credential, Privilege, Identity, Key, Personal, Anonymous, Shell, Login, Open, Admin, Limit,
+        Accounts, Caller, Check, Counterpart, Denial, Either, Filler, Forgery, Hiding, Journal, Logger, Measure, Owner,
+        Published, Rank, Refusal, UnknownAccount, Verification, WrongPassword }
     Outcome { True, False, Return }
     Carry { Derive, Whole, Same, Join, List, Type }
     CallbackResult { Value, Ignored, List, Join }

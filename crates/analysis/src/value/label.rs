@@ -136,6 +136,11 @@ impl Label {
         self.trail.id
     }
 
+    /// Whether it is surely neither hashed nor encrypted.
+    pub fn is_as_given(&self) -> bool {
+        self.assumptions == 0 && !self.traits.has(Trait::FastHash) && !self.traits.has(Trait::Protected)
+    }
+
     pub fn source(&self) -> &Trail {
         self.trail.steps().last().unwrap_or(&self.trail)
     }

@@ -79,6 +79,7 @@ impl<'a> Machine<'a> {
         }
         if let Some(request) = self.routing.request.as_mut().filter(|request| request.endpoint.function == function) {
             self.summaries.unrepeatable += 1;
+            self.events.push(Event::Handler);
             let facts = &self.state.facts;
             request.at_handler =
                 Some(request.at_handler.as_ref().map_or(facts.clone(), |earlier| earlier.common(facts)));
@@ -205,6 +206,10 @@ impl<'a> Machine<'a> {
                 is_unmet |= *status == Status::Authentication && !self.state.facts.has(*status);
             }
         }
+        let specs = self.program.specs;
+        let is_credential = |event: &Event| matches!(event, Event::Input { name, .. } if specs.suggests(crate::spec::Word::Credential, name) && !specs.suggests(crate::spec::Word::Forgery, name));
+        is_unmet |=
+            !self.state.facts.has(Status::Authentication) && self.events[first_event..].iter().any(is_credential);
         if is_unmet && may_refuse {
             self.grant(Status::Unresolved, name, site);
         }

@@ -1,0 +1,164 @@
+//! Who is calling: tests of an identity, credentials that earn one, and what is tied to it.
+
+use lurcher_base::{Name, Site};
+
+use crate::interpret::calls::Invocation;
+use crate::interpret::{Event, Machine};
+use crate::spec::Word;
+use crate::value::{DataId, Facts, Implies, Label, LabelKind, Shape, Status, Trait, Value};
+
+fn is_in_envelope(label: &Label) -> bool {
+    label.kind == LabelKind::Input && matches!(label.origin.as_str(), "cookie" | "header")
+}
+
+/// The identity that a credential or another identity leads to.
+pub(super) fn identity_from(id: DataId, site: Site) -> Label {
+    Label::new(LabelKind::Identity, Name::default(), DataId::of((LabelKind::Identity, id)), site)
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn trust_declared_header(&self, label: &mut Label) {
+        // Some frameworks spell `X-User` as `HTTP_X_USER`.
+        let plain = |name: &str| name.trim_start_matches("HTTP_").replace('_', "-");
+        let is_declared = |header: &String| plain(header).eq_ignore_ascii_case(&plain(&label.name));
+        if label.origin == "header" && self.options.access.identity_headers.iter().any(is_declared) {
+            label.kind = LabelKind::Identity;
+        }
+    }
+
+    /// A token or key that the request presents.
+    pub(super) fn is_credential(&mut self, label: &Label) -> bool {
+        label.kind == LabelKind::Input
+            && self.suggests(Word::Credential, label.name)
+            && !self.suggests(Word::Forgery, label.name)
+    }
+
+    /// A cookie or header that names a user or a role outright.
+    fn is_claim(&mut self, label: &Label) -> bool {
+        is_in_envelope(label)
+            && !label.traits.has(Trait::Protected)
+            && (self.suggests(Word::Identity, label.name) || self.suggests(Word::Rank, label.name))
+    }
+
+    /// Whether code uses the label as its caller. Believing a claim is one flaw, and is reported as such, so the
+    /// claim then counts as an identity for every other rule.
+    pub(super) fn acts_as_caller(&mut self, label: &Label, site: Site) -> bool {
+        let is_claim = self.is_claim(label);
+        self.events.extend(is_claim.then(|| Event::Claim { label: label.clone(), site }));
+        is_claim || label.kind == LabelKind::Identity
+    }
+
+    /// Testing a part of the caller's identity authenticates, and testing a privilege checks a role.
+    fn identity_tested(&mut self, part: Name, site: Site) -> Facts {
+        let status = if self.suggests(Word::Privilege, part) { Status::Role } else { Status::Authentication };
+        // A page that adapts to its reader refuses nobody.
+        if !self.is_in_template() {
+            self.events.push(Event::Guard { status, name: Name::default(), site });
+        }
+        Facts::status(status)
+    }
+
+    /// A labelled value is tested for truth.
+    pub(in crate::interpret) fn observe_test(&mut self, label: &Label, implies: &mut Implies, site: Site) {
+        if self.acts_as_caller(label, site) {
+            let facts = self.identity_tested(label.name, site);
+            let is_denial = self.suggests(Word::Anonymous, label.name);
+            let side = if is_denial { &mut implies.if_false } else { &mut implies.if_true };
+            *side = side.union(&facts);
+        }
+    }
+
+    /// Returns an outcome of the comparison, and what it proves.
+    pub(super) fn caller_compared(&mut self, label: &Label, other: &Value, site: Site) -> (bool, Facts) {
+        let constant = other.as_str().map(Name::from);
+        let mut names = |word| constant.filter(|&text| self.suggests(word, text));
+        let (privilege, denial, placeholder) = (names(Word::Privilege), names(Word::Anonymous), names(Word::Filler));
+        let is_admin = names(Word::Admin).is_some();
+        if label.kind == LabelKind::Input && !self.is_claim(label) {
+            let is_rank = self.suggests(Word::Rank, label.name) && other.shapes().iter().all(Shape::is_constant);
+            if is_rank || is_admin && (is_in_envelope(label) || self.suggests(Word::Caller, label.name)) {
+                self.events.push(Event::Claim { label: label.clone(), site });
+            }
+        }
+        if self.acts_as_caller(label, site) {
+            self.tie(other.labels());
+            return (denial.is_none(), self.identity_tested(privilege.unwrap_or(label.name), site));
+        }
+        let is_known_to_server = other.labels().iter().all(|it| it.kind != LabelKind::Input)
+            || other.labels().iter().any(|it| it.traits.has(Trait::Protected) || it.kind == LabelKind::Stored);
+        if is_known_to_server && placeholder.is_none() && self.is_credential(label) {
+            self.tie(other.labels());
+            return (true, self.identity_tested(Name::default(), site));
+        }
+        (true, Facts::default())
+    }
+
+    /// A text, or a value of unknown form, is asked whether it holds a key.
+    pub(in crate::interpret) fn observe_key_test(&mut self, container: &Value, key: &Value, site: Site) -> Facts {
+        let (Some(name), Some(whole)) = (key.as_str(), container.labels().iter().find(|it| is_in_envelope(it))) else {
+            return Facts::default();
+        };
+        let mut part = whole.clone();
+        part.select(name.into(), site);
+        if self.acts_as_caller(&part, site) { self.identity_tested(part.name, site) } else { Facts::default() }
+    }
+
+    /// `Order.owner == user` in a query is a condition that still says whose rows it chooses.
+    pub(in crate::interpret) fn caller_in_condition(&self, left: &Value, right: &Value) -> Vec<Label> {
+        let is_column = |value: &Value| value.labels().is_empty() && !value.shapes().iter().any(Shape::is_constant);
+        let compared = [(left, right), (right, left)].into_iter().filter(|(column, _)| is_column(column));
+        let mut labels: Vec<Label> = compared.flat_map(|(_, value)| value.labels()).cloned().collect();
+        labels.retain(|label| label.kind == LabelKind::Identity);
+        labels.iter_mut().for_each(|label| label.traits.add(Trait::Scalar));
+        labels
+    }
+
+    fn tie<'l>(&mut self, labels: impl IntoIterator<Item = &'l Label>) {
+        let ids = labels.into_iter().filter_map(|label| match label.kind {
+            LabelKind::Stored => Some(label.source().id),
+            LabelKind::Input => Some(label.id()),
+            _ => None,
+        });
+        self.events.extend(ids.map(Event::Tie));
+    }
+
+    /// A call that is named like a check, and is handed both the caller and other data, ties the two.
+    pub(in crate::interpret) fn observe_call(&mut self, name: Name, call: &Invocation<'a>) {
+        let labels = || call.arguments().chain(&call.receiver).flat_map(Value::labels);
+        if labels().any(|label| label.kind == LabelKind::Identity) && self.suggests(Word::Check, name) {
+            self.tie(labels());
+        }
+    }
+
+    /// A call that no spec describes has passed these labels on. Its name is all that says what it does.
+    pub(in crate::interpret) fn observe_unknown_call(
+        &mut self,
+        name: &str,
+        call: &Invocation<'a>,
+        labels: &mut Vec<Label>,
+    ) {
+        if !labels.iter().any(|label| matches!(label.kind, LabelKind::Identity | LabelKind::Input)) {
+            return;
+        }
+        let name = Name::from(name);
+        self.observe_call(name, call);
+        if self.suggests(Word::Privilege, name) || self.suggests(Word::Anonymous, name) {
+            labels.iter_mut().filter(|label| label.kind == LabelKind::Identity).for_each(|label| label.name = name);
+        }
+        if self.suggests(Word::Verification, name)
+            && let Some(credential) = call.arguments().flat_map(Value::labels).find(|it| self.is_credential(it))
+        {
+            labels.push(identity_from(credential.id(), call.site));
+        }
+    }
+
+    /// A call that turns input into an identity has verified it, or else has not returned.
+    pub(in crate::interpret) fn observe_source(&mut self, label: &Label, call: &Invocation<'a>) {
+        if label.kind == LabelKind::Identity
+            && call.arguments().any(|it| it.has(LabelKind::Input))
+            && label.origin != "session"
+        {
+            self.grant(Status::Authentication, Name::default(), call.site);
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Records what code does with identities, records and passwords, for the judges of access and login.
+//!
+//! These hooks lie on the interpreter's hottest paths, so each returns at once for a value with no labels.
+
+mod callers;
+mod passwords;
+mod records;
+mod sql;
+
+use lurcher_base::{Confidence, Name, Site};
+
+use super::{Event, Machine};
+use crate::spec::{RuleId, Word};
+use crate::value::{Implies, Label, LabelKind, Trait, Value};
+
+impl Machine<'_> {
+    /// A label has just been made by a source.
+    pub(super) fn observe_label(&mut self, label: &mut Label) {
+        self.trust_declared_header(label);
+        if self.routing.request.is_some() {
+            match label.kind {
+                LabelKind::Input => self.events.push(Event::Input { origin: label.origin, name: label.name }),
+                LabelKind::Identity if label.origin == "session" => self.events.push(Event::CookieSession),
+                _ => {}
+            }
+        }
+    }
+
+    /// A named part has just been read.
+    pub(super) fn observe_read(&mut self, value: Value, name: Name) -> Value {
+        if !value.labels().iter().any(|label| label.name == name && label.kind == LabelKind::Input) {
+            return value;
+        }
+        value.map_labels(|label| {
+            if label.name == name {
+                self.observe_label(label);
+            }
+        })
+    }
+
+    /// A value is given a name: a variable's, a field's, a key's or that of the function which returns it.
+    pub(super) fn observe_naming(&mut self, name: Name, value: &Value, site: Site) {
+        for label in value.labels().iter().filter(|label| label.kind == LabelKind::Predictable) {
+            let rule = RuleId::named("weak-random");
+            let is_exposed = !label.cleaned.contains(rule) && !label.traits.has(Trait::Protected);
+            if is_exposed && self.suggests(Word::Token, name) && !self.suggests(Word::Measure, name) {
+                // What an unknown call is given, such as an expiry time, is seldom all that its result rests on.
+                let confidence = if label.assumptions == 0 { Confidence::Medium } else { Confidence::Low };
+                self.events.push(Event::Flow { rule, site, label: label.clone(), confidence });
+            }
+        }
+    }
+
+    /// Two values are tested for equality, or one for being among the other. Returns what the outcome proves.
+    pub(super) fn observe_comparison(&mut self, left: &Value, right: &Value, site: Site) -> Implies {
+        let mut implies = Implies::default();
+        for (one, other) in [(left, right), (right, left)] {
+            for label in one.labels() {
+                let (outcome, facts) = self.caller_compared(label, other, site);
+                let side = if outcome { &mut implies.if_true } else { &mut implies.if_false };
+                *side = side.union(&facts);
+            }
+        }
+        implies
+    }
+
+    /// A decision rests on the size of these values.
+    pub(super) fn observe_ordering(&mut self, values: &[Value], site: Site) {
+        let labels = values.iter().flat_map(Value::labels).filter(|_| self.routing.request.is_some());
+        let named = labels.filter(|it| matches!(it.kind, LabelKind::Input | LabelKind::Stored) && !it.name.is_empty());
+        self.events.extend(named.map(|label| Event::Bounded { label: label.clone(), site }));
+    }
+}

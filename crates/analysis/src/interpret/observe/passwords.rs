@@ -1,0 +1,131 @@
+//! How passwords and keys are checked and hashed.
+
+use lurcher_base::{Confidence, Name, Site};
+
+use crate::interpret::calls::Invocation;
+use crate::interpret::{Event, Machine, PasswordCheck};
+use crate::spec::{RuleId, Word};
+use crate::value::{Implies, Label, LabelKind, Shape, Trait, Value};
+
+/// Marks that specs set.
+const PASSWORD_CHECK: &str = "password-check";
+const CONSTANT_TIME_COMPARE: &str = "constant-time-compare";
+
+impl<'a> Machine<'a> {
+    pub(super) fn is_password(&mut self, label: &Label) -> bool {
+        label.kind == LabelKind::Input && self.suggests(Word::Password, label.name)
+    }
+
+    pub(super) fn password_checked(&mut self, plain: Option<&Label>, site: Site) {
+        let plain = plain.filter(|label| label.is_as_given()).cloned();
+        self.events.push(Event::PasswordCheck(PasswordCheck { site, plain, facts: self.state.facts.clone() }));
+    }
+
+    /// Two values are compared by an operator or method that stops at the first difference.
+    pub(in crate::interpret) fn observe_equality(&mut self, left: &Value, right: &Value, site: Site) {
+        for (one, other) in [(left, right), (right, left)] {
+            for label in one.labels().iter().filter(|label| label.kind == LabelKind::Input) {
+                self.secret_compared(label, other, site);
+                self.compared_in_variable_time(label, other, site);
+            }
+        }
+    }
+
+    fn secret_compared(&mut self, label: &Label, other: &Value, site: Site) {
+        let is_password = self.is_password(label);
+        if label.traits.has(Trait::Scalar) || !is_password && !self.suggests(Word::Secret, label.name) {
+            return;
+        }
+        let mut literals = Vec::new();
+        for text in other.texts() {
+            let is_secret = text.exact().is_some_and(|it| !self.suggests(Word::Filler, it.into()));
+            literals.extend(text.literal.filter(|_| is_secret));
+        }
+        let stored = other.labels().iter().any(|it| matches!(it.kind, LabelKind::Stored | LabelKind::Identity));
+        let is_open = other.labels().iter().all(|it| it.kind != LabelKind::Input)
+            && !other.shapes().iter().all(Shape::is_constant);
+        if is_password && (stored || is_open || !literals.is_empty()) {
+            self.password_checked(stored.then_some(label), site);
+        }
+        // The literals of a table's first rows are reported where they are written.
+        let rule = RuleId::named("hardcoded-secret");
+        self.events.extend(literals.into_iter().filter(|_| !stored).map(|literal| Event::Literal {
+            rule,
+            literal,
+            site,
+        }));
+    }
+
+    fn compared_in_variable_time(&mut self, label: &Label, other: &Value, site: Site) {
+        let is_number = label.traits.has(Trait::Scalar) || other.shapes().iter().any(|it| matches!(it, Shape::Scalar));
+        if is_number
+            || !label.is_as_given()
+            || other.shapes().iter().all(Shape::is_constant)
+            || !self.is_credential(label)
+        {
+            return;
+        }
+        let is_signature = other.labels().iter().any(|it| it.traits.has(Trait::Protected));
+        let is_the_servers = other.labels().iter().all(|it| it.kind == LabelKind::Sensitive);
+        // A record's token is found by another key first and is often used once, which leaves little to time.
+        let confidence = match is_signature || is_the_servers && self.suggests(Word::Secret, label.name) {
+            true => Confidence::Medium,
+            false if other.has(LabelKind::Input) => return,
+            false => Confidence::Low,
+        };
+        self.events.push(Event::Flow {
+            rule: RuleId::named("timing-comparison"),
+            site,
+            label: label.clone(),
+            confidence,
+        });
+    }
+
+    /// A spec's mark has been set by a call.
+    pub(in crate::interpret) fn observe_mark(&mut self, mark: Name, call: &Invocation<'a>, result: &mut Value) {
+        match (mark.as_str(), &call.positional[..]) {
+            (PASSWORD_CHECK, _) => self.password_checked(None, call.site),
+            (CONSTANT_TIME_COMPARE, [left, right, ..]) => {
+                for (one, other) in [(left, right), (right, left)] {
+                    one.labels().iter().for_each(|label| self.secret_compared(label, other, call.site));
+                }
+                let own = result.implies();
+                let if_true = own.if_true.union(&self.observe_comparison(left, right, call.site).if_true);
+                *result = result.clone().with_implies(Implies { if_true, ..own });
+            }
+            _ => {}
+        }
+    }
+
+    /// A call gives these traits to a value.
+    pub(in crate::interpret) fn observe_hashing(&mut self, added: &[Trait], value: &Value, call: &Invocation<'a>) {
+        let (is_fast, is_slow) = (added.contains(&Trait::FastHash), added.contains(&Trait::Protected));
+        if !is_fast && !is_slow {
+            return;
+        }
+        let is_labelled = value.labels().iter().any(|it| !it.traits.has(Trait::Protected) && self.is_password(it));
+        if !is_labelled && !self.is_given_password(call) {
+            return;
+        }
+        self.events.push(if is_slow {
+            Event::PasswordHashed(call.site)
+        } else {
+            let message = "A password goes through a hash that is made to be fast.".into();
+            Event::Check {
+                rule: RuleId::named("weak-password-hash"),
+                site: call.site,
+                message,
+                confidence: Confidence::Medium,
+            }
+        });
+    }
+
+    /// Whether a call's arguments are written with a password's name, as in a helper that no route reaches.
+    fn is_given_password(&mut self, call: &Invocation<'a>) -> bool {
+        let file = &self.program.snapshot()[call.site.file];
+        let arguments = call.syntax.iter().flat_map(|syntax| &syntax.arguments);
+        let written = arguments.map(|it| file.slice(it.value().span)).filter(|text| !text.starts_with(['"', '\'']));
+        let mut names = written.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        names.any(|name| self.program.specs.suggests(Word::Password, name))
+    }
+}

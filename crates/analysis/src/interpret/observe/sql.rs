@@ -1,0 +1,86 @@
+//! Reads as much of an SQL statement as the judges need: its verb, its table, and the column of each value.
+
+use std::sync::LazyLock;
+
+use lurcher_base::Name;
+use regex::bytes::Regex;
+
+use crate::spec::AccessMode;
+
+pub struct Statement {
+    pub mode: AccessMode,
+    pub table: Name,
+    /// It returns every column.
+    pub selects_all: bool,
+    /// The columns that it lists after `SELECT` or `INSERT`.
+    pub columns: Vec<Name>,
+}
+
+/// Where a value stands in a statement.
+#[derive(Clone, Copy, Default)]
+pub struct Slot {
+    /// Empty if not known.
+    pub column: Name,
+    pub is_written: bool,
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(&format!("(?is-u){source}")).expect("it is valid")
+}
+
+fn group<'t>(text: &'t str, found: &regex::bytes::Captures, index: usize) -> Option<&'t str> {
+    text.get(found.get(index)?.range())
+}
+
+fn names(list: &str) -> Vec<Name> {
+    let last_word =
+        |item: &str| item.split(|c: char| !c.is_alphanumeric() && c != '_').rfind(|it| !it.is_empty()).map(Name::from);
+    list.split(',').map(|item| last_word(item).unwrap_or_default()).collect()
+}
+
+impl Statement {
+    pub fn read(sql: &str) -> Option<Self> {
+        static START: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(concat!(
+                r"^\W*(?:select\b(.*?)\bfrom|(insert|replace)\b.*?\binto|(update)|(delete\s+from|drop\s+table(?:\s+if\s+exists)?|truncate(?:\s+table)?)|from)",
+                r#"\s+[`"\x27\[]?(?:\w+\.)?(\w*)[`"\x27\]]?\s*(?:\(([^()]*)\))?"#
+            ))
+        });
+        let found = START.captures(sql.as_bytes())?;
+        let modes = [(2, AccessMode::Create), (3, AccessMode::Update), (4, AccessMode::Delete)];
+        let mode = modes.into_iter().find(|(at, _)| found.get(*at).is_some()).map_or(AccessMode::Read, |it| it.1);
+        let selected = group(sql, &found, 1);
+        Some(Self {
+            mode,
+            table: group(sql, &found, 5)?.into(),
+            selects_all: selected.is_some_and(|list| list.split(',').any(|item| item.trim_end().ends_with('*'))),
+            columns: selected.or(group(sql, &found, 6)).map(names).unwrap_or_default(),
+        })
+    }
+
+    /// The slot of a value that follows this much of the statement.
+    pub fn slot_after(&self, before: &str) -> Slot {
+        static COMPARED: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#"(\w+)[`"\]]?\s*(?:=|\bin\b|\blike\b)(?:\s*\w+\s*[-+(])?[\s("\x27%]*$"#));
+        static WHERE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bwhere\b"));
+        static VALUES: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bvalues\s*\((.*)$"));
+        let is_written =
+            matches!(self.mode, AccessMode::Create | AccessMode::Update) && !WHERE.is_match(before.as_bytes());
+        let part = |pattern: &Regex| group(before, &pattern.captures(before.as_bytes())?, 1);
+        let column = match part(&VALUES).filter(|_| is_written) {
+            Some(values) => self.columns.get(values.matches(',').count()).copied(),
+            None => part(&COMPARED).map(Name::from),
+        };
+        Slot { column: column.unwrap_or_default(), is_written }
+    }
+
+    /// Each placeholder's name or number, if it has one, and its slot.
+    pub fn placeholders<'s>(&self, sql: &'s str) -> Vec<(&'s str, Slot)> {
+        static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\?\d*|%s|%\(\w+\)s|\B[$:@]\w+"));
+        let slot = |found: regex::bytes::Match| {
+            let name = sql.get(found.range())?.trim_end_matches(")s").trim_start_matches("%s");
+            Some((name.trim_start_matches(['?', '%', '(', '$', ':', '@']), self.slot_after(sql.get(..found.start())?)))
+        };
+        PLACEHOLDER.find_iter(sql.as_bytes()).filter_map(slot).collect()
+    }
+}

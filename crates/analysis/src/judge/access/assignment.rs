@@ -1,0 +1,60 @@
+//! Mass assignment: the request chooses which columns are written, or writes one that grants a privilege.
+
+use super::{Breach, Operation, Service, Visit};
+use crate::interpret::Event;
+use crate::spec::{RuleId, Word};
+use crate::value::{LabelKind, Status, Trait};
+
+impl<'a> Service<'a> {
+    pub(super) fn mass_assignment(&self, visit: &'a Visit<'a>) -> Option<Breach<'a>> {
+        let rule = RuleId::named("mass-assignment");
+        let is_reported = visit.events.iter().any(|it| matches!(it, Event::Flow { rule: own, .. } if *own == rule));
+        if is_reported || visit.meets(Status::Role) {
+            return None;
+        }
+        let mut writes = visit.operations.iter().filter(|it| it.writes());
+        writes.find_map(|it| self.granted_privilege(visit, it).or_else(|| self.whole_body(visit, it, rule)))
+    }
+
+    fn granted_privilege(&self, visit: &'a Visit<'a>, operation: &Operation) -> Option<Breach<'a>> {
+        let is_asked_for =
+            |column| visit.inputs().any(|(origin, name)| matches!(origin.as_str(), "body" | "query") && name == column);
+        let (access, column) =
+            operation.accesses.iter().filter(|_| self.tables.holds_accounts(operation.table)).find_map(|access| {
+                let from_input = access.values.iter().filter(|it| it.1.kind == LabelKind::Input).map(|it| it.0);
+                let mut columns = from_input.chain(access.columns.iter().copied().filter(|&it| is_asked_for(it)));
+                Some((access, columns.find(|column| self.suggests(Word::Rank, column))?))
+            })?;
+        let label = access.values.iter().find(|it| it.0 == column).map(|it| &it.1);
+        let is_limited = label
+            .is_some_and(|it| it.cleaned.with(access.facts.cleaned(it)).contains(RuleId::named("mass-assignment")));
+        let site = label.map_or(access.site, |label| visit.place_of(access.site, label));
+        let message = format!(
+            "`{}` sets `{column}` of {} from the request, with no check of the caller's role.",
+            visit.label(),
+            operation.subject()
+        );
+        Some(
+            Breach::new(visit, site, !is_limited && !visit.has(Status::Unresolved), message)
+                .along(label.map_or(visit.name, |it| it.source().site), access.site),
+        )
+    }
+
+    fn whole_body(&self, visit: &'a Visit<'a>, operation: &Operation, rule: RuleId) -> Option<Breach<'a>> {
+        let mut values = operation.accesses.iter().flat_map(|access| access.values.iter().map(move |it| (access, it)));
+        let (access, (_, body)) = values.find(|(access, (column, label))| {
+            column.is_empty()
+                && label.kind == LabelKind::Input
+                && label.origin == "body"
+                && label.name.is_empty()
+                && label.traits.has(Trait::Structured)
+                && access.selects_all
+                && !label.cleaned.with(access.facts.cleaned(label)).contains(rule)
+        })?;
+        let guarded = [Word::Rank, Word::Owner].into_iter().find_map(|word| self.tables.column(operation.table, word));
+        let mut message = format!("`{}` writes the request's whole body to {}", visit.label(), operation.subject());
+        message += &guarded.map_or(".".to_owned(), |column| format!(", which has the column `{column}`."));
+        let is_sure = body.assumptions == 0 && guarded.is_some() && !visit.has(Status::Unresolved);
+        Some(Breach::new(visit, access.site, is_sure, message).along(body.source().site, access.site))
+    }
+}

@@ -1,0 +1,163 @@
+//! The first obligation: a route that changes or returns protected data knows who is calling, and that they may.
+
+use super::{Breach, Operation, Service, Visit, share};
+use crate::interpret::Event;
+use crate::spec::{AccessMode, RuleId, Word};
+use crate::value::{LabelKind, Status};
+
+impl<'a> Service<'a> {
+    pub(super) fn missing_authentication(&self, visit: &'a Visit<'a>) -> Option<Breach<'a>> {
+        if visit.has(Status::Authentication) || self.is_open(visit) {
+            return None;
+        }
+        let guarded = || self.visits.iter().filter_map(|it| Some(it.guard(Status::Authentication)?.site));
+        let has_accounts = guarded().next().is_some() || self.visits.iter().any(|it| self.is_login(it));
+        let by_data = visit.operations.iter().filter_map(|it| self.unguarded_operation(visit, it, has_accounts));
+        let breach = by_data
+            .min_by_key(|it| !it.is_sure)
+            .filter(|it| it.is_sure || !self.is_administrative(visit))
+            .or_else(|| {
+                let message =
+                    format!("`{}` is for administrators, and nothing establishes who is calling.", visit.label());
+                self.is_administrative(visit)
+                    .then(|| Breach::new(visit, visit.name, has_accounts, message).with_evidence(guarded()))
+            })?;
+        Some(Breach { is_sure: breach.is_sure && !self.may_be_guarded(visit), ..breach })
+    }
+
+    fn unguarded_operation(
+        &self,
+        visit: &'a Visit<'a>,
+        operation: &Operation,
+        has_accounts: bool,
+    ) -> Option<Breach<'a>> {
+        if operation.is_callers()
+            || self.suggests(Word::Journal, &operation.table) && operation.mode() == AccessMode::Create
+        {
+            return None;
+        }
+        let siblings = self.siblings(visit, operation, |it| it.writes() || !operation.writes());
+        let guards: Vec<_> = siblings.iter().filter_map(|it| Some(it.0.guard(Status::Authentication)?.site)).collect();
+        let is_usual = !guards.is_empty() && 2 * guards.len() >= siblings.len();
+        let of_accounts = self.tables.holds_accounts(operation.table);
+        let has_input = |it: &(_, crate::value::Label)| it.1.kind == LabelKind::Input;
+        let is_sure = match operation.mode() {
+            // A read by an id is the second obligation's to report.
+            AccessMode::Read if operation.keys().any(has_input) => return None,
+            AccessMode::Read if self.exposes(visit, operation) => true,
+            AccessMode::Read if is_usual && of_accounts => self.suggests(Word::Accounts, last_segment(visit)),
+            AccessMode::Read if is_usual => false,
+            AccessMode::Read => return None,
+            AccessMode::Create => has_accounts && !of_accounts && operation.values().any(has_input),
+            // Counters and caches change with no input.
+            AccessMode::Update => (has_accounts || of_accounts) && operation.values().any(has_input),
+            AccessMode::Delete => has_accounts || of_accounts,
+        };
+        let mut message = format!(
+            "`{}` {} {}, and nothing establishes who is calling.",
+            visit.label(),
+            operation.verb(),
+            operation.subject()
+        );
+        if is_usual {
+            let verb = if operation.writes() { "write" } else { "use" };
+            message += &format!(" {} require authentication.", share(guards.len(), siblings.len(), verb, operation));
+        }
+        Some(
+            Breach::new(visit, visit.name, is_sure, message)
+                .along(visit.name, operation.main().site)
+                .with_evidence(guards),
+        )
+    }
+
+    /// Whether private columns of the rows reach the response.
+    pub(super) fn exposes(&self, visit: &Visit, operation: &Operation) -> bool {
+        let exposure = RuleId::named("sensitive-response");
+        visit.own_events.iter().any(|event| {
+            matches!(event, Event::Flow { rule, label, site, .. } if *rule == exposure
+                && label.source().id == operation.record()
+                && (!label.name.is_empty() || self.judge.whole_record(self.tables, visit.events, label, *site).is_some()))
+        })
+    }
+
+    pub(super) fn missing_role_check(&self, visit: &'a Visit<'a>) -> Option<Breach<'a>> {
+        if !visit.has(Status::Authentication) || visit.meets(Status::Role) || self.is_open(visit) {
+            return None;
+        }
+        let is_sure = !visit.has(Status::Unresolved) && self.is_for_users(visit);
+        if self.is_administrative(visit) {
+            let checked = self.visits.iter().filter_map(|it| Some(it.guard(Status::Role)?.site));
+            let message = format!("`{}` is for administrators, and any signed-in user may call it.", visit.label());
+            return Some(Breach::new(visit, visit.name, is_sure, message).with_evidence(checked));
+        }
+        visit.operations.iter().filter(|it| it.writes() && !visit.is_tied(it)).find_map(|operation| {
+            if operation.values().any(|it| it.1.kind == LabelKind::Identity) {
+                return None;
+            }
+            let mut siblings = self.siblings(visit, operation, Operation::writes);
+            siblings.retain(|(other, its)| {
+                other.has(Status::Role) || other.has(Status::Authentication) && !other.is_tied(its)
+            });
+            let checks: Vec<_> = siblings.iter().filter_map(|it| Some(it.0.guard(Status::Role)?.site)).collect();
+            let is_total = operation.mode() == AccessMode::Delete
+                && operation.keys().next().is_none()
+                && !operation.main().selects_all;
+            if 2 * checks.len() <= siblings.len() && !is_total {
+                return None;
+            }
+            let message = match is_total {
+                true => {
+                    format!("Any signed-in user may call `{}`, which empties {}.", visit.label(), operation.subject())
+                }
+                false => format!(
+                    "{} check a role; `{}` does not.",
+                    share(checks.len(), siblings.len(), "write", operation),
+                    visit.label()
+                ),
+            };
+            let is_sure = is_sure && (is_total || checks.len() >= 2 && checks.len() == siblings.len());
+            Some(
+                Breach::new(visit, visit.name, is_sure, message)
+                    .along(visit.name, operation.main().site)
+                    .with_evidence(checks),
+            )
+        })
+    }
+
+    /// Whether it is declared public, or is of a kind that callers reach before they are known.
+    pub(super) fn is_open(&self, visit: &Visit) -> bool {
+        let endpoint = &visit.run.endpoint;
+        visit.has(Status::Public)
+            || self.is_login(visit)
+            || self.suggests(Word::Open, &endpoint.path)
+            || self.suggests(Word::Open, &endpoint.name)
+    }
+
+    /// Whether something on the way may be a guard that was not understood.
+    pub(super) fn may_be_guarded(&self, visit: &Visit) -> bool {
+        let refuses = |event: &Event| {
+            matches!(event, Event::Guard { status: Status::Authentication | Status::Role, name, site }
+                if name.is_empty() && self.judge.function_suggests(Word::Denial, *site))
+        };
+        let is_presented = |event: &Event| matches!(event, Event::Input { origin, name } if *origin != "body" && self.suggests(Word::Credential, name));
+        visit.has(Status::Unresolved) || visit.events.iter().any(refuses) || visit.own_events.iter().any(is_presented)
+    }
+
+    /// A guard that compares one key with the server's own admits only its holder, who has no role to check.
+    fn is_for_users(&self, visit: &Visit) -> bool {
+        let names_privilege = |guard: &super::visit::RouteGuard| {
+            self.suggests(Word::Privilege, &guard.name)
+                || !visit.code.contains(guard.site)
+                    && self.suggests(Word::Privilege, &self.judge.program.symbol_at(guard.site))
+        };
+        !visit.guards.iter().any(names_privilege) && !visit.inputs().any(|(_, name)| self.suggests(Word::Secret, &name))
+    }
+
+    fn is_administrative(&self, visit: &Visit) -> bool {
+        visit.run.endpoint.path.split('/').any(|segment| self.suggests(Word::Admin, segment))
+    }
+}
+
+fn last_segment<'v>(visit: &'v Visit) -> &'v str {
+    visit.run.endpoint.path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+}

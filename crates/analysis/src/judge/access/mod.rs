@@ -1,0 +1,157 @@
+//! Access control and login: judges each route against its siblings in the same service.
+
+mod assignment;
+mod authentication;
+mod forgery;
+mod identity;
+mod leads;
+mod login;
+mod ownership;
+mod passwords;
+mod tables;
+mod visit;
+mod vocabulary;
+
+use std::collections::BTreeMap;
+
+use lurcher_base::{Candidate, Confidence, Site, StepKind, Trace};
+use rayon::prelude::*;
+pub use tables::{Tables, table_key};
+use visit::Operation;
+pub use visit::Visit;
+
+use super::Judge;
+use crate::spec::{RuleId, Word};
+
+/// The routes that are deployed together.
+struct Service<'a> {
+    judge: &'a Judge<'a>,
+    folder: &'a str,
+    visits: Vec<&'a Visit<'a>>,
+    tables: &'a Tables<'a>,
+}
+
+/// A route's failure to meet an obligation.
+struct Breach<'a> {
+    visit: &'a Visit<'a>,
+    site: Site,
+    is_sure: bool,
+    message: String,
+    /// The code that shows the failure, and then the code that shows what is usual.
+    steps: Vec<(StepKind, Site)>,
+}
+
+/// Enough siblings to show a pattern.
+const MAX_EVIDENCE: usize = 3;
+/// Where more routes than this seem to break one obligation, something out of sight more likely meets it for them.
+const MAX_BREACHES: usize = 10;
+
+impl<'a> Judge<'a> {
+    pub(super) fn access(&self, visits: &[Visit], tables: &Tables) -> Vec<Candidate> {
+        let mut services: BTreeMap<&str, Vec<&Visit>> = BTreeMap::new();
+        for visit in visits.iter().filter(|visit| visit.is_http) {
+            services.entry(self.program.service(visit.name.file)).or_default().push(visit);
+        }
+        let judge = |(folder, visits)| Service { judge: self, folder, visits, tables }.candidates();
+        services.into_par_iter().flat_map_iter(judge).collect()
+    }
+
+    pub(super) fn suggests(&self, word: Word, text: &str) -> bool {
+        self.program.specs.suggests(word, text)
+    }
+
+    /// Whether the code of the function around a site suggests a word.
+    pub(super) fn function_suggests(&self, word: Word, site: Site) -> bool {
+        self.function_at(site).is_some_and(|it| self.suggests(word, self.program.snapshot()[site.file].slice(it.span)))
+    }
+
+    fn function_at(&self, site: Site) -> Option<&'a lurcher_ir::Function> {
+        let module = self.program.project.modules[site.file.index()].as_deref()?;
+        let id = module.function_at(site.span);
+        (id != lurcher_ir::FuncId::BODY).then(|| &module[id])
+    }
+}
+
+impl<'a> Service<'a> {
+    fn candidates(&self) -> Vec<Candidate> {
+        let each = |judge: fn(&Self, &'a Visit<'a>) -> Option<Breach<'a>>| {
+            self.visits.iter().filter_map(|visit| judge(self, visit)).collect()
+        };
+        let by_rule: [(&str, Vec<Breach>); 12] = [
+            ("missing-authentication", each(Self::missing_authentication)),
+            ("missing-role-check", each(Self::missing_role_check)),
+            ("idor", each(Self::untied_record)),
+            ("mass-assignment", each(Self::mass_assignment)),
+            ("client-controlled-identity", self.believed_claims()),
+            ("plaintext-password", self.plain_passwords()),
+            ("unlimited-login-attempts", self.unlimited_logins()),
+            ("session-fixation", each(Self::session_fixation)),
+            ("user-enumeration", each(Self::user_enumeration)),
+            ("csrf-disabled", self.forgeable_requests()),
+            ("race-condition", each(Self::race)),
+            ("inconsistent-validation", each(Self::inconsistent_validation)),
+        ];
+        by_rule.into_iter().flat_map(|(rule, breaches)| self.report(RuleId::named(rule), breaches)).collect()
+    }
+
+    /// One candidate for each place, with a trace for each route that reaches it.
+    fn report(&self, rule: RuleId, mut breaches: Vec<Breach>) -> Vec<Candidate> {
+        breaches.sort_by_key(|it| (it.site, !it.is_sure));
+        let places = || breaches.chunk_by(|a, b| a.site == b.site);
+        let is_plausible = places().filter(|group| group[0].is_sure).count() <= MAX_BREACHES;
+        let trace = |breach: &Breach| Trace {
+            route: Some(breach.visit.label()),
+            steps: breach.steps.iter().map(|&(kind, site)| self.judge.step(kind, site)).collect(),
+        };
+        let candidate = |group: &[Breach]| {
+            let first = &group[0];
+            let confidence = if first.is_sure && is_plausible { Confidence::Medium } else { Confidence::Low };
+            let mut traces: Vec<Trace> = group.iter().take(MAX_EVIDENCE).map(trace).collect();
+            traces.dedup();
+            Candidate { traces, ..self.judge.candidate(rule, confidence, first.site, first.message.clone()) }
+        };
+        places().map(candidate).collect()
+    }
+
+    /// The other handlers that do something of a kind to an operation's table, each with the first such operation.
+    fn siblings(
+        &self,
+        visit: &Visit,
+        operation: &Operation,
+        is_alike: impl Fn(&Operation<'a>) -> bool,
+    ) -> Vec<(&'a Visit<'a>, &'a Operation<'a>)> {
+        let others = self.visits.iter().filter(|it| it.name != visit.name && !operation.table.is_empty());
+        let alike = |&other: &&'a Visit<'a>| {
+            Some((other, other.operations.iter().find(|it| it.table == operation.table && is_alike(it))?))
+        };
+        let mut found: Vec<_> = others.filter_map(alike).collect();
+        found.sort_by_key(|it| it.0.name);
+        found.dedup_by_key(|it| it.0.name);
+        found
+    }
+
+    fn suggests(&self, word: Word, text: &str) -> bool {
+        self.judge.suggests(word, text)
+    }
+}
+
+impl<'a> Breach<'a> {
+    fn new(visit: &'a Visit<'a>, site: Site, is_sure: bool, message: String) -> Self {
+        Self { visit, site, is_sure, message, steps: vec![(StepKind::Sink, site)] }
+    }
+
+    /// Shows the way from where the route starts to where the harm is done.
+    fn along(self, source: Site, sink: Site) -> Self {
+        Self { steps: vec![(StepKind::Source, source), (StepKind::Sink, sink)], ..self }
+    }
+
+    fn with_evidence(mut self, sites: impl IntoIterator<Item = Site>) -> Self {
+        self.steps.extend(sites.into_iter().take(MAX_EVIDENCE).map(|site| (StepKind::Evidence, site)));
+        self
+    }
+}
+
+/// "4 of the 5 routes that load `Order`", where the one being judged is the last.
+fn share(meeting: usize, others: usize, verb: &str, operation: &Operation) -> String {
+    format!("{meeting} of the {} routes that {verb} {}", others + 1, operation.subject())
+}

@@ -1,0 +1,90 @@
+//! The second obligation: a record that the request chooses by its id is tied to the caller.
+
+use lurcher_base::Name;
+
+use super::{Breach, Operation, Service, Visit, share};
+use crate::spec::{AccessMode, Word};
+use crate::value::{Label, LabelKind, Status};
+
+impl<'a> Service<'a> {
+    pub(super) fn untied_record(&self, visit: &'a Visit<'a>) -> Option<Breach<'a>> {
+        if visit.has(Status::Role) || self.is_open(visit) {
+            return None;
+        }
+        let breaches = visit.operations.iter().filter_map(|operation| self.untied_operation(visit, operation));
+        breaches.min_by_key(|it| !it.is_sure)
+    }
+
+    fn untied_operation(&self, visit: &'a Visit<'a>, operation: &'a Operation<'a>) -> Option<Breach<'a>> {
+        let (column, key) = operation.keys().find(|(column, label)| self.is_id(*column, label, operation))?;
+        let is_vouched = |other: &Operation| visit.is_tied(other) && other.keys().any(|it| it.1.id() == key.id());
+        // A route that has both a tied and an untied way to one table ties neither for the other.
+        let is_parent = |other: &&Operation| other.table != operation.table || other.mode() != operation.mode();
+        if operation.mode() == AccessMode::Create
+            || visit.is_tied(operation)
+            || visit.operations.iter().filter(is_parent).any(is_vouched)
+        {
+            return None;
+        }
+        let siblings =
+            self.siblings(visit, operation, |it| it.mode() != AccessMode::Create && it.keys().next().is_some());
+        let is_tying =
+            |other: &Visit| other.operations.iter().any(|it| it.table == operation.table && other.is_tied(it));
+        let tied: Vec<_> = siblings.iter().filter(|it| is_tying(it.0)).map(|it| it.1.accesses[0].site).collect();
+        let is_signed_in = visit.has(Status::Authentication);
+        let is_owned = !tied.is_empty() || self.has_owner(visit, operation, *column, key);
+        if !is_owned && !is_signed_in {
+            return None;
+        }
+        let is_private = operation.alters()
+            || !visit.operations.iter().any(|it| self.is_substantial_write(it)) && self.is_private(visit, operation);
+        let is_understood = !visit.meets(Status::Role)
+            && if is_signed_in { !visit.has(Status::Unresolved) } else { !self.may_be_guarded(visit) };
+        let mut message = format!(
+            "`{}` {} {} by `{}` from the request, and never ties it to the caller.",
+            visit.label(),
+            operation.verb(),
+            operation.subject(),
+            if key.name.is_empty() { "id" } else { &key.name }
+        );
+        if !tied.is_empty() {
+            message += &format!(" {} do.", share(tied.len(), siblings.len(), "load", operation));
+        }
+        let site = operation.accesses.iter().find(|it| it.keys.iter().any(|it| it.1 == *key))?.site;
+        let breach = Breach::new(visit, visit.place_of(site, key), is_owned && is_private && is_understood, message);
+        Some(breach.along(key.source().site, site).with_evidence(tied))
+    }
+
+    /// Whether input picks out particular rows, as opposed to searching or to naming the other party of a dealing.
+    fn is_id(&self, column: Name, label: &Label, operation: &Operation) -> bool {
+        let is_named = |word| self.suggests(word, &label.name) || self.suggests(word, &column);
+        label.kind == LabelKind::Input
+            && (label.origin == "path" || is_named(Word::Key) || operation.alters() && is_named(Word::Identity))
+            && !self.suggests(Word::Counterpart, &label.name)
+    }
+
+    fn has_owner(&self, visit: &Visit, operation: &Operation, column: Name, key: &Label) -> bool {
+        let is_stamped = |it: &Operation| it.values().any(|it| it.1.kind == LabelKind::Identity);
+        self.tables.holds_accounts(operation.table)
+            || [column, key.name].iter().any(|name| self.suggests(Word::Owner, name))
+            || self.tables.column(operation.table, Word::Owner).is_some()
+            || !self.siblings(visit, operation, is_stamped).is_empty()
+    }
+
+    /// A route that writes something reads its other records only to check or link them.
+    fn is_substantial_write(&self, operation: &Operation) -> bool {
+        operation.writes() && !self.suggests(Word::Journal, &operation.table)
+    }
+
+    /// Rows that some route lists for everyone, as posts and products are, have owners but are no secret.
+    fn is_private(&self, visit: &Visit, operation: &Operation) -> bool {
+        if self.tables.private_column(operation.table).is_some() {
+            return visit.has(Status::Authentication)
+                || self.exposes(visit, operation)
+                || operation.keys().any(|it| self.suggests(Word::Key, &it.1.name));
+        }
+        let lists = self.siblings(visit, operation, |it| !it.writes() && it.keys().next().is_none());
+        let is_listed = lists.iter().any(|it| !it.0.has(Status::Role));
+        !is_listed && (visit.has(Status::Authentication) || !self.suggests(Word::Published, &operation.table))
+    }
+}

@@ -1,0 +1,88 @@
+//! What is known about each table: its columns, and so whether it holds accounts, secrets or things with owners.
+
+use std::sync::{LazyLock, OnceLock};
+
+use lurcher_base::Name;
+use regex::bytes::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::interpret::Access;
+use crate::judge::Judge;
+use crate::spec::Word;
+use crate::value::ClassRef;
+
+type Columns = FxHashMap<Name, FxHashSet<Name>>;
+
+pub struct Tables<'a> {
+    judge: &'a Judge<'a>,
+    /// The columns that code names.
+    used: Columns,
+    models: FxHashMap<Name, ClassRef>,
+    /// The columns that `CREATE TABLE` statements name, in code or in schema files.
+    declared: OnceLock<Columns>,
+}
+
+/// One spelling for a model and its table: `OrderItem` and `order_items`.
+pub fn table_key(name: &str) -> Name {
+    let plain = name.to_lowercase().replace('_', "");
+    plain.strip_suffix("ies").map_or_else(|| plain.trim_end_matches('s').to_owned(), |stem| format!("{stem}y")).into()
+}
+
+impl<'a> Tables<'a> {
+    pub fn new(judge: &'a Judge<'a>) -> Self {
+        let (mut used, mut models) = (Columns::default(), FxHashMap::default());
+        let mut keys = FxHashMap::default();
+        let is_named = |access: &&Access| !access.table.is_empty();
+        for access in judge.events().filter_map(|(_, event)| event.access()).filter(is_named) {
+            let table = *keys.entry(access.table).or_insert_with(|| table_key(&access.table));
+            let columns = used.entry(table).or_default();
+            columns
+                .extend(access.keys.iter().chain(&access.values).map(|it| it.0).chain(access.columns.iter().copied()));
+            if let Some(model) = access.model.filter(|_| !models.contains_key(&table)) {
+                columns.extend(judge.program.class(model).fields.iter().map(|field| field.name));
+                models.insert(table, model);
+            }
+        }
+        Self { judge, used, models, declared: OnceLock::new() }
+    }
+
+    pub fn model(&self, table: Name) -> Option<ClassRef> {
+        self.models.get(&table).copied()
+    }
+
+    /// The first column, by name, that suggests a word.
+    pub fn column(&self, table: Name, word: Word) -> Option<Name> {
+        let declared = self.declared.get_or_init(|| self.declared_columns());
+        let columns = [&self.used, declared].into_iter().filter_map(|it| it.get(&table)).flatten();
+        columns.copied().filter(|column| self.judge.suggests(word, column)).min()
+    }
+
+    pub fn holds_accounts(&self, table: Name) -> bool {
+        self.judge.suggests(Word::Accounts, &table) || self.column(table, Word::Password).is_some()
+    }
+
+    /// A column that nobody but its owner should see.
+    pub fn private_column(&self, table: Name) -> Option<Name> {
+        [Word::Password, Word::Secret, Word::Personal].into_iter().find_map(|word| self.column(table, word))
+    }
+
+    fn declared_columns(&self) -> Columns {
+        static CREATE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i-u)create table\s+(?:if not exists\s+)?\W?(?:\w+\.)?(\w+)\W?\s*\(((?:[^()]|\([^()]*\))*)\)")
+                .expect("it is valid")
+        });
+        let program = self.judge.program;
+        let mut tables = Columns::default();
+        for (_, file) in program.snapshot().iter().filter(|(id, it)| program.has_code(*id) || it.path.ends_with(".sql"))
+        {
+            for found in CREATE.captures_iter(file.text.as_bytes()) {
+                let [table, body] = [1, 2].map(|group| String::from_utf8_lossy(&found[group]));
+                let first_word = |part: &str| {
+                    part.split(|c: char| !c.is_alphanumeric() && c != '_').find(|it| !it.is_empty()).map(Name::from)
+                };
+                tables.entry(table_key(&table)).or_default().extend(body.split(',').filter_map(first_word));
+            }
+        }
+        tables
+    }
+}

@@ -1,0 +1,216 @@
+//! What one route does, gathered from its events: its guards, and its operations on tables.
+
+use lurcher_base::{Name, Site};
+use rustc_hash::FxHashSet;
+
+use super::table_key;
+use crate::interpret::{Access, Event, PasswordCheck, RouteRun, TaskResult};
+use crate::judge::Judge;
+use crate::spec::{AccessMode, Word};
+use crate::urls::glob_matches;
+use crate::value::{DataId, Label, LabelKind, Status};
+
+pub struct Visit<'a> {
+    pub run: &'a RouteRun,
+    pub events: &'a [Event],
+    /// Those from the start of the handler on.
+    pub own_events: &'a [Event],
+    /// The handler's name, and all of its code.
+    pub name: Site,
+    pub code: Site,
+    pub is_http: bool,
+    pub guards: Vec<RouteGuard>,
+    pub(super) operations: Vec<Operation<'a>>,
+    /// The records and keys that are checked against the caller.
+    ties: FxHashSet<DataId>,
+}
+
+pub struct RouteGuard {
+    pub status: Status,
+    /// Empty for a check that is written out.
+    pub name: Name,
+    pub site: Site,
+}
+
+/// All that a handler does to one record, or to the rows of one query.
+pub struct Operation<'a> {
+    /// As `table_key` spells it.
+    pub table: Name,
+    /// Never empty.
+    pub accesses: Vec<&'a Access>,
+}
+
+/// The name of a guard that settings declare.
+const DECLARED: &str = "settings";
+
+impl<'a> Judge<'a> {
+    pub(in crate::judge) fn visit(&self, result: &'a TaskResult) -> Option<Visit<'a>> {
+        let (run, events) = (result.route.as_ref()?, &result.events[..]);
+        let (file, function) = (run.endpoint.function.file, self.program.function(run.endpoint.function));
+        let own_events = &events[events.iter().position(|it| matches!(it, Event::Handler)).unwrap_or_default()..];
+        let mut visit = Visit {
+            run,
+            events,
+            own_events,
+            name: Site { file, span: function.name_span },
+            code: Site { file, span: function.span },
+            is_http: !matches!(run.endpoint.method.as_str(), "QUEUE" | "EVENT" | "RPC"),
+            guards: Vec::new(),
+            operations: operations(own_events),
+            ties: events.iter().filter_map(|it| if let Event::Tie(id) = it { Some(*id) } else { None }).collect(),
+        };
+        visit.guards = self.guards(&visit);
+        Some(visit)
+    }
+
+    fn guards(&self, visit: &Visit) -> Vec<RouteGuard> {
+        let first_own = visit.events.len() - visit.own_events.len();
+        let mut guards = Vec::new();
+        for (index, event) in visit.events.iter().enumerate() {
+            if let Event::Guard { status, name, site } = *event
+                && (visit.run.facts.has(status) || index >= first_own && self.is_enforced(visit, status, site))
+            {
+                guards.push(RouteGuard { status, name, site });
+            }
+        }
+        let (settings, endpoint) = (&self.options.access, &visit.run.endpoint);
+        let fits = |pattern: &String| match pattern.split_once(' ') {
+            Some((method, path)) => {
+                method.eq_ignore_ascii_case(&endpoint.method) && glob_matches(path.trim(), &endpoint.path)
+            }
+            None => glob_matches(pattern, &endpoint.path),
+        };
+        let declared =
+            [(Status::Authentication, &settings.authenticated_routes), (Status::Public, &settings.public_routes)];
+        for (status, _) in declared.into_iter().filter(|(_, patterns)| patterns.iter().any(fits)) {
+            guards.push(RouteGuard { status, name: DECLARED.into(), site: visit.name });
+        }
+        guards
+    }
+
+    /// A check inside a handler is a guard if data is used only past it, or if the handler has a way to refuse.
+    fn is_enforced(&self, visit: &Visit, status: Status, site: Site) -> bool {
+        let mut accesses = visit.operations.iter().flat_map(|it| &it.accesses);
+        !matches!(status, Status::Authentication | Status::Role)
+            || accesses.any(|access| access.facts.has(status))
+            || self.function_suggests(Word::Refusal, visit.name)
+            || !visit.code.contains(site) && self.function_suggests(Word::Denial, site)
+    }
+}
+
+fn operations(events: &[Event]) -> Vec<Operation<'_>> {
+    let mut operations: Vec<Operation> = Vec::new();
+    for access in events.iter().filter_map(Event::access) {
+        match operations.iter_mut().find(|it| it.record() == access.record) {
+            Some(operation) => operation.accesses.push(access),
+            None => operations.push(Operation { table: table_key(&access.table), accesses: vec![access] }),
+        }
+    }
+    operations
+}
+
+impl<'a> Visit<'a> {
+    pub fn label(&self) -> String {
+        format!("{} {}", self.run.endpoint.method, self.run.endpoint.path)
+    }
+
+    pub fn guard(&self, status: Status) -> Option<&RouteGuard> {
+        self.guards
+            .iter()
+            .find(|it| it.status == status || (it.status, status) == (Status::Role, Status::Authentication))
+    }
+
+    pub fn has(&self, status: Status) -> bool {
+        self.guard(status).is_some()
+    }
+
+    /// Whether such a check is made anywhere on the way, whatever comes of it.
+    pub fn meets(&self, wanted: Status) -> bool {
+        self.events.iter().any(|event| matches!(event, Event::Guard { status, .. } if *status == wanted))
+    }
+
+    /// The origin and name of each part of the request that is read.
+    pub fn inputs(&self) -> impl Iterator<Item = (Name, Name)> {
+        self.events
+            .iter()
+            .filter_map(|it| if let Event::Input { origin, name } = it { Some((*origin, *name)) } else { None })
+    }
+
+    pub(super) fn mark(&self, wanted: &str) -> impl Iterator<Item = Site> {
+        self.own_events.iter().filter_map(move |event| match event {
+            Event::Mark { name, site } if *name == wanted => Some(*site),
+            _ => None,
+        })
+    }
+
+    pub(super) fn password_checks(&self) -> impl Iterator<Item = &'a PasswordCheck> {
+        self.own_events.iter().filter_map(|it| if let Event::PasswordCheck(check) = it { Some(check) } else { None })
+    }
+
+    /// Whether the caller chooses the rows or is compared with them, or their key comes from a record that is tied.
+    pub(super) fn is_tied(&self, operation: &Operation) -> bool {
+        let is_checked = |label: &Label| label.trail.steps().any(|step| self.ties.contains(&step.id));
+        self.ties.contains(&operation.record())
+            || operation.keys().any(|(_, label)| is_checked(label))
+            || operation.is_callers()
+    }
+
+    /// Where the handler itself last has a hand in an operation: shared helpers are not where a check belongs.
+    pub(super) fn place_of(&self, site: Site, label: &Label) -> Site {
+        let sites = std::iter::once(site).chain(label.trail.steps().map(|step| step.site));
+        sites.into_iter().find(|&site| self.code.contains(site)).unwrap_or(self.name)
+    }
+}
+
+impl<'a> Operation<'a> {
+    pub fn record(&self) -> DataId {
+        self.accesses[0].record
+    }
+
+    /// The access that does the most: a deletion before an update, and so on.
+    pub fn main(&self) -> &'a Access {
+        self.accesses.iter().rev().max_by_key(|access| access.mode).unwrap_or(&self.accesses[0])
+    }
+
+    pub fn mode(&self) -> AccessMode {
+        self.main().mode
+    }
+
+    pub fn writes(&self) -> bool {
+        self.mode() != AccessMode::Read
+    }
+
+    /// Whether it changes or removes rows that are already there.
+    pub fn alters(&self) -> bool {
+        self.mode() >= AccessMode::Update
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &'a (Name, Label)> {
+        self.accesses.iter().flat_map(|access| &access.keys)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &'a (Name, Label)> {
+        self.accesses.iter().flat_map(|access| &access.values)
+    }
+
+    /// Whether the caller's identity chooses the rows, in a column that input cannot fill instead.
+    pub fn is_callers(&self) -> bool {
+        let is_input_in = |column: Name| self.keys().any(|it| it.0 == column && it.1.kind == LabelKind::Input);
+        self.keys()
+            .any(|(column, label)| label.kind == LabelKind::Identity && (column.is_empty() || !is_input_in(*column)))
+    }
+
+    pub fn subject(&self) -> String {
+        let table = self.accesses[0].table;
+        if table.is_empty() { "stored data".to_owned() } else { format!("`{table}`") }
+    }
+
+    pub fn verb(&self) -> &'static str {
+        match self.mode() {
+            AccessMode::Read => "reads",
+            AccessMode::Create => "adds to",
+            AccessMode::Update => "changes",
+            AccessMode::Delete => "deletes from",
+        }
+    }
+}

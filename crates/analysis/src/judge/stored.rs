@@ -1,0 +1,89 @@
+//! Stored data at a sink: the input that was written there, or the private columns that go with a whole record.
+
+use lurcher_base::{Confidence, Name, Site, StepKind};
+use rustc_hash::FxHashMap;
+
+use super::Judge;
+use super::access::{Tables, Visit, table_key};
+use crate::interpret::{Access, Event};
+use crate::spec::{AccessMode, RuleId, Word};
+use crate::value::{Label, LabelKind, Status, Trait};
+
+/// Input that a route writes to a table.
+pub struct Write<'a> {
+    pub visit: &'a Visit<'a>,
+    pub access: &'a Access,
+    pub label: &'a Label,
+    column: Name,
+}
+
+pub struct Writes<'a>(FxHashMap<Name, Vec<Write<'a>>>);
+
+impl<'a> Writes<'a> {
+    pub fn new(visits: &'a [Visit<'a>]) -> Self {
+        let mut tables: FxHashMap<Name, Vec<Write>> = FxHashMap::default();
+        for visit in visits {
+            let accesses = visit.events.iter().filter_map(Event::access);
+            for access in accesses.filter(|it| it.mode != AccessMode::Read && !it.table.is_empty()) {
+                let is_text = |label: &Label| label.is_as_given() && !label.traits.has(Trait::Scalar);
+                let inputs = access.values.iter().filter(|(_, label)| label.kind == LabelKind::Input && is_text(label));
+                let writes = inputs.map(|(column, label)| Write { visit, access, label, column: *column });
+                tables.entry(table_key(&access.table)).or_default().extend(writes);
+            }
+        }
+        Self(tables)
+    }
+
+    /// The write that best explains why stored data breaks a rule. What only an administrator writes is trusted.
+    pub fn behind(&self, judge: &Judge, read: &Label, rule: RuleId) -> Option<&Write<'a>> {
+        let same = |a: Name, b: Name| table_key(&a) == table_key(&b);
+        let fits = |write: &&Write| {
+            let name = if write.column.is_empty() { write.label.name } else { write.column };
+            let is_whole_body = name.is_empty() && write.label.traits.has(Trait::Structured);
+            (read.name.is_empty() || same(name, read.name) || is_whole_body && !judge.suggests(Word::Key, &read.name))
+                && !write.label.cleaned.with(write.access.facts.cleaned(write.label)).contains(rule)
+                && !write.visit.has(Status::Role)
+                && judge.program.share_service(write.access.site.file, read.source().site.file)
+        };
+        self.0
+            .get(&table_key(&read.origin))?
+            .iter()
+            .filter(fits)
+            .min_by_key(|it| (it.column.is_empty(), it.access.site))
+    }
+}
+
+impl Judge<'_> {
+    /// The private column that goes along when a label is a whole record, and how sure that is.
+    pub(super) fn whole_record(
+        &self,
+        tables: &Tables,
+        events: &[Event],
+        label: &Label,
+        sink: Site,
+    ) -> Option<(Name, Confidence)> {
+        let snapshot = self.program.snapshot();
+        // `rows[0]` is still a record, where `row[0]` is one column.
+        let takes_column = |code: &str| {
+            let indexed = code.strip_suffix(']').and_then(|it| it.rsplit_once('['));
+            indexed.is_some_and(|(base, index)| index.parse::<u8>().is_ok_and(|at| at > 0 || !base.ends_with('s')))
+        };
+        let is_part = label.trail.steps().any(|it| it.kind == StepKind::Flow && takes_column(snapshot.slice(it.site)));
+        if is_part || label.traits.has(Trait::Scalar) {
+            return None;
+        }
+        let table = table_key(&label.origin);
+        let column = tables.private_column(table)?;
+        let mut reads = events.iter().filter_map(Event::access).filter(|it| it.record == label.source().id);
+        reads.find(|it| it.selects_all || it.mode == AccessMode::Read && it.columns.contains(&column))?;
+        let model = tables.model(table).map(|it| snapshot[it.file].slice(self.program.class(it).span));
+        let may_be_hidden = model.is_some_and(|code| self.suggests(Word::Hiding, code))
+            || label
+                .trail
+                .steps()
+                .map(|it| it.site)
+                .chain([sink])
+                .any(|site| self.function_suggests(Word::Hiding, site));
+        Some((column, if may_be_hidden || label.assumptions > 0 { Confidence::Low } else { Confidence::Medium }))
+    }
+}

@@ -39,11 +39,12 @@ pub(crate) fn account(parsed: &Parsed, target: &Target, report: &mut Report) {
             report.gaps.push(Gap { kind: GapKind::Limit, file: Some(file.path.clone()), line: None, message });
         }
     }
-    let mut closed_folders = Vec::new();
+    let mut unmeasured = Vec::new();
     for hole in parsed.loaded.workspace.holes.iter().filter(|hole| target.covers(&hole.path)) {
         report.gaps.push(hole.gap());
         match hole.bytes {
-            None => closed_folders.push(hole.path.as_str()),
+            None => unmeasured.push(hole.path.as_str()),
+            Some(_) if target.named.contains(&hole.path) => unmeasured.push(hole.path.as_str()),
             Some(bytes) if is_program(hole.language()) => {
                 wanted_bytes += bytes;
                 missed_bytes += bytes;
@@ -57,8 +58,8 @@ pub(crate) fn account(parsed: &Parsed, target: &Target, report: &mut Report) {
             .incomplete
             .push(format!("{percent}% of the source in supported languages was not analysed; see the gaps."));
     }
-    if !closed_folders.is_empty() {
-        report.incomplete.push(format!("Any amount of source may lie unread in {}.", some_of(&closed_folders)));
+    if !unmeasured.is_empty() {
+        report.incomplete.push(format!("Nothing was read of {}; see the gaps.", some_of(&unmeasured)));
     }
     report.notes.extend(unread_note(parsed, target));
 }
@@ -74,15 +75,14 @@ fn unread_note(parsed: &Parsed, target: &Target) -> Option<String> {
     (!parts.is_empty()).then(|| format!("Not read: {}.", parts.join("; ")))
 }
 
-/// Judged last, since agents can examine a language that the engine cannot.
+/// Judged last, since a review reads every language, and says itself if it did not finish.
 pub(crate) fn judge_languages(report: &mut Report) {
     let coverage = &report.coverage;
     let programs = coverage.analysed.iter().filter(|(language, _)| is_program(Some(**language)));
-    let mut examined = Amount::total(programs.map(|(_, amount)| amount)).lines;
-    let mut unexamined: Vec<_> = coverage.not_analysed.iter().collect();
-    match report.funnel {
-        Some(_) => examined += Amount::total(coverage.navigation_only.values()).lines,
-        None => unexamined.extend(&coverage.navigation_only),
+    let examined = Amount::total(programs.map(|(_, amount)| amount)).lines;
+    let mut unexamined: Vec<_> = coverage.not_analysed.iter().chain(&coverage.navigation_only).collect();
+    if report.funnel.is_some() && !unexamined.is_empty() {
+        return;
     }
     if Amount::total(unexamined.iter().map(|(_, amount)| *amount)).lines > examined {
         unexamined.sort_by_key(|(_, amount)| std::cmp::Reverse(amount.lines));
@@ -90,7 +90,7 @@ pub(crate) fn judge_languages(report: &mut Report) {
         report
             .incomplete
             .push(format!("Most of the source is in {}, which was only searched for secrets.", names.join(", ")));
-    } else if examined == 0 && coverage.analysed.is_empty() {
+    } else if coverage.analysed.is_empty() {
         let help = if coverage.left_out.is_empty() { "" } else { " All of it is left out; --include takes it in." };
         report.notes.push(format!("No source code was analysed.{help}"));
     }

@@ -77,8 +77,11 @@ impl Draft<'_> {
         if !off.is_empty() {
             report.notes.push(format!("The settings turn off {}: {}.", counted(off.len(), "rule"), off.join(", ")));
         }
-        coverage::account(self.parsed, self.target, report);
-        let is_covered = |gap: &&lurcher_base::Gap| gap.file.as_ref().is_none_or(|file| self.target.covers(file));
+        // A change to the named files is judged by the whole project.
+        let whole = Target { named: Vec::new(), ..self.target.clone() };
+        let target = if loaded.change.is_some() { &whole } else { self.target };
+        coverage::account(self.parsed, target, report);
+        let is_covered = |gap: &&lurcher_base::Gap| gap.file.as_ref().is_none_or(|file| target.covers(file));
         report.gaps.extend(self.analysed.gaps.iter().filter(is_covered).cloned());
         if self.analysed.has_crashed {
             report.incomplete.push("The analysis stopped at a bug in lurcher, so only secrets were sought.".to_owned());

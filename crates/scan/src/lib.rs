@@ -4,8 +4,8 @@
 //! load ─► Loaded ─► parse ─► Parsed ─► analyse ─► Analysed ─► draft ─► Draft ─► (review) ─► finish ─► Report
 //! ```
 //!
-//! `Scanner::scan` runs them all. Invariants: the number of threads never changes a result, and all text from
-//! `Analysed` on is masked, except the snapshot itself.
+//! Invariants: the number of threads never changes a result, and all text from `Analysed` on is masked, except the
+//! snapshot itself.
 
 mod analyse;
 mod baseline;
@@ -23,13 +23,10 @@ mod suppress;
 
 use std::path::{Path, PathBuf};
 
-use lurcher_base::{Confidence, Report};
-
 pub use analyse::{Analysed, Extras};
 pub use baseline::{BASELINE_FILE, Baseline};
 pub use draft::Draft;
 pub use load::Loaded;
-pub use lurcher_analysis::Observation;
 pub use lurcher_workspace::{Target, Unread, Workspace};
 pub use parse::Parsed;
 pub use review::{Agents, ReviewError};
@@ -118,13 +115,6 @@ impl Scanner {
     /// Runs other work on the scan's threads, whose stacks are deep enough for any syntax tree.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.pool.install(work)
-    }
-
-    /// Every step, with no review.
-    pub fn scan(&self, min_confidence: Confidence) -> Result<Report, Error> {
-        let parsed = self.parse(self.load(None)?, None);
-        let analysed = self.analyse(&parsed, &Extras::default())?;
-        Ok(self.draft(&parsed, &analysed)?.finish(min_confidence))
     }
 }
 

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use lurcher_analysis::Access;
-use lurcher_base::{Rule, Severity, SourceFile, Span};
-use lurcher_workspace::Patterns;
+use lurcher_base::{Rule, Severity, SourceFile, Span, closest, parse_toml};
 pub use lurcher_review::TeamContext as ThreatModel;
+use lurcher_workspace::Patterns;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -77,9 +77,8 @@ type Fault = (String, Range<usize>);
 impl SettingsFile {
     /// An error gives the place and never the line's text, which may hold a key that someone tried to set.
     pub fn parse(name: &str, text: &str, is_policy: bool) -> Result<Self, Error> {
-        let explain = |error: toml::de::Error| (explain(error.message()), error.span().unwrap_or_default());
-        let parsed = toml::from_str::<Self>(text).map_err(explain);
-        parsed.and_then(|file| file.check(is_policy).map(|()| file)).map_err(|(message, span)| {
+        let file: Self = parse_toml(name, text).map_err(|message| Error::Settings(with_remedy(message)))?;
+        file.check(is_policy).map(|()| file).map_err(|(message, span)| {
             let at = SourceFile::new(name, text).locate(Span::new(span.start, span.start));
             Error::Settings(format!("{name}:{}:{}: {message}", at.line, at.column))
         })
@@ -121,29 +120,17 @@ fn check_rule(id: &str) -> Result<(), String> {
 
 /// The message for an id that is not in the catalogue.
 pub fn no_such_rule(id: &str) -> String {
-    let guess = did_you_mean(id, Rule::all().iter().map(|rule| rule.id.as_str())).unwrap_or_default();
+    let guess = closest(id, Rule::all().iter().map(|rule| rule.id.as_str()));
+    let guess = guess.map(|guess| format!("did you mean `{guess}`? ")).unwrap_or_default();
     format!("there is no rule `{id}`\nhelp: {guess}`lurcher rules` lists them all")
 }
 
-/// Adds a suggestion to serde's "unknown field `a`, expected one of `b`, `c`".
-fn explain(message: &str) -> String {
+/// Explains the refusal of a key that would choose where code is sent or what is run.
+fn with_remedy(message: String) -> String {
     const RUN_OPTIONS: [&str; 8] = ["model", "provider", "url", "endpoint", "key", "token", "command", "proxy"];
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    let Some(given) = quoted.next().filter(|_| message.starts_with("unknown ")) else { return message.to_owned() };
-    let help = match did_you_mean(given, quoted) {
-        Some(guess) => guess,
-        None if RUN_OPTIONS.iter().any(|word| given.contains(word)) => {
-            "a settings file never names a model, endpoint, key or command; ".to_owned()
-        }
-        None => String::new(),
-    };
-    let message = message.replacen("unknown field", "unknown key", 1).replacen("unknown variant", "unknown value", 1);
-    format!("{message}\nhelp: {help}docs/settings.md lists every key")
-}
-
-fn did_you_mean<'a>(given: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
-    let given = given.to_lowercase();
-    let scored = known.map(|name| (strsim::jaro_winkler(&given, name), name));
-    let (score, name) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
-    (score > 0.8).then(|| format!("did you mean `{name}`? "))
+    let key = message.split_once("unknown key `").and_then(|(_, rest)| rest.split('`').next()).unwrap_or_default();
+    match RUN_OPTIONS.iter().any(|word| key.contains(word)) && !message.contains("help:") {
+        true => message + "\nhelp: a settings file never names a model, endpoint, key or command; use the command line",
+        false => message,
+    }
 }

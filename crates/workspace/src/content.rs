@@ -1,5 +1,6 @@
 //! Turns a file's bytes into text, within the size cap.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
@@ -9,7 +10,7 @@ use lurcher_base::{Language, SourceFile};
 use crate::{Error, Hole};
 
 /// Written source stays far below this; a syntax tree takes about thirty times the memory of its text.
-pub const MAX_FILE_BYTES: u64 = 4 << 20;
+pub(crate) const MAX_FILE_BYTES: u64 = 4 << 20;
 
 /// As much as git looks at to tell binary from text.
 const SNIFF_BYTES: usize = 8000;
@@ -66,8 +67,13 @@ pub(crate) fn has_binary_extension(path: &str) -> bool {
 }
 
 /// UTF-8, or whatever a byte order mark says. A stray byte becomes one replacement character.
-pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    // Python, Java and JavaScript end a line at a lone CR. Their grammars do not, so a comment could hide code.
+    match text.match_indices('\r').any(|(at, _)| text.as_bytes().get(at + 1) != Some(&b'\n')) {
+        true => text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n").into(),
+        false => text,
+    }
 }
 
 /// Reads one whole regular file, such as settings or a spec. A pipe or device is refused, since it may never end.

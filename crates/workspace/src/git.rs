@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use gix::{ObjectId, Repository};
 use rayon::prelude::*;
 
-use crate::content::Content;
+use crate::content::{Content, MAX_FILE_BYTES, decode};
 use crate::locate::relative;
-use crate::{Entry, Error, Hole, MAX_FILE_BYTES, Selection, Unread, Workspace, holds, join, left_out};
+use crate::{Entry, Error, Hole, Selection, Unread, Workspace, holds, join, left_out};
 
 /// A doctored tree can name itself, or repeat a subtree until it lists billions of files.
 const MAX_DEPTH: usize = 200;
@@ -103,7 +103,7 @@ impl Commit {
         let repository = open(&self.top)?;
         let Some(entry) = self.find(&repository, path)? else { return Ok(None) };
         let object = repository.find_object(entry).map_err(damaged)?;
-        Ok(object.kind.is_blob().then(|| crate::decode(&object.data).into_owned()))
+        Ok(object.kind.is_blob().then(|| decode(&object.data).into_owned()))
     }
 
     /// Reads the commit as `Workspace::from_disk` reads a folder, on the current rayon pool.

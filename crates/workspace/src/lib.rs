@@ -19,7 +19,7 @@ use std::sync::Arc;
 use lurcher_base::{Gap, GapKind, Language, Snapshot, SourceFile};
 use rayon::prelude::*;
 
-pub use content::{MAX_FILE_BYTES, decode, read_text};
+pub use content::read_text;
 pub use git::Commit;
 pub use locate::{SETTINGS_FILE, Target, relative};
 pub use patterns::Patterns;

@@ -120,10 +120,10 @@ fn explain_line(
     } else if analysed.observations.is_empty() {
         say("The line was never reached: it holds no expression, or lies in a branch that cannot be taken.".to_owned())?;
     }
-    for observation in &analysed.observations {
-        let column = file.locate(observation.site.span).column;
-        say(format!("  {column:>3}  {}", code(observation.site.span)))?;
-        observation.text.lines().try_for_each(|text| say(format!("         {text}")))?;
+    for same_place in analysed.observations.chunk_by(|a, b| a.site == b.site) {
+        let span = same_place[0].site.span;
+        say(format!("  {:>3}  {}", file.locate(span).column, code(span)))?;
+        same_place.iter().flat_map(|it| it.text.lines()).try_for_each(|text| say(format!("         {text}")))?;
     }
     for gap in report.gaps.iter().filter(|gap| gap.file.as_ref().is_none_or(|path| *path == file.path)) {
         say(format!("gap: {}", lurcher_report::describe_gap(gap)))?;

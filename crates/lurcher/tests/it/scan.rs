@@ -1,0 +1,193 @@
+//! `lurcher scan` on whole projects and named files: statuses, outputs, identity and masking.
+
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const FLAW: [&str; 1] = ["sql-injection store.py:6"];
+
+#[test]
+fn the_exit_status_follows_the_findings_and_the_threshold() {
+    let project = Project::flawed();
+    assert_eq!(project.scan(&[]).expect(1).findings(), FLAW);
+    project.scan(&["--fail-on", "none"]).expect(0);
+    project.write("lurcher.toml", "[rules]\nsql-injection = \"medium\"\n");
+    project.scan(&["--fail-on", "medium"]).expect(1);
+    project.scan(&["--fail-on", "high"]).expect(0);
+    project.edit(
+        "store.py",
+        r#"f"SELECT * FROM pet WHERE name = '{name}'""#,
+        r#""SELECT * FROM pet WHERE name = ?", [name]"#,
+    );
+    project.scan(&[]).expect(0);
+    project.scan(&["nowhere"]).expect(2).says("cannot read nowhere");
+}
+
+#[test]
+fn a_project_mostly_in_another_language_is_incomplete() {
+    let project = Project::new(&[("index.php", &"<?php echo 1;\n".repeat(50)), ("tool.py", "print(1)\n")]);
+    let sarif = project.run(&["scan", "--format", "sarif"]).expect(3).says("Most of the source is in PHP").json();
+    assert_eq!(sarif["runs"][0]["invocations"][0]["executionSuccessful"], false);
+}
+
+#[test]
+fn a_little_that_does_not_parse_is_a_gap_and_much_is_incomplete() {
+    let project = Project::flawed();
+    project.write("broken.py", "x = 1\n".repeat(200) + "def (:\n");
+    let ran = project.scan(&[]).expect(1);
+    assert_eq!((&ran.json()["gaps"][0]["file"], &ran.json()["gaps"][0]["line"]), (&json!("broken.py"), &json!(201)));
+    project.write("broken.py", ")))) $$ ]]\n".repeat(200));
+    assert_eq!(project.scan(&[]).expect(3).says("was not analysed").findings(), FLAW);
+}
+
+#[test]
+fn one_run_writes_several_formats_and_none_holds_a_secret() {
+    let (project, out) = (Project::flawed(), Project::new(&[]));
+    project.edit("store.py", "'{name}'", &format!("'{{name}}' AND key = '{}'", token('a')));
+    let formats = ["text", "json", "sarif", "markdown", "html", "gitlab", "github"];
+    let arguments = formats.map(|name| format!("--format={name}={}", out.path(name).display()));
+    let ran = Ran::of(project.command(PROGRAM).arg("scan").args(arguments)).expect(1);
+    assert_eq!((&*ran.stdout, &*ran.stderr), ("", ""));
+    let others =
+        [&["candidates"][..], &["debug", "ir", "store.py"], &["debug", "flow", "store.py:6"], &["baseline", "-o", "-"]];
+    for text in formats.map(|name| out.read(name)).into_iter().chain(others.map(|it| project.run(it).expect(0).stdout))
+    {
+        assert!(text.contains("SELECT") || text.contains("sql-injection"), "{text}");
+        assert!(!text.contains(&token('a')[10..]), "{text}");
+    }
+    assert_eq!(std::fs::read_dir(out.path("")).unwrap().count(), formats.len());
+}
+
+#[test]
+fn outputs_are_checked_before_the_scan() {
+    let project = Project::flawed();
+    project.run(&["scan", "-f", "json", "-f", "sarif"]).expect(2).says("only one report");
+    project.run(&["scan", "-o", "missing/report.json"]).expect(2).says("its folder does not exist");
+    project.run(&["scan", "-f", "sarrif"]).expect(2).says("sarif");
+    project.run(&["scan", "-o", "report.sarif"]).expect(1);
+    assert_eq!(serde_json::from_str::<Value>(&project.read("report.sarif")).unwrap()["version"], "2.1.0");
+}
+
+#[test]
+fn a_closed_pipe_keeps_the_status() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let project = Project::flawed();
+    let ran = Ran::of(project.command(PROGRAM).arg("scan").stdout(Stdio::from(writer))).expect(1);
+    assert_eq!(ran.stderr, "");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_an_error() {
+    Project::flawed().scan(&["--output", "/dev/full"]).expect(2).says("cannot write /dev/full");
+}
+
+#[test]
+fn threads_change_nothing() {
+    let project = Project::new(&[]);
+    for index in 0..12 {
+        project.write(&format!("views{index}.py"), VIEWS.replace("from store", &format!("from store{}", index % 4)));
+        project.write(&format!("store{index}.py"), STORE);
+    }
+    let one = project.scan(&["--threads", "1"]).expect(1);
+    assert_eq!(one.findings().len(), 4);
+    assert_eq!(one.stdout, project.scan(&["--threads", "8"]).stdout);
+}
+
+#[test]
+fn ids_survive_shifted_lines_and_differ_between_identical_lines() {
+    let project = Project::flawed();
+    project.write("store.py", format!("{STORE}{}\n", STORE.lines().last().unwrap()));
+    let ids = || {
+        project.scan(&[]).json()["findings"].as_array().unwrap().iter().map(|it| it["id"].clone()).collect::<Vec<_>>()
+    };
+    let before = ids();
+    assert_ne!(before[0], before[1]);
+    project.edit("store.py", "import sqlite3", "# Queries.\n\nimport sqlite3");
+    project.edit("store.py", "execute(f", "execute( f");
+    assert_eq!(ids(), before);
+}
+
+#[test]
+fn encodings_and_names_change_no_result() {
+    let place = |project: &Project| {
+        let mut at = project.scan(&[]).expect(1).json()["findings"][0]["location"].clone();
+        at["file"].take();
+        at
+    };
+    let expected = place(&Project::flawed());
+    let utf16: Vec<u8> = format!("\u{feff}{STORE}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin1 = [STORE.as_bytes(), b"# caf\xe9\n"].concat();
+    let texts = [format!("\u{feff}{STORE}"), STORE.replace('\n', "\r\n"), STORE.replace("\n\n", " # note\r\r")];
+    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16, latin1]) {
+        let project = Project::new(&[("dépôt 1/VIEWS.PY", VIEWS)]);
+        project.write("dépôt 1/store.py", bytes);
+        assert_eq!(place(&project), expected);
+    }
+}
+
+#[test]
+fn a_named_file_is_seen_with_its_project_and_only_its_findings_show() {
+    let project = Project::flawed();
+    project.write("other.py", format!("key = '{}'\n", token('a')));
+    assert_eq!(project.scan(&["store.py"]).findings(), FLAW);
+    assert_eq!(project.scan(&["views.py"]).findings(), FLAW);
+    assert_eq!(project.scan(&["other.py"]).findings(), ["hardcoded-secret other.py:1"]);
+}
+
+#[test]
+fn left_out_code_is_analysed_when_imported_included_or_named() {
+    let generated = |text| format!("# Generated by a tool. Do not edit.\n{text}");
+    let project = Project::new(&[("views.py", VIEWS), ("store.py", &generated(STORE))]);
+    assert_eq!(project.scan(&[]).findings(), ["sql-injection store.py:7"]);
+    project.write("views.py", generated(VIEWS));
+    assert_eq!(project.scan(&[]).expect(0).json()["coverage"]["left_out"]["generated"]["files"], 2);
+    project.scan(&["--include", "views.py"]).expect(1);
+    project.scan(&["views.py"]).expect(1);
+    project.scan(&["--include", "views.py", "--exclude", "store.py"]).expect(0);
+}
+
+#[test]
+fn git_ignores_nothing_that_it_tracks() {
+    let secret = |seed| format!("TOKEN={}\n", token(seed));
+    let project = Project::new(&[("app/local/tracked.env", &secret('a'))]).committed();
+    project.write(".gitignore", "local/\n*.log\n!kept.log\n");
+    for (path, seed) in [("app/local/untracked.env", 'b'), ("app/run.log", 'c'), ("app/kept.log", 'd')] {
+        project.write(path, secret(seed));
+    }
+    assert_eq!(
+        project.scan(&[]).findings(),
+        ["hardcoded-secret app/kept.log:1", "hardcoded-secret app/local/tracked.env:1"]
+    );
+    let inside = project.scan(&["app"]).says("2 git-ignored paths");
+    assert_eq!(inside.findings(), ["hardcoded-secret kept.log:1", "hardcoded-secret local/tracked.env:1"]);
+    project.run(&["scan", "app", "--format", "sarif"]).says("\"app/kept.log\"");
+}
+
+#[test]
+fn imported_results_are_joined_with_the_engines() {
+    let result = |rule, line| {
+        let place = json!({ "artifactLocation": { "uri": "store.py" }, "region": { "startLine": line } });
+        json!({ "ruleId": rule, "message": { "text": "Look here." }, "locations": [{ "physicalLocation": place }] })
+    };
+    let rules = json!([{ "id": "query", "properties": { "tags": ["CWE-89"] } }, { "id": "global" }]);
+    let mut run = json!({ "tool": { "driver": { "name": "Other", "rules": rules } }, "results": [result("query", 6), result("global", 3)] });
+    let (project, outside) = (Project::flawed().committed(), Project::new(&[]));
+    let file = outside.path("other.sarif");
+    let import = ["--import", file.to_str().unwrap()];
+    outside.write("other.sarif", json!({ "version": "2.1.0", "runs": [run] }).to_string());
+    assert_eq!(project.scan(&import).expect(1).findings(), [FLAW[0], "other/global store.py:3"]);
+
+    let diff = [import[0], import[1], "--diff", "main"];
+    project.scan(&diff).expect(0);
+    project.edit("store.py", "pets.db", "shop.db");
+    assert_eq!(project.scan(&diff).findings(), ["other/global store.py:3"]);
+
+    run["invocations"] = json!([{ "executionSuccessful": false }]);
+    outside.write("other.sarif", json!({ "version": "2.1.0", "runs": [run] }).to_string());
+    project.scan(&import).expect(3).says("other.sarif are not whole");
+    project.scan(&["--import", "store.py"]).expect(2).says("SARIF");
+}

@@ -230,6 +230,11 @@ impl<'a> Machine<'a> {
         if object.is_data() {
             object.fields.retain(|(_, value)| !value.shapes().iter().all(Shape::is_constant));
             object.open = true;
+            // The same data written again, as by a validator, replaces what was known of it.
+            object.rest = object.rest.take().map(|rest| {
+                let others = rest.labels().iter().filter(|old| content.labels().iter().all(|new| new.id() != old.id()));
+                rest.clone().with_labels(others.cloned().collect())
+            });
             object.add_rest(&content);
         }
     }

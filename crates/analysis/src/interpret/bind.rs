@@ -31,6 +31,7 @@ impl<'a> Machine<'a> {
                 None if language == Language::Kotlin => Shape::Null.into(),
                 None => Value::UNKNOWN,
             };
+            let receiver = code.extends.iter().fold(receiver, |receiver, ty| self.passed_as(receiver, ty));
             self.set_variable(own(var), receiver);
         }
         let is_trailing = |last: &&Value| language == Language::Kotlin && self.is_callable(last);

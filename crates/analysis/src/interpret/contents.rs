@@ -56,7 +56,9 @@ impl Machine<'_> {
             return value.clone();
         }
         let targets = value.shapes().iter().map(|shape| match shape {
-            Shape::Pointer(id, key) => self.object(*id).get(*key).cloned().unwrap_or_default(),
+            Shape::Pointer(id, key) => {
+                self.object(*id).get(*key).cloned().unwrap_or_default().plus_labels(value.labels().iter().cloned())
+            }
             other => Value::new(other.clone(), value.labels().to_vec()),
         });
         Value::any_of(targets).unwrap_or_default()

@@ -265,7 +265,10 @@ impl<'a> Machine<'a> {
         let text =
             if let Shape::Text(text) = shape { Some(&*text.skeleton) } else { paths.first().map(|path| path.as_str()) };
         (condition.is.is_empty() || condition.is.iter().any(is))
-            && condition.matches.as_ref().is_none_or(|pattern| text.is_some_and(|text| pattern.matches(text)))
+            && condition.matches.as_ref().is_none_or(|pattern| match shape {
+                Shape::Int(number) => pattern.matches(&number.to_string()),
+                _ => text.is_some_and(|text| pattern.matches(text)),
+            })
             && condition.below.is_none_or(|limit| matches!(shape, Shape::Int(value) if *value < limit))
             && (condition.r#type.is_empty() || paths.iter().any(|&path| self.is_a(path, &condition.r#type)))
             && (condition.shape.is_empty() || condition.shape.iter().any(has_shape))

@@ -63,7 +63,17 @@ impl<'a> Machine<'a> {
                 self.pointee(collection).objects().for_each(|id| self.object_mut(id).push(item.clone()));
                 Value::UNKNOWN
             }
-            (Receive, [channel]) => self.any_item(channel, site),
+            (Receive, [channel]) => {
+                let item = self.any_item(channel, site);
+                // Of several items it is not known which is taken, since their senders run at the same time.
+                if let Some(id) =
+                    channel.as_object().filter(|&id| !self.is_shared(id) && self.object(id).values().count() == 1)
+                {
+                    let object = self.object_mut(id);
+                    (object.fields, object.open) = (Default::default(), object.rest.is_some());
+                }
+                item
+            }
             (Yield, [item]) => {
                 self.frame.yielded.into_iter().for_each(|id| self.object_mut(id).push(item.clone()));
                 Value::UNKNOWN

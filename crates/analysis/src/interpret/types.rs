@@ -173,6 +173,7 @@ impl<'a> Machine<'a> {
         let holds = self.known(ty).holds?;
         let own = match shape {
             Shape::Text(_) => Holds::Text,
+            Shape::Int(_) | Shape::Bool(_) => Holds::Scalar,
             Shape::Null => return Some(false),
             Shape::Object(id) if self.object(*id).kind == Kind::Map && !self.object(*id).open => Holds::Map,
             Shape::Object(id) if self.object(*id).kind == Kind::List && !self.object(*id).open => Holds::List,

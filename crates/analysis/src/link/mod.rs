@@ -408,7 +408,14 @@ impl<'a> Resolver<'a> {
                 Binding::Name(name) if matches!(target, Target::Library(_) | Target::Missing) => {
                     links.imported.entry(name).or_insert(id);
                 }
-                Binding::Name(name) => drop(links.imported.insert(name, id)),
+                Binding::Name(name) => {
+                    links.imported.insert(name, id);
+                    if let (Family::Go, Target::Package(folder), true) =
+                        (family, target, import.module.ends_with(name.as_str()))
+                    {
+                        links.imported.entry(self.go.package_name(&folder).unwrap_or(name)).or_insert(id);
+                    }
+                }
                 Binding::Wildcard => links.wildcards.push(id),
                 Binding::Unbound => {}
             }

@@ -90,6 +90,8 @@ pub enum Operation {
     Render,
     RoutePath,
     Next,
+    Refuse,
+    Spawn,
     Throw,
 }
 

@@ -168,6 +168,8 @@ tables! {
         /// Conditions on the arguments of `annotation`.
         unless: Vec<Condition>,
         base: Many<Name>,
+        /// Matches the name of the class, or of one of its bases as it is written.
+        class: Option<Pattern>,
         name: Option<Pattern>,
         file: Option<Pattern>,
         role: EntryRole,

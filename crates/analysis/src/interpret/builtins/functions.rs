@@ -102,15 +102,19 @@ impl<'a> Machine<'a> {
             }
             Operation::Import if first.as_str().is_some() => self.imported(first, site),
             Operation::Setting => self.setting(&first, &second, site),
-            Operation::Remember => {
+            Operation::Remember if operands.0.len() > 1 => {
                 let (outside, slot) = (self.world.outside(), self.slot_for(&first));
                 self.object_mut(outside).set(slot, second);
                 Value::UNKNOWN
             }
-            Operation::Recall => self.recalled(&first).map_or(Value::UNKNOWN, |value| value.join(&Value::UNKNOWN)),
+            Operation::Remember | Operation::Recall => {
+                self.recalled(&first).map_or(Value::UNKNOWN, |value| value.join(&Value::UNKNOWN))
+            }
             Operation::Render => self.render(&first, operands.from(1), site),
             Operation::RoutePath => return Ok(self.route_path(site)),
             Operation::Next => self.call_next()?,
+            Operation::Refuse if self.is_in_middleware() => self.throw(Value::UNKNOWN)?,
+            Operation::Spawn => self.call_or_unknown(&first, &Invocation::new(operands.from(1).iter().cloned(), site)),
             Operation::Throw => self.throw(first)?,
             _ => return Ok(None),
         }))

@@ -68,6 +68,12 @@ impl<'a> Machine<'a> {
         self.routing.request.as_ref().is_some_and(|request| request.endpoint.function == function)
     }
 
+    /// What is asked here depends on the route, so the caller's summary must not be reused.
+    pub(in crate::interpret) fn is_in_middleware(&mut self) -> bool {
+        self.summaries.unrepeatable += 1;
+        self.routing.request.as_ref().is_some_and(|request| request.at_handler.is_none())
+    }
+
     pub(in crate::interpret) fn is_handler_class(&self, class: ObjectId) -> bool {
         self.routing.request.as_ref().is_some_and(|request| request.endpoint.class == Some(class))
     }

@@ -63,6 +63,9 @@ impl<'a> Machine<'a> {
         let mut specs = self.entry_specs();
         specs.retain(|entry| {
             entry.file.is_none()
+                && entry.class.as_ref().is_none_or(|pattern| {
+                    pattern.matches(&code.name) || code.bases.iter().any(|base| pattern.matches(&self.name_of(base)))
+                })
                 && (entry.base.is_empty() || bases.iter().any(|&base| self.is_a(base, &entry.base)))
                 && (entry.class_annotation.is_empty()
                     || class_notes.iter().any(|note| self.is_a(note.path, &entry.class_annotation)))
@@ -141,6 +144,7 @@ impl<'a> Machine<'a> {
         let mut specs = self.entry_specs();
         specs.retain(|entry| {
             entry.base.is_empty()
+                && entry.class.is_none()
                 && entry.class_annotation.is_empty()
                 && entry.file.as_ref().is_none_or(|it| it.matches(path))
         });

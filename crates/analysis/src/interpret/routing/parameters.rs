@@ -79,6 +79,11 @@ impl<'a> Machine<'a> {
             (_, Some(value)) => value,
             _ => match &ty {
                 Type::Library(library) => self.library_instance(library.path.trim_end_matches("()").into(), site),
+                // A value that middleware has kept under its own type is injected by that type.
+                &Type::Class(class) => self
+                    .recalled(&Shape::Instance(class).into())
+                    .or_else(|| self.other_input(name, site))
+                    .unwrap_or_default(),
                 _ => self.other_input(name, site).unwrap_or_default(),
             },
         };

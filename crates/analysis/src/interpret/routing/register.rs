@@ -236,8 +236,13 @@ impl<'a> Machine<'a> {
     /// The methods that some values name, or else a spec's own. `<name>` there means the name of what was called.
     pub(super) fn methods_in(&self, values: Vec<Value>, default: &str, name: &str) -> Vec<String> {
         let is_method = |word: &String| word.chars().all(|c| c.is_ascii_uppercase());
-        let named: Vec<String> =
-            self.flattened(values).iter().filter_map(word).map(|it| it.to_uppercase()).filter(is_method).collect();
+        let named: Vec<String> = self
+            .flattened(values)
+            .iter()
+            .filter_map(word)
+            .flat_map(|it| it.split(',').map(|it| it.trim().to_uppercase()).collect::<Vec<_>>())
+            .filter(is_method)
+            .collect();
         // A name of several words starts with its method, if it has one.
         let second_word =
             name.as_bytes().windows(2).position(|it| it[0].is_ascii_lowercase() && it[1].is_ascii_uppercase());

@@ -96,7 +96,7 @@ impl<'t> Lowerer<'t> {
         out.extend(values.map(Stmt::Eval));
     }
 
-    /// The second result of a map lookup is a membership test, so that it guards the key.
+    /// The second result of a map lookup or a type assertion is a test, so that it guards what it asks about.
     fn results_of(&mut self, node: Node<'t>, count: usize, out: &mut Vec<Stmt>) -> Vec<Expr> {
         let (node, span) = (unparenthesized(node), node.span());
         if node.kind() == "index_expression" {
@@ -105,6 +105,12 @@ impl<'t> Lowerer<'t> {
             // The test comes first and is held, because the first target may be the key.
             let found = self.builder.hold(Expr::op(Operator::In, vec![key.clone(), map.clone()], span), out);
             return vec![map.index(key, span), found];
+        }
+        if let ("type_assertion_expression", Some(ty)) = (node.kind(), node.field("type")) {
+            let value = self.field(node, "operand");
+            let value = self.builder.hold(value, out);
+            let found = self.has_type(value.clone(), ty);
+            return vec![Expr { span, ..value.typed(self.type_ref(ty)) }, found];
         }
         let value = self.expr(node);
         let whole = self.builder.hold(value, out);

@@ -3,7 +3,7 @@
 use lurcher_base::Span;
 use lurcher_ir::{Aggregate, AggregateKind, Const, Entry, Expr, ExprKind, Stmt, TypeRef};
 
-use super::types::zero_value;
+use super::types::{is_named, zero_value};
 use super::{Lowerer, is_exported, unparenthesized};
 use crate::lower::sugar;
 use crate::tree::Node;
@@ -57,10 +57,11 @@ impl<'t> Lowerer<'t> {
 
     /// `new(T)`, or `new(value)`, which points to a copy of the value.
     pub(super) fn allocate(&mut self, written: Node<'t>, span: Span) -> Expr {
-        if !self.is_value(written) {
-            return typed_aggregate(AggregateKind::Map, Some(self.type_ref(written)), Vec::new(), span);
+        let value = if self.is_value(written) { self.expr(written) } else { zero_value(&self.type_ref(written), span) };
+        if matches!(&value.kind, ExprKind::Aggregate(made) if made.ty.as_ref().is_some_and(is_named)) {
+            return value;
         }
-        let (value, mut statements) = (self.expr(written), Vec::new());
+        let mut statements = Vec::new();
         let copy = self.builder.hold(value, &mut statements);
         Expr::block(statements, self.builder.address_of(copy, span), span)
     }

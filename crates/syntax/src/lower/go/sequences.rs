@@ -1,4 +1,4 @@
-//! Lists of statements, in which a `defer` encloses all that follows it.
+//! Lists of statements, in which a `defer` or a `go` encloses all that follows it.
 
 use lurcher_ir::{Argument, Catch, Expr, ExprKind, Stmt, Try};
 
@@ -33,7 +33,11 @@ impl<'t> Lowerer<'t> {
     pub(super) fn sequence(&mut self, statements: &[Node<'t>], landings: &[Landing]) -> Vec<Stmt> {
         let jumps_start = landings.iter().map(|landing| landing.first_goto.min(landing.start)).min();
         let is_among_jumps = |statement: &Node| jumps_start.is_some_and(|start| start < statement.span().end);
-        let opener = statements.iter().position(|it| it.kind() == "defer_statement" || is_among_jumps(it));
+        let encloses = |it: &Node| {
+            it.kind() == "defer_statement"
+                || it.kind() == "go_statement" && it.span() != statements[statements.len() - 1].span()
+        };
+        let opener = statements.iter().position(|it| encloses(it) || is_among_jumps(it));
         let levels = 1 + landings.len();
         let opener = opener.filter(|_| self.frame.nesting + levels <= MAX_NESTING);
         let (plain, rest) = statements.split_at(opener.unwrap_or(statements.len()));
@@ -43,16 +47,24 @@ impl<'t> Lowerer<'t> {
         match rest {
             [] => {}
             [first, ..] if is_among_jumps(first) => self.among_jumps(rest, landings, &mut out),
+            [go, after @ ..] if go.kind() == "go_statement" => self.concurrent(*go, after, landings, &mut out),
             [defer, after @ ..] => self.deferred(*defer, after, landings, &mut out),
         }
         self.frame.nesting -= levels;
         out
     }
 
-    /// The call runs after the rest of its block. In a nested block that is earlier than Go runs it.
-    fn deferred(&mut self, defer: Node<'t>, rest: &[Node<'t>], landings: &[Landing], out: &mut Vec<Stmt>) {
+    /// A goroutine runs both before and after the rest of its block, so that each sees what the other writes.
+    fn concurrent(&mut self, go: Node<'t>, rest: &[Node<'t>], landings: &[Landing], out: &mut Vec<Stmt>) {
+        let finally = self.postponed(go, out);
+        out.extend(finally.iter().cloned());
+        out.push(Stmt::Try(Box::new(Try { body: self.sequence(rest, landings), catches: Vec::new(), finally })));
+    }
+
+    /// A call to be made later. Its arguments are evaluated now, into `out`.
+    fn postponed(&mut self, statement: Node<'t>, out: &mut Vec<Stmt>) -> Vec<Stmt> {
         let mut finally = Vec::new();
-        self.statement(defer, &mut finally);
+        self.statement(statement, &mut finally);
         if let [Stmt::Eval(Expr { kind: ExprKind::Call(call), .. })] = &mut finally[..] {
             // A receiver is not held, since holding a struct would copy it.
             let made = matches!(call.callee.kind, ExprKind::Call(_)).then_some(&mut call.callee);
@@ -67,6 +79,12 @@ impl<'t> Lowerer<'t> {
                 *value = self.builder.hold(std::mem::replace(value, Expr::null(value.span)), out);
             }
         }
+        finally
+    }
+
+    /// The call runs after the rest of its block. In a nested block that is earlier than Go runs it.
+    fn deferred(&mut self, defer: Node<'t>, rest: &[Node<'t>], landings: &[Landing], out: &mut Vec<Stmt>) {
+        let finally = self.postponed(defer, out);
         let callee = defer.first_child().and_then(|call| call.field("function")).map(unparenthesized);
         let recovers = callee.is_some_and(|callee| match callee.kind() {
             "func_literal" => functions::recovers(callee),

@@ -1,7 +1,7 @@
 //! Simple statements, `if` and `for`.
 
 use lurcher_base::Name;
-use lurcher_ir::{Expr, Label, Operator, Stmt};
+use lurcher_ir::{Argument, Expr, ExprKind, Label, Operator, Stmt};
 
 use super::{Lowerer, list};
 use crate::lower::control::{each_loop, for_loop};
@@ -20,7 +20,8 @@ impl<'t> Lowerer<'t> {
     fn labelled(&mut self, node: Node<'t>, label: Option<Name>, out: &mut Vec<Stmt>) {
         let target = || node.first_child().map(Node::name);
         match node.kind() {
-            "expression_statement" | "go_statement" | "defer_statement" | "statement_list" | "ERROR" => {
+            "go_statement" => node.children().for_each(|call| out.push(self.goroutine(call))),
+            "expression_statement" | "defer_statement" | "statement_list" | "ERROR" => {
                 node.children().for_each(|child| self.statement(child, out));
             }
             "call_expression" => out.push(self.call_statement(node)),
@@ -53,6 +54,18 @@ impl<'t> Lowerer<'t> {
         }
     }
 
+    /// A function literal is started by `<go>`, after which its starter goes on even if it never returns.
+    fn goroutine(&mut self, call: Node<'t>) -> Stmt {
+        match self.call(call) {
+            Expr { kind: ExprKind::Call(mut call), span } if matches!(call.callee.kind, ExprKind::Closure(_)) => {
+                let literal = std::mem::replace(&mut call.callee, Expr::global("<go>", span));
+                call.arguments.insert(0, Argument::Positional(literal));
+                Stmt::Eval(Expr::new(ExprKind::Call(call), span))
+            }
+            other => Stmt::Eval(other),
+        }
+    }
+
     fn if_statement(&mut self, node: Node<'t>, out: &mut Vec<Stmt>) {
         self.clause(node, "initializer", out);
         let (condition, then) = (self.field(node, "condition"), self.block(node.field("consequence")));
@@ -76,7 +89,11 @@ impl<'t> Lowerer<'t> {
             self.clause(clauses, "update", &mut update);
             condition = clauses.field("condition");
         }
-        let condition = condition.map(|condition| self.expr(condition));
+        // A loop with no way out is a goroutine's, and what it sends must still reach those who started it.
+        let is_exit = |it: Node| matches!(it.kind(), "break_statement" | "return_statement" | "goto_statement");
+        let condition = condition
+            .map(|condition| self.expr(condition))
+            .or_else(|| (!node.descendants().any(is_exit)).then(|| Expr::unknown(Vec::new(), node.span())));
         let (labels, body) = self.loop_body(body, label);
         out.push(for_loop(labels, condition, update, body));
     }

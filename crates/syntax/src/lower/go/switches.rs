@@ -57,7 +57,7 @@ impl<'t> Lowerer<'t> {
         Arm { conditions, is_default: case.kind() == "default_case", body }
     }
 
-    fn has_type(&mut self, subject: Expr, ty: Node<'t>) -> Expr {
+    pub(super) fn has_type(&mut self, subject: Expr, ty: Node<'t>) -> Expr {
         let span = ty.span();
         match ty.text() {
             "nil" => sugar::binary("==", subject, Expr::null(span), span),

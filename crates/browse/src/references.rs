@@ -137,10 +137,10 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        // The engine also knows the uses that go by another name, such as a callback's.
+        // The engine also knows the calls that go by another name, such as a callback's.
         let mut by_file = self.wanted.to_vec();
         by_file.sort_by_key(|it| (it.file, it.span.end));
-        for used in browser.project.code_map.uses.iter().filter(|used| used.is_call || !self.calls_only) {
+        for used in browser.project.code_map.uses.iter().filter(|used| used.is_call) {
             let (file, end) = (used.definition.file, used.definition.span.end);
             let next = by_file.get(by_file.partition_point(|it| (it.file, it.span.end + 2) < (file, end)));
             if next.is_some_and(|it| it.file == file && it.span.end <= end + 2)
@@ -213,7 +213,13 @@ impl<'a> Search<'a> {
             // These languages do not say in a type's definition which interfaces it fulfils.
             (Meaning::Defined(others), _) if matches!(language, Language::Go | Language::Rust) => {
                 others.iter().any(|other| {
-                    other.kind == Kind::Method && wanted.kind == Kind::Method && other.is_abstract != wanted.is_abstract
+                    let is_beside = snapshot[other.file].folder() == snapshot[wanted.file].folder();
+                    let is_build_variant =
+                        language == Language::Go && is_beside && other.qualified_name == wanted.qualified_name;
+                    is_build_variant
+                        || other.kind == Kind::Method
+                            && wanted.kind == Kind::Method
+                            && other.is_abstract != wanted.is_abstract
                 })
             }
             (Meaning::Defined(_), _) => false,

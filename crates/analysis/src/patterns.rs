@@ -62,7 +62,7 @@ impl Parsed {
                 HirKind::Concat(parts) => {
                     let mut required = parts.iter().filter(|part| part.properties().minimum_len() != Some(0));
                     match (required.next(), required.next()) {
-                        (Some(only), None) => is_run(only),
+                        (Some(only), None) => is_run(only) || parts.iter().any(|part| swallows(part, only)),
                         (None, _) => parts.iter().any(is_run),
                         _ => false,
                     }
@@ -76,6 +76,12 @@ impl Parsed {
         }
         search(&self.0)
     }
+}
+
+/// Whether a run can also take the character that ends it, as in `\w*[a-z]`.
+fn swallows(run: &Hir, end: &Hir) -> bool {
+    matches!(run.kind(), HirKind::Repetition(it) if it.max.is_none()
+        && ('\0'..='\x7f').any(|c| admits(&it.sub, c) && admits(end, c)))
 }
 
 /// Whether this node by itself matches the one character.

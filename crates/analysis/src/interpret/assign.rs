@@ -42,7 +42,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn assign_name(&mut self, name: Name, receivers: &[VarRef], value: Value, site: Site) -> Flow<()> {
+    fn assign_name(&mut self, name: Name, receivers: &[VarRef], mut value: Value, site: Site) -> Flow<()> {
         if self.family() == Family::Jvm || !receivers.is_empty() {
             if let Resolved::MemberOf(owner) = self.resolve(name, receivers, Lookup::Read, site) {
                 return self.store(&owner, &Value::text(&name), value, site).map(drop);
@@ -50,7 +50,12 @@ impl<'a> Machine<'a> {
         }
         self.observe_naming(name, &value, site);
         if self.frame.function.id == FuncId::BODY {
-            self.tell_specs(Library::at("<global>".into()), &Value::UNKNOWN, &Value::text(&name), &value, site)?;
+            let global = Library::at("<global>".into());
+            let told = self.tell_specs(global, &Value::UNKNOWN, &Value::text(&name), &value, site)?;
+            // A spec that makes the name a source overrules what is written to it.
+            if told.labels().iter().any(|label| label.source().site == site) {
+                value = told.with_shapes([Shape::Unknown]);
+            }
         }
         let file = self.file();
         let home = self.program.links(file).package.and_then(|package| self.program.member(package, name, file));
@@ -187,7 +192,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Specs see `target.name = value` as a call of `name=`, with the value and then the key.
-    fn tell_specs(&mut self, library: Library, target: &Value, key: &Value, value: &Value, site: Site) -> Flow<()> {
+    fn tell_specs(&mut self, library: Library, target: &Value, key: &Value, value: &Value, site: Site) -> Flow {
         let name = self.suffixed(key.as_str().unwrap_or("*").into(), "=");
         for base in [library.path, "?".into()] {
             let path = self.member_path(base, name);
@@ -196,10 +201,10 @@ impl<'a> Machine<'a> {
                     receiver: Some(target.clone()),
                     ..Invocation::new([value.clone(), key.clone()], site)
                 };
-                return self.call_library(Library { path, ..library }, &call).map(drop);
+                return self.call_library(Library { path, ..library }, &call);
             }
         }
-        Ok(())
+        Ok(Value::UNKNOWN)
     }
 
     /// Library values of one path share their fields, as `flask.g` or `app.config` really do.

@@ -301,7 +301,10 @@ impl<'a> Machine<'a> {
         let Some(id) = instance.as_object() else { return Ok(Value::UNKNOWN) };
         let fields: Vec<_> = self.instance_fields(class).into_iter().filter(|_| after.is_none()).collect();
         let mut object = self.object(id).clone();
-        for (position, value) in call.positional.iter().enumerate() {
+        // Where a spec says what a base does with its arguments, they are not simply kept.
+        let is_described = self.library_bases(class).into_iter().any(|base| !self.known(base).calls.flow.is_empty());
+        let positional = if is_described { &[] } else { &call.positional[..] };
+        for (position, value) in positional.iter().enumerate() {
             object.set(
                 fields.get(position).map_or(Key::Position(position as i64), |field| field.name.into()),
                 value.clone(),
@@ -309,9 +312,9 @@ impl<'a> Machine<'a> {
         }
         call.named.iter().for_each(|(name, value)| object.set(*name, value.clone()));
         call.rest.iter().chain(&call.named_rest).for_each(|rest| object.add_rest(rest));
-        if fields.is_empty() && !call.positional.is_empty() {
+        if fields.is_empty() && !positional.is_empty() {
             // A library's base keeps them somewhere, as an exception keeps its message.
-            object.add_rest(&Value::new(Shape::Unknown, self.deep_labels(&call.positional)));
+            object.add_rest(&Value::new(Shape::Unknown, self.deep_labels(positional)));
         }
         *self.object_mut(id) = object;
         for path in self.library_bases(class) {

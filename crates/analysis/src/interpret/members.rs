@@ -88,6 +88,13 @@ impl<'a> Machine<'a> {
                     site,
                 );
             }
+            // A model or a form declares which of its fields are numbers and choices.
+            if let Some(Member::Value(field)) = library.owner.map(|it| self.class_member(it, name, Lookup::Read, None))
+                && field.single() == Some(&Shape::Scalar)
+            {
+                let part = selected(&Value::new(Shape::Unknown, self.surface_labels(base)), name.into(), site);
+                return part.map_labels(|label| label.traits.add(Trait::Scalar));
+            }
             if let Some(value) = self.property(base, &Shape::Unknown, name, site) {
                 return value;
             }

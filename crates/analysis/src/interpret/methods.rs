@@ -9,7 +9,7 @@ use super::classes::{Lookup, Member};
 use super::members::narrowed;
 use super::{Flow, Machine};
 use crate::spec::Family;
-use crate::value::{ClassRef, Closure, FuncRef, Kind, Library, Object, ObjectId, Shape, Value};
+use crate::value::{ClassRef, Closure, FuncRef, Kind, Label, LabelKind, Library, Object, ObjectId, Shape, Value};
 
 #[derive(PartialEq)]
 enum Callee {
@@ -17,6 +17,8 @@ enum Callee {
     Value(Value, Option<Value>),
     Library(Library),
     ByName(Name),
+    /// A method of this class, chosen by its name alone.
+    Guess(Value, ObjectId),
     /// A generated accessor, as Lombok and records have.
     Get(Name),
     Set(Name),
@@ -28,6 +30,8 @@ enum Callee {
 const MAX_IMPLEMENTATIONS: usize = 6;
 /// A concrete method with more overrides than this is taken as it stands.
 const MAX_OVERRIDES: usize = 2;
+/// A name that more classes define than this says nothing about which is meant.
+const MAX_GUESSES: usize = 24;
 
 impl<'a> Machine<'a> {
     pub(super) fn call_method(&mut self, receiver: &Value, name: Name, above: bool, call: Invocation<'a>) -> Flow {
@@ -52,6 +56,11 @@ impl<'a> Machine<'a> {
             }
             Callee::Library(library) => machine.call_library(*library, &call),
             Callee::ByName(path) => machine.call_by_name(*path, name, &call),
+            Callee::Guess(method, class) => {
+                let mut call = call.clone();
+                call.arguments_mut().for_each(|it| *it = it.clone().map_labels(|label| label.assume(site)));
+                machine.call_value(method, Some(&Shape::Instance(*class).into()), &call)
+            }
             Callee::Get(field) => Ok(machine.read_member(&receiver, *field, false, call.site)),
             Callee::Set(field) => {
                 machine.store(&receiver, &Value::text(field), call.positional[0].clone(), call.site)?;
@@ -96,8 +105,41 @@ impl<'a> Machine<'a> {
         }
         match self.class_of(shape) {
             Some(class) => self.instance_callees(class, receiver, name, after, call),
-            None => one(self.outside_callee(self.library_behind(shape), receiver, shape, name, call)),
+            None => {
+                let outside = self.outside_callee(self.library_behind(shape), receiver, shape, name, call);
+                let is_open = *shape == Shape::Unknown && matches!(outside, Callee::Library(_));
+                let guessed = if is_open { self.guessed_callees(receiver, name, call) } else { Vec::new() };
+                guessed.into_iter().chain([outside]).collect()
+            }
         }
+    }
+
+    /// Input that is handed to an unknown object is followed into the methods of that name, if they are all of one
+    /// family of classes.
+    fn guessed_callees(&mut self, receiver: &Value, name: Name, call: &Invocation<'a>) -> Vec<Callee> {
+        let definers = self.program.survey.definers.get(&name).filter(|it| it.len() <= MAX_GUESSES);
+        let has_input = |labels: &[Label]| labels.iter().any(|label| label.kind == LabelKind::Input);
+        let Some(definers) = definers.filter(|_| {
+            self.family() == Family::Python
+                && !has_input(receiver.labels())
+                && has_input(&self.deep_labels(call.arguments()))
+        }) else {
+            return Vec::new();
+        };
+        let near = definers.iter().filter(|it| self.program.share_service(it.file, self.file()));
+        let classes: Vec<_> = near.filter_map(|&it| self.class_object(it)).collect();
+        if classes.windows(2).any(|pair| self.lineage(pair[0]).last() != self.lineage(pair[1]).last()) {
+            return Vec::new();
+        }
+        let guess = |class| match self.own_member(class, name, call.lookup()) {
+            Member::Methods(method, first)
+                if first.kind == FunctionKind::Plain && first.parameters.len() > call.positional.len() =>
+            {
+                Some(Callee::Guess(method, class))
+            }
+            _ => None,
+        };
+        classes.into_iter().filter_map(guess).collect()
     }
 
     fn static_callees(

@@ -24,7 +24,8 @@ impl<'a> Machine<'a> {
             return;
         }
         for &sink in &known.calls.sink {
-            if self.applies(sink, call) {
+            let is_switched_on = sink.marked.is_none_or(|mark| self.object(self.world.outside()).get(mark).is_some());
+            if is_switched_on && self.applies(sink, call) {
                 let values = self.select(&sink.arg, call, None);
                 match sink.argv {
                     true => self.judge_command(sink, values, most(sink.confidence), call.site),
@@ -40,6 +41,9 @@ impl<'a> Machine<'a> {
                 let site = at.iter().flat_map(Value::texts).find_map(|text| text.literal).unwrap_or(call.site);
                 let (message, confidence) = (check.message.as_str().into(), most(check.confidence));
                 self.events.extend(check.rule.map(|rule| Event::Check { rule, site, message, confidence }));
+                if let Some(mark) = check.mark.filter(|_| self.in_setup()) {
+                    self.object_mut(self.world.outside()).set(mark, Value::UNKNOWN);
+                }
                 self.events.extend(check.mark.map(|name| Event::Mark { name, site }));
             }
         }

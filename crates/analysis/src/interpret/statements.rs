@@ -162,8 +162,11 @@ impl<'a> Machine<'a> {
 
     fn handle(&mut self, catch: &'a Catch, mut exception: Value) -> Flow {
         if let Some(place) = &catch.binding {
-            // What the project throws is worded for its users; what a library throws is not.
-            let is_own = |machine: &mut Self, ty| machine.eval(ty).is_ok_and(|ty| ty.as_object().is_some());
+            // What the project throws is worded for its users; what a library throws is not, unless a spec says so.
+            let is_own = |machine: &mut Self, ty| match machine.eval(ty).unwrap_or_default().single() {
+                Some(Shape::Library(library)) => !machine.known(library.path).calls.sanitizer.is_empty(),
+                other => matches!(other, Some(Shape::Object(_))),
+            };
             if exception.shapes().contains(&Shape::Unknown) && !catch.types.iter().any(|ty| is_own(self, ty)) {
                 let site = self.site(place.span);
                 exception =

@@ -1,11 +1,12 @@
 //! One pass over all code for the names that it reassigns and mentions.
 
-use lurcher_base::Name;
-use lurcher_ir::{Expr, ExprKind, FuncId, FunctionKind, Module, Node, Stmt, walk};
+use lurcher_base::{Language, Name};
+use lurcher_ir::{ClassId, Expr, ExprKind, FuncId, FunctionKind, Module, Node, Stmt, walk};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Project;
+use crate::value::ClassRef;
 
 #[derive(Default)]
 pub struct Survey {
@@ -14,6 +15,8 @@ pub struct Survey {
     pub reassigned: FxHashSet<Name>,
     /// Every free name and field that is read. A function whose name is not here has no caller in the project.
     pub mentioned: FxHashSet<Name>,
+    /// The Python classes that define each method, for calls on a receiver of which nothing is known.
+    pub definers: FxHashMap<Name, Vec<ClassRef>>,
 }
 
 impl Survey {
@@ -23,12 +26,20 @@ impl Survey {
             a.mentioned.extend(b.mentioned);
             a
         };
-        project
+        let mut survey = project
             .modules
             .par_iter()
             .flatten()
             .fold(Self::default, |survey, module| survey.add(module))
-            .reduce(Self::default, merge)
+            .reduce(Self::default, merge);
+        for (file, module) in project.code().filter(|(_, module)| module.language == Language::Python) {
+            for (class, id) in module.classes.iter().zip((0..).map(ClassId)) {
+                for &method in &class.methods {
+                    survey.definers.entry(module[method].name).or_default().push(ClassRef { file, id });
+                }
+            }
+        }
+        survey
     }
 
     fn add(mut self, module: &Module) -> Self {

@@ -154,9 +154,16 @@ tables! {
         before: BTreeMap<Name, Chain>,
         guard_fields: Vec<Name>,
         middleware_methods: BTreeMap<Name, Chain>,
+        inherited: BTreeMap<Name, Inherited>,
         messages: bool,
         ordered: bool,
         subtrees: bool,
+    }
+
+    /// A handling method that library base classes supply.
+    Inherited {
+        from: Pattern,
+        hooks: Many<Name>,
     }
 
     /// Functions that a framework finds by itself.
@@ -229,6 +236,7 @@ call_tables! {
         rule: RuleId,
         arg: Operand,
         argv: bool,
+        marked: Option<Name>,
         label: Many<LabelKind>,
         word: Many<Word>,
         traits: Many<Trait>,
@@ -281,6 +289,7 @@ call_tables! {
         on: Outcome,
         routes: Option<Operand>,
         guards: Option<Operand>,
+        respond: Option<Name>,
         methods: Option<Operand>,
     }
 

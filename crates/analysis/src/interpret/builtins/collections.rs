@@ -47,6 +47,7 @@ impl<'a> Machine<'a> {
                 ..Object::sequence(Kind::List, operands.0.iter().cloned())
             }),
             Pair => self.allocated(Object::sequence(Kind::Tuple, operands.0.iter().cloned())),
+            Range => self.range(&operands.0, site),
             MapOf => {
                 let mut map = Object::new(Kind::Map);
                 operands.0.chunks_exact(2).for_each(|pair| map.put(&pair[0], pair[1].clone()));
@@ -132,6 +133,20 @@ impl<'a> Machine<'a> {
             Slice => self.slice(&first, &second, &operands.at(2), site),
             _ => return Ok(None),
         }))
+    }
+
+    /// Only a short range is counted out: a longer one shows nothing that a loop of unknown length does not.
+    fn range(&mut self, bounds: &[Value], site: Site) -> Value {
+        let known = match bounds {
+            [end] => end.as_int().map(|end| 0..end),
+            [start, end] => start.as_int().zip(end.as_int()).map(|(start, end)| start..end),
+            _ => None,
+        };
+        let list = match known.filter(|range| range.end.saturating_sub(range.start) <= 4) {
+            Some(range) => Object::sequence(Kind::List, range.map(|at| Shape::Int(at).into())),
+            None => Object::of_unknown_size(Kind::List, self.scalar(bounds, site)),
+        };
+        self.allocated(list)
     }
 
     /// A map is built from a map or from pairs.

@@ -82,6 +82,7 @@ impl<'a> Machine<'a> {
                 });
                 self.any_item(&settled, site).join(&Value::UNKNOWN)
             }
+            Operation::Enter => self.entered(&first, site),
             Operation::GetMember => {
                 let member = match second.as_str() {
                     Some(name) => self.read_member(&first, name.into(), false, site),
@@ -118,6 +119,20 @@ impl<'a> Machine<'a> {
             Operation::Throw => self.throw(first)?,
             _ => return Ok(None),
         }))
+    }
+
+    /// What a managed resource hands to its block: what its own method returns, or what its generator yields.
+    pub(in crate::interpret) fn entered(&mut self, resource: &Value, site: Site) -> Value {
+        let mut shapes = resource.shapes().iter();
+        let own = shapes
+            .find_map(|it| ["__enter__", "__aenter__"].into_iter().find_map(|name| self.special_method(it, name)));
+        match own {
+            Some(method) => {
+                self.call_or_unknown(&Shape::method(method, resource.clone()).into(), &Invocation::new([], site))
+            }
+            None if resource.objects().any(|id| self.object(id).kind == Kind::List) => self.any_item(resource, site),
+            None => resource.clone(),
+        }
     }
 
     /// `getattr` with a name that is not known: any method whose name fits.

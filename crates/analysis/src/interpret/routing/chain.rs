@@ -114,7 +114,9 @@ impl<'a> Machine<'a> {
     }
 
     pub(in crate::interpret) fn route_path(&mut self, site: Site) -> Option<Value> {
-        let endpoint = &self.routing.request.as_ref()?.endpoint;
+        let Some(Request { endpoint, .. }) = &self.routing.request else {
+            return Some(self.provided("path".into(), Name::default(), site));
+        };
         let is_subtree = endpoint.is_subtree;
         let path = if is_subtree { crate::urls::join_urls(&endpoint.path, "{rest}") } else { endpoint.path.clone() };
         self.summaries.unrepeatable += 1;

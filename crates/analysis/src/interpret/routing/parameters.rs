@@ -75,7 +75,10 @@ impl<'a> Machine<'a> {
         let type_path = if let Some(Shape::Library(library)) = type_value.single() { Some(library.path) } else { None };
         let dependency = metadata.iter().flat_map(Value::objects).find(|&id| self.names_guards(id));
         let value = match (dependency, self.described(&notes, type_path, name, Some(protocol_name), site)) {
-            (Some(dependency), _) => self.pass_guards(dependency)?,
+            (Some(dependency), _) => {
+                let given = self.pass_guards(dependency)?;
+                if self.has_generator_guard(dependency) { self.entered(&given, site) } else { given }
+            }
             (_, Some(value)) => value,
             _ => match &ty {
                 Type::Library(library) => self.library_instance(library.path.trim_end_matches("()").into(), site),

@@ -9,7 +9,7 @@ use crate::interpret::Machine;
 use crate::interpret::classes::{Lookup, Member};
 use crate::spec::{Chain, Protocol};
 use crate::urls::{join_urls, url_matches};
-use crate::value::{Kind, Library, ObjectId, Shape, Value};
+use crate::value::{Closure, FuncRef, Kind, Library, ObjectId, Shape, Value};
 
 /// Ends a cycle of mounts.
 const MAX_MOUNTS: usize = 12;
@@ -179,6 +179,8 @@ impl Machine<'_> {
             _ => self.class_of(shape),
         });
         let Some(class) = class else {
+            let decorators: Vec<_> = layers.iter().filter_map(|it| Some(self.library_behind(it)?.path)).collect();
+            let route = &RouteEffect { protocol: self.protocol_for(&decorators, route.protocol), ..route.clone() };
             let allowed = self.allowed_methods(&route.handler).filter(|_| route.methods == [ANY]);
             let methods = allowed.as_ref().unwrap_or(&route.methods);
             return methods
@@ -186,7 +188,7 @@ impl Machine<'_> {
                 .filter_map(|method| self.endpoint(route, method, &route.url, route.handler.clone(), route.class))
                 .collect();
         };
-        let protocol_name = self.protocol_for(class, route.protocol);
+        let protocol_name = self.protocol_for(&self.library_bases(class), route.protocol);
         let protocol = &self.program.specs.protocols[&protocol_name];
         let route = &RouteEffect { protocol: protocol_name, ..route.clone() };
         let mut found: Vec<(Name, String)> =
@@ -215,11 +217,7 @@ impl Machine<'_> {
         let is_instance = layers.last().is_some_and(|shape| self.class_of(shape).is_some());
         let mut endpoints = Vec::new();
         for (name, described) in found {
-            let (Member::Methods(method, _) | Member::Value(method)) =
-                self.class_member(class, name, Lookup::Call(None), None)
-            else {
-                continue;
-            };
+            let Some(method) = self.serving(class, name, protocol) else { continue };
             let (verb, suffix) = described.split_once(' ').unwrap_or((&described, ""));
             let method = if is_instance {
                 Shape::method(method, layers.last().cloned().map(Value::from).unwrap_or_default()).into()
@@ -231,6 +229,7 @@ impl Machine<'_> {
                 if is_instance && matches!(layers.first(), Some(Shape::Function(_))) {
                     endpoint.handler = route.handler.clone();
                 }
+                endpoint.name = format!("{}.{name}", self.class_name(class));
                 endpoint.links = [wrappers.clone(), self.class_links(class, protocol, route.site)].concat();
                 endpoints.push(endpoint);
             }
@@ -268,9 +267,26 @@ impl Machine<'_> {
         })
     }
 
-    /// A class is served by the protocol that claims its base, if one does.
-    fn protocol_for(&self, class: ObjectId, default: Name) -> Name {
-        let bases = self.library_bases(class);
+    /// The project code that serves a method. For one that a library base supplies, that is a hook which it calls, or
+    /// else the class's body, which configures it.
+    fn serving(&mut self, class: ObjectId, name: Name, protocol: &Protocol) -> Option<Value> {
+        let mut own = |name| match self.class_member(class, name, Lookup::Call(None), None) {
+            Member::Methods(method, _) | Member::Value(method) => Some(method),
+            _ => None,
+        };
+        if let Some(method) = own(name) {
+            return Some(method);
+        }
+        let supplied = protocol.inherited.get(&name)?;
+        let hook = supplied.hooks.iter().find_map(|&hook| own(hook));
+        let info = self.class_info(class)?;
+        let body = self.program.class(info.code).static_init.map(|id| FuncRef { file: info.code.file, id });
+        hook.or(body.map(|function| Shape::Function(Closure { function, scope: info.scope }).into()))
+            .filter(|_| self.library_bases(class).iter().any(|base| supplied.from.matches(base)))
+    }
+
+    /// A handler is served by the protocol that claims its base class or decorator, if one does.
+    fn protocol_for(&self, bases: &[Name], default: Name) -> Name {
         let claims = |protocol: &Protocol| bases.iter().any(|&base| self.is_a(base, &protocol.bases));
         self.program.specs.protocols.iter().filter(|(_, it)| claims(it)).map(|(name, _)| *name).min().unwrap_or(default)
     }

@@ -6,12 +6,13 @@ use super::Link;
 use crate::interpret::calls::{Invocation, WRAPPED};
 use crate::interpret::{Flow, Machine};
 use crate::spec::{Chain, Known};
-use crate::value::{Closure, Key, Kind, Library, Object, ObjectId, Shape, Status, Text, Value};
+use crate::value::{Bound, Closure, Key, Kind, Library, Object, ObjectId, Shape, Status, Text, Value};
 
 /// A wrapper's fields. No name collides with them.
 const NAME: Key = Key::Position(0);
 const GRANTS: Key = Key::Position(1);
 const GUARDS: Key = Key::Position(2);
+const RESPOND: Key = Key::Position(3);
 /// The field of a class that holds the guards of its decorators.
 pub const CLASS_GUARDS: &str = "<guards>";
 /// Deeper than any real stack of decorators.
@@ -63,12 +64,17 @@ impl<'a> Machine<'a> {
         let has_methods = calls.auth.iter().any(|auth| auth.methods.is_some());
         let inner = inner.filter(|inner| !guards.contains(inner));
         self.routing.has_decorated = call.decorated.is_some();
-        if grants.iter().all(|&it| it == Status::Nothing) && guards.is_empty() && !has_methods {
+        let respond = calls.auth.iter().find_map(|auth| auth.respond).map(|path| {
+            let (callee, arguments) = (Shape::Library(Library::at(path)).into(), call.positional.to_vec());
+            Value::from(Shape::Bound(Bound { callee, receiver: None, arguments, takes_receiver: false }.into()))
+        });
+        if grants.iter().all(|&it| it == Status::Nothing) && guards.is_empty() && !has_methods && respond.is_none() {
             return inner;
         }
         let guard = self.guard_object(&grants, self.flattened(guards), library.path, call.site);
         let id = guard.as_object()?;
         self.object_mut(id).library = Some(self.result_library(library));
+        respond.into_iter().for_each(|respond| self.object_mut(id).set(RESPOND, respond));
         if has_methods {
             let methods = self.allocated(Object::sequence(Kind::List, methods));
             self.object_mut(id).set(Name::from("methods"), methods);
@@ -101,6 +107,12 @@ impl<'a> Machine<'a> {
         object.kind == Kind::Wrapper && !self.flattened(object.get(GUARDS).cloned()).is_empty()
     }
 
+    /// A guard that yields hands on what it yields, and cleans up afterwards.
+    pub(super) fn has_generator_guard(&self, wrapper: ObjectId) -> bool {
+        let guards = self.flattened(self.object(wrapper).get(GUARDS).cloned());
+        guards.iter().filter_map(|it| self.innermost(it)).any(|it| self.program.function(it.function).is_generator)
+    }
+
     /// Applies a wrapper's guards, and returns what the last one gave.
     pub(super) fn pass_guards(&mut self, wrapper: ObjectId) -> Flow {
         let object = self.object(wrapper);
@@ -127,7 +139,13 @@ impl<'a> Machine<'a> {
         call: &Invocation<'a>,
     ) -> Flow {
         match (self.object(wrapper).rest.clone(), &call.positional[..]) {
-            (Some(inner), _) => self.pass_guards(wrapper).and_then(|_| self.call_value(&inner, receiver, call)),
+            (Some(inner), _) => {
+                let result = self.pass_guards(wrapper).and_then(|_| self.call_value(&inner, receiver, call))?;
+                match self.object(wrapper).get(RESPOND).cloned() {
+                    Some(respond) => self.call_value(&respond, None, &Invocation::new([result], call.site)),
+                    None => Ok(result),
+                }
+            }
             // A guard that was made first and applied later.
             (None, [inner]) if self.is_callable(inner) => {
                 Ok(self.allocated(Object { rest: Some(inner.clone()), ..self.object(wrapper).clone() }))

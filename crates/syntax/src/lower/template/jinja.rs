@@ -40,6 +40,11 @@ fn live_tags(text: &str) -> Vec<Tag> {
     let mut live = Vec::new();
     while let Some(mut tag) = found.next() {
         let keyword = if tag.opener == "{%" { tag.keyword(text) } else { "" };
+        // Tornado's `raw` prints the expression that follows it.
+        if keyword == "raw" && text[tag.inner.range()].trim() != keyword {
+            live.push(tag);
+            continue;
+        }
         tag.prints &= !SILENT.contains(&keyword) && !keyword.starts_with("end");
         let is_end = |it: &Tag| it.opener == "{%" && it.keyword(text).strip_prefix("end") == Some(keyword);
         let end = matches!(keyword, "raw" | "verbatim" | "comment").then(|| found.find(is_end)).flatten();
@@ -100,6 +105,11 @@ fn statement(cursor: &mut Cursor, span: Span) {
         }
         // These have an `else` of their own.
         "ifchanged" | "ifequal" | "ifnotequal" => cursor.page.open_if(keyword, Expr::unknown(Vec::new(), span)),
+        "raw" if !cursor.rest().is_empty() => {
+            let value = cursor.whole();
+            cursor.page.print(Output::Raw, value, span);
+        }
+        "end" => cursor.page.close_innermost(span),
         "block" | "load" | "import" | "from" | "filter" | "raw" | "verbatim" | "csrf_token" => {}
         "endmacro" if cursor.page.blocks.last().is_some_and(|it| it.is_function()) => cursor.page.close_innermost(span),
         _ => match keyword.strip_prefix("end") {

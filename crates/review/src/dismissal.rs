@@ -69,23 +69,23 @@ fn stops(code: &Code, evidence: &Evidence, related: &[Block], steps: &[Step], ci
     if cited_steps().any(only_carries) || is_bare_heading(&block, citation) {
         return false;
     }
-    let holds_step = steps
-        .iter()
-        .any(|step| step.kind != StepKind::Evidence && block.holds(&step.location.file, step.location.line));
-    if !holds_step && !block.holds(&sink.file, sink.line) {
-        return evidence.own.contains(&block) || related.contains(&block);
-    }
-    let is_flow = steps.iter().any(|step| step.kind == StepKind::Source);
-    if !is_flow || evidence.candidate.cwe.is_some_and(|cwe| CHECKED_AFTERWARDS.contains(&cwe)) {
-        return true;
-    }
-    let is_too_late = block.holds(&sink.file, sink.line) && citation.line_start > sink.line;
-    let on_trace = |word: &str| {
-        let mut lines =
-            steps.iter().filter_map(|it| Some(code.browser.file(&it.location.file)?.line(it.location.line)));
-        lines.any(|line| words(line).any(|other| other == word))
+    let is_access = evidence.candidate.cwe.is_some_and(|cwe| CHECKED_AFTERWARDS.contains(&cwe));
+    let is_flow = !is_access && steps.iter().any(|step| step.kind == StepKind::Source);
+    let shares_a_word = |steps: &[&Step]| {
+        let lines = steps.iter().filter_map(|it| Some(code.browser.file(&it.location.file)?.line(it.location.line)));
+        lines.flat_map(words).any(|word| words(&citation.quote).any(|quoted| quoted == word))
     };
-    !is_too_late && (citation.quote.trim_start().starts_with('@') || words(&citation.quote).any(on_trace))
+    let holds = |place: &Location| block.holds(&place.file, place.line);
+    let flow: Vec<&Step> = steps.iter().filter(|step| step.kind != StepKind::Evidence).collect();
+    if holds(sink) || flow.iter().any(|step| holds(&step.location)) {
+        let is_too_late = holds(sink) && citation.line_start > sink.line;
+        return !is_flow || (!is_too_late && (citation.quote.trim_start().starts_with('@') || shares_a_word(&flow)));
+    }
+    // A field's constraint can stop a value. The connection that the sink uses cannot.
+    let before_the_sink: Vec<&Step> =
+        flow.into_iter().filter(|step| (&step.location.file, step.location.line) != (&sink.file, sink.line)).collect();
+    let can_stop = !is_flow || block.is_function || shares_a_word(&before_the_sink);
+    evidence.own.contains(&block) || (can_stop && related.contains(&block))
 }
 
 /// A function's name and plain parameters stop nothing. A type or a dependency among them may.
@@ -141,6 +141,8 @@ def export(request):
 
 def unrelated(name):
     assert name.isdigit()
+
+db = connect()
 "#;
 
     /// The second trace is there only to need a citation of its own.
@@ -177,7 +179,7 @@ def unrelated(name):
 
     #[test]
     fn the_trace_itself_and_code_that_is_late_or_unrelated_do_not() {
-        for line in [1, 7, 8, 9, 11, 12, 13, 19] {
+        for line in [1, 7, 8, 9, 11, 12, 13, 19, 21] {
             let quote = APP.lines().nth(line - 1).unwrap().trim();
             assert!(!accepts(1, &[(None, line as u32, quote)]), "{quote}");
         }

@@ -22,11 +22,15 @@ pub(crate) struct Anchor {
     offset: usize,
 }
 
+type Definition<'a> = Vec<Block<'a>>;
+
 pub(crate) struct Code<'a> {
     pub browser: &'a Browser,
     /// With comments and secrets. Only its paths and sizes may reach a model.
     pub original: &'a Snapshot,
     blocks: RefCell<HashMap<&'a str, Rc<[Block<'a>]>>>,
+    /// By a block's digest, the definitions that it names.
+    named: RefCell<HashMap<Rc<str>, Rc<[Definition<'a>]>>>,
     templates_by_name: HashMap<&'a str, Vec<&'a str>>,
     /// Where each route's handler is.
     handlers: BTreeSet<(&'a str, u32)>,
@@ -41,7 +45,7 @@ impl<'a> Code<'a> {
             templates_by_name.entry(file.name()).or_default().push(file.path.as_str());
         }
         let handlers = browser.routes().iter().map(|route| (route.file.as_str(), route.line)).collect();
-        Self { browser, original, blocks: RefCell::default(), templates_by_name, handlers }
+        Self { browser, original, blocks: RefCell::default(), named: RefCell::default(), templates_by_name, handlers }
     }
 
     /// Takes a path as a model may write it.
@@ -89,8 +93,11 @@ impl<'a> Code<'a> {
         let mut frontier = 0..all.len();
         for _ in 0..depth {
             for index in frontier.clone() {
-                for mut definition in self.named_in(&all[index].clone()) {
-                    definition.retain(|block| !all.contains(block));
+                let block = &all[index];
+                let named =
+                    self.named.borrow_mut().entry(block.digest.clone()).or_insert_with(|| self.named_in(block)).clone();
+                for definition in named.iter() {
+                    let definition: Vec<_> = definition.iter().filter(|block| !all.contains(block)).cloned().collect();
                     if let Some(left) = room.checked_sub(definition.iter().map(|block| block.bytes).sum()) {
                         room = left;
                         all.extend(definition);
@@ -103,7 +110,7 @@ impl<'a> Code<'a> {
     }
 
     /// Of a class, only what lies outside its methods: those count when they are called.
-    fn named_in(&self, block: &Block<'a>) -> Vec<Vec<Block<'a>>> {
+    fn named_in(&self, block: &Block<'a>) -> Rc<[Definition<'a>]> {
         let symbols = self.browser.used_by(&block.file.path, block.start, block.end).into_iter();
         // A decorator calls every handler that it wraps, and would tie each of them to all the others.
         let is_wrapped_handler = |(path, symbol): &(String, Symbol)| {

@@ -3,6 +3,7 @@
 //! Invariant: every block of every surface's files is in some part, so no change to them goes unhunted.
 //! Parts do not depend on the model's context, so neither do cache keys.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::rc::Rc;
 
@@ -75,8 +76,7 @@ pub(crate) fn parts<'s, 'a>(code: &Code<'a>, surfaces: &'s [Surface]) -> Vec<Par
             }
         }
         entries.retain(|entry| !entry.blocks.is_empty());
-        let bytes: usize = entries.iter().flat_map(|entry| &entry.blocks).map(|block| block.bytes).sum();
-        if surface.is_added || !surface.routes.is_empty() || bytes > LITTLE_BYTES {
+        if surface.is_added || !surface.routes.is_empty() || bytes_of(&entries) > LITTLE_BYTES {
             parts.extend(divide(vec![surface], entries));
         } else if !entries.is_empty() {
             little.push((surface, entries));
@@ -93,29 +93,41 @@ pub(crate) fn parts<'s, 'a>(code: &Code<'a>, surfaces: &'s [Surface]) -> Vec<Par
 
 /// Always at least one part: a team's surface may come with no code, for its agent to find.
 fn divide<'s, 'a>(surfaces: Vec<&'s Surface>, entries: Vec<Entry<'a>>) -> impl Iterator<Item = Part<'s, 'a>> {
-    pack(entries).into_iter().enumerate().map(move |(index, entries)| {
+    let entries: Vec<_> = entries.into_iter().flat_map(within_one_part).collect();
+    pack(&entries).into_iter().enumerate().map(move |(index, entries)| {
         let number = if index == 0 { String::new() } else { format!(".{}", index + 1) };
         Part { name: format!("surface-{}{number}", surfaces[0].id), surfaces: surfaces.clone(), entries }
     })
 }
 
-fn pack(entries: Vec<Entry>) -> Vec<Vec<Entry>> {
-    let (mut parts, mut held, mut bytes) = (Vec::new(), HashSet::new(), 0);
-    let mut part = Vec::new();
-    for entry in entries.into_iter().flat_map(within_one_part) {
-        let added = |held: &HashSet<Rc<str>>| {
-            entry.blocks.iter().filter(|it| !held.contains(&it.digest)).map(|it| it.bytes).sum::<usize>()
-        };
-        if !part.is_empty() && bytes + added(&held) > PART_BYTES {
-            parts.push(std::mem::take(&mut part));
-            (held, bytes) = (HashSet::new(), 0);
-        }
-        bytes += added(&held);
-        held.extend(entry.blocks.iter().map(|block| block.digest.clone()));
-        part.push(entry);
+/// Cuts where the entries' names say, not where the bytes run out. Filling each part in turn would let one longer
+/// function shift every later part, and all of them would be paid for again.
+fn pack<'a>(entries: &[Entry<'a>]) -> Vec<Vec<Entry<'a>>> {
+    let strength = |at: &usize| {
+        let (before, after) = (&entries[at - 1].blocks[0], &entries[*at].blocks[0]);
+        let name = format!("{} {}", after.file.path, after.file.line(after.start).trim());
+        (
+            before.file.folder() != after.file.folder(),
+            before.file.path != after.file.path,
+            *blake3::hash(name.as_bytes()).as_bytes(),
+        )
+    };
+    // Among equal names, the cut nearest the middle keeps the recursion shallow.
+    let cut = || (1..entries.len()).max_by_key(|at| (strength(at), Reverse(at.abs_diff(entries.len() / 2))));
+    let Some(cut) = (bytes_of(entries) > PART_BYTES).then(cut).flatten() else { return vec![entries.to_vec()] };
+    let (mut parts, mut later) = (pack(&entries[..cut]), pack(&entries[cut..]));
+    if let Some(last) = parts.last_mut().filter(|last| bytes_of(last.iter().chain(&later[0])) <= PART_BYTES) {
+        last.append(&mut later.remove(0));
     }
-    parts.push(part);
+    parts.append(&mut later);
     parts
+}
+
+/// A block that several entries share is shown once.
+fn bytes_of<'e, 'a: 'e>(entries: impl IntoIterator<Item = &'e Entry<'a>>) -> usize {
+    let mut seen = HashSet::new();
+    let blocks = entries.into_iter().flat_map(|entry| &entry.blocks);
+    blocks.filter(|block| seen.insert(&block.digest)).map(|block| block.bytes).sum()
 }
 
 /// A file with no definitions, or a giant function, is one entry of any size.

@@ -1,6 +1,6 @@
 //! Groups routes by the resource in their path, and all other files by module.
 //!
-//! Only names decide, never sizes or contents, so that surfaces stay the same while their routes and files do.
+//! Only names and counts decide, never contents, so that surfaces stay the same while their routes and files do.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,6 +16,9 @@ const MOST_CODE_SURFACES: usize = 13;
 
 /// A resource with fewer routes joins the others of its file: every agent costs a prompt.
 const LEAST_ROUTES: usize = 3;
+
+/// Likewise, a folder with fewer files stays with the one above it.
+const LEAST_FILES: usize = 4;
 
 /// A longer file of settings is data, such as an API description or a translation.
 const MOST_CONFIGURATION_LINES: u32 = 250;
@@ -130,20 +133,26 @@ fn module_name(path: &str) -> String {
     names.next().filter(|_| is_generic).unwrap_or(stem).to_lowercase()
 }
 
-/// By folder, as deep as gives no more than `most` groups.
+/// By folder, in no more than `most` groups: the largest subfolder is split off, again and again.
 fn module_groups(files: Vec<&SourceFile>, most: usize) -> BTreeMap<&str, Vec<&SourceFile>> {
-    fn prefix(file: &SourceFile, depth: usize) -> &str {
-        let end = file.folder().match_indices('/').map(|(at, _)| at).chain([file.folder().len()]).take(depth).last();
-        &file.folder()[..end.unwrap_or(0)]
+    fn subfolder<'f>(file: &'f SourceFile, parent: &str) -> Option<&'f str> {
+        let start = parent.len() + usize::from(!parent.is_empty());
+        Some(&file.path[..start + file.path[start..].find('/')?])
     }
-    // A few files are cheaper read together than by an agent for each folder.
-    let most = most.min(files.len().div_ceil(4));
-    let deepest = files.iter().map(|file| file.path.matches('/').count()).max().unwrap_or(0);
-    let count_at = |depth: usize| files.iter().map(|file| prefix(file, depth)).collect::<BTreeSet<_>>().len();
-    let depth = (0..=deepest).rev().find(|&depth| count_at(depth) <= most).unwrap_or(0);
-    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for file in files {
-        groups.entry(prefix(file, depth)).or_default().push(file);
+    let mut groups = BTreeMap::from([("", files)]);
+    while groups.len() < most {
+        let mut sizes: BTreeMap<(&str, &str), usize> = BTreeMap::new();
+        for (&parent, files) in &groups {
+            for folder in files.iter().filter_map(|file| subfolder(file, parent)) {
+                *sizes.entry((parent, folder)).or_default() += 1;
+            }
+        }
+        let large = sizes.into_iter().filter(|(_, size)| *size >= LEAST_FILES);
+        let Some(((parent, folder), _)) = large.max_by_key(|&(_, size)| size) else { break };
+        let moved =
+            groups.entry(parent).or_default().extract_if(.., |file| subfolder(file, parent) == Some(folder)).collect();
+        groups.insert(folder, moved);
+        groups.retain(|_, files| !files.is_empty());
     }
     groups
 }
@@ -155,7 +164,8 @@ fn is_configuration(file: &SourceFile) -> bool {
         || name.contains("lock")
         || matches!(name.as_str(), "cargo.toml" | "pyproject.toml" | "lurcher.toml");
     let is_settings = matches!(extension, "yml" | "yaml" | "toml" | "ini" | "cfg" | "conf" | "properties" | "graphql");
-    !is_for_tools && ((is_settings && !name.starts_with('.')) || name.starts_with("dockerfile"))
+    let is_translation = ["locale", "i18n", "translations"].iter().any(|word| file.folder().contains(word));
+    !is_for_tools && !is_translation && ((is_settings && !name.starts_with('.')) || name.starts_with("dockerfile"))
 }
 
 fn describe(routes: &[&Route]) -> String {
@@ -201,8 +211,7 @@ mod tests {
         let paths = folders.iter().flat_map(|folder| (0..4).map(move |number| format!("{folder}/{number}.rs")));
         let files: Vec<_> = paths.map(|path| SourceFile::new(path, "")).collect();
         let names = |most| module_groups(files.iter().collect(), most).into_keys().collect::<Vec<_>>();
-        assert_eq!(names(3), ["src/mail", "src/shop/cart", "src/shop/pay"]);
-        assert_eq!(names(2), ["src/mail", "src/shop"]);
-        assert_eq!(names(1), ["src"]);
+        assert_eq!(names(9), ["src/mail", "src/shop/cart", "src/shop/pay"]);
+        assert_eq!(names(2), ["src", "src/shop"]);
     }
 }

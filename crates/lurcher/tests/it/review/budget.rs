@@ -8,7 +8,7 @@ use super::script::{Call, DONE, Model, diligent, reply, tool};
 use super::{Bench, INJECTION, PRICE, has};
 
 /// The shop, and 200 functions more: `step_0` to `step_199`.
-fn large() -> Bench {
+pub fn large() -> Bench {
     let bench = Bench::shop();
     let function = |n| {
         format!(

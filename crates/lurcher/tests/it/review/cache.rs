@@ -133,3 +133,19 @@ fn handlers_that_share_a_decorator_do_not_depend_on_each_other() {
     bench.review(&model, &[]).expect(1);
     assert_eq!(roles(&model.take_calls()), ["hunt"]);
 }
+
+#[test]
+fn a_longer_function_does_not_shift_the_other_parts_of_its_surface() {
+    let (bench, model) = (super::budget::large(), Model::start(diligent));
+    bench.project.write("tasks.py", bench.project.read("steps.py").replace("step_", "task_"));
+    bench.review(&model, &[]).expect(1);
+    assert!(model.take_calls().iter().filter(|call| call.cite("order.total").is_some()).count() >= 4);
+    bench.project.edit(
+        "steps.py",
+        "def step_3(order):\n",
+        &format!("def step_3(order):\n{}", "    order.check()\n".repeat(40)),
+    );
+    bench.review(&model, &[]).expect(1);
+    let calls = model.take_calls();
+    assert!((1..=2).contains(&calls.len()) && calls.iter().all(|call| call.cite("task_").is_none()));
+}

@@ -87,7 +87,7 @@ fn a_report_can_be_suppressed_like_any_finding() {
 fn discovery_drops_a_lead_with_its_reason_and_keeps_one_that_it_does_not_answer() {
     let bench = Bench::new(&[(
         "jobs.py",
-        "import os\n\ndef pack(name):\n    os.system(name)\n\ndef ship(name):\n    os.system(name)\n",
+        "import os\n\ndef pack(name):\n    os.system('tar ' + name)\n\ndef ship(name):\n    os.system('tar ' + name)\n",
     )]);
     let model = Model::start(|call| match call.role() {
         "discovery" => {

@@ -27,7 +27,9 @@ fn shop_with_export() -> Bench {
     bench
 }
 
-fn only_in_analysis(script: fn(&Call) -> Answer) -> Model {
+type Script = fn(&Call) -> Answer;
+
+fn only_in_analysis(script: Script) -> Model {
     Model::start(move |call| match call.role() {
         "analysis" => script(call),
         "hunt" => reply(DONE, []),
@@ -51,7 +53,7 @@ fn a_model_that_dismisses_everything_removes_no_finding() {
     let the_sink = |call: &Call| verdict("dismissed", call.cite_the_claim());
     let any_line =
         |_: &Call| verdict("dismissed", json!({ "file_path": "export.py", "line": 1, "quote": "import os" }));
-    let scripts: [(fn(&Call) -> Answer, _, _); 4] = [
+    let scripts: [(Script, _, _); 4] = [
         (invented, 3, "unreviewed"),
         (no_such_file, 3, "unreviewed"),
         (the_sink, 1, "unsure"),
@@ -170,7 +172,7 @@ fn a_model_that_is_down_refuses_or_talks_nonsense_leaves_the_findings_a_gap_and_
         ((503, json!("down for the night")), "down for the night"),
         ((200, refusal), "the model refused"),
         ((200, cut_off), "cut off"),
-        ((200, json!([1, 2])), "cannot be read"),
+        ((200, json!({ "choices": 7 })), "cannot be read"),
         (reply("Purple monkeys.", []), "no valid answer"),
         (tool("launch", json!("{")), "no valid answer"),
     ] {

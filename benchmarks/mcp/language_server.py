@@ -43,9 +43,7 @@ def describe_project(language: str, root: Path) -> None:
         roots = [str(path.parent) for path in root.rglob("manage.py")]
         (root / "pyrightconfig.json").write_text(json.dumps({"extraPaths": roots}))
     if language == "java":
-        folders = [
-            path.relative_to(root) for path in sorted(root.glob("**/src/*/java"))
-        ]
+        folders = [path.relative_to(root) for path in sorted(root.glob("**/src/*/java"))]
         entries = "".join(f'<classpathentry kind="src" path="{it}"/>' for it in folders)
         runtime = '<classpathentry kind="con" path="org.eclipse.jdt.launching.JRE_CONTAINER"/>'
         (root / ".classpath").write_text(f"<classpath>{entries}{runtime}</classpath>")

@@ -46,9 +46,7 @@ def measure(binary: str, ripgrep: str, root: Path, calls: int, pause: float) -> 
     paths = [str(path.relative_to(root)) for path in chance.choices(sources, k=calls)]
     names = [name for text in texts.values() for name in DEFINITION.findall(text)]
     symbols = chance.choices(names, k=calls)
-    queries = [
-        chance.choice(PATTERNS) if n % 4 == 0 else s for n, s in enumerate(symbols)
-    ]
+    queries = [chance.choice(PATTERNS) if n % 4 == 0 else s for n, s in enumerate(symbols)]
 
     start = time.perf_counter()
     server = Server(binary, root)
@@ -63,9 +61,7 @@ def measure(binary: str, ripgrep: str, root: Path, calls: int, pause: float) -> 
         "find_references": [{"symbol": symbol} for symbol in symbols],
         "get_callers": [{"symbol": symbol} for symbol in symbols],
         "read_definition": [{"symbol": symbol} for symbol in symbols],
-        "read_source": [
-            {"file_path": p, "line_start": 1, "line_end": 80} for p in paths
-        ],
+        "read_source": [{"file_path": p, "line_start": 1, "line_end": 80} for p in paths],
         "read_file": [{"file_path": path} for path in paths],
         "get_dependencies": [{"file_path": path} for path in paths],
         "get_project_structure": [{}] * calls,
@@ -82,9 +78,7 @@ def measure(binary: str, ripgrep: str, root: Path, calls: int, pause: float) -> 
     for path in paths[:3]:
         with (root / path).open("a") as file:
             file.write("\n")
-        after_edits.append(
-            milliseconds(partial(server.call, "read_file", file_path=path))
-        )
+        after_edits.append(milliseconds(partial(server.call, "read_file", file_path=path)))
     row("first call after an edit", after_edits)
     server.close()
 
@@ -95,18 +89,14 @@ def main() -> None:
     parser.add_argument("--lurcher", default="lurcher")
     parser.add_argument("--ripgrep", default="rg")
     parser.add_argument("--calls", type=int, default=100, help="of each tool")
-    parser.add_argument(
-        "--pause", type=float, default=0, help="seconds, once it is ready"
-    )
+    parser.add_argument("--pause", type=float, default=0, help="seconds, once it is ready")
     options = parser.parse_args()
     for tree in options.trees:
         print(f"\n## {tree.name}\n")
         with tempfile.TemporaryDirectory() as folder:
             root = Path(shutil.copytree(tree, Path(folder, "tree"), symlinks=True))
             time.sleep(SETTLING_SECONDS)
-            measure(
-                options.lurcher, options.ripgrep, root, options.calls, options.pause
-            )
+            measure(options.lurcher, options.ripgrep, root, options.calls, options.pause)
 
 
 if __name__ == "__main__":

@@ -50,11 +50,7 @@ def sampled(language: str, root: Path, seed: int) -> Iterator[tuple[str, Lines, 
     @cache
     def symbols_of(path: str) -> list[tuple[str, Any]]:
         document = server.open(root / path)
-        return list(
-            flattened(
-                server.request("textDocument/documentSymbol", textDocument=document)
-            )
-        )
+        return list(flattened(server.request("textDocument/documentSymbol", textDocument=document)))
 
     try:
         for path in chance.sample(own, len(own)):
@@ -73,9 +69,7 @@ def sampled(language: str, root: Path, seed: int) -> Iterator[tuple[str, Lines, 
             # This server counts the definitions of a method's overrides among its uses.
             if language == "typescript" and last != name:
                 for other in sorted({other for other, _ in uses}):
-                    overrides = [
-                        at for it, at in symbols_of(other) if it.endswith(f".{last}")
-                    ]
+                    overrides = [at for it, at in symbols_of(other) if it.endswith(f".{last}")]
                     definition |= {(other, at["line"] + 1) for at in overrides}
             uses -= definition
             word = re.compile(rf"\b{last}\b")
@@ -100,7 +94,9 @@ def ask(server: Server, symbol: str) -> tuple[Lines, Lines]:
     while True:
         try:
             text = server.call("find_references", symbol=symbol, offset=offset)
-        except LookupError:
+        except LookupError as refusal:
+            if "defines no" not in str(refusal):
+                raise
             return resolved, by_name
         heading = ""
         for line in text.splitlines():
@@ -115,17 +111,13 @@ def ask(server: Server, symbol: str) -> tuple[Lines, Lines]:
         offset = int(more[1])
 
 
-def compare(
-    options: argparse.Namespace, language: str, tree: Path, count: int
-) -> Counter[str]:
+def compare(options: argparse.Namespace, language: str, tree: Path, count: int) -> Counter[str]:
     setup = SETUPS[language]
     totals: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder, "tree").resolve()
         for path in tree.rglob("*"):
-            if path.is_file() and (
-                path.suffix in setup.suffixes or path.name in setup.manifests
-            ):
+            if path.is_file() and (path.suffix in setup.suffixes or path.name in setup.manifests):
                 copy = root / path.relative_to(tree)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(path, copy)
@@ -140,9 +132,7 @@ def compare(
             ]:
                 totals.update({label: len(lines), f"{label} right": len(lines & uses)})
             if options.differences and resolved != uses:
-                print(
-                    f"{symbol}: {len(uses)} uses, {len(by_name & uses)} of {len(by_name)} by name right"
-                )
+                print(f"{symbol}: {len(uses)} uses, {len(by_name & uses)} of {len(by_name)} by name right")
                 print(f"  missed {sorted(uses - resolved - by_name)[:3]}")
                 print(f"  extra {sorted(resolved - uses)[:3]}")
             if totals["symbols"] == count:
@@ -154,9 +144,7 @@ def compare(
 def row(label: str, totals: Counter[str]) -> str:
     def shares(kind: str) -> str:
         right = totals[f"{kind} right"]
-        return (
-            f"{right / max(totals[kind], 1):.0%} / {right / max(totals['uses'], 1):.0%}"
-        )
+        return f"{right / max(totals[kind], 1):.0%} / {right / max(totals['uses'], 1):.0%}"
 
     cells = [shares(kind) for kind in ["resolved", "all", "word"]]
     return f"| {label} | {totals['symbols']} | {totals['uses']} | {' | '.join(cells)} |"
@@ -164,9 +152,7 @@ def row(label: str, totals: Counter[str]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "trees", nargs="+", metavar="LANGUAGE=TREE", help=", ".join(SETUPS)
-    )
+    parser.add_argument("trees", nargs="+", metavar="LANGUAGE=TREE", help=", ".join(SETUPS))
     parser.add_argument("--lurcher", default="lurcher")
     parser.add_argument("--symbols", type=int, default=30, help="over all the trees")
     parser.add_argument("--seed", type=int, default=1)

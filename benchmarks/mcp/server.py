@@ -19,9 +19,7 @@ class Server:
 
     def send(self, message: dict[str, Any]) -> None:
         assert self.process.stdin
-        self.process.stdin.write(
-            json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
-        )
+        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
         self.process.stdin.flush()
 
     def request(self, method: str, params: dict[str, Any]) -> Any:

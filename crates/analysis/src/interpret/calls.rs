@@ -136,6 +136,15 @@ impl<'a> Machine<'a> {
                     }
                 }
             }
+            ExprKind::Index(pair) if self.family() == Family::JavaScript => {
+                let (receiver, key) = (self.eval(&pair[0])?, self.eval(&pair[1])?);
+                let invocation = arguments(self)?;
+                if let Some(name) = key.as_str() {
+                    return self.call_method(&receiver, name.into(), false, invocation);
+                }
+                let callee = self.index(&receiver, &key, site);
+                self.call_value(&callee, Some(&receiver), &invocation)
+            }
             _ => {
                 let callee = self.eval(&call.callee)?;
                 let invocation = arguments(self)?;

@@ -41,6 +41,23 @@ impl Machine<'_> {
         labels
     }
 
+    /// The labels in a value, less those under some field names at any depth.
+    pub(super) fn labels_outside(&self, value: &Value, skipped: &[Name]) -> Vec<Label> {
+        if skipped.is_empty() {
+            return self.deep_labels([value]);
+        }
+        let (mut labels, mut waiting) = (Vec::new(), vec![value]);
+        for _ in 0..MAX_VISITED {
+            let Some(value) = waiting.pop() else { break };
+            value.labels().iter().for_each(|label| add_label(&mut labels, label.clone()));
+            for object in value.objects().map(|id| self.object(id)).filter(|it| it.is_data()) {
+                let kept = object.fields.iter().filter(|(key, _)| !skipped.iter().any(|it| *key == Key::Name(*it)));
+                waiting.extend(kept.map(|field| &field.1).chain(&object.rest));
+            }
+        }
+        labels
+    }
+
     /// The labels that any part read from a value has, less those of the parts that are known one by one.
     pub(super) fn surface_labels(&self, value: &Value) -> Vec<Label> {
         let mut labels = value.labels().to_vec();

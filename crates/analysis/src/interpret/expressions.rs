@@ -26,7 +26,8 @@ impl<'a> Machine<'a> {
             }
             ExprKind::Index(pair) => {
                 let (base, key) = (self.eval(&pair[0])?, self.eval(&pair[1])?);
-                self.index(&base, &key, site)
+                let item = self.index(&base, &key, site);
+                if key.labels().is_empty() { item } else { self.chosen_by_key(item, &base, &key, site) }
             }
             ExprKind::Assign(pair) => {
                 let value = self.eval(&pair[1])?;

@@ -35,7 +35,7 @@ fn is_untrusted(label: &Label) -> bool {
 
 /// The facts that hold if a value's data is harmless for some rules. A check of a URL's host or a file's extension
 /// speaks for the whole only as far as that part goes.
-fn vouching(labels: &[Label], cleans: impl Fn(&Label) -> RuleSet) -> Facts {
+pub(super) fn vouching(labels: &[Label], cleans: impl Fn(&Label) -> RuleSet) -> Facts {
     labels.iter().filter(|label| is_untrusted(label) && !label.traits.has(Trait::Scalar)).fold(
         Facts::default(),
         |facts, label| {
@@ -85,6 +85,8 @@ impl<'a> Machine<'a> {
                 true => {}
             }
         }
+        let refused = self.cleaned_by_absence(right, |traits| &traits.refused);
+        let if_false = if_false.union(&vouching(left.labels(), |_| refused));
         Implies { if_true: facts, if_false, leans: None }
     }
 

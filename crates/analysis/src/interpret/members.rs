@@ -46,7 +46,10 @@ impl<'a> Machine<'a> {
                     let is_keyed =
                         self.family() != Family::Python || !self.object(id).is_collection() || self.is_in_template();
                     match (self.stored(id, name.into(), name).filter(|_| is_keyed), self.object(id).library) {
-                        (Some(value), _) => self.with_overwrites(id, value),
+                        (Some(value), _) => {
+                            let value = self.through_getter(value, base, site);
+                            self.with_overwrites(id, value)
+                        }
                         (None, Some(library)) if !self.object(id).is_collection() => {
                             self.library_member(library, base, name, site)
                         }
@@ -386,6 +389,7 @@ impl<'a> Machine<'a> {
         match rest {
             Some(rest) if *open => selected(rest, key, site).plus_labels(own.labels().iter().cloned()),
             Some(rest) => rest.clone().join(&own),
+            None if base.labels().is_empty() && self.is_undefined(id, key) => Shape::Null.into(),
             None => own,
         }
     }

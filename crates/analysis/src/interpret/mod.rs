@@ -24,6 +24,7 @@ mod observe;
 mod operands;
 mod operators;
 mod probe;
+mod prototypes;
 mod routing;
 mod setup;
 mod sinks;

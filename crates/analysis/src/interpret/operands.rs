@@ -3,6 +3,7 @@
 use lurcher_base::{Name, Site};
 use lurcher_ir::{Argument, ExprKind};
 
+use super::builtins::REJECTION;
 use super::calls::Invocation;
 use super::{Flow, Machine};
 use crate::spec::{Choice, Condition, Conditional, Head, Literal, Operand, Part, ShapeTest};
@@ -10,6 +11,8 @@ use crate::value::{Key, Kind, Library, Object, Shape, Value};
 
 /// What a decorator is applied to, as an operand.
 const DECORATED: &str = "<decorated>";
+/// The name by which the receiver is reached, as `user` in `db.user.find()`.
+const RECEIVER_NAME: &str = "<receiver-name>";
 
 impl<'a> Machine<'a> {
     pub(super) fn select(&mut self, operand: &Operand, call: &Invocation<'a>, result: Option<&Value>) -> Vec<Value> {
@@ -38,6 +41,12 @@ impl<'a> Machine<'a> {
             Head::Position(at) => call.positional.get(at).or(call.rest.as_ref()).cloned().into_iter().collect(),
             Head::From(at) => call.positional.iter().skip(at).chain(&call.rest).cloned().collect(),
             Head::Last => call.rest.as_ref().or(call.positional.last()).cloned().into_iter().collect(),
+            Head::Named(name) if name == REJECTION => self.recalled(&Value::text(REJECTION)).into_iter().collect(),
+            Head::Named(name) if name == RECEIVER_NAME => match call.syntax.map(|syntax| &syntax.callee.kind) {
+                Some(ExprKind::Field(receiver, _)) => vec![Value::text(&self.name_of(receiver))],
+                _ => Vec::new(),
+            },
+            Head::Named(name) if name.starts_with('\'') => vec![Value::text(name.trim_matches('\''))],
             Head::Named(name) if name == DECORATED => call.decorated.iter().cloned().collect(),
             Head::Named(name) => match (call.named(&name), &call.named_rest) {
                 (Some(value), _) => vec![value.clone()],

@@ -188,6 +188,7 @@ pub fn describe(label: &Label) -> String {
         LabelKind::Exception => "An exception's text".to_owned(),
         LabelKind::Sensitive => named("The server's configuration"),
         LabelKind::Predictable => "A predictable value".to_owned(),
+        LabelKind::Prototype => "An object that input chooses".to_owned(),
         LabelKind::Archive => "The name of an archive's entry".to_owned(),
     }
 }

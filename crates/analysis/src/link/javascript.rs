@@ -25,11 +25,14 @@ impl<'a> Packages<'a> {
             match file.name() {
                 "package.json" if file.left_out.is_none() => {
                     packages.manifests.extend(packages.value(id, &["name"]).map(|name| (name, id)));
+                    let own = packages.subpath_imports(id);
+                    packages.aliases.entry(file.folder()).or_default().extend(own);
                 }
                 "tsconfig.json" | "jsconfig.json" => {
                     let chain = std::iter::successors(Some(id), |&config| packages.parent_config(config));
-                    let aliases = chain.take(MAX_EXTENDS).flat_map(|config| packages.own_aliases(config)).collect();
-                    packages.aliases.insert(file.folder(), aliases);
+                    let aliases: Vec<_> =
+                        chain.take(MAX_EXTENDS).flat_map(|config| packages.own_aliases(config)).collect();
+                    packages.aliases.entry(file.folder()).or_default().extend(aliases);
                 }
                 _ => {}
             }
@@ -81,6 +84,18 @@ impl<'a> Packages<'a> {
 
     fn value(&self, file: FileId, key: &[&str]) -> Option<&'a str> {
         self.project.settings[file.index()].iter().find(|it| it.key == key).map(|setting| setting.value.as_str())
+    }
+
+    /// The `imports` of a `package.json`, such as `#lib/*`.
+    fn subpath_imports(&self, manifest: FileId) -> Vec<(&'a str, String)> {
+        let folder = self.project.snapshot[manifest].folder();
+        let alias = |setting: &'a Setting| match &setting.key[..] {
+            [imports, pattern, ..] if imports == "imports" => {
+                Some((pattern.as_str(), join_path(folder, &setting.value)))
+            }
+            _ => None,
+        };
+        self.project.settings[manifest.index()].iter().filter_map(alias).collect()
     }
 
     fn parent_config(&self, config: FileId) -> Option<FileId> {

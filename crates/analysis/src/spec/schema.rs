@@ -236,6 +236,7 @@ call_tables! {
         rule: RuleId,
         arg: Operand,
         argv: bool,
+        skips: Many<Name>,
         marked: Option<Name>,
         label: Many<LabelKind>,
         word: Many<Word>,
@@ -312,6 +313,7 @@ call_tables! {
         handler: Operand,
         middleware: Option<Operand>,
         limits: bool,
+        members: bool,
     }
 
     Router in router {
@@ -320,6 +322,7 @@ call_tables! {
         middleware: Option<Operand>,
         body: Option<Operand>,
         scoped: bool,
+        global: bool,
     }
 
     Mount in mount {

@@ -26,6 +26,8 @@ pub enum LabelKind {
     Predictable,
     /// The name of an entry in an archive.
     Archive,
+    /// An object that input picked by key, which may be the prototype of all objects.
+    Prototype,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -10,10 +10,7 @@ use crate::interpret::calls::Invocation;
 use crate::interpret::types::Type;
 use crate::interpret::{Flow, Machine};
 use crate::spec::Operation;
-use crate::value::{Bound, Closure, FuncRef, Key, Kind, Library, Object, Shape, Text, Value};
-
-/// The library path behind a promise's `resolve`; the common specs map it to `append`.
-const RESOLVE: &str = "<resolve>";
+use crate::value::{Bound, Closure, FuncRef, Key, Kind, Object, Shape, Text, Value};
 
 impl<'a> Machine<'a> {
     pub(super) fn on_function(
@@ -73,15 +70,12 @@ impl<'a> Machine<'a> {
             }
             Operation::Bind => bind(first, Some(second), operands.from(2)),
             Operation::Partial => bind(first, None, operands.from(1)),
-            Operation::Promise => {
-                let settled = self.allocated(Object::new(Kind::List));
-                let resolve =
-                    bind(Shape::Library(Library::at(RESOLVE.into())).into(), None, std::slice::from_ref(&settled));
-                self.perhaps(|machine| {
-                    machine.call_value(&first, None, &Invocation::new([resolve.clone(), resolve], site))
-                });
-                self.any_item(&settled, site).join(&Value::UNKNOWN)
+            Operation::Conform => self.conform(operands, site),
+            Operation::Arity => {
+                let own = if let Some(Shape::Function(it)) = first.single() { Some(it.function) } else { None };
+                Shape::Int(own.map_or(0, |it| self.program.function(it).parameters.len() as i64)).into()
             }
+            Operation::HandlerMember => self.handler_member(&first),
             Operation::Enter => self.entered(&first, site),
             Operation::GetMember => {
                 let member = match second.as_str() {
@@ -117,7 +111,7 @@ impl<'a> Machine<'a> {
             Operation::Refuse if self.is_in_middleware() => self.throw(Value::UNKNOWN)?,
             Operation::Spawn => self.call_or_unknown(&first, &Invocation::new(operands.from(1).iter().cloned(), site)),
             Operation::Throw => self.throw(first)?,
-            _ => return Ok(None),
+            _ => return self.on_signal(operation, operands, call),
         }))
     }
 
@@ -148,7 +142,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Where the request keeps a value. A key is told apart by its constant, or else by its class.
-    fn slot_for(&self, key: &Value) -> Key {
+    pub(super) fn slot_for(&self, key: &Value) -> Key {
         let shape = &key.shapes()[0];
         let name = match (Key::of(shape), self.class_of(shape)) {
             (Some(Key::Name(name)), _) => name.to_string(),

@@ -3,7 +3,11 @@
 mod collections;
 mod functions;
 mod iteration;
+mod schemas;
+mod signals;
 mod text;
+
+pub use signals::REJECTION;
 
 use super::calls::Invocation;
 use super::{Flow, Machine};
@@ -26,7 +30,7 @@ impl Operands {
 impl Operation {
     /// Whether a `try` around it should expect a throw.
     pub fn may_throw(self) -> bool {
-        matches!(self, Self::Scalar | Self::Cast | Self::Import | Self::Call | Self::Render)
+        matches!(self, Self::Scalar | Self::Conform | Self::Cast | Self::Import | Self::Call | Self::Render)
     }
 }
 

@@ -270,6 +270,7 @@ impl<'a> Machine<'a> {
         for &path in &paths {
             let known = self.known(path);
             is_known |= known.is_named;
+            self.run_library_link(link, path)?;
             known
                 .calls
                 .auth
@@ -294,6 +295,27 @@ impl<'a> Machine<'a> {
             self.grant(Status::Unresolved, paths.first().copied().unwrap_or("middleware".into()), link.site);
         }
         Ok(None)
+    }
+
+    /// Library middleware that specs describe as a call, as a validator is, gets the request's arguments.
+    fn run_library_link(&mut self, link: &Link, path: Name) -> Flow<()> {
+        let called = self.member_path(path, "<call>".into());
+        if self.known(called).builtin.is_some() {
+            let arguments = self.routing.request.iter().flat_map(|request| request.arguments.clone());
+            let call = Invocation { receiver: Some(link.value.clone()), ..Invocation::new(arguments, link.site) };
+            self.call_library(Library::at(called), &call)?;
+        }
+        Ok(())
+    }
+
+    /// What decorators have stored under a key on the route's handler, or else on its class.
+    pub(in crate::interpret) fn handler_member(&mut self, key: &Value) -> Value {
+        let endpoint = self.routing.request.as_ref().map(|request| request.endpoint.clone());
+        let Some((endpoint, key)) = endpoint.zip(key.as_str().map(Name::from)) else { return Value::UNKNOWN };
+        self.summaries.unrepeatable += 1;
+        let own = self.function_properties(crate::value::Closure { function: endpoint.function, scope: None });
+        let found = own.objects().chain(endpoint.class).find_map(|id| self.object(id).get(key));
+        found.cloned().unwrap_or_else(|| Shape::Null.into())
     }
 
     /// Python builds a middleware class around the next handler.

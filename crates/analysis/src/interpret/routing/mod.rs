@@ -58,6 +58,11 @@ pub enum Effect {
         prefix: String,
         links: Vec<Link>,
     },
+    /// What stands before the path of every route that a service declares by annotation.
+    Prefix {
+        prefix: String,
+        site: Site,
+    },
     /// The methods of a router's routes that name none.
     Methods {
         router: ObjectId,

@@ -132,6 +132,10 @@ impl<'a> Machine<'a> {
     }
 
     fn make_router(&mut self, spec: &spec::Router, library: Library, call: &Invocation<'a>, result: &mut Value) {
+        if spec.global {
+            let prefix = self.url_at(&spec.prefix, call);
+            return self.routing.effects.push(Effect::Prefix { prefix, site: call.site });
+        }
         let router = self.result_object(library, result);
         let (prefix, links) = (self.url_at(&spec.prefix, call), self.links_at(&spec.middleware, call));
         self.routing.effects.push(Effect::Router { router, prefix, links });
@@ -173,6 +177,10 @@ impl<'a> Machine<'a> {
             let methods = self.methods_in(named, "", "");
             return self.routing.effects.extend(router.map(|router| Effect::Methods { router, methods }));
         }
+        if spec.members {
+            let tables = self.select(&spec.handler, call, None);
+            return self.flattened(tables).iter().for_each(|table| self.add_members(spec, table, "", call.site));
+        }
         let rows = match &spec.each {
             Some(each) => {
                 self.select(each, call, None).iter().flat_map(|table| self.listed(table, call.site)).collect::<Vec<_>>()
@@ -195,6 +203,27 @@ impl<'a> Machine<'a> {
                     library,
                     &Invocation { named: self.named_parts(&row), ..Invocation::new(cells, call.site) },
                 ),
+            }
+        }
+    }
+
+    /// Each function in a table, or in a table within it, is a route that is named by its keys.
+    fn add_members(&mut self, spec: &spec::Route, table: &Value, outer: &str, site: lurcher_base::Site) {
+        for (name, handler) in self.named_parts(table).into_iter().filter(|(name, _)| !name.is_empty()) {
+            if self.is_callable(&handler) {
+                self.routing.effects.push(Effect::Route(RouteEffect {
+                    router: None,
+                    methods: self.methods_in(Vec::new(), &spec.method, ""),
+                    url: format!("{outer}{name}"),
+                    protocol: spec.protocol,
+                    handler,
+                    class: None,
+                    signature: None,
+                    links: Vec::new(),
+                    site,
+                }));
+            } else if outer.matches('.').count() < 2 {
+                self.add_members(spec, &handler, &format!("{outer}{name}."), site);
             }
         }
     }

@@ -55,7 +55,8 @@ impl Machine<'_> {
                 let protocol = &self.program.specs.protocols[&endpoint.protocol];
                 let start = Way { path: endpoint.path.clone(), links: route.links.clone() };
                 for way in table.ways(route.router, position, start, protocol.ordered, 0).into_iter().take(MAX_WAYS) {
-                    let path = if protocol.is_http() { join_urls("/", &way.path) } else { way.path };
+                    let path =
+                        if protocol.is_http() { join_urls(&self.root_of(&table, route), &way.path) } else { way.path };
                     let mut endpoint = Endpoint { path, ..endpoint.clone() };
                     endpoint.links = [self.central_links(&table, &endpoint), way.links, endpoint.links].concat();
                     if seen.insert((endpoint.method.clone(), endpoint.path.clone(), endpoint.function, endpoint.class))
@@ -74,7 +75,7 @@ impl Machine<'_> {
             Effect::Route(route) => route.router,
             Effect::Router { router, .. } | Effect::Methods { router, .. } => Some(*router),
             Effect::Mount { parent: router, .. } | Effect::Use { router, .. } => *router,
-            Effect::Rule { .. } => None,
+            Effect::Rule { .. } | Effect::Prefix { .. } => None,
         };
         let routers: FxHashSet<ObjectId> = effects.iter().filter_map(owner).collect();
         let router_in = |value: &Value| {
@@ -131,11 +132,19 @@ impl Machine<'_> {
                 | Effect::Use { router: Some(router), .. } => {
                     table.of_router.entry(router).or_default().push(position);
                 }
-                Effect::Use { .. } | Effect::Rule { .. } => table.central.push(position),
+                Effect::Use { .. } | Effect::Rule { .. } | Effect::Prefix { .. } => table.central.push(position),
                 Effect::Route(_) => {}
             }
         }
         table
+    }
+
+    fn root_of(&self, table: &Table, route: &RouteEffect) -> String {
+        let own = table.central.iter().find_map(|&position| match &table.effects[position] {
+            Effect::Prefix { prefix, site } if self.program.share_service(site.file, route.site.file) => Some(prefix),
+            _ => None,
+        });
+        join_urls("/", own.filter(|_| route.router.is_none()).map_or("", String::as_str))
     }
 
     fn central_links(&self, table: &Table, endpoint: &Endpoint) -> Vec<Link> {

@@ -51,6 +51,7 @@ impl Lowering<'_> {
     }
 
     /// In the class's `static_init`: hands each decorator a descriptor, whose value then replaces the method.
+    /// One of two parameters is a standard decorator, which gets the method and returns its replacement.
     pub(super) fn decorate_method(&mut self, id: FuncId, nodes: &[Node], out: &mut Vec<Stmt>) {
         let decorators = self.decorators(nodes.iter().copied());
         let method = &mut self.builder.module.functions[id.index()];
@@ -63,7 +64,14 @@ impl Lowering<'_> {
         let descriptor = self.builder.hold(Expr::aggregate(AggregateKind::Map, vec![entry], span), out);
         for Decorator { value, .. } in decorators.into_iter().rev() {
             let (arguments, at) = (vec![self.this(span), Expr::string(&name, span), descriptor.clone()], value.span);
-            out.push(Stmt::Eval(value.apply(arguments, at)));
+            let decorator = self.builder.hold(value, out);
+            let legacy = vec![Stmt::Eval(decorator.clone().apply(arguments, at))];
+            let arity = Expr::global("<arity>", at).apply(vec![decorator.clone()], at);
+            let condition = Expr::op(Operator::Equal, vec![arity, Expr::int(2, at)], at);
+            let method = descriptor.clone().field("value", span);
+            let replaced = decorator.apply(vec![method.clone(), Expr::unknown(Vec::new(), at)], at);
+            let standard = vec![Stmt::assign(method.clone(), Expr::op(Operator::Or, vec![replaced, method], at))];
+            out.push(Stmt::If { condition, then: standard, otherwise: legacy });
         }
         out.push(Stmt::assign(self.this(span).field(name, span), descriptor.field("value", span)));
     }

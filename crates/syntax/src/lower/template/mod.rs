@@ -17,6 +17,7 @@ mod markup;
 mod mybatis;
 mod operands;
 mod page;
+mod pug;
 mod tags;
 #[cfg(test)]
 mod tests;
@@ -35,6 +36,7 @@ pub fn lower(file: &SourceFile) -> Option<Module> {
         "jsp" | "jspf" | "jspx" => jsp::lower,
         "ejs" => ejs::lower,
         "hbs" | "handlebars" | "mustache" => handlebars::lower,
+        "pug" | "jade" => pug::lower,
         "gohtml" => go::lower,
         "jinja" | "jinja2" | "j2" | "njk" => jinja::lower,
         _ => match dialect_of(text) {

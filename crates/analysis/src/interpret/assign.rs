@@ -127,6 +127,10 @@ impl<'a> Machine<'a> {
                 continue;
             }
             let library = self.library_behind(shape).unwrap_or(Library::at("?".into()));
+            if let Some(path) = key.as_str().and_then(|name| self.accessor_path(library.path, "set", name.into())) {
+                let call = Invocation { receiver: Some(one.clone()), ..Invocation::new([value.clone()], site) };
+                self.call_library(Library { path, ..library }, &call)?;
+            }
             self.tell_specs(library, &one, key, &value, site)?;
             let id = match *shape {
                 Shape::Object(id) => id,

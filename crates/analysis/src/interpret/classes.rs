@@ -30,6 +30,8 @@ pub enum Member<'a> {
     Missing,
 }
 
+/// The last field of an inner class, which holds the instance that made it.
+pub const OUTER: &str = "<outer>";
 /// Deeper than any real hierarchy; it ends a cycle.
 const MAX_ANCESTORS: usize = 48;
 
@@ -261,7 +263,12 @@ impl<'a> Machine<'a> {
         if let (true, [value]) = (is_conversion, &call.positional[..]) {
             return Ok(self.converted(value, class));
         }
-        let instance = self.allocated(Object::new(Kind::Instance(class)));
+        let mut object = Object::new(Kind::Instance(class));
+        if self.program.class(info.code).fields.last().is_some_and(|field| field.name == OUTER) {
+            let outer = call.receiver.iter().filter(|it| self.class_of(&it.shapes()[0]).is_some());
+            outer.for_each(|outer| object.set(Name::from(OUTER), outer.clone()));
+        }
+        let instance = self.allocated(object);
         for info in self.lineage(class).into_iter().rev().filter_map(|id| self.class_info(id)).collect::<Vec<_>>() {
             if let Some(id) = self.program.class(info.code).instance_init {
                 let closure = Closure { function: FuncRef { file: info.code.file, id }, scope: info.scope };

@@ -26,6 +26,9 @@ impl<'a> Machine<'a> {
             }
             ExprKind::Index(pair) => {
                 let (base, key) = (self.eval(&pair[0])?, self.eval(&pair[1])?);
+                if self.family() == crate::spec::Family::Jvm {
+                    self.may_fail();
+                }
                 let item = self.index(&base, &key, site);
                 if key.labels().is_empty() { item } else { self.chosen_by_key(item, &base, &key, site) }
             }

@@ -221,7 +221,9 @@ impl<'a> Machine<'a> {
             };
             // One that gives the call its result is sure to run, so what it checks holds afterwards.
             let value = match spec.result {
-                _ if spec.result == CallbackResult::Value || spec.method.is_some() => {
+                _ if matches!(spec.result, CallbackResult::Value | CallbackResult::Receiver)
+                    || spec.method.is_some() =>
+                {
                     let before = self.state.clone();
                     run(self).inspect_err(|_| self.state = before).ok()
                 }
@@ -229,6 +231,7 @@ impl<'a> Machine<'a> {
             };
             match (spec.result, value) {
                 (CallbackResult::Value, Some(value)) => *result = value,
+                (CallbackResult::Receiver, _) => *result = call.receiver.clone().unwrap_or_default(),
                 (CallbackResult::List, Some(value)) => {
                     *result = self.allocated(Object::of_unknown_size(Kind::List, value))
                 }

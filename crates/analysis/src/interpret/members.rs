@@ -38,10 +38,13 @@ impl<'a> Machine<'a> {
             Shape::Object(id) => match self.object(id).kind {
                 Kind::Module(_) => self.project_member(shape, name, site).unwrap_or_default(),
                 Kind::Class(_) => self.static_member(id, name, after, site),
-                Kind::Instance(class) => match self.stored(id, name.into(), name).filter(|_| after.is_none()) {
-                    Some(value) => value,
-                    None => self.instance_member(class, &narrowed(base, shape), name, after, site),
-                },
+                Kind::Instance(class) => {
+                    match self.stored(id, name.into(), name).filter(|_| after.is_none() || self.family() == Family::Jvm)
+                    {
+                        Some(value) => value,
+                        None => self.instance_member(class, &narrowed(base, shape), name, after, site),
+                    }
+                }
                 _ => {
                     let is_keyed =
                         self.family() != Family::Python || !self.object(id).is_collection() || self.is_in_template();
@@ -79,6 +82,10 @@ impl<'a> Machine<'a> {
     pub(super) fn library_member(&mut self, library: Library, base: &Value, name: Name, site: Site) -> Value {
         let path = self.member_path(library.path, name);
         if !self.known(path).is_named {
+            if let Some(path) = self.accessor_path(library.path, "get", name) {
+                let call = Invocation { receiver: Some(base.clone()), ..Invocation::new([], site) };
+                return self.call_library(Library { path, ..library }, &call).unwrap_or_default();
+            }
             // A record that a query returned has the members of its model.
             if let Some(owner) = library.owner
                 && !matches!(self.class_member(owner, name, Lookup::Read, None), Member::Missing | Member::Value(_))
@@ -176,6 +183,18 @@ impl<'a> Machine<'a> {
     pub(super) fn getter_name(&self, field: Name) -> Name {
         let (first, rest) = field.split_at(field.chars().next().map_or(0, char::len_utf8));
         format!("get{}{rest}", first.to_uppercase()).as_str().into()
+    }
+
+    /// Kotlin reads and writes a library's getters and setters as properties.
+    pub(super) fn accessor_path(&mut self, base: Name, verb: &str, property: Name) -> Option<Name> {
+        if self.frame.module.language != lurcher_base::Language::Kotlin {
+            return None;
+        }
+        let noun = property.strip_prefix("is").filter(|rest| rest.starts_with(char::is_uppercase)).unwrap_or(&property);
+        let method = self.getter_name(noun.into()).replacen("get", verb, 1);
+        let path = self.member_path(base, method.as_str().into());
+        let known = self.known(path);
+        (known.has_behaviour() || known.returns.is_some() && verb == "get").then_some(path)
     }
 
     /// The library base that specs know to have the member, or else the first.
@@ -279,7 +298,7 @@ impl<'a> Machine<'a> {
                 (object.and_then(|it| it.library), object.is_some_and(|it| matches!(it.kind, Kind::Class(_))));
             let class = self.class_of(shape).or(if is_class { receiver.as_object() } else { None });
             let library = match (shape, class) {
-                (_, Some(class)) if !matches!(self.class_member(class, name, lookup, None), Member::Missing) => {
+                (_, Some(class)) if self.declares(class, name, lookup) => {
                     return true;
                 }
                 (_, Some(class)) => self.library_base_with(class, name),
@@ -288,6 +307,10 @@ impl<'a> Machine<'a> {
             };
             let path = library.map(|base| self.member_path(base, name));
             path.is_some_and(|path| self.known(path).is_named)
+                || lookup == Lookup::Read
+                    && library.is_some_and(|base| {
+                        ["get", "set"].iter().any(|verb| self.accessor_path(base, verb, name).is_some())
+                    })
         })
     }
 

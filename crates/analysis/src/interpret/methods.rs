@@ -194,6 +194,9 @@ impl<'a> Machine<'a> {
             Member::Methods(methods, first) if first.is_abstract => declared = Some(methods),
             Member::Methods(_, first) if first.kind == FunctionKind::Getter => {}
             Member::Methods(methods, first) => callees.push(self.method_callee(methods, first, class, receiver)),
+            Member::Value(class) if class.as_object().is_some_and(|id| self.class_info(id).is_some()) => {
+                callees.push(Callee::Value(class, None))
+            }
             Member::Value(value) if self.is_callable(&value) => {
                 callees.push(Callee::Value(value, Some(receiver.clone())))
             }
@@ -273,6 +276,10 @@ impl<'a> Machine<'a> {
             match self.class_member(class, name, Lookup::Read, None) {
                 Member::Missing => {}
                 _ if self.family() == Family::Jvm && call.positional.is_empty() => return Callee::Get(name),
+                // Java cannot call a field, so this is a builder's generated setter.
+                Member::Field(_, owner) if self.program.module(owner.file).language == lurcher_base::Language::Java => {
+                    return Callee::Set(name);
+                }
                 _ => return Callee::Value(self.read_member(receiver, name, false, call.site), None),
             }
             if let Some(callee) = self.accessor(class, name, call).filter(|_| self.family() == Family::Jvm) {

@@ -10,6 +10,9 @@ use crate::link::{Target, python_child, python_initialiser};
 use crate::spec::Family;
 use crate::value::{ClassRef, Closure, FuncRef, Key, Kind, Library, ObjectId, Shape, Value};
 
+/// Deeper than inner classes are ever nested.
+const MAX_NESTING: usize = 4;
+
 /// Where a free name was found.
 pub enum Resolved {
     /// It is a member of this value.
@@ -84,10 +87,19 @@ impl<'a> Machine<'a> {
             return Resolved::MemberOf(owner.clone());
         }
         if self.family() == Family::Jvm {
+            let outer_of = |machine: &Self, inner: &Value| {
+                machine.object(inner.as_object()?).get(Name::from(super::classes::OUTER)).cloned()
+            };
+            let outers =
+                std::iter::successors(receivers.last().and_then(|it| outer_of(self, it)), |it| outer_of(self, it));
+            let outers: Vec<Value> = outers.take(MAX_NESTING).collect();
+            if let Some(owner) = outers.into_iter().find(|outer| self.has_member(outer, name, lookup)) {
+                return Resolved::MemberOf(owner);
+            }
             let (file, module) = (self.file(), self.frame.module);
             for id in std::iter::successors(self.frame.class, |&id: &ClassId| module[id].outer) {
                 let Some(class) = self.class_object(ClassRef { file, id }) else { continue };
-                if !matches!(self.class_member(class, name, lookup, None), Member::Missing) {
+                if self.declares(class, name, lookup) {
                     return Resolved::MemberOf(Shape::Object(class).into());
                 }
             }
@@ -104,6 +116,15 @@ impl<'a> Machine<'a> {
                 Resolved::MemberOf(heir)
             }
             _ => Resolved::Value(builtin),
+        }
+    }
+
+    /// Whether a bare name means a member of a class. In Java one that is not called never means a method.
+    pub(super) fn declares(&mut self, class: ObjectId, name: Name, lookup: Lookup) -> bool {
+        match self.class_member(class, name, lookup, None) {
+            Member::Missing => false,
+            Member::Methods(..) => lookup != Lookup::Read || self.frame.module.language != lurcher_base::Language::Java,
+            _ => true,
         }
     }
 

@@ -62,6 +62,7 @@ impl<'a> Machine<'a> {
             Head::All => call.arguments().cloned().collect(),
             Head::Receiver => call.receiver.iter().cloned().collect(),
             Head::Result => result.cloned().into_iter().collect(),
+            Head::Text(constant) => vec![Value::text(&constant)],
             Head::Instance(path) => vec![self.library_instance(path, call.site)],
         }
     }

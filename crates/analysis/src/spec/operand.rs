@@ -28,6 +28,8 @@ pub enum Head {
     Result,
     /// A fresh value of a library type: `(flask.Request)`.
     Instance(Name),
+    /// A constant: `'GET '`.
+    Text(Name),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,6 +70,9 @@ impl TryFrom<String> for Operand {
 fn parse_choice(text: &str) -> Option<Choice> {
     if let Some(path) = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
         return Some(Choice { head: Head::Instance(path.into()), tail: Vec::new() });
+    }
+    if let Some(constant) = text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
+        return Some(Choice { head: Head::Text(constant.into()), tail: Vec::new() });
     }
     let (head, tail) = text.split_at(text.find(['.', '[']).unwrap_or(text.len()));
     let (head, tail) = match (head, head.parse(), tail.strip_prefix("..")) {

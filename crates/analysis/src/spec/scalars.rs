@@ -154,7 +154,8 @@ impl RuleSet {
     /// What validation can make harmless. It says nothing about who owns a record or who may see a secret.
     pub fn injections() -> Self {
         static SET: OnceLock<RuleSet> = OnceLock::new();
-        let not_about_form = ["idor", "sensitive-log", "sensitive-response", "sensitive-cookie", "plaintext-password"];
+        let not_about_form =
+            ["idor", "sensitive-log", "sensitive-response", "sensitive-cookie", "plaintext-password", "weak-random"];
         *SET.get_or_init(|| Self::ALL.without(not_about_form.into_iter().map(RuleId::named).collect()))
     }
 

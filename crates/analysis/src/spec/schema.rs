@@ -386,7 +386,7 @@ choices! {
         Published, Rank, Refusal, UnknownAccount, Verification, WrongPassword }
     Outcome { True, False, Return }
     Carry { Derive, Whole, Same, Join, List, Type }
-    CallbackResult { Value, Ignored, List, Join }
+    CallbackResult { Value, Ignored, Receiver, List, Join }
     AccessMode { Read, Create, Update, Delete }
     /// How middleware hands on to what follows it.
     Chain { Next, Sequence, UntilResult, WhileTrue, Wrap }

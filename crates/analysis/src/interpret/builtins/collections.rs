@@ -50,7 +50,13 @@ impl<'a> Machine<'a> {
             Range => self.range(&operands.0, site),
             MapOf => {
                 let mut map = Object::new(Kind::Map);
-                operands.0.chunks_exact(2).for_each(|pair| map.put(&pair[0], pair[1].clone()));
+                let is_paired = first.objects().any(|id| self.object(id).kind == Kind::Tuple);
+                if is_paired {
+                    let pairs = self.allocated(Object::sequence(Kind::List, operands.0.iter().cloned()));
+                    self.add_contents(&mut map, &pairs, site);
+                } else {
+                    operands.0.chunks_exact(2).for_each(|pair| map.put(&pair[0], pair[1].clone()));
+                }
                 self.allocated(map)
             }
             Copy => match first.as_object().filter(|&id| self.object(id).is_data()) {
@@ -79,7 +85,7 @@ impl<'a> Machine<'a> {
             }
             Append | Prepend | Insert | Extend => return self.add_to(first, operation, operands, call).map(Some),
             Remove => self.remove(&first, &second, site).join(&operands.at(2)),
-            Pop if !second.is_null() => self.remove(&first, &second, site).join(&operands.at(2)),
+            Pop | Shift if !second.is_null() => self.remove(&first, &second, site).join(&operands.at(2)),
             Pop | Shift if is_ordered(self) => {
                 let last = self.exact_object(&first).map_or(0, |it| it.fields.len() as i64 - 1);
                 self.remove(&first, &Shape::Int(if operation == Pop { last } else { 0 }).into(), site)

@@ -37,8 +37,10 @@ impl<'a> Machine<'a> {
             let site = Site { file: function.file, span: self.program.function(function).name_span };
             if !self.notes.reached.contains(&function) {
                 self.as_setup_unit(|machine| {
-                    let receiver = class.map(|class| machine.some_instance(class));
+                    let instance = class.map(|class| machine.some_instance(class));
                     let _left = machine.in_file(function.file, None, |machine| {
+                        let extended = machine.program.function(function).extends.as_ref();
+                        let receiver = instance.or(extended.map(|ty| machine.declared(Value::UNKNOWN, ty, true, site)));
                         machine.call_value(&callable, receiver.as_ref(), &Invocation::blind(site))
                     });
                 });

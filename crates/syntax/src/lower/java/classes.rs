@@ -60,7 +60,13 @@ impl Java {
         if let Some(components) = node.field("parameters") {
             self.record(components, &members);
         }
-        self.class_members(&members, placement, node.field("superclass").is_some())
+        let is_inner =
+            placement == Placement::Declared && node.kind() == "class_declaration" && !has_modifier(node, "static");
+        let id = self.class_members(&members, placement, node.field("superclass").is_some());
+        if is_inner {
+            self.builder.keep_outer_instance(id);
+        }
+        id
     }
 
     pub(super) fn anonymous_class(&mut self, base: TypeRef, base_span: Span, body: Node) -> Expr {
@@ -78,6 +84,7 @@ impl Java {
     /// Lowers the members of the open class, and closes it.
     fn class_members(&mut self, members: &[Node], placement: Placement, has_superclass: bool) -> ClassId {
         members.iter().for_each(|&member| self.declare_fields(member));
+        self.generate_members(members);
         let (mut statics, mut instance) = (Vec::new(), Vec::new());
         for &member in members {
             match member.kind() {

@@ -1,9 +1,9 @@
 //! Expressions.
 
 use lurcher_base::Span;
-use lurcher_ir::{Argument, CallStyle, Const, Expr, ExprKind, Operator, Stmt};
+use lurcher_ir::{AggregateKind, Argument, CallStyle, Const, Entry, Expr, ExprKind, Operator, Stmt};
 
-use super::jvm::{self, JvmBuilder};
+use super::jvm;
 use super::types::{type_of, with_dimensions};
 use super::{Java, path};
 use crate::lower::literal;
@@ -133,7 +133,7 @@ impl Java {
         let name = path(node).pop().unwrap_or_default();
         let class = self.builder.enclosing_class(name);
         let this = self.builder.receiver_where(|function| function.class == class, span);
-        if this.is_place() { this } else { JvmBuilder::outer_instance(name, span) }
+        if this.is_place() { this } else { self.builder.outer_instance(name, span) }
     }
 
     fn creation(&mut self, node: Node) -> Expr {
@@ -175,16 +175,17 @@ impl Java {
     }
 }
 
-/// An array with no elements. One of several dimensions has its rows, so that `a[1][0] = x` lands somewhere.
+/// An array whose elements are not set. A short one has each in its place, so that `a[1][0] = x` lands there.
 fn empty_array(sizes: &[Expr], span: Span) -> Expr {
-    /// Rows multiply with each dimension, so few of either are spelled out.
-    const MAX_ROWS: i64 = 4;
+    /// Items multiply with each dimension, so few of either are spelled out.
+    const MAX_ITEMS: i64 = 6;
     const MAX_DIMENSIONS: usize = 3;
-    let rows = sizes.iter().take(sizes.len().min(MAX_DIMENSIONS).saturating_sub(1)).rev();
-    rows.fold(jvm::list(Vec::new(), span), |row, size| {
-        let count =
-            if let ExprKind::Const(Const::Int(count)) = size.kind { count.clamp(0, MAX_ROWS) } else { MAX_ROWS };
-        jvm::list(vec![row; count as usize], span)
+    sizes.iter().take(MAX_DIMENSIONS).rev().fold(Expr::unknown(Vec::new(), span), |item, size| match size.kind {
+        ExprKind::Const(Const::Int(count @ 0..=MAX_ITEMS)) => jvm::list(vec![item; count as usize], span),
+        _ => {
+            let entries = vec![Entry::Item(item), Entry::Spread(Expr::unknown(Vec::new(), span))];
+            Expr::aggregate(AggregateKind::List, entries, span)
+        }
     })
 }
 

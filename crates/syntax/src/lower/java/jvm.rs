@@ -9,6 +9,9 @@ use rustc_hash::FxHashMap;
 use crate::lower::literal;
 use crate::tree::Node;
 
+/// The interpreter knows this field by its name.
+const OUTER: &str = "<outer>";
+
 /// A builder that remembers the declared types of locals.
 pub struct JvmBuilder {
     builder: Builder,
@@ -187,8 +190,24 @@ impl JvmBuilder {
     }
 
     /// An instance of an enclosing class that no function around this one receives.
-    pub fn outer_instance(name: Name, span: Span) -> Expr {
-        Expr::unknown(Vec::new(), span).typed(named_type(vec![name], Vec::new()))
+    pub fn outer_instance(&mut self, name: Name, span: Span) -> Expr {
+        let is_next = self.current_class().and_then(|class| self.module[class].outer) == self.enclosing_class(name);
+        let instance = if is_next { self.this(span).field(OUTER, span) } else { Expr::unknown(Vec::new(), span) };
+        instance.typed(named_type(vec![name], Vec::new()))
+    }
+
+    /// Gives an inner class the field that holds the instance which made it.
+    pub fn keep_outer_instance(&mut self, inner: ClassId) {
+        let Some(outer) = self.module[inner].outer else { return };
+        let ty = Some(named_type(vec![self.module[outer].name], Vec::new()));
+        let class = &mut self.module.classes[inner.index()];
+        class.fields.push(Field {
+            name: OUTER.into(),
+            span: class.span,
+            ty,
+            annotations: Vec::new(),
+            is_static: false,
+        });
     }
 
     /// The open class of that name.

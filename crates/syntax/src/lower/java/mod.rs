@@ -3,6 +3,7 @@
 mod classes;
 mod expressions;
 pub(super) mod jvm;
+mod lombok;
 mod statements;
 mod switches;
 #[cfg(test)]

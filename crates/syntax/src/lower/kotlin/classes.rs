@@ -100,7 +100,11 @@ impl Kotlin {
         if let Some(primary) = node.child("primary_constructor").filter(|_| has_modifier(node, "data")) {
             self.copy_method(primary, name.1);
         }
-        self.builder.end_class()
+        let id = self.builder.end_class();
+        if has_modifier(node, "inner") {
+            self.builder.keep_outer_instance(id);
+        }
+        id
     }
 
     /// An object literal, or an enum's entry with a body.

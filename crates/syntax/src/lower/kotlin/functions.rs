@@ -176,7 +176,7 @@ impl Kotlin {
                 None => class.is_some() && function.class == class,
             }
         });
-        found.map_or_else(|| jvm::JvmBuilder::outer_instance(label, span), |it| Expr::new(ExprKind::Var(it), span))
+        found.map_or_else(|| self.builder.outer_instance(label, span), |it| Expr::new(ExprKind::Var(it), span))
     }
 
     /// The receiver of the innermost function that is not a lambda.

@@ -20,7 +20,7 @@ pub use spec::{LibraryInfo, SpecError, SpecFile, Specs};
 pub fn analyse(project: Project, specs: &Specs, options: &Options) -> Analysis {
     let program = link::Program::link(project, specs);
     let outcomes = schedule::run(&program, options);
-    let results: Vec<_> = outcomes.iter().flat_map(|outcome| &outcome.results).collect();
+    let results: Vec<_> = outcomes.iter().flat_map(|outcome| &outcome.done).flat_map(|done| &done.results).collect();
     let mut analysis = judge::judge(&program, options, &results);
     analysis.observations = sorted(outcomes.iter().flat_map(|outcome| outcome.observations.iter().cloned()));
     analysis.code_map.libraries = program.libraries();

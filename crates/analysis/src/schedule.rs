@@ -3,13 +3,13 @@
 //! Invariant: tasks are cut into batches by their own order alone, and each batch has a machine to itself. The number
 //! of threads therefore changes nothing but the time.
 
-use std::borrow::Cow;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::Options;
-use crate::interpret::{Machine, Outcome, Setup, Task, World};
+use crate::interpret::{Done, Machine, Outcome, Setup, Shared, Shelf, Task, World};
 use crate::link::Program;
 use crate::value::FuncRef;
 
@@ -21,48 +21,53 @@ const SHARED_ROUNDS: usize = 2;
 
 struct Batch {
     tasks: Vec<Task>,
-    /// Which wave it ran in.
-    wave: usize,
+    /// The functions that earlier waves had run.
+    reached: Arc<FxHashSet<FuncRef>>,
     outcome: Outcome,
 }
 
 pub fn run(program: &Program, options: &Options) -> Vec<Outcome> {
-    let Some(machine) = Machine::new(program, options, Cow::Owned(World::new(program))) else { return Vec::new() };
-    let Setup { mut world, outcome, mut endpoints, functions } = machine.set_up();
-    endpoints.sort_by_key(Task::function);
-    let run = |world: &World, tasks: &[Task], reached: &FxHashSet<FuncRef>| {
-        Machine::new(program, options, Cow::Borrowed(world)).map(|it| it.run_tasks(tasks, reached)).unwrap_or_default()
+    let shelf = Shelf::default();
+    let building = Shared { world: Arc::new(World::new(program)), is_changing: true };
+    let Some(machine) = Machine::new(program, options, building, &shelf) else { return Vec::new() };
+    let Setup { world, outcome, mut endpoints, functions } = machine.set_up(&shelf);
+    let mut world = Arc::new(world);
+    let run = |world: &Arc<World>, tasks: &[Task], reached: &FxHashSet<FuncRef>| {
+        let machine = Machine::new(program, options, Shared { world: world.clone(), is_changing: false }, &shelf);
+        machine.map(|machine| machine.run_tasks(tasks, reached, &shelf)).unwrap_or_default()
     };
+    // Neighbours in the code call the same functions, so they share summaries best.
+    endpoints.sort_by_key(Task::function);
     // Functions that nothing names go before the rest, which they then reach with better arguments.
-    let (roots, others) = functions
-        .into_iter()
-        .partition(|task| !program.survey.mentioned.contains(&program.function(task.function()).name));
-    let (mut batches, mut reached_before) = (Vec::<Batch>::new(), Vec::new());
+    let is_root = |task: &Task| !program.survey.mentioned.contains(&program.function(task.function()).name);
+    let (roots, others): (Vec<_>, Vec<_>) = functions.into_iter().partition(is_root);
+    let mut batches = Vec::<Batch>::new();
     let mut reached = outcome.reached.clone();
-    for (wave, (mut tasks, size)) in
+    for (mut tasks, size) in
         [(endpoints, ENDPOINTS_PER_BATCH), (roots, FUNCTIONS_PER_BATCH), (others, FUNCTIONS_PER_BATCH)]
-            .into_iter()
-            .enumerate()
     {
-        tasks.retain(|task| wave == 0 || !reached.contains(&task.function()));
-        let batch = |tasks: &[Task]| Batch { outcome: run(&world, tasks, &reached), tasks: tasks.to_vec(), wave };
+        tasks.retain(|task| !matches!(task, Task::Function(..)) || !reached.contains(&task.function()));
+        let before = Arc::new(reached.clone());
+        let batch = |tasks: &[Task]| Batch {
+            outcome: run(&world, tasks, &before),
+            tasks: tasks.to_vec(),
+            reached: before.clone(),
+        };
         let done: Vec<Batch> = tasks.par_chunks(size).with_max_len(1).map(batch).collect();
-        reached_before.push(reached.clone());
         reached.extend(done.iter().flat_map(|batch| &batch.outcome.reached));
         batches.extend(done);
     }
     for _ in 0..SHARED_ROUNDS {
-        let writes: Vec<_> = batches
-            .iter()
-            .flat_map(|batch| &batch.outcome.writes)
-            .filter(|write| world.merge(write))
-            .cloned()
-            .collect();
-        let readers = batches
-            .par_iter_mut()
-            .with_max_len(1)
-            .filter(|batch| writes.iter().any(|write| batch.outcome.has_read(write)));
-        readers.for_each(|batch| batch.outcome = run(&world, &batch.tasks, &reached_before[batch.wave]));
+        let writes = batches.iter().flat_map(|batch| &batch.outcome.done).flat_map(|done| &done.writes);
+        let new: Vec<_> = writes.filter(|write| Arc::make_mut(&mut world).merge(write)).cloned().collect();
+        batches.par_iter_mut().with_max_len(1).for_each(|Batch { tasks, reached, outcome }| {
+            let is_stale = |(_, done): &(&Task, &mut Done)| new.iter().any(|write| done.has_read(write));
+            let (tasks, stale): (Vec<Task>, Vec<_>) =
+                tasks.iter().zip(&mut outcome.done).filter(is_stale).map(|(task, done)| (task.clone(), done)).unzip();
+            let again = run(&world, &tasks, reached);
+            stale.into_iter().zip(again.done).for_each(|(old, new)| *old = new);
+            outcome.observations.extend(again.observations);
+        });
     }
     // Freeing a large world takes as long as a small scan, and nothing waits for it.
     rayon::spawn(move || drop(world));

@@ -84,7 +84,9 @@ impl<'a> Machine<'a> {
                 (false, true) => Shape::Null.into(),
                 _ => value.clone().with_shapes(shapes.cloned()),
             };
-            Some((narrowed.with_implies(Implies { leans: Some(outcome), ..implies.clone() }), facts))
+            // Only Go, with its errors, passes on a value whose truth is known and whose shape is not.
+            let leans = (self.family() == Family::Go || implies != Implies::default()).then_some(outcome);
+            Some((narrowed.with_implies(Implies { leans, ..implies.clone() }), facts))
         });
         let copy = (if_true.is_some() && if_false.is_some()).then(|| self.state.clone());
         let mut states = copy.into_iter().chain([std::mem::take(&mut self.state)]);

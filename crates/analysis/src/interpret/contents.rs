@@ -239,7 +239,7 @@ impl Machine<'_> {
     pub(super) fn note_contents_read(&mut self, value: &Value) {
         for id in value.objects() {
             if self.is_shared(id) && self.object(id).is_collection() {
-                self.notes.reads.insert((id, None));
+                self.notes.reads.push((id, None));
             } else if self.object(id).kind == Kind::Channel
                 && let Some((_, waits)) = self.notes.waiting.last_mut()
             {

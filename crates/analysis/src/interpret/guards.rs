@@ -210,7 +210,7 @@ impl<'a> Machine<'a> {
     pub(super) fn cleaned_by_pattern(&mut self, pattern: &Value, how: PatternUse) -> RuleSet {
         let Some(source) = self.pattern_source(pattern) else { return RuleSet::NONE };
         let specs = self.program.specs;
-        *self.caches.patterns.entry((source, how)).or_insert_with_key(|(source, _)| {
+        *self.lexicon.patterns.entry((source, how)).or_insert_with_key(|(source, _)| {
             let Some(pattern) = patterns::Parsed::new(source) else { return RuleSet::NONE };
             let is_whole = match how {
                 PatternUse::Search => pattern.is_anchored_at_start() && pattern.is_anchored_at_end(),

@@ -16,18 +16,18 @@ const PROJECT: &str = "<project>";
 
 impl<'a> Machine<'a> {
     pub(super) fn member_path(&mut self, base: Name, name: Name) -> Name {
-        if let Some(&path) = self.caches.paths.get(&(self.frame.family, base, name)) {
+        if let Some(&path) = self.lexicon.paths.get(&(self.frame.family, base, name)) {
             return path;
         }
         let typed = self.known(base).returns.map(|ty| format!("{ty}()"));
         let stem = typed.as_deref().unwrap_or(if base.len() > MAX_PATH { "?()" } else { &base });
         let path = format!("{stem}.{name}").as_str().into();
-        self.caches.paths.insert((self.frame.family, base, name), path);
+        self.lexicon.paths.insert((self.frame.family, base, name), path);
         path
     }
 
     pub(super) fn suffixed(&mut self, name: Name, suffix: &'static str) -> Name {
-        *self.caches.suffixed.entry((name, suffix)).or_insert_with(|| format!("{name}{suffix}").as_str().into())
+        *self.lexicon.suffixed.entry((name, suffix)).or_insert_with(|| format!("{name}{suffix}").as_str().into())
     }
 
     /// The path of an instance of a type, or of a call's result.
@@ -302,7 +302,9 @@ impl<'a> Machine<'a> {
                 object.rest = (!labels.is_empty()).then(|| Value::new(Shape::Unknown, labels));
             }
             (ty, _) => {
-                let is_nameless = library.path.starts_with("?()");
+                // No spec continues a path that none names; only set-up keeps it, to name middleware and bases.
+                let is_nameless =
+                    library.path.starts_with("?()") || !known.is_named && library.owner.is_none() && !self.in_setup();
                 let ty = if is_nameless { Type::Any } else { ty };
                 return Ok(self.conformed(
                     Value::new(Shape::Unknown, labels),

@@ -15,6 +15,7 @@ mod events;
 mod expressions;
 mod guards;
 mod heap;
+mod lexicon;
 mod library;
 mod loops;
 mod members;
@@ -35,19 +36,19 @@ mod tasks;
 mod trie;
 mod types;
 
-use std::borrow::Cow;
 use std::rc::Rc;
 
 pub use events::*;
 use heap::{Paths, State};
+pub use lexicon::Shelf;
 use lurcher_base::{FileId, Name, Site, Span, Use};
 use lurcher_ir::{ClassId, FuncId, Function, Label as BlockLabel, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
-pub use setup::{Setup, World};
-pub use tasks::{Outcome, RouteRun, Task, TaskResult};
+pub use setup::{Setup, Shared, World};
+pub use tasks::{Done, Outcome, RouteRun, Task, TaskResult};
 
 use crate::link::Program;
-use crate::spec::{Family, Known, Word};
+use crate::spec::Family;
 use crate::value::{ClassRef, Closure, FuncRef, Key, ObjectId, Value};
 use crate::{Observation, Options};
 
@@ -60,8 +61,7 @@ type Flow<T = Value> = Result<T, Left>;
 pub struct Machine<'a> {
     program: &'a Program<'a>,
     options: &'a Options,
-    /// Owned, and still changing, only during set-up.
-    world: Cow<'a, World>,
+    world: Shared,
     state: State,
     frame: Frame<'a>,
     /// The functions being run, outermost first.
@@ -73,7 +73,8 @@ pub struct Machine<'a> {
     routing: routing::Routing<'a>,
     effort: effort::Effort,
     summaries: summaries::Summaries,
-    caches: Caches<'a>,
+    lexicon: lexicon::Lexicon<'a>,
+    caches: Caches,
     notes: Notes,
 }
 
@@ -104,11 +105,7 @@ struct Exits {
 }
 
 #[derive(Default)]
-struct Caches<'a> {
-    known: FxHashMap<(Family, Name), Rc<Known<'a>>>,
-    paths: FxHashMap<(Family, Name, Name), Name>,
-    suffixed: FxHashMap<(Name, &'static str), Name>,
-    words: FxHashMap<(Word, Name), bool>,
+struct Caches {
     /// Keyed by the address of a `TypeRef`.
     types: FxHashMap<usize, types::Type>,
     builtins: FxHashMap<(FileId, Name), Value>,
@@ -116,7 +113,6 @@ struct Caches<'a> {
     implementations: FxHashMap<ObjectId, Rc<[ObjectId]>>,
     /// Imports being followed, so that a cycle of re-exports ends.
     following: Vec<(FileId, Name)>,
-    patterns: FxHashMap<(std::sync::Arc<str>, guards::PatternUse), crate::spec::RuleSet>,
 }
 
 /// What a machine learns across its tasks.
@@ -129,7 +125,7 @@ struct Notes {
     /// Classes that the current task defined.
     classes: FxHashMap<ClassRef, ObjectId>,
     /// Shared state that another task might write.
-    reads: FxHashSet<(ObjectId, Option<Key>)>,
+    reads: Vec<(ObjectId, Option<Key>)>,
     uses: FxHashSet<Use>,
     observations: Vec<Observation>,
     /// During set-up, the calls being run, and whether each waits on a collection that requests may fill.
@@ -156,7 +152,7 @@ impl<'a> Frame<'a> {
 
 impl<'a> Machine<'a> {
     /// Nothing if the project has no code.
-    pub fn new(program: &'a Program<'a>, options: &'a Options, world: Cow<'a, World>) -> Option<Self> {
+    pub fn new(program: &'a Program<'a>, options: &'a Options, world: Shared, shelf: &Shelf<'a>) -> Option<Self> {
         let (file, _) = program.project.code().next()?;
         Some(Self {
             program,
@@ -171,13 +167,14 @@ impl<'a> Machine<'a> {
             routing: routing::Routing::default(),
             effort: effort::Effort::default(),
             summaries: summaries::Summaries::default(),
+            lexicon: shelf.lock().ok()?.pop().unwrap_or_default(),
             caches: Caches::default(),
             notes: Notes::default(),
         })
     }
 
     fn in_setup(&self) -> bool {
-        matches!(self.world, Cow::Owned(_))
+        self.world.is_changing
     }
 
     fn file(&self) -> FileId {
@@ -208,19 +205,5 @@ impl<'a> Machine<'a> {
         let result = work(self);
         self.state.locals = locals;
         (result, std::mem::replace(&mut self.frame, caller).exits)
-    }
-
-    fn known(&mut self, path: Name) -> Rc<Known<'a>> {
-        let (specs, family) = (self.program.specs, self.family());
-        self.caches.known.entry((family, path)).or_insert_with(|| Rc::new(specs.known(family, &path))).clone()
-    }
-
-    fn is_a(&self, path: Name, types: &[Name]) -> bool {
-        types.iter().any(|ty| self.program.specs.is_a(self.family(), &path, ty))
-    }
-
-    fn suggests(&mut self, word: Word, name: Name) -> bool {
-        let specs = self.program.specs;
-        *self.caches.words.entry((word, name)).or_insert_with(|| specs.suggests(word, &name))
     }
 }

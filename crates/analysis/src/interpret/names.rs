@@ -63,7 +63,7 @@ impl<'a> Machine<'a> {
     pub(super) fn stored(&mut self, id: ObjectId, key: Key, name: Name) -> Option<Value> {
         let is_volatile = self.is_shared(id) && self.program.survey.reassigned.contains(&name);
         if is_volatile {
-            self.notes.reads.insert((id, Some(key)));
+            self.notes.reads.push((id, Some(key)));
         }
         let value = self.object(id).get(key)?.clone();
         Some(if is_volatile && value.shapes().iter().any(Shape::is_constant) {

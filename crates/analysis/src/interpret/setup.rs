@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::Invocation;
 use super::routing::Effect;
-use super::tasks::{Outcome, Task, TaskResult};
+use super::tasks::{Done, Outcome, Task, TaskResult};
 use super::{Frame, Machine, distinct};
 use crate::link::{Program, Target, folders_up, python_initialiser};
 use crate::spec::Family;
@@ -27,6 +27,27 @@ pub struct World {
     /// Calls that wait on a channel, which only requests fill.
     pub(super) background: Vec<Task>,
     depth: u32,
+}
+
+/// A machine's hold on the world.
+pub struct Shared {
+    pub world: std::sync::Arc<World>,
+    /// Only during set-up, when no other machine has it.
+    pub is_changing: bool,
+}
+
+impl Shared {
+    pub(super) fn to_mut(&mut self) -> &mut World {
+        std::sync::Arc::make_mut(&mut self.world)
+    }
+}
+
+impl std::ops::Deref for Shared {
+    type Target = World;
+
+    fn deref(&self) -> &World {
+        &self.world
+    }
 }
 
 /// Imports nest no deeper than this before the rest wait for their own turn.
@@ -80,7 +101,7 @@ pub struct Setup {
 }
 
 impl<'a> Machine<'a> {
-    pub fn set_up(mut self) -> Setup {
+    pub fn set_up(mut self, shelf: &super::Shelf<'a>) -> Setup {
         let program = self.program;
         let mut declared = Vec::new();
         for (file, module) in program.project.code() {
@@ -117,7 +138,12 @@ impl<'a> Machine<'a> {
         let mut world = std::mem::take(self.world.to_mut());
         world.reserve(size);
         world.effects = effects;
-        Setup { world, outcome: self.into_outcome(results), endpoints, functions }
+        Setup {
+            world,
+            outcome: self.into_outcome(vec![Done { results, ..Done::default() }], shelf),
+            endpoints,
+            functions,
+        }
     }
 
     fn functions(&mut self, classes: &[(ClassRef, ObjectId)]) -> Vec<Task> {
@@ -175,6 +201,9 @@ impl<'a> Machine<'a> {
                 for stmt in &code.body {
                     // A script that exits still defines what follows, for those who import it.
                     let _left = machine.statement(stmt);
+                    if std::env::var_os("STATS").is_some() {
+                        eprintln!("STEP {} mod {}", machine.steps, program.snapshot()[file].path);
+                    } // TEMP
                     machine.steps = 0;
                 }
             });
@@ -189,6 +218,9 @@ impl<'a> Machine<'a> {
         let (facts, following) = (std::mem::take(&mut self.state.facts), std::mem::take(&mut self.caches.following));
         let is_watched = std::mem::take(&mut self.frame.is_watched);
         work(self);
+        if std::env::var_os("STATS").is_some() {
+            eprintln!("STEP {} unit {:?}", self.steps, self.program.snapshot()[self.file()].path);
+        } // TEMP
         (self.stack, self.steps, self.state.facts) = (stack, steps, facts);
         (self.caches.following, self.frame.is_watched) = (following, is_watched);
         self.world.to_mut().depth -= 1;

@@ -15,7 +15,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::calls::Invocation;
 use super::heap::{Paths, State};
 use super::{Event, Flow, Left, Machine, distinct};
-use crate::value::{Bound, Closure, Facts, FuncRef, Kind, Label, LabelKind, Object, ObjectId, Shape, Trail, Value};
+use crate::value::{
+    Bound, Closure, Facts, FuncRef, Key, Kind, Label, LabelKind, Object, ObjectId, Shape, Trail, Value,
+};
 
 /// A function that has never cost more steps than this is cheaper to run than to look up.
 const CHEAP: u32 = 150;
@@ -59,6 +61,7 @@ struct Summary {
     returned: Option<Ending>,
     thrown: Option<Ending>,
     events: Vec<Event>,
+    reads: Vec<(ObjectId, Option<Key>)>,
     refusals: u32,
 }
 
@@ -109,6 +112,14 @@ impl<'a> Machine<'a> {
         let result = self.execute(closure, call);
         let cost = self.steps.saturating_sub(steps);
         if cost >= CHEAP {
+            if std::env::var_os("STATS").is_some() {
+                eprintln!(
+                    "CALL {} {} {}",
+                    cost,
+                    self.program.qualified_name(closure.function),
+                    self.routing.request.is_some()
+                );
+            } // TEMP
             let is_reusable = self.in_setup() && unrepeatable == self.summaries.unrepeatable;
             let record = self.summaries.records.entry(closure.function).or_default();
             *record = Record {
@@ -241,6 +252,7 @@ impl<'a> Machine<'a> {
     fn summarise(&mut self, closure: Closure, call: &Invocation<'a>, view: View, has_own_allowance: bool) -> Flow {
         let (before, declined) = (self.state.heap.clone(), self.effort.declined);
         let (events, refusals, unrepeatable) = (self.events.len(), self.routing.refusals, self.summaries.unrepeatable);
+        let reads = self.notes.reads.len();
         let earlier = std::mem::take(&mut self.frame.exits.thrown);
         let result = self.measured(closure, call);
         let thrown = std::mem::replace(&mut self.frame.exits.thrown, earlier);
@@ -256,8 +268,15 @@ impl<'a> Machine<'a> {
                 ending
             };
             let (thrown, refusals) = (thrown.0.as_ref().map(ending_of), self.routing.refusals - refusals);
-            let summary =
-                Summary { objects: view.objects, trails: view.trails, returned, thrown, events: own_events, refusals };
+            let summary = Summary {
+                objects: view.objects,
+                trails: view.trails,
+                returned,
+                thrown,
+                events: own_events,
+                reads: self.reads_since(reads),
+                refusals,
+            };
             self.summaries.known.insert((closure.function, view.key), Rc::new(summary));
         }
         self.rethrow(thrown);
@@ -286,6 +305,7 @@ impl<'a> Machine<'a> {
     fn replay(&mut self, summary: &Summary, view: &View) -> Flow {
         self.steps += 10 + summary.events.len() as u32 / 4;
         self.routing.refusals += summary.refusals;
+        self.notes.reads.extend(&summary.reads);
         let mut trails: FxHashMap<*const Trail, Arc<Trail>> =
             summary.trails.iter().map(Arc::as_ptr).zip(view.trails.iter().cloned()).collect();
         let mut retrace = |label: &mut Label| label.trail = rebased(&label.trail, &mut trails);

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::calls::Invocation;
 use super::heap::State;
 use super::routing::Endpoint;
-use super::{Event, Machine, World, distinct};
+use super::{Event, Machine, Shelf, World, distinct};
 use crate::Observation;
 use crate::value::{Closure, Facts, FuncRef, Key, LabelKind, ObjectId, Shape, Value};
 
@@ -42,6 +42,7 @@ pub struct TaskResult {
     pub events: Vec<Event>,
 }
 
+#[derive(Clone)]
 pub struct RouteRun {
     pub endpoint: Arc<Endpoint>,
     /// What holds when the handler starts.
@@ -57,19 +58,27 @@ pub struct SharedWrite {
     value: Value,
 }
 
+/// What one machine found.
 #[derive(Default)]
 pub struct Outcome {
-    pub results: Vec<TaskResult>,
+    /// One for each task, in order.
+    pub done: Vec<Done>,
     pub reached: FxHashSet<FuncRef>,
-    pub writes: Vec<SharedWrite>,
-    reads: FxHashSet<(ObjectId, Option<Key>)>,
     pub uses: FxHashSet<Use>,
     pub observations: Vec<Observation>,
 }
 
-impl Outcome {
+#[derive(Default)]
+pub struct Done {
+    /// The task's own, and those of the routes and closures that it made.
+    pub results: Vec<TaskResult>,
+    pub writes: Vec<SharedWrite>,
+    pub(super) reads: Vec<(ObjectId, Option<Key>)>,
+}
+
+impl Done {
     pub fn has_read(&self, write: &SharedWrite) -> bool {
-        self.reads.contains(&(write.object, write.key))
+        self.reads.binary_search(&(write.object, write.key)).is_ok()
     }
 }
 
@@ -89,26 +98,42 @@ impl World {
     }
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
     /// `reached` holds the functions that earlier rounds have run.
-    pub fn run_tasks(mut self, tasks: &[Task], reached: &FxHashSet<FuncRef>) -> Outcome {
-        let (mut results, mut writes) = (Vec::new(), Vec::new());
+    pub fn run_tasks(mut self, tasks: &[Task], reached: &FxHashSet<FuncRef>, shelf: &Shelf<'a>) -> Outcome {
+        let mut all: Vec<Done> = Vec::new();
         for task in tasks {
-            if matches!(task, Task::Function(..)) && self.notes.reached.contains(&task.function()) {
-                continue;
+            let mut done = Done::default();
+            if let Some(repeated) = all.last().and_then(|last| repeat(task, last)) {
+                done = repeated;
+            } else if !matches!(task, Task::Function(..)) || !self.notes.reached.contains(&task.function()) {
+                self.state = State::default();
+                self.notes.classes.clear();
+                self.routing.effects.clear();
+                self.run_task(task, reached, &mut done.results);
+                self.collect_writes(&mut done.writes);
+                done.reads = self.reads_since(0);
+                self.notes.reads.clear();
             }
-            self.state = State::default();
-            self.notes.classes.clear();
-            self.routing.effects.clear();
-            self.run_task(task, reached, &mut results);
-            self.collect_writes(&mut writes);
+            all.push(done);
         }
-        Outcome { writes, ..self.into_outcome(results) }
+        self.into_outcome(all, shelf)
     }
 
-    pub(super) fn into_outcome(self, results: Vec<TaskResult>) -> Outcome {
-        let super::Notes { reached, reads, uses, observations, .. } = self.notes;
-        Outcome { results, reached, writes: Vec::new(), reads, uses, observations }
+    /// Sorted, with no repeats.
+    pub(super) fn reads_since(&self, first: usize) -> Vec<(ObjectId, Option<Key>)> {
+        let mut reads: Vec<_> =
+            self.notes.reads[first..].iter().copied().collect::<FxHashSet<_>>().into_iter().collect();
+        reads.sort_unstable();
+        reads
+    }
+
+    pub(super) fn into_outcome(self, done: Vec<Done>, shelf: &Shelf<'a>) -> Outcome {
+        if let Ok(mut shelf) = shelf.lock() {
+            shelf.push(self.lexicon);
+        }
+        let super::Notes { reached, uses, observations, .. } = self.notes;
+        Outcome { done, reached, uses, observations }
     }
 
     pub(super) fn is_over_budget(&self) -> bool {
@@ -141,6 +166,15 @@ impl Machine<'_> {
                 None
             }
         });
+        if std::env::var_os("STATS").is_some() {
+            eprintln!(
+                "STEP {} {} {}:{}",
+                self.steps,
+                route.is_some(),
+                self.program.snapshot()[function.file].path,
+                self.program.symbol(function)
+            );
+        } // TEMP
         let events = distinct(std::mem::take(&mut self.events));
         if route.is_some() || !events.is_empty() {
             results.push(TaskResult { route, events });
@@ -193,4 +227,14 @@ impl Machine<'_> {
             }
         }
     }
+}
+
+/// The last task's result, for a route that differs from it only in its method.
+fn repeat(task: &Task, last: &Done) -> Option<Done> {
+    let (Task::Endpoint(endpoint), Some(TaskResult { route: Some(run), events })) = (task, last.results.first()) else {
+        return None;
+    };
+    let route = endpoint.runs_like(&run.endpoint).then(|| RouteRun { endpoint: endpoint.clone(), ..run.clone() })?;
+    let results = vec![TaskResult { route: Some(route), events: events.clone() }];
+    Some(Done { results, writes: Vec::new(), reads: last.reads.clone() })
 }

@@ -99,8 +99,9 @@ impl Trail {
 
 /// No reader follows a longer trace; past it, each step replaces the last.
 const MAX_TRAIL: u16 = 100;
-/// Past this many, a label is dropped if one as dangerous is already there.
-const MAX_LABELS: usize = 10;
+/// Past this many of a kind, a label is dropped if one as dangerous is already there.
+const MAX_INPUT_LABELS: usize = 8;
+const MAX_OTHER_LABELS: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct Label {
@@ -184,11 +185,21 @@ impl Label {
     }
 }
 
+/// Whether `add_label` would change the list.
+pub fn adds_to(labels: &[Label], label: &Label) -> bool {
+    if let Some(known) = labels.iter().find(|known| *known == label) {
+        return label.assumptions < known.assumptions;
+    }
+    let limit = if label.kind == LabelKind::Input { MAX_INPUT_LABELS } else { MAX_OTHER_LABELS };
+    let same_kind = || labels.iter().filter(|known| known.kind == label.kind);
+    same_kind().count() < limit || !same_kind().any(|known| known.is_as_dangerous_as(label))
+}
+
 pub fn add_label(labels: &mut Vec<Label>, label: Label) {
-    match labels.iter().position(|known| *known == label) {
-        Some(at) if label.assumptions < labels[at].assumptions => labels[at] = label,
-        Some(_) => {}
-        None if labels.len() >= MAX_LABELS && labels.iter().any(|known| known.is_as_dangerous_as(&label)) => {}
-        None => labels.push(label),
+    if adds_to(labels, &label) {
+        match labels.iter().position(|known| *known == label) {
+            Some(at) => labels[at] = label,
+            None => labels.push(label),
+        }
     }
 }

@@ -12,17 +12,30 @@ pub use facts::*;
 pub use label::*;
 pub use object::*;
 pub use shape::*;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 pub use text::*;
 
 /// The default knows nothing and carries nothing.
-#[derive(Clone, Debug, Default)]
-pub struct Value(Option<Arc<Parts>>);
+#[derive(Clone, Debug)]
+pub struct Value(Form);
+
+#[derive(Clone, Debug)]
+enum Form {
+    /// Most values are one shape and nothing else, and need no allocation.
+    Plain(Shape),
+    Full(Arc<Parts>),
+}
+
+impl Default for Value {
+    fn default() -> Self {
+        Self::UNKNOWN
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 struct Parts {
     /// Never empty.
-    shapes: SmallVec<[Shape; 1]>,
+    shapes: Shapes,
     labels: Vec<Label>,
     implies: Option<Arc<Implies>>,
 }
@@ -50,26 +63,29 @@ impl Implies {
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
-            (Some(a), Some(b)) => Arc::ptr_eq(a, b) || a == b,
-            (a, b) => a.is_none() && b.is_none(),
+            (Form::Full(a), Form::Full(b)) => Arc::ptr_eq(a, b) || a == b,
+            (Form::Plain(a), Form::Plain(b)) => a == b,
+            (Form::Plain(_), Form::Full(full)) | (Form::Full(full), Form::Plain(_)) => {
+                full.labels.is_empty() && full.implies.is_none() && self.shapes() == other.shapes()
+            }
         }
     }
 }
 
 impl From<Shape> for Value {
     fn from(shape: Shape) -> Self {
-        Self::new(shape, Vec::new())
+        Self(Form::Plain(shape))
     }
 }
 
 impl Value {
-    pub const UNKNOWN: Value = Value(None);
+    pub const UNKNOWN: Value = Value(Form::Plain(Shape::Unknown));
 
     pub fn new(shape: Shape, labels: Vec<Label>) -> Self {
-        if matches!(shape, Shape::Unknown) && labels.is_empty() {
-            return Self::UNKNOWN;
+        if labels.is_empty() {
+            return shape.into();
         }
-        Self(Some(Arc::new(Parts { shapes: smallvec![shape], labels, implies: None })))
+        Self(Form::Full(Arc::new(Parts { shapes: smallvec![shape], labels, implies: None })))
     }
 
     pub fn text(text: &str) -> Self {
@@ -82,12 +98,15 @@ impl Value {
     }
 
     pub fn shapes(&self) -> &[Shape] {
-        self.0.as_ref().map_or(&[Shape::Unknown], |parts| &parts.shapes)
+        match &self.0 {
+            Form::Plain(shape) => std::slice::from_ref(shape),
+            Form::Full(parts) => &parts.shapes,
+        }
     }
 
     /// Its own labels, not those of what it holds.
     pub fn labels(&self) -> &[Label] {
-        self.0.as_ref().map_or(&[], |parts| &parts.labels)
+        if let Form::Full(parts) = &self.0 { &parts.labels } else { &[] }
     }
 
     pub fn has(&self, kind: LabelKind) -> bool {
@@ -95,7 +114,11 @@ impl Value {
     }
 
     pub fn implies(&self) -> Implies {
-        self.0.as_ref().and_then(|parts| parts.implies.as_deref()).cloned().unwrap_or_default()
+        self.own_implies().cloned().unwrap_or_default()
+    }
+
+    fn own_implies(&self) -> Option<&Implies> {
+        if let Form::Full(parts) = &self.0 { parts.implies.as_deref() } else { None }
     }
 
     pub fn single(&self) -> Option<&Shape> {
@@ -150,16 +173,23 @@ impl Value {
 
     /// With no shapes given, it keeps its own.
     pub fn with_shapes(mut self, shapes: impl IntoIterator<Item = Shape>) -> Self {
-        let mut merged = SmallVec::new();
+        let mut merged = Shapes::new();
         shapes.into_iter().for_each(|shape| add_shape(&mut merged, shape, Merge::Join));
-        if !merged.is_empty() && merged[..] != *self.shapes() {
-            self.parts().shapes = merged;
-        }
+        self.set_shapes(merged);
         self
     }
 
+    fn set_shapes(&mut self, mut shapes: Shapes) {
+        match (&mut self.0, &mut shapes[..]) {
+            (_, []) => {}
+            (Form::Plain(own), [only]) => std::mem::swap(own, only),
+            (Form::Full(own), same) if own.shapes[..] == *same => {}
+            _ => self.parts().shapes = shapes,
+        }
+    }
+
     pub fn with_implies(mut self, implies: Implies) -> Self {
-        if implies != self.implies() {
+        if implies != *self.own_implies().unwrap_or(&Implies::default()) {
             self.parts().implies = (implies != Implies::default()).then(|| Arc::new(implies));
         }
         self
@@ -186,25 +216,34 @@ impl Value {
         if self == *other {
             return self;
         }
+        let implies =
+            (self.own_implies().is_some() || other.own_implies().is_some()).then(|| self.common_implies(other));
+        if other.shapes().iter().any(|shape| !covers(self.shapes(), shape)) {
+            let mut shapes = Shapes::from(self.shapes());
+            other.shapes().iter().for_each(|shape| add_shape(&mut shapes, shape.clone(), how));
+            self.set_shapes(shapes);
+        }
+        for label in other.labels() {
+            if adds_to(self.labels(), label) {
+                add_label(&mut self.parts().labels, label.clone());
+            }
+        }
+        implies.into_iter().fold(self, Self::with_implies)
+    }
+
+    /// What an outcome proves whichever of the two values gave it.
+    fn common_implies(&self, other: &Value) -> Implies {
         let (mine, theirs) = (self.implies(), other.implies());
         let side = |outcome: bool, a: &Facts, b: &Facts| match (self.may_be(outcome), other.may_be(outcome)) {
             (true, true) => a.common(b),
             (true, false) => a.clone(),
             (false, _) => b.clone(),
         };
-        let implies = Implies {
+        Implies {
             if_true: side(true, &mine.if_true, &theirs.if_true),
             if_false: side(false, &mine.if_false, &theirs.if_false),
-            leans: [true, false].into_iter().find(|&outcome| {
-                (mine.leans.is_some() || theirs.leans.is_some()) && !self.may_be(!outcome) && !other.may_be(!outcome)
-            }),
-        };
-        for shape in other.shapes() {
-            if !self.shapes().contains(shape) {
-                add_shape(&mut self.parts().shapes, shape.clone(), how);
-            }
+            leans: mine.leans.or(theirs.leans).filter(|&outcome| !self.may_be(!outcome) && !other.may_be(!outcome)),
         }
-        self.plus_labels(other.labels().iter().cloned()).with_implies(implies)
     }
 
     /// The join of some values; nothing if there are none.
@@ -213,11 +252,16 @@ impl Value {
     }
 
     fn may_be(&self, outcome: bool) -> bool {
-        self.implies().leans != Some(!outcome) && self.shapes().iter().any(|shape| shape.truth() != Some(!outcome))
+        self.own_implies().is_none_or(|implies| implies.leans != Some(!outcome))
+            && self.shapes().iter().any(|shape| shape.truth() != Some(!outcome))
     }
 
     fn parts(&mut self) -> &mut Parts {
-        let unknown = || Arc::new(Parts { shapes: smallvec![Shape::Unknown], labels: Vec::new(), implies: None });
-        Arc::make_mut(self.0.get_or_insert_with(unknown))
+        if let Form::Plain(shape) = &mut self.0 {
+            let shapes = smallvec![std::mem::replace(shape, Shape::Unknown)];
+            self.0 = Form::Full(Arc::new(Parts { shapes, labels: Vec::new(), implies: None }));
+        }
+        let Form::Full(parts) = &mut self.0 else { unreachable!("it has just been made full") };
+        Arc::make_mut(parts)
     }
 }

@@ -99,8 +99,7 @@ impl Shape {
             Self::Bool(value) => Some(*value),
             Self::Int(value) => Some(*value != 0),
             Self::Text(text) => text.truth(),
-            Self::Unknown | Self::Scalar | Self::Instance(_) | Self::Library(_) => None,
-            _ => Some(true),
+            other => (!other.is_vague()).then_some(true),
         }
     }
 
@@ -111,14 +110,30 @@ impl Shape {
         }
     }
 
+    fn is_vague(&self) -> bool {
+        matches!(self, Self::Unknown | Self::Scalar | Self::Instance(_) | Self::Library(_))
+    }
+
     fn is_number(&self) -> bool {
         matches!(self, Self::Int(_) | Self::Scalar)
     }
 }
 
-pub(super) fn add_shape(shapes: &mut SmallVec<[Shape; 1]>, shape: Shape, how: Merge) {
-    if shapes.contains(&shape) {
+pub(super) type Shapes = SmallVec<[Shape; 2]>;
+
+/// Whether adding a shape would change nothing. What is vague may be null already.
+pub(super) fn covers(shapes: &[Shape], shape: &Shape) -> bool {
+    let is_full = || shapes.len() >= MAX_SHAPES && shapes.contains(&Shape::Unknown) && !matches!(shape, Shape::Text(_));
+    *shape == Shape::Null && shapes.iter().any(Shape::is_vague) || is_full() || shapes.contains(shape)
+}
+
+pub(super) fn add_shape(shapes: &mut Shapes, shape: Shape, how: Merge) {
+    if shapes.is_empty() {
+        return shapes.push(shape);
+    } else if covers(shapes, &shape) {
         return;
+    } else if shape.is_vague() {
+        shapes.retain(|known| *known != Shape::Null);
     }
     let limit = if how == Merge::Widen { 1 } else { MAX_CONSTANTS };
     let is_text = |shape: &Shape| matches!(shape, Shape::Text(_));

@@ -39,8 +39,17 @@ pub struct Endpoint {
     links: Vec<Link>,
 }
 
+impl Endpoint {
+    /// Whether serving one does all that serving the other does.
+    pub fn runs_like(&self, other: &Endpoint) -> bool {
+        (self.function, self.class, self.protocol, &self.path)
+            == (other.function, other.class, other.protocol, &other.path)
+            && (&self.handler, &self.links) == (&other.handler, &other.links)
+    }
+}
+
 /// One piece of middleware, or one guard.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Link {
     value: Value,
     site: Site,

@@ -87,6 +87,8 @@ pub struct Access {
     pub columns: Vec<Name>,
     /// It deals in whole records, as a model or `SELECT *` does.
     pub selects_all: bool,
+    /// The caller's identity chooses the rows.
+    pub is_callers: bool,
     pub facts: Facts,
 }
 

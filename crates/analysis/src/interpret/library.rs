@@ -340,7 +340,10 @@ impl<'a> Machine<'a> {
             for callback in
                 call.arguments().filter(|it| self.is_worth_calling(it, !given.labels().is_empty())).collect::<Vec<_>>()
             {
-                if callback.shapes().contains(&Shape::Next) {
+                // Middleware that specs name has said what it grants.
+                if callback.shapes().contains(&Shape::Next)
+                    && !self.known(path.trim_end_matches("().<call>").into()).is_named
+                {
                     self.grant(crate::value::Status::Unresolved, path, call.site);
                 }
                 let invocation = Invocation { rest: Some(given.clone()), ..Invocation::new([], call.site) };

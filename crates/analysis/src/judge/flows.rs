@@ -47,7 +47,7 @@ impl Judge<'_> {
                 _ => {
                     let write = writes.behind(self, label, *rule);
                     let most =
-                        if write.is_some() && label.assumptions == 0 { Confidence::Medium } else { Confidence::Low };
+                        if write.is_some() && label.assumptions <= 1 { Confidence::Medium } else { Confidence::Low };
                     Some(Arrival { write, confidence: confidence.min(most), ..arrival })
                 }
             };
@@ -122,11 +122,13 @@ impl Judge<'_> {
         }
     }
 
-    pub(super) fn checks(&self) -> Vec<Candidate> {
+    pub(super) fn checks(&self, visits: &[Visit]) -> Vec<Candidate> {
         let mut seen = FxHashSet::default();
         let candidate = |event: &Event| match *event {
             Event::Check { rule, site, message, confidence } => {
                 let message = if message.is_empty() { &rule.rule().risk } else { message.as_str() };
+                let is_lead = rule.rule().id == "csrf-disabled" && self.is_harmless_exemption(visits, site);
+                let confidence = if is_lead { Confidence::Low } else { confidence };
                 Some(self.candidate(rule, confidence, site, message.to_owned()))
             }
             Event::Literal { rule, literal, site } => {

@@ -2,6 +2,7 @@
 
 mod access;
 mod flows;
+mod repeats;
 mod routes;
 mod settings;
 mod stored;
@@ -29,26 +30,19 @@ pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> A
     let visits: Vec<_> = results.par_iter().filter_map(|result| judge.visit(result)).collect();
     let tables = access::Tables::new(&judge);
     let (flows, of_access) = rayon::join(|| judge.flows(&visits, &tables), || judge.access(&visits, &tables));
-    let mut candidates = [flows, of_access, judge.checks(), judge.settings(), judge.absences()].concat();
-    drop_implied(&mut candidates);
+    let mut candidates = [flows, of_access, judge.checks(&visits), judge.settings(), judge.absences()].concat();
     candidates.sort_by(|a, b| (&a.location, &a.rule, b.confidence).cmp(&(&b.location, &b.rule, a.confidence)));
     candidates.dedup_by(|later, kept| {
         (&later.location.file, later.location.line, &later.rule)
             == (&kept.location.file, kept.location.line, &kept.rule)
             && later.confidence <= kept.confidence
     });
+    repeats::merge(&mut candidates);
     let literal = |event: &Event| if let Event::Literal { literal, .. } = event { Some(*literal) } else { None };
     let mut secrets: Vec<Site> = judge.events().filter_map(|(_, event)| literal(event)).collect();
     secrets.sort_unstable();
     secrets.dedup();
     Analysis { candidates, routes: judge.routes(&visits), gaps: judge.gaps(), secrets, ..Analysis::default() }
-}
-
-/// One flaw, one finding: a weak hash that is used on a password is reported as that.
-fn drop_implied(candidates: &mut Vec<Candidate>) {
-    let function = |it: &Candidate| (it.location.file.clone(), it.symbol.clone());
-    let hashing: Vec<_> = candidates.iter().filter(|it| it.rule == "weak-password-hash").map(function).collect();
-    candidates.retain(|it| it.rule != "weak-hash" || !hashing.contains(&function(it)));
 }
 
 impl<'a> Judge<'a> {

@@ -27,7 +27,12 @@ impl Judge<'_> {
         for guard in &visit.guards {
             let name = match guard.name.rsplit('.').next().unwrap_or_default() {
                 "" if visit.code.contains(guard.site) => "inline".to_owned(),
-                "" => self.program.symbol_at(guard.site).split('.').take(2).collect::<Vec<_>>().join("."),
+                "" => {
+                    // A decorator is known by its own name, not by that of the closure inside it.
+                    let symbol = self.program.symbol_at(guard.site);
+                    let parts = if symbol.starts_with(char::is_uppercase) { 2 } else { 1 };
+                    symbol.split('.').take(parts).collect::<Vec<_>>().join(".")
+                }
                 last => last.replace("()", ""),
             };
             let at = self.program.snapshot().locate(guard.site);

@@ -383,7 +383,7 @@ choices! {
     Word {
         Password, Secret, Token, Credential, Privilege, Identity, Key, Personal, Anonymous, Shell, Login, Open, Admin, Limit,
         Accounts, Caller, Check, Counterpart, Denial, Either, Filler, Forgery, Hiding, Journal, Logger, Measure, Owner,
-        Published, Rank, Refusal, UnknownAccount, Verification, WrongPassword }
+        Published, Rank, Refusal, Subject, UnknownAccount, Verification, WrongPassword }
     Outcome { True, False, Return }
     Carry { Derive, Whole, Same, Join, List, Type }
     CallbackResult { Value, Ignored, Receiver, List, Join }

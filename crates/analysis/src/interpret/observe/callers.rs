@@ -48,6 +48,12 @@ impl<'a> Machine<'a> {
         is_claim || label.kind == LabelKind::Identity
     }
 
+    /// A session also holds baskets and preferences, which anyone may have.
+    fn names_caller(&mut self, label: &Label, part: Name) -> bool {
+        label.origin != "session"
+            || [Word::Subject, Word::Privilege, Word::Anonymous].into_iter().any(|it| self.suggests(it, part))
+    }
+
     /// Testing a part of the caller's identity authenticates, and testing a privilege checks a role.
     fn identity_tested(&mut self, part: Name, site: Site) -> Facts {
         let status = if self.suggests(Word::Privilege, part) { Status::Role } else { Status::Authentication };
@@ -60,7 +66,7 @@ impl<'a> Machine<'a> {
 
     /// A labelled value is tested for truth.
     pub(in crate::interpret) fn observe_test(&mut self, label: &Label, implies: &mut Implies, site: Site) {
-        if self.acts_as_caller(label, site) {
+        if self.acts_as_caller(label, site) && self.names_caller(label, label.name) {
             let facts = self.identity_tested(label.name, site);
             let is_denial = self.suggests(Word::Anonymous, label.name);
             let side = if is_denial { &mut implies.if_false } else { &mut implies.if_true };
@@ -82,7 +88,9 @@ impl<'a> Machine<'a> {
         }
         if self.acts_as_caller(label, site) {
             self.tie(other.labels());
-            return (denial.is_none(), self.identity_tested(privilege.unwrap_or(label.name), site));
+            let part = privilege.or(constant.filter(|_| label.name.is_empty())).unwrap_or(label.name);
+            let is_guard = self.names_caller(label, part) || !other.labels().is_empty();
+            return (denial.is_none(), if is_guard { self.identity_tested(part, site) } else { Facts::default() });
         }
         let is_known_to_server = other.labels().iter().all(|it| it.kind != LabelKind::Input)
             || other.labels().iter().any(|it| it.traits.has(Trait::Protected) || it.kind == LabelKind::Stored);

@@ -70,7 +70,7 @@ impl<'a> Machine<'a> {
     fn new_access(&self, mode: AccessMode, table: Name, site: Site) -> Access {
         let (keys, values, columns, model) = Default::default();
         let (record, facts) = (DataId::of(site), self.state.facts.clone());
-        Access { site, mode, table, model, record, keys, values, columns, selects_all: false, facts }
+        Access { site, mode, table, model, record, keys, values, columns, selects_all: false, is_callers: false, facts }
     }
 
     /// The labels of each field, and under an empty name those of the rest. Adds the fields' names to `names`.
@@ -113,7 +113,7 @@ impl<'a> Machine<'a> {
     /// Records an access, and returns the labels of its result. A record that is looked up by the caller's identity,
     /// credential or password stands for the caller.
     fn record_access(&mut self, mut access: Access, earlier: Option<Label>) -> Vec<Label> {
-        let (site, mut is_callers) = (access.site, false);
+        let site = access.site;
         for (column, label) in &mut access.keys {
             let is_password =
                 self.is_password(label) || label.kind == LabelKind::Input && self.suggests(Word::Password, *column);
@@ -121,7 +121,7 @@ impl<'a> Machine<'a> {
                 self.password_checked(Some(label), site);
             }
             if self.acts_as_caller(label, site) || self.is_credential(label) || is_password {
-                (label.kind, is_callers) = (LabelKind::Identity, true);
+                label.kind = LabelKind::Identity;
             }
         }
         for (_, label) in &mut access.values {
@@ -135,9 +135,12 @@ impl<'a> Machine<'a> {
         let record = earlier.unwrap_or_else(|| Label::new(LabelKind::Stored, access.table, id, site));
         access.record = record.source().id;
         // A key that falls back on the caller when the request gives none is still the request's.
-        let is_overridden =
-            access.keys.iter().any(|(_, it)| it.kind == LabelKind::Input && self.suggests(Word::Caller, it.name));
-        let identity = (is_callers && !is_overridden).then(|| identity_from(access.record, site));
+        let mut names_caller =
+            |it: &&(Name, Label)| it.1.kind == LabelKind::Input && self.suggests(Word::Caller, it.1.name);
+        let chosen = access.keys.iter().find(|it| names_caller(it)).map(|it| it.0);
+        let is_apart = |column: Name| chosen.is_none_or(|chosen| !column.is_empty() && column != chosen);
+        access.is_callers = access.keys.iter().any(|it| it.1.kind == LabelKind::Identity && is_apart(it.0));
+        let identity = access.is_callers.then(|| identity_from(access.record, site));
         self.events.push(Event::Access(Arc::new(access)));
         std::iter::once(record).chain(identity).collect()
     }

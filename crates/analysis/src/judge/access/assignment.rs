@@ -8,8 +8,7 @@ use crate::value::{LabelKind, Status, Trait};
 impl<'a> Service<'a> {
     pub(super) fn mass_assignment(&self, visit: &'a Visit<'a>) -> Option<Breach<'a>> {
         let rule = RuleId::named("mass-assignment");
-        let is_reported = visit.events.iter().any(|it| matches!(it, Event::Flow { rule: own, .. } if *own == rule));
-        if is_reported || visit.meets(Status::Role) {
+        if visit.reports("mass-assignment") || visit.meets(Status::Role) {
             return None;
         }
         let mut writes = visit.operations.iter().filter(|it| it.writes());

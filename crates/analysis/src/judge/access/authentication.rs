@@ -12,7 +12,7 @@ impl<'a> Service<'a> {
         }
         let guarded = || self.visits.iter().filter_map(|it| Some(it.guard(Status::Authentication)?.site));
         let has_accounts = guarded().next().is_some() || self.visits.iter().any(|it| self.is_login(it));
-        let by_data = visit.operations.iter().filter_map(|it| self.unguarded_operation(visit, it, has_accounts));
+        let by_data = visit.operations.iter().filter_map(|it| self.unguarded_operation(visit, it));
         let breach = by_data
             .min_by_key(|it| !it.is_sure)
             .filter(|it| it.is_sure || !self.is_administrative(visit))
@@ -25,12 +25,7 @@ impl<'a> Service<'a> {
         Some(Breach { is_sure: breach.is_sure && !self.may_be_guarded(visit), ..breach })
     }
 
-    fn unguarded_operation(
-        &self,
-        visit: &'a Visit<'a>,
-        operation: &Operation,
-        has_accounts: bool,
-    ) -> Option<Breach<'a>> {
+    fn unguarded_operation(&self, visit: &'a Visit<'a>, operation: &Operation) -> Option<Breach<'a>> {
         if operation.is_callers()
             || self.suggests(Word::Journal, &operation.table) && operation.mode() == AccessMode::Create
         {
@@ -39,6 +34,7 @@ impl<'a> Service<'a> {
         let siblings = self.siblings(visit, operation, |it| it.writes() || !operation.writes());
         let guards: Vec<_> = siblings.iter().filter_map(|it| Some(it.0.guard(Status::Authentication)?.site)).collect();
         let is_usual = !guards.is_empty() && 2 * guards.len() >= siblings.len();
+        let is_expected = is_usual || operation.writes() && self.guards_its_writes();
         let of_accounts = self.tables.holds_accounts(operation.table);
         let has_input = |it: &(_, crate::value::Label)| it.1.kind == LabelKind::Input;
         let is_sure = match operation.mode() {
@@ -48,10 +44,10 @@ impl<'a> Service<'a> {
             AccessMode::Read if is_usual && of_accounts => self.suggests(Word::Accounts, last_segment(visit)),
             AccessMode::Read if is_usual => false,
             AccessMode::Read => return None,
-            AccessMode::Create => has_accounts && !of_accounts && operation.values().any(has_input),
+            AccessMode::Create => is_expected && !of_accounts && operation.values().any(has_input),
             // Counters and caches change with no input.
-            AccessMode::Update => (has_accounts || of_accounts) && operation.values().any(has_input),
-            AccessMode::Delete => has_accounts || of_accounts,
+            AccessMode::Update => (is_expected || of_accounts) && operation.values().any(has_input),
+            AccessMode::Delete => is_expected || of_accounts || empties(operation),
         };
         let mut message = format!(
             "`{}` {} {}, and nothing establishes who is calling.",
@@ -68,6 +64,12 @@ impl<'a> Service<'a> {
                 .along(visit.name, operation.main().site)
                 .with_evidence(guards),
         )
+    }
+
+    /// Where hardly any write is guarded, anonymous writes may be what the service is for.
+    fn guards_its_writes(&self) -> bool {
+        let writers: Vec<_> = self.visits.iter().filter(|it| it.operations.iter().any(Operation::writes)).collect();
+        3 * writers.iter().filter(|it| it.has(Status::Authentication)).count() >= writers.len()
     }
 
     /// Whether private columns of the rows reach the response.
@@ -99,9 +101,7 @@ impl<'a> Service<'a> {
                 other.has(Status::Role) || other.has(Status::Authentication) && !other.is_tied(its)
             });
             let checks: Vec<_> = siblings.iter().filter_map(|it| Some(it.0.guard(Status::Role)?.site)).collect();
-            let is_total = operation.mode() == AccessMode::Delete
-                && operation.keys().next().is_none()
-                && !operation.main().selects_all;
+            let is_total = empties(operation) && !operation.main().selects_all;
             if 2 * checks.len() <= siblings.len() && !is_total {
                 return None;
             }
@@ -156,6 +156,11 @@ impl<'a> Service<'a> {
     fn is_administrative(&self, visit: &Visit) -> bool {
         visit.run.endpoint.path.split('/').any(|segment| self.suggests(Word::Admin, segment))
     }
+}
+
+/// Whether it deletes rows with nothing to choose them by.
+fn empties(operation: &Operation) -> bool {
+    operation.mode() == AccessMode::Delete && operation.keys().chain(operation.values()).next().is_none()
 }
 
 fn last_segment<'v>(visit: &'v Visit) -> &'v str {

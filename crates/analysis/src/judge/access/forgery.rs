@@ -1,11 +1,31 @@
 //! Request forgery: routes that change state on the strength of a cookie alone.
 
+use lurcher_base::Site;
 use rustc_hash::FxHashSet;
 
 use super::{Breach, Operation, Service, Visit};
 use crate::interpret::Event;
+use crate::judge::Judge;
 use crate::spec::Word;
 use crate::value::{LabelKind, Status};
+
+impl Judge<'_> {
+    /// Exempting a handler matters if it writes something for a signed-in caller. A webhook or a search is a lead.
+    pub(in crate::judge) fn is_harmless_exemption(&self, visits: &[Visit], site: Site) -> bool {
+        let mut exempted = visits.iter().filter(|it| it.code.contains(site)).peekable();
+        let is_for_caller = |it: &Operation| it.keys().chain(it.values()).any(|it| it.1.kind == LabelKind::Identity);
+        let is_forgeable = |visit: &Visit| {
+            let is_by_cookie =
+                !visit.inputs().any(|(origin, name)| origin == "header" && self.suggests(Word::Credential, &name));
+            is_by_cookie
+                && visit
+                    .operations
+                    .iter()
+                    .any(|it| it.writes() && (visit.has(Status::Authentication) || is_for_caller(it)))
+        };
+        exempted.peek().is_some() && !exempted.any(is_forgeable)
+    }
+}
 
 impl<'a> Service<'a> {
     /// The protection is missing from the service as a whole, so each file's gravest route stands for the rest.
@@ -45,7 +65,10 @@ impl<'a> Service<'a> {
         let needs_header =
             visit.inputs().any(|(origin, name)| origin == "header" && self.suggests(Word::Credential, &name));
         let method = visit.run.endpoint.method.as_str();
-        if needs_header || !matches!(method, "GET" | "POST" | "ANY") || self.is_open(visit) {
+        // A handler that also takes a POST does its writing then.
+        let is_form =
+            method == "GET" && self.visits.iter().any(|it| it.name == visit.name && it.run.endpoint.method != method);
+        if needs_header || is_form || !matches!(method, "GET" | "POST" | "ANY") || self.is_open(visit) {
             return None;
         }
         let mut writes = visit.operations.iter().filter(|it| it.writes() && !self.suggests(Word::Journal, &it.table));

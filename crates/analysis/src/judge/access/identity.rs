@@ -3,16 +3,15 @@
 use super::{Breach, Service, Visit};
 use crate::interpret::Event;
 use crate::judge::flows::describe;
-use crate::spec::{RuleId, Word};
+use crate::spec::Word;
 use crate::value::{Label, Status};
 
 impl<'a> Service<'a> {
     pub(super) fn believed_claims(&self) -> Vec<Breach<'a>> {
-        let unverified = RuleId::named("unverified-jwt");
         let mut breaches = Vec::new();
         for visit in &self.visits {
             // An unverified token is the flaw itself, and its claims only follow from it.
-            if visit.events.iter().any(|it| matches!(it, Event::Check { rule, .. } if *rule == unverified)) {
+            if visit.reports("unverified-jwt") {
                 continue;
             }
             for event in visit.events {

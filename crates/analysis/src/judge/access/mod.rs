@@ -96,7 +96,7 @@ impl<'a> Service<'a> {
 
     /// One candidate for each place, with a trace for each route that reaches it.
     fn report(&self, rule: RuleId, mut breaches: Vec<Breach>) -> Vec<Candidate> {
-        breaches.sort_by_key(|it| (it.site, !it.is_sure));
+        breaches.sort_by_key(|it| (it.site, !it.is_sure, it.visit.run.endpoint.method == "GET"));
         let places = || breaches.chunk_by(|a, b| a.site == b.site);
         let is_plausible = places().filter(|group| group[0].is_sure).count() <= MAX_BREACHES;
         let trace = |breach: &Breach| Trace {

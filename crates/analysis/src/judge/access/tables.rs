@@ -2,7 +2,8 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use lurcher_base::Name;
+use lurcher_base::{Name, Site, Span};
+use lurcher_ir::{CallStyle, Expr, ExprKind, Stmt};
 use regex::bytes::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -28,6 +29,21 @@ pub fn table_key(name: &str) -> Name {
     plain.strip_suffix("ies").map_or_else(|| plain.trim_end_matches('s').to_owned(), |stem| format!("{stem}y")).into()
 }
 
+/// A model's declared fields, and those that its body makes by a call, as in `email = Column(Text)`.
+fn fields(judge: &Judge, model: ClassRef) -> Vec<(Name, Span)> {
+    let (module, class) = (judge.program.module(model.file), judge.program.class(model));
+    let made = class.static_init.iter().flat_map(|&id| &module[id].body).filter_map(|stmt| {
+        let Stmt::Eval(Expr { kind: ExprKind::Assign(pair), .. }) = stmt else { return None };
+        match (&pair[0].kind, &pair[1].kind) {
+            (ExprKind::Field(_, name), ExprKind::Call(call)) if call.style != CallStyle::Decorator => {
+                Some((*name, pair[0].span))
+            }
+            _ => None,
+        }
+    });
+    class.fields.iter().map(|field| (field.name, field.span)).chain(made).collect()
+}
+
 impl<'a> Tables<'a> {
     pub fn new(judge: &'a Judge<'a>) -> Self {
         let (mut used, mut models) = (Columns::default(), FxHashMap::default());
@@ -39,7 +55,7 @@ impl<'a> Tables<'a> {
             columns
                 .extend(access.keys.iter().chain(&access.values).map(|it| it.0).chain(access.columns.iter().copied()));
             if let Some(model) = access.model.filter(|_| !models.contains_key(&table)) {
-                columns.extend(judge.program.class(model).fields.iter().map(|field| field.name));
+                columns.extend(fields(judge, model).into_iter().map(|field| field.0));
                 models.insert(table, model);
             }
         }
@@ -48,6 +64,13 @@ impl<'a> Tables<'a> {
 
     pub fn model(&self, table: Name) -> Option<ClassRef> {
         self.models.get(&table).copied()
+    }
+
+    /// Where a table's model declares a column that suggests a word.
+    pub fn declaration(&self, table: Name, word: Word) -> Option<Site> {
+        let model = self.model(table)?;
+        let (_, span) = fields(self.judge, model).into_iter().find(|field| self.judge.suggests(word, &field.0))?;
+        Some(Site { file: model.file, span })
     }
 
     /// The first column, by name, that suggests a word.

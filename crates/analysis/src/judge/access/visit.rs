@@ -65,11 +65,14 @@ impl<'a> Judge<'a> {
 
     fn guards(&self, visit: &Visit) -> Vec<RouteGuard> {
         let first_own = visit.events.len() - visit.own_events.len();
-        let mut guards = Vec::new();
+        let mut guards = Vec::<RouteGuard>::new();
+        // A login's tests of the password and the session are its work, and keep nobody out.
+        let is_login = visit.password_checks().next().is_some_and(|it| !it.facts.has(Status::Authentication));
         for (index, event) in visit.events.iter().enumerate() {
-            if let Event::Guard { status, name, site } = *event
-                && (visit.run.facts.has(status) || index >= first_own && self.is_enforced(visit, status, site))
-            {
+            let Event::Guard { status, name, site } = *event else { continue };
+            let is_inline = index >= first_own && !(is_login && status <= Status::Role);
+            let is_repeat = guards.iter().any(|it| it.status == status && (name.is_empty() || it.site == site));
+            if !is_repeat && (visit.run.facts.has(status) || is_inline && self.is_enforced(visit, status, site)) {
                 guards.push(RouteGuard { status, name, site });
             }
         }
@@ -127,6 +130,13 @@ impl<'a> Visit<'a> {
     /// Whether such a check is made anywhere on the way, whatever comes of it.
     pub fn meets(&self, wanted: Status) -> bool {
         self.events.iter().any(|event| matches!(event, Event::Guard { status, .. } if *status == wanted))
+    }
+
+    /// Whether a spec's sink or check for a rule is met on the way.
+    pub(super) fn reports(&self, id: &str) -> bool {
+        self.events
+            .iter()
+            .any(|it| matches!(it, Event::Check { rule, .. } | Event::Flow { rule, .. } if rule.rule().id == id))
     }
 
     /// The origin and name of each part of the request that is read.
@@ -193,11 +203,8 @@ impl<'a> Operation<'a> {
         self.accesses.iter().flat_map(|access| &access.values)
     }
 
-    /// Whether the caller's identity chooses the rows, in a column that input cannot fill instead.
     pub fn is_callers(&self) -> bool {
-        let is_input_in = |column: Name| self.keys().any(|it| it.0 == column && it.1.kind == LabelKind::Input);
-        self.keys()
-            .any(|(column, label)| label.kind == LabelKind::Identity && (column.is_empty() || !is_input_in(*column)))
+        self.accesses.iter().any(|access| access.is_callers)
     }
 
     pub fn subject(&self) -> String {

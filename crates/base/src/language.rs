@@ -55,7 +55,7 @@ impl Language {
             "ts" | "tsx" | "mts" | "cts" => Self::TypeScript,
             "go" => Self::Go,
             "html" | "htm" | "xhtml" | "jinja" | "jinja2" | "j2" | "njk" | "jsp" | "jspf" | "jspx" | "ejs" | "hbs"
-            | "handlebars" | "mustache" | "tmpl" | "tpl" | "gohtml" | "xml" => Self::Template,
+            | "handlebars" | "mustache" | "tmpl" | "tpl" | "gohtml" | "pug" | "jade" | "xml" => Self::Template,
             "rs" => Self::Rust,
             "php" => Self::Php,
             "rb" => Self::Ruby,

@@ -61,6 +61,8 @@ impl Failure {
             Self::Setup(format!("{said}; {remedy}"))
         } else if says(&["content_filter", "content_policy", "cyber_policy", "flagged"]) {
             Self::Refused(said)
+        } else if says(&UNPARSED_OUTPUT) {
+            Self::Malformed(said)
         } else if matches!(status, 401 | 403) || says(&["api_key_invalid"]) {
             Self::Unauthorized(said)
         } else {
@@ -94,6 +96,9 @@ const CONTEXT_FULL: [&str; 7] = [
 
 /// What comes just before the context's size in an overflow message.
 const CONTEXT_SIZE: [&str; 4] = ["context length is ", "model length of ", " tokens > ", "tokens allowed ("];
+
+/// llama.cpp and Ollama answer 500 when the model garbles a tool call. The server is well, and the tokens are spent.
+const UNPARSED_OUTPUT: [&str; 3] = ["failed to parse input", "failed to parse tool call", "error parsing tool call"];
 
 const SETUP_FAULTS: [(&str, &str); 4] = [
     ("enable-auto-tool-choice", "start vLLM with --enable-auto-tool-choice and the model's --tool-call-parser"),

@@ -103,7 +103,8 @@ impl Http {
         };
         let usage = Some(self.wire.usage(&body)).filter(|usage| usage.total() > 0);
         let reply = reply.map(|reply| Reply { usage: usage.unwrap_or_default(), ..reply });
-        Ok(Exchange { reply, usage, accepted: status.is_success(), should_retry, retry_after })
+        let accepted = status.is_success() || matches!(reply, Err(Failure::Malformed(_)));
+        Ok(Exchange { reply, usage, accepted, should_retry, retry_after })
     }
 
     /// reqwest reads the system's certificates and the proxy variables. A redirect would carry the key elsewhere.

@@ -7,10 +7,7 @@ use lurcher_base::{Citation, Location, Step, StepKind};
 
 use crate::citation::squeeze;
 use crate::code::{Block, Code};
-use crate::evidence::Evidence;
-
-/// For these a check after the flagged line is still in time: a record is fetched, and then its owner compared.
-const CHECKED_AFTERWARDS: [u32; 6] = [306, 362, 639, 862, 863, 915];
+use crate::evidence::{Evidence, is_access};
 
 /// Far more than any prompt shows, so that a guard which the model found with its tools counts too.
 const RELATED_BYTES: usize = 100_000;
@@ -69,8 +66,8 @@ fn stops(code: &Code, evidence: &Evidence, related: &[Block], steps: &[Step], ci
     if cited_steps().any(only_carries) || is_bare_heading(&block, citation) {
         return false;
     }
-    let is_access = evidence.candidate.cwe.is_some_and(|cwe| CHECKED_AFTERWARDS.contains(&cwe));
-    let is_flow = !is_access && steps.iter().any(|step| step.kind == StepKind::Source);
+    // A check of access is in time after the flagged line too: a record is fetched, and then its owner compared.
+    let is_flow = !is_access(evidence.candidate) && steps.iter().any(|step| step.kind == StepKind::Source);
     let shares_a_word = |steps: &[&Step]| {
         let lines = steps.iter().filter_map(|it| Some(code.browser.file(&it.location.file)?.line(it.location.line)));
         lines.flat_map(words).any(|word| words(&citation.quote).any(|quoted| quoted == word))

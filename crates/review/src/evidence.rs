@@ -2,16 +2,16 @@
 
 use std::fmt::Write;
 
-use lurcher_base::{Candidate, Location, Origin, Route, StepKind};
+use lurcher_base::{Candidate, Confidence, Guard, GuardKind, Location, Origin, Route, StepKind};
 use serde_json::{Value, json};
 
 use crate::code::{Block, Code, Listing, distinct};
 
-/// Bytes of code beyond a candidate's own functions: what they call, and their guards.
-const SUPPORT_BYTES: usize = 1_800;
+/// Bytes of code beyond a candidate's own functions: what they call or name.
+const SUPPORT_BYTES: usize = 1_200;
 
 /// A Hunt report has no trace, so more of its story lies in what its function calls.
-const SUPPORT_BYTES_WITHOUT_TRACE: usize = 2_600;
+const SUPPORT_BYTES_WITHOUT_TRACE: usize = 2_000;
 
 /// Enough routes to show how the code is reached.
 const MOST_ROUTES: usize = 3;
@@ -20,34 +20,50 @@ pub(crate) struct Evidence<'s, 'a> {
     code: &'s Code<'a>,
     pub candidate: &'s Candidate,
     routes: Vec<&'a Route>,
-    /// The functions that its traces pass through, the flagged one first.
+    /// The functions that its traces pass through, the flagged one first, then its routes' handlers and guards.
     pub own: Vec<Block<'a>>,
-    pub support: Vec<Block<'a>>,
+    /// What Analysis is shown whole. Most of a review's tokens go here, so it is only what can change the outcome.
+    shown: Vec<Block<'a>>,
 }
 
 impl<'s, 'a> Evidence<'s, 'a> {
     pub fn new(code: &'s Code<'a>, candidate: &'s Candidate) -> Self {
-        let mut own = distinct(places(candidate).flat_map(|place| code.around(&place.file, place.line)));
+        let steps = candidate.traces.iter().flat_map(|trace| &trace.steps).filter(|it| it.kind != StepKind::Evidence);
+        let places = std::iter::once(&candidate.location).chain(steps.map(|step| &step.location));
+        let path = distinct(places.flat_map(|place| code.around(&place.file, place.line)));
         let is_its_route = |route: &&Route| {
             let is_named =
                 candidate.traces.iter().any(|trace| trace.route.as_ref().is_some_and(|it| *it == route.label()));
-            is_named || own.iter().any(|block| block.holds(&route.file, route.line))
+            is_named || path.iter().any(|block| block.holds(&route.file, route.line))
         };
         let routes: Vec<_> = code.browser.routes().iter().filter(is_its_route).take(MOST_ROUTES).collect();
-        let guarded = |route: &'a Route| {
-            let guards = route.guards.iter().map(|guard| (&guard.file, guard.line));
-            [(&route.file, route.line)].into_iter().chain(guards).flat_map(|(file, line)| code.around(file, line))
+        let with_routes = |is_wanted: &dyn Fn(&Guard) -> bool| {
+            let guards = routes.iter().flat_map(|route| &route.guards).filter(|guard| is_wanted(guard));
+            let starts = routes.iter().map(|it| (&it.file, it.line)).chain(guards.map(|it| (&it.file, it.line)));
+            distinct(path.iter().cloned().chain(starts.flat_map(|(file, line)| code.around(file, line))))
         };
-        own = distinct(own.into_iter().chain(routes.iter().flat_map(|route| guarded(route))));
-        let room = if candidate.origin == Origin::Hunt { SUPPORT_BYTES_WITHOUT_TRACE } else { SUPPORT_BYTES };
-        Self { code, candidate, routes, support: code.reached_from(&own, 2, room), own }
+        let own = with_routes(&|_| true);
+        let shown = if is_secret(candidate) {
+            Vec::new()
+        } else if candidate.confidence == Confidence::High {
+            code.block_at(&candidate.location.file, candidate.location.line).into_iter().collect()
+        } else {
+            // Knowing who calls does not clean a value; middleware that the engine could not read may.
+            let is_hunts = candidate.origin == Origin::Hunt;
+            let mut shown =
+                with_routes(&|guard| is_hunts || is_access(candidate) || guard.kind == GuardKind::Unresolved);
+            let room = if is_hunts { SUPPORT_BYTES_WITHOUT_TRACE } else { SUPPORT_BYTES };
+            shown.extend(code.reached_from(&shown, 2, room));
+            shown
+        };
+        Self { code, candidate, routes, own, shown }
     }
 
     /// For the cache key. An engine's message is left out, since it may hold line numbers.
     pub fn subject(&self) -> Value {
         let candidate = self.candidate;
         let anchors: Vec<_> = places(candidate).map(|place| self.code.anchor(&place.file, place.line)).collect();
-        let digests: Vec<_> = self.own.iter().chain(&self.support).map(|block| &block.digest).collect();
+        let digests: Vec<_> = self.own.iter().chain(&self.shown).map(|block| &block.digest).collect();
         let routes: Vec<_> = self.routes.iter().map(|route| describe_route(route)).collect();
         let message = (candidate.origin != Origin::Engine).then_some(&candidate.message);
         let column = candidate.location.column;
@@ -87,13 +103,7 @@ impl<'s, 'a> Evidence<'s, 'a> {
         }
         let room = room.saturating_sub(text.len());
         let mut listing = self.key_lines(room);
-        // Whether a secret is real shows in its own line and its neighbours.
-        if is_secret(self.candidate) {
-            return format!("{text}{listing}");
-        }
-        let left_out =
-            self.own.iter().chain(&self.support).filter(|it| !listing.add_within(std::slice::from_ref(it), room));
-        let left_out = left_out.count();
+        let left_out = self.shown.iter().filter(|it| !listing.add_within(std::slice::from_ref(it), room)).count();
         let note = if left_out > 0 { "\nSome related code does not fit here; read what you need.\n" } else { "" };
         format!("{text}{listing}{note}")
     }
@@ -117,6 +127,11 @@ impl<'s, 'a> Evidence<'s, 'a> {
         }
         listing
     }
+}
+
+/// Whether it is about who may act, or when, and not about what a value holds.
+pub(crate) fn is_access(candidate: &Candidate) -> bool {
+    candidate.cwe.is_some_and(|cwe| [306, 362, 639, 862, 863, 915].contains(&cwe))
 }
 
 pub(crate) fn is_secret(candidate: &Candidate) -> bool {

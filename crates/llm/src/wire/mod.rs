@@ -9,7 +9,7 @@ mod openai_responses;
 use serde_json::{Map, Value, json};
 
 use crate::failure::shorten;
-use crate::{Api, Failure, Model, Provider, Reply, Request, Schema, ToolCall, Usage};
+use crate::{Api, Failure, Message, Model, Provider, Reply, Request, Schema, ToolCall, ToolResult, Usage};
 
 pub(crate) trait Wire: Sync {
     /// The endpoint's path, given that of the base URL.
@@ -78,6 +78,18 @@ fn set_sampling(target: &mut Value, model: &Model, top_p_name: &str) {
             target[name] = value.into();
         }
     }
+}
+
+fn chat_messages(request: &Request, result: impl Fn(&ToolResult) -> Value) -> Vec<Value> {
+    let mut messages = vec![json!({ "role": "system", "content": request.system })];
+    for message in &request.messages {
+        match message {
+            Message::User(text) => messages.push(json!({ "role": "user", "content": text })),
+            Message::Assistant(reply) => messages.push(reply.turn.clone()),
+            Message::Results(results) => messages.extend(results.iter().map(&result)),
+        }
+    }
+    messages
 }
 
 fn set_tools(body: &mut Value, request: &Request, describe: impl Fn(&Schema) -> Value) {

@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Wire, count, function, list, set_sampling, set_tools, text, tool_call, unexpected, versioned};
-use crate::{Failure, Message, Model, Reply, Request, Thinking, Usage};
+use super::{
+    Wire, chat_messages, count, function, list, set_sampling, set_tools, text, tool_call, unexpected, versioned,
+};
+use crate::{Failure, Model, Reply, Request, Thinking, Usage};
 
 pub(super) struct Ollama;
 
@@ -13,16 +15,10 @@ impl Wire for Ollama {
     }
 
     fn body(&self, model: &Model, request: &Request, max_output: u64) -> Value {
-        let mut messages = vec![json!({ "role": "system", "content": request.system })];
-        for message in &request.messages {
-            match message {
-                Message::User(text) => messages.push(json!({ "role": "user", "content": text })),
-                Message::Assistant(reply) => messages.push(reply.turn.clone()),
-                Message::Results(results) => messages.extend(results.iter().map(
-                    |it| json!({ "role": "tool", "tool_name": it.name, "tool_call_id": it.id, "content": it.text }),
-                )),
-            }
-        }
+        let messages = chat_messages(
+            request,
+            |it| json!({ "role": "tool", "tool_name": it.name, "tool_call_id": it.id, "content": it.text }),
+        );
         let mut options = json!({ "num_ctx": model.context_tokens, "num_predict": max_output });
         set_sampling(&mut options, model, "top_p");
         let mut body = json!({

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Wire, count, function, list, set_sampling, set_tools, text, tool_call, unexpected};
+use super::{Wire, chat_messages, count, function, list, set_sampling, set_tools, text, tool_call, unexpected};
 use crate::failure::shorten;
-use crate::{Failure, Message, Model, Reply, Request, Thinking, Usage};
+use crate::{Failure, Model, Reply, Request, Thinking, Usage};
 
 pub(super) struct Chat;
 
@@ -14,16 +14,8 @@ impl Wire for Chat {
     }
 
     fn body(&self, model: &Model, request: &Request, max_output: u64) -> Value {
-        let mut messages = vec![json!({ "role": "system", "content": request.system })];
-        for message in &request.messages {
-            match message {
-                Message::User(text) => messages.push(json!({ "role": "user", "content": text })),
-                Message::Assistant(reply) => messages.push(reply.turn.clone()),
-                Message::Results(results) => messages.extend(
-                    results.iter().map(|it| json!({ "role": "tool", "tool_call_id": it.id, "content": it.text })),
-                ),
-            }
-        }
+        let messages =
+            chat_messages(request, |it| json!({ "role": "tool", "tool_call_id": it.id, "content": it.text }));
         let mut body = json!({ "model": model.name.name, "messages": messages, "max_completion_tokens": max_output });
         // Some compatible servers read only the older name, and a reply with no limit could pass the budget.
         if !model.hosted {

@@ -133,6 +133,7 @@ async fn ollama() {
         (200, json!({ "error": "the runner stopped" }), "the runner stopped"),
         (200, json!("{\"message\": {}, \"done\": false}\n{\"error\": \"the runner stopped\"}\n"), "the runner stopped"),
         (400, json!({ "error": "the input length exceeds the context length" }), "ContextFull"),
+        (500, json!({ "error": "error parsing tool call: raw='{'" }), "Malformed"),
         (400, json!({ "error": "m does not support tools" }), "can call tools"),
     ];
     fails("ollama:m", "", cases).await;

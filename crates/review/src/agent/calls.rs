@@ -15,7 +15,8 @@ impl Agent<'_, '_> {
     pub(super) async fn ask(&mut self, request: &Request) -> Result<(Reply, bool), Failure> {
         let (journal, request_hash) = (self.session.journal, hash(&json!(request)));
         let mut earlier = None;
-        if self.session.reviewer.use_cache {
+        // Once only: an agent that goes in circles would otherwise replay for ever, at no cost and so under no limit.
+        if self.asked.insert(request_hash.clone()) && self.session.reviewer.use_cache {
             let json = journal.pending_reply(&self.key, &request_hash).await;
             earlier = json.and_then(|json| serde_json::from_str::<Reply>(&json).ok());
         }

@@ -5,8 +5,10 @@
 mod calls;
 mod notes;
 
+use std::collections::{HashMap, HashSet};
+
 use lurcher_llm::{BYTES_PER_TOKEN, Failure, Message, Reply, Request, Schema, ToolCall, ToolResult, object_in};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::Stage;
 use crate::session::{Read, Session};
@@ -40,7 +42,7 @@ impl Role {
         let browse = browse.map(|it| Schema {
             name: it.name.into(),
             description: it.description.into(),
-            json: it.schema.clone(),
+            json: if self.closing.is_some() { it.schema.clone() } else { lean(&it.schema) },
         });
         Request {
             system: self.prompt.into(),
@@ -48,6 +50,14 @@ impl Role {
             ..Request::default()
         }
     }
+}
+
+/// A role that seldom browses pays for its tools in every call, so they come without paging or help on each argument.
+fn lean(schema: &Value) -> Value {
+    let arguments = schema["properties"].as_object().into_iter().flatten().filter(|(name, _)| *name != "offset");
+    let properties: Map<_, _> = arguments.map(|(name, it)| (name.clone(), json!({ "type": it["type"] }))).collect();
+    let required: Vec<_> = properties.keys().collect();
+    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
 }
 
 pub(crate) trait Task {
@@ -89,7 +99,9 @@ pub(crate) struct Agent<'s, 'a> {
     pub reads: Vec<Read>,
     tokens_used: u64,
     /// How often each kind of step has been logged, for task keys.
-    steps: std::collections::HashMap<String, u32>,
+    steps: HashMap<String, u32>,
+    /// The hashes of its requests so far.
+    asked: HashSet<String>,
 }
 
 /// What came of one reply.
@@ -104,7 +116,16 @@ struct Turn {
 
 impl<'s, 'a> Agent<'s, 'a> {
     pub fn new(session: &'s Session<'a>, role: &'s Role, name: String, key: String) -> Self {
-        Self { session, role, name, key, reads: Vec::new(), tokens_used: 0, steps: Default::default() }
+        Self {
+            session,
+            role,
+            name,
+            key,
+            reads: Vec::new(),
+            tokens_used: 0,
+            steps: HashMap::new(),
+            asked: HashSet::new(),
+        }
     }
 
     /// Limits count only what is sent in this scan, so an agent that met one goes further in the next.
@@ -136,6 +157,8 @@ impl<'s, 'a> Agent<'s, 'a> {
                         strikes = 0;
                     }
                     let fault = turn.fault.or_else(|| (!turn.answered && !turn.browsed).then(|| self.reminder()));
+                    // Local servers fail on a history with arguments that are not JSON, so that starts a new one.
+                    let can_go_on = reply.calls.iter().all(|call| call.arguments.is_object());
                     request.messages.push(Message::Assistant(reply));
                     if turn.results.is_empty() {
                         let text = fault.clone().unwrap_or_else(|| self.reminder());
@@ -144,7 +167,7 @@ impl<'s, 'a> Agent<'s, 'a> {
                     } else {
                         request.messages.push(Message::Results(turn.results));
                     }
-                    conversation = Some(request);
+                    conversation = can_go_on.then_some(request);
                     fault
                 }
                 Err(Failure::ContextFull { .. }) if self.prompt_room() < room || request.messages.len() > 1 => {

@@ -120,3 +120,13 @@ fn an_agent_at_its_limit_keeps_what_it_reported_and_leaves_a_gap() {
     let ran = Bench::shop().review(&model, &["--max-unit-tokens", "20000"]).expect(3).says("its token limit");
     assert!(has(&ran, PRICE));
 }
+
+#[test]
+fn an_agent_that_goes_in_circles_through_new_conversations_still_meets_its_limit() {
+    let model = Model::start(|call| match call.report("price", 840) {
+        Some(report) if call.role() == "hunt" => reply("", [report, ("read_file", json!("not an object"))]),
+        _ => diligent(call),
+    });
+    Bench::shop().review(&model, &[]).expect(3).says("its 25 iterations");
+    assert!(model.take_calls().iter().all(|call| call.turn() == 0), "a garbled call was sent back to the server");
+}

@@ -35,7 +35,9 @@ impl<'a> Machine<'a> {
         let (mut ends, rest) = if keeps { (if_true, if_false) } else { (if_false, if_true) };
         if let (false, Some((_, kept))) = (keeps, &mut ends.0) {
             // A false value holds no text worth following.
-            *kept = kept.clone().map_labels(|label| label.traits.add(crate::value::Trait::Scalar));
+            let others =
+                kept.labels().iter().filter(|label| label.kind != crate::value::LabelKind::Input).cloned().collect();
+            *kept = kept.clone().with_labels(others).map_labels(|label| label.traits.add(crate::value::Trait::Scalar));
         }
         let result = self.resume(rest).and_then(|_| self.eval(right));
         self.gather(&mut ends, result);

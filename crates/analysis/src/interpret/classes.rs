@@ -263,6 +263,9 @@ impl<'a> Machine<'a> {
         if let (true, [value]) = (is_conversion, &call.positional[..]) {
             return Ok(self.converted(value, class));
         }
+        if let Some(other) = self.made_by_factory(class, call) {
+            return Ok(other);
+        }
         let mut object = Object::new(Kind::Instance(class));
         if self.program.class(info.code).fields.last().is_some_and(|field| field.name == OUTER) {
             let outer = call.receiver.iter().filter(|it| self.class_of(&it.shapes()[0]).is_some());
@@ -277,6 +280,14 @@ impl<'a> Machine<'a> {
         }
         self.run_constructor(class, &instance, None, call)?;
         Ok(instance)
+    }
+
+    /// Python's `__new__` may answer with an instance of another class.
+    fn made_by_factory(&mut self, class: ObjectId, call: &Invocation<'a>) -> Option<Value> {
+        let factory =
+            (self.family() == Family::Python).then(|| self.special_method(&Shape::Instance(class), "__new__"))??;
+        let made = self.call_or_unknown(&Shape::method(factory, Shape::Object(class).into()).into(), call);
+        made.shapes().iter().all(|it| self.class_of(it).is_some_and(|own| own != class)).then_some(made)
     }
 
     /// Go's `T(x)`, and a lambda given a functional interface: the value itself, with the type's methods in reach.

@@ -230,7 +230,15 @@ impl<'a> Machine<'a> {
         let mut splits =
             name.match_indices('.').map(|(at, _)| (&name[..at], &name[at + 1..])).chain([(&*name, "")]).rev();
         let found = splits.find_map(|(module, rest)| {
-            let target = self.program.resolve(self.file(), module);
+            // No file imports itself, but a string may name the file that it stands in.
+            let own = self.program.snapshot()[self.file()].path.rsplit_once('.').map_or("", |(bare, _)| bare);
+            let is_own = format!("/{own}").ends_with(&format!("/{}", module.replace('.', "/")));
+            let target = match self.program.resolve(self.file(), module) {
+                Target::Library(_) if is_own && !rest.is_empty() && !self.known(module.into()).is_named => {
+                    Target::File(self.file())
+                }
+                target => target,
+            };
             (!matches!(target, Target::Library(_) | Target::Missing)).then_some((target, rest))
         });
         let (target, rest) = found.unwrap_or((Target::Library(name.as_str().into()), ""));

@@ -229,7 +229,8 @@ impl<'a> Machine<'a> {
                 .map(|shape| self.shape_meets(condition, shape))
                 .collect::<Vec<_>>()
                 .into_iter();
-            let shapes_meet = if is_exemption { verdicts.all(|it| it) } else { verdicts.any(|it| it) };
+            let shapes_meet =
+                if is_exemption || condition.always { verdicts.all(|it| it) } else { verdicts.any(|it| it) };
             let is_about_labels = !condition.label.is_empty() || !condition.word.is_empty();
             shapes_meet && (!is_about_labels || self.labels_meet(condition, value))
         })

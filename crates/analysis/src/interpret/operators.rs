@@ -94,6 +94,9 @@ impl<'a> Machine<'a> {
                     &Invocation { receiver: Some(left.clone()), ..Invocation::new([values[1].clone()], site) },
                 )?
             }
+            (Subtract, [left, _]) if left.objects().any(|id| self.object(id).kind == Kind::Set) => {
+                self.combined(std::slice::from_ref(left), site)
+            }
             (BitOr, [left, right]) if left.objects().any(|id| self.object(id).is_collection()) => {
                 self.combined(&[left.clone(), right.clone()], site)
             }

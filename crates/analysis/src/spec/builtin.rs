@@ -99,6 +99,7 @@ pub enum Operation {
     Recall,
     Render,
     RoutePath,
+    RouteMethod,
     Next,
     Refuse,
     Spawn,

@@ -121,6 +121,7 @@ tables! {
         word: Many<Word>,
         /// The condition's value when the call has no such operand.
         absent: bool,
+        always: bool,
     }
 
     /// How values are judged at every sink of one rule.

@@ -106,6 +106,7 @@ impl<'a> Machine<'a> {
                 self.recalled(&first).map_or(Value::UNKNOWN, |value| value.join(&Value::UNKNOWN))
             }
             Operation::Render => self.render(&first, operands.from(1), site),
+            Operation::RouteMethod => self.route_method(),
             Operation::RoutePath => return Ok(self.route_path(site)),
             Operation::Next => self.call_next()?,
             Operation::Refuse if self.is_in_middleware() => self.throw(Value::UNKNOWN)?,

@@ -113,6 +113,12 @@ impl<'a> Machine<'a> {
         self.state = before;
     }
 
+    pub(in crate::interpret) fn route_method(&mut self) -> Value {
+        self.summaries.unrepeatable += 1;
+        let method = self.routing.request.as_ref().map(|request| request.endpoint.method.as_str());
+        method.filter(|&it| it != super::ANY).map(Value::text).unwrap_or_default()
+    }
+
     pub(in crate::interpret) fn route_path(&mut self, site: Site) -> Option<Value> {
         let Some(Request { endpoint, .. }) = &self.routing.request else {
             return Some(self.provided("path".into(), Name::default(), site));

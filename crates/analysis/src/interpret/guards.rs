@@ -151,6 +151,7 @@ impl<'a> Machine<'a> {
             let of_quote = match part {
                 "'" => RuleSet::NO_SINGLE_QUOTE,
                 "\"" => RuleSet::NO_DOUBLE_QUOTE,
+                "//" => RuleSet::NO_DOUBLE_SLASH,
                 _ => RuleSet::NONE,
             };
             cleaned
@@ -171,6 +172,7 @@ impl<'a> Machine<'a> {
         let specs = self.program.specs;
         let of_text = |text: &crate::value::Text| match text.exact() {
             Some("'" | "\"") => RuleSet::STARTS_WITH_QUOTE,
+            Some("/") => RuleSet::STARTS_WITH_SLASH.with(RuleId::named("argument-injection")),
             _ => specs.rules_where(|traits| traits.safe_after.as_ref().is_some_and(|it| it.matches(&text.skeleton))),
         };
         let after = prefixes.texts().map(of_text).reduce(RuleSet::common).unwrap_or_default();

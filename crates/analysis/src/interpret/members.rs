@@ -334,7 +334,9 @@ impl<'a> Machine<'a> {
             } else if let Some(keys) = &keys {
                 found.extend(keys.iter().map(|&key| self.item_at(&one, shape, key, site)).collect::<Vec<_>>());
             } else {
-                found.push(self.any_member(&one, shape, key, site));
+                // A character that chance picks from an alphabet is as predictable as the chance.
+                let chance = key.labels().iter().filter(|it| it.kind == crate::value::LabelKind::Predictable);
+                found.push(self.any_member(&one, shape, key, site).plus_labels(chance.cloned()));
             }
         }
         self.observe_lookup(&base, key, Value::any_of(found).unwrap_or_default(), site)

@@ -87,6 +87,8 @@ impl<'a> Machine<'a> {
         };
         let is_quoted =
             traits.quoted && (is_inside('\'', RuleSet::NO_SINGLE_QUOTE) || is_inside('"', RuleSet::NO_DOUBLE_QUOTE));
+        let is_local = cleaned.contains(RuleSet::STARTS_WITH_SLASH.with(RuleSet::NO_DOUBLE_SLASH))
+            && traits.safe_after.as_ref().is_some_and(|pattern| pattern.matches(&format!("{before}/path")));
         let is_reopened = traits.unclean_after.as_ref().is_some_and(|pattern| pattern.matches(before))
             && !cleaned.contains(RuleSet::injections());
         kinds.is_some_and(|kinds| kinds.contains(&label.kind))
@@ -95,6 +97,7 @@ impl<'a> Machine<'a> {
             && sink.traits.iter().all(|&wanted| label.traits.has(wanted))
             && (!cleaned.contains(rule) || is_reopened)
             && !is_quoted
+            && !is_local
             && self.is_exposed(before, sink, rule)
     }
 
@@ -107,15 +110,20 @@ impl<'a> Machine<'a> {
 
     /// In a list of arguments, input runs a command only if it is the program or follows a shell.
     fn judge_command(&mut self, sink: &Sink, values: Vec<Value>, confidence: Confidence, site: Site) {
-        let is_ordered = values
-            .iter()
-            .flat_map(Value::objects)
-            .all(|id| self.object(id).rest.is_none() || !self.object(id).fields.is_empty());
+        let is_program_apart = values.first().is_some_and(|first| first.texts().next().is_some());
+        let is_ordered = is_program_apart
+            || values
+                .iter()
+                .flat_map(Value::objects)
+                .all(|id| self.object(id).rest.is_none() || !self.object(id).fields.is_empty());
         let words = self.flattened(values);
         let names = |machine: &mut Self, word: &Value| {
             word.texts().any(|text| machine.suggests(Word::Shell, text.skeleton.as_ref().into()))
         };
-        let has_shell = words.iter().any(|word| word.labels().is_empty() && names(self, word));
+        // Under a known program that is no shell, `-c` is one of its own options.
+        let is_fixed = words.first().is_some_and(|first| first.as_str().is_some());
+        let is_own_option = |word: &Value| is_fixed && word.as_str().is_some_and(|word| word.starts_with('-'));
+        let has_shell = words.iter().any(|word| word.labels().is_empty() && !is_own_option(word) && names(self, word));
         let is_program_known =
             is_ordered && words.first().is_some_and(|first| first.texts().any(|text| !text.skeleton.ends_with(HOLE)));
         let mut takes_options = true;

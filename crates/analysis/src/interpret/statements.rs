@@ -44,6 +44,14 @@ impl<'a> Machine<'a> {
 
     fn returning(&mut self, value: Value, span: Span) -> Value {
         let site = self.site(span);
+        // Go's last result is an error or a flag, and testing it brings back what held where it was returned.
+        if self.family() == crate::spec::Family::Go
+            && !self.state.facts.is_empty()
+            && let Some(id) = value.as_object().filter(|&id| self.object(id).kind == crate::value::Kind::Tuple)
+        {
+            let facts = self.state.facts.clone();
+            self.object_mut(id).fields.last_mut().into_iter().for_each(|(_, last)| *last = last.clone().baked(&facts));
+        }
         self.observe_naming(self.frame.code.name, &value, site);
         self.respond(&value, site);
         value.map_labels(|label| label.step(StepKind::Return, site))

@@ -150,6 +150,8 @@ impl RuleSet {
     pub const NO_SINGLE_QUOTE: Self = Self(1 << 127);
     pub const NO_DOUBLE_QUOTE: Self = Self(1 << 126);
     pub const STARTS_WITH_QUOTE: Self = Self(1 << 125);
+    pub const STARTS_WITH_SLASH: Self = Self(1 << 124);
+    pub const NO_DOUBLE_SLASH: Self = Self(1 << 123);
 
     /// What validation can make harmless. It says nothing about who owns a record or who may see a secret.
     pub fn injections() -> Self {

@@ -155,7 +155,7 @@ fn package_name(path: &str) -> &str {
     last.trim_start_matches("go-").trim_end_matches("-go")
 }
 
-/// The `key:"value"` pairs of a struct tag.
+/// The `key:"value"` pairs of a struct tag, as annotations named `tag:key`, which no import can hide.
 fn tags(node: Node) -> Vec<Annotation> {
     let (text, span) = (string_value(node), node.span());
     let mut annotations = Vec::new();
@@ -169,7 +169,7 @@ fn tags(node: Node) -> Vec<Annotation> {
         };
         let Some((value, after)) = after.split_once(is_closing) else { break };
         let arguments = vec![Argument::Positional(Expr::string(&literal::unescape(value), span))];
-        annotations.push(Annotation { name: TypeRef::new(key, Vec::new()), arguments, span });
+        annotations.push(Annotation { name: TypeRef::new(&format!("tag:{key}"), Vec::new()), arguments, span });
         rest = after;
     }
     annotations

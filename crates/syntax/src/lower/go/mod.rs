@@ -15,7 +15,7 @@ mod tests;
 mod types;
 
 use lurcher_base::Name;
-use lurcher_ir::{Builder, Expr, Label, Module};
+use lurcher_ir::{Builder, Expr, Label, Module, Stmt};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::tree::Node;
@@ -46,6 +46,8 @@ struct Frame {
     epilogue: Option<Label>,
     /// How a `goto` reaches each label in scope.
     routes: FxHashMap<Name, jumps::Route>,
+    /// The calls of the goroutines that have been started around this point.
+    goroutines: Vec<Stmt>,
     /// How many levels `defer` and `goto` have added to the IR here.
     nesting: usize,
 }

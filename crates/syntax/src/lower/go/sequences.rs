@@ -8,6 +8,8 @@ use crate::tree::Node;
 
 /// The most levels that `defer` and `goto` add to the IR. Past it, deferred calls run in place and jumps are skipped.
 const MAX_NESTING: usize = 128;
+/// Only the latest goroutines are run again, so that the IR stays in proportion to the text.
+const MAX_WOKEN: usize = 3;
 
 impl<'t> Lowerer<'t> {
     /// A block's statements in a scope of their own.
@@ -58,7 +60,20 @@ impl<'t> Lowerer<'t> {
     fn concurrent(&mut self, go: Node<'t>, rest: &[Node<'t>], landings: &[Landing], out: &mut Vec<Stmt>) {
         let finally = self.postponed(go, out);
         out.extend(finally.iter().cloned());
-        out.push(Stmt::Try(Box::new(Try { body: self.sequence(rest, landings), catches: Vec::new(), finally })));
+        if go.text().contains("<-") {
+            self.wake_goroutines(out);
+        }
+        let earlier = self.frame.goroutines.len();
+        self.frame.goroutines.extend(finally.iter().cloned());
+        let body = self.sequence(rest, landings);
+        self.frame.goroutines.truncate(earlier);
+        out.push(Stmt::Try(Box::new(Try { body, catches: Vec::new(), finally })));
+    }
+
+    /// After a send, the goroutines that may be waiting for it run again.
+    pub(super) fn wake_goroutines(&self, out: &mut Vec<Stmt>) {
+        let started = &self.frame.goroutines;
+        out.extend_from_slice(&started[started.len().saturating_sub(MAX_WOKEN)..]);
     }
 
     /// A call to be made later. Its arguments are evaluated now, into `out`.

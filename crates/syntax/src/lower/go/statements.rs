@@ -37,6 +37,7 @@ impl<'t> Lowerer<'t> {
             "send_statement" => {
                 let operands = vec![self.field(node, "channel"), self.field(node, "value")];
                 out.push(Stmt::Eval(Expr::op(Operator::Append, operands, node.span())));
+                self.wake_goroutines(out);
             }
             "return_statement" => self.return_statement(node, out),
             "if_statement" => self.scoped(|lowerer| lowerer.if_statement(node, out)),

@@ -110,7 +110,11 @@ impl<'a> Machine<'a> {
             // Text from a library, such as a missing parameter, may be null whatever its type says.
             Shape::Text(text) => text.truth().map(|_| true),
             Shape::Unknown | Shape::Scalar | Shape::Instance(_) | Shape::Library(_) => None,
-            Shape::Object(id) => self.object(*id).is_exact().then_some(true),
+            Shape::Object(id) => {
+                let object = self.object(*id);
+                (object.is_exact() && (object.kind != crate::value::Kind::Library || self.family() != Family::Go))
+                    .then_some(true)
+            }
             _ => Some(true),
         }
     }

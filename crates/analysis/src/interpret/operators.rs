@@ -60,17 +60,23 @@ impl<'a> Machine<'a> {
             (Result, [value, position, count]) => self.result(value, position, count, site),
             (Deref, [pointer]) => self.pointee(pointer),
             (Append, [collection, item]) => {
-                self.pointee(collection).objects().for_each(|id| self.object_mut(id).push(item.clone()));
+                for id in self.pointee(collection).objects() {
+                    let is_own_channel = self.object(id).kind == Kind::Channel && !self.is_shared(id);
+                    let object = self.object_mut(id);
+                    match is_own_channel && object.values().next().is_none() {
+                        true => object.add_unordered(item.clone()),
+                        false => object.push(item.clone()),
+                    }
+                }
                 Value::UNKNOWN
             }
             (Receive, [channel]) => {
                 let item = self.any_item(channel, site);
-                // Of several items it is not known which is taken, since their senders run at the same time.
+                // Only a lone item is taken out: senders run at the same time, so the order of several is not known.
                 if let Some(id) =
-                    channel.as_object().filter(|&id| !self.is_shared(id) && self.object(id).values().count() == 1)
+                    channel.as_object().filter(|&id| !self.is_shared(id) && self.object(id).rest.is_none())
                 {
-                    let object = self.object_mut(id);
-                    (object.fields, object.open) = (Default::default(), object.rest.is_some());
+                    self.object_mut(id).fields.clear();
                 }
                 item
             }

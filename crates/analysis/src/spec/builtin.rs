@@ -63,6 +63,7 @@ pub enum Operation {
     EqualsIgnoringCase,
     StartsWith,
     EndsWith,
+    ContainsAny,
     Search,
     MatchStart,
     MatchWhole,

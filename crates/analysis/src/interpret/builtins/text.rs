@@ -48,6 +48,18 @@ impl<'a> Machine<'a> {
             }
             Operation::StartsWith => self.starts_with(&first, &second, site),
             Operation::EndsWith => self.ends_with(&first, &second, site),
+            Operation::ContainsAny => {
+                // An unknown part of the set is as if it were not there.
+                let set =
+                    second.texts().next().map(|text| regex::escape(&text.skeleton.replace(crate::value::HOLE, "")));
+                let found = self.matches(
+                    &Value::text(&format!("[{}]", set.unwrap_or_default())),
+                    &first,
+                    PatternUse::Search,
+                    site,
+                );
+                self.verdict(None, &[first], site).with_implies(found.implies())
+            }
             Operation::Search => self.matches(&first, &second, PatternUse::Search, site),
             Operation::MatchStart => self.matches(&first, &second, PatternUse::MatchStart, site),
             Operation::MatchWhole => self.matches(&first, &second, PatternUse::MatchWhole, site),

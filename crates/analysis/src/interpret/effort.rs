@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::calls::Invocation;
 use super::{Flow, Machine};
-use crate::value::{Closure, Kind, LabelKind, ObjectId, Shape, Value};
+use crate::value::{Closure, Kind, Label, LabelKind, ObjectId, Shape, Trait, Value};
 
 /// Enough for a route's helper to read the session, query a table and check the result.
 const ROUTE_ALLOWANCE: u32 = 1_500;
@@ -15,6 +15,7 @@ const ROUTE_ALLOWANCE: u32 = 1_500;
 const SMALL_ALLOWANCE: u32 = 250;
 /// A route that has taken this many steps gives later calls the small allowance.
 const LONG_ROUTE: u32 = 20_000;
+const MAX_ASSUMPTIONS: u8 = 2;
 /// A search for input that meets more objects than this takes it to be there.
 const MAX_SEARCHED: usize = 48;
 
@@ -24,6 +25,12 @@ pub struct Effort {
     until: Option<u32>,
     /// Counts the calls that were not followed for lack of it.
     pub declined: u32,
+}
+
+impl Effort {
+    pub fn is_limited(&self) -> bool {
+        self.until.is_some()
+    }
 }
 
 impl<'a> Machine<'a> {
@@ -51,7 +58,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Whether the callee can reach input, or the request itself, through its operands or what it captures.
-    fn brings_input(&self, closure: Closure, call: &Invocation<'a>) -> bool {
+    pub(super) fn brings_input(&self, closure: Closure, call: &Invocation<'a>) -> bool {
         let mut objects: SmallVec<[ObjectId; 16]> = closure.scope.into_iter().collect();
         if call.receiver.iter().chain(call.arguments()).any(|value| self.shows_input(value, &mut objects)) {
             return true;
@@ -77,7 +84,7 @@ impl<'a> Machine<'a> {
 
     /// Looks at the value itself, and lists the objects behind it.
     fn shows_input(&self, value: &Value, objects: &mut SmallVec<[ObjectId; 16]>) -> bool {
-        value.labels().iter().any(|label| matches!(label.kind, LabelKind::Input | LabelKind::Archive))
+        value.labels().iter().any(|label| is_worth_following(label))
             || value.shapes().iter().any(|shape| match shape {
                 Shape::Object(id) | Shape::Pointer(id, _) | Shape::Function(Closure { scope: Some(id), .. }) => {
                     if !objects.contains(id) {
@@ -93,4 +100,11 @@ impl<'a> Machine<'a> {
                 other => *other == Shape::Next,
             })
     }
+}
+
+/// A number can only choose a record, and a guess upon a guess can only be a lead; the allowance is enough for both.
+fn is_worth_following(label: &Label) -> bool {
+    matches!(label.kind, LabelKind::Input | LabelKind::Archive)
+        && !label.traits.has(Trait::Scalar)
+        && label.assumptions < MAX_ASSUMPTIONS
 }

@@ -68,6 +68,7 @@ impl<'a> Machine<'a> {
         } else {
             DataId::of(call.site)
         };
+        self.summaries.sources += u32::from(source.label == crate::value::LabelKind::Input);
         let mut label = Label::new(source.label, source.origin, id, call.site);
         source.traits.iter().for_each(|&added| label.traits.add(added));
         if let Some(name) = key.as_ref().and_then(Value::as_str) {

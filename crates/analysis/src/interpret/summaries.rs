@@ -1,7 +1,7 @@
 //! Summaries: the effect of a costly function, remembered by the shape of what it can see.
 //!
 //! A summary's key is everything that the function could read and that differs between calls: its arguments, the
-//! objects behind them, the shared objects that this task has changed, and the facts in force. Objects are numbered
+//! objects behind them, the shared objects that this task has changed, and the facts about them. Objects are numbered
 //! by where the walk meets them and labels lose their trails, so one summary serves many call sites.
 //!
 //! Invariant: summaries belong to one machine, whose tasks run in a fixed order. Nothing here depends on timing.
@@ -10,23 +10,26 @@ use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use lurcher_base::Site;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::calls::Invocation;
 use super::heap::{Paths, State};
 use super::{Event, Flow, Left, Machine, distinct};
 use crate::value::{
-    Bound, Closure, Facts, FuncRef, Key, Kind, Label, LabelKind, Object, ObjectId, Shape, Trail, Value,
+    Bound, Closure, DataId, Facts, FuncRef, Key, Kind, Label, LabelKind, Object, ObjectId, Shape, Trail, Trait, Value,
 };
 
 /// A function that has never cost more steps than this is cheaper to run than to look up.
 const CHEAP: u32 = 150;
 /// Past this many summaries of a function, a call that brings no input gives up its constants and objects.
 const MAX_PLAIN_SUMMARIES: u32 = 3;
+/// Once a function has cost this many steps in all, so does every call of it.
+const MAX_TOTAL_COST: u32 = 12_000;
 /// A call that can see more objects than this is not summarised.
 const MAX_OBJECTS: usize = 128;
 /// Past this many steps in a task, every costly call gives up its constants and objects, and keeps its labels.
-const WIDEN_AFTER: u32 = 40_000;
+const WIDEN_AFTER: u32 = 20_000;
 
 #[derive(Default)]
 pub struct Summaries {
@@ -34,12 +37,18 @@ pub struct Summaries {
     known: FxHashMap<(FuncRef, Vec<u64>), Rc<Summary>>,
     /// Counts effects that a summary cannot replay, such as registering a route.
     pub unrepeatable: u32,
+    /// Counts reads of input.
+    pub sources: u32,
 }
 
 #[derive(Clone, Default)]
 struct Record {
+    /// Of its longest run.
     cost: u32,
+    total: u32,
     runs: u32,
+    /// It reads input by itself, so any fact may concern it.
+    reads_sources: bool,
     /// During set-up, what it last returned, if it had no effect on routes.
     last: Option<Value>,
 }
@@ -50,8 +59,6 @@ struct View {
     key: Vec<u64>,
     objects: Vec<ObjectId>,
     trails: Vec<Arc<Trail>>,
-    has_input: bool,
-    has_callback: bool,
 }
 
 struct Summary {
@@ -63,10 +70,12 @@ struct Summary {
     events: Vec<Event>,
     reads: Vec<(ObjectId, Option<Key>)>,
     refusals: u32,
+    sources: u32,
 }
 
 struct Ending {
     value: Value,
+    /// Those that the call added.
     facts: Facts,
     /// The objects that the call made or changed.
     objects: Vec<(ObjectId, Object)>,
@@ -79,23 +88,50 @@ impl<'a> Machine<'a> {
         if record.cost < CHEAP || self.is_handler(closure.function) || call.by_framework {
             return self.measured(closure, &call);
         }
-        let mut view = self.view(closure, &call);
-        let is_plain = view.as_ref().is_some_and(|view| !view.has_input && !view.has_callback)
-            && record.runs > MAX_PLAIN_SUMMARIES;
         if self.in_setup() {
             // The world is still changing, so nothing can be replayed; but a last result will do for a plain call.
-            return record.last.filter(|_| is_plain).map_or_else(|| self.measured(closure, &call), Ok);
+            let last = record.last.filter(|_| record.runs > MAX_PLAIN_SUMMARIES && !self.brings_input(closure, &call));
+            return last
+                .filter(|_| !call.arguments().any(|it| self.is_callable(it)))
+                .map_or_else(|| self.measured(closure, &call), Ok);
         }
-        let mut found = self.look_up(closure.function, &mut view);
-        if found.is_none() && (is_plain || self.steps > WIDEN_AFTER) {
-            self.widen(&mut call);
-            view = self.view(closure, &call);
-            found = self.look_up(closure.function, &mut view);
+        let is_plain = self.effort.is_limited();
+        let is_common = record.total > MAX_TOTAL_COST || is_plain && record.runs > MAX_PLAIN_SUMMARIES;
+        if !is_common && self.steps < WIDEN_AFTER {
+            return self.through_summary(closure, &call, record.reads_sources, has_own_allowance);
         }
-        match (found, view) {
+        // It runs apart from what this task has changed and proved, so that one summary serves every task.
+        self.widen(&mut call);
+        let (outside, facts) = (self.world.outside(), self.state.facts.clone());
+        let (kept, hidden): (Vec<_>, Vec<_>) =
+            self.state.heap.changed.iter().cloned().partition(|entry| entry.0 == outside);
+        self.state.heap.changed = Rc::new(kept);
+        self.state.facts = facts.without(&facts.about_data());
+        let earlier = std::mem::take(&mut self.frame.exits.thrown);
+        let result = self.through_summary(closure, &call, false, has_own_allowance);
+        let mut thrown = std::mem::replace(&mut self.frame.exits.thrown, earlier);
+        for state in thrown.0.iter_mut().map(|it| &mut it.0).chain([&mut self.state]) {
+            let changed = Rc::make_mut(&mut state.heap.changed);
+            changed.retain(|entry| !hidden.iter().any(|own| own.0 == entry.0));
+            changed.extend(hidden.iter().cloned());
+            state.facts = state.facts.without(&state.facts.about_data()).union(&facts);
+        }
+        self.rethrow(thrown);
+        result
+    }
+
+    fn through_summary(
+        &mut self,
+        closure: Closure,
+        call: &Invocation<'a>,
+        reads_sources: bool,
+        has_own_allowance: bool,
+    ) -> Flow {
+        let mut view = self.view(closure, call, reads_sources);
+        match (self.look_up(closure.function, &mut view), view) {
             (Some(summary), Some(view)) => self.replay(&summary, &view),
-            (_, Some(view)) => self.summarise(closure, &call, view, has_own_allowance),
-            _ => self.measured(closure, &call),
+            (_, Some(view)) => self.summarise(closure, call, view, has_own_allowance),
+            _ => self.measured(closure, call),
         }
     }
 
@@ -108,7 +144,7 @@ impl<'a> Machine<'a> {
     }
 
     fn measured(&mut self, closure: Closure, call: &Invocation<'a>) -> Flow {
-        let (steps, unrepeatable) = (self.steps, self.summaries.unrepeatable);
+        let (steps, unrepeatable, sources) = (self.steps, self.summaries.unrepeatable, self.summaries.sources);
         let result = self.execute(closure, call);
         let cost = self.steps.saturating_sub(steps);
         if cost >= CHEAP {
@@ -124,7 +160,9 @@ impl<'a> Machine<'a> {
             let record = self.summaries.records.entry(closure.function).or_default();
             *record = Record {
                 cost: record.cost.max(cost),
+                total: record.total.saturating_add(cost),
                 runs: record.runs + 1,
+                reads_sources: record.reads_sources || self.summaries.sources != sources,
                 last: result.clone().ok().filter(|_| is_reusable),
             };
         }
@@ -133,8 +171,12 @@ impl<'a> Machine<'a> {
 
     fn widen(&mut self, call: &mut Invocation<'a>) {
         let mut receiver = call.receiver.take();
-        for value in call.arguments_mut().chain(&mut receiver) {
-            let labels = self.deep_labels([&*value]);
+        let site = call.site;
+        for (position, value) in call.arguments_mut().chain(&mut receiver).enumerate() {
+            if value.objects().any(|id| self.routing.is_request(id)) {
+                continue;
+            }
+            let labels = self.representatives(value, position, site);
             let shapes = value.shapes().iter().map(|shape| match shape {
                 Shape::Object(id) if !self.is_shared(*id) => match (&self.object(*id).kind, self.object(*id).library) {
                     (Kind::Instance(class), _) => Shape::Instance(*class),
@@ -155,10 +197,35 @@ impl<'a> Machine<'a> {
         call.receiver = receiver;
     }
 
-    fn view(&self, closure: Closure, call: &Invocation<'a>) -> Option<View> {
+    /// One label of each kind, the most dangerous, known only by the operand that it came in.
+    fn representatives(&self, value: &Value, position: usize, site: Site) -> Vec<Label> {
+        let mut labels = self.deep_labels([value]);
+        for label in &mut labels {
+            label.cleaned = label.cleaned.with(self.state.facts.cleaned(label));
+            if !value.labels().contains(label) {
+                // Which field it was in is about to be forgotten.
+                label.assume(site);
+                label.assume(site);
+            }
+        }
+        labels.sort_by_key(|it| (it.kind, it.traits.has(Trait::Scalar), !it.cleaned.is_empty(), it.assumptions));
+        labels.dedup_by_key(|label| label.kind);
+        for label in labels.iter_mut().filter(|label| label.kind != LabelKind::Identity) {
+            let table = (label.kind == LabelKind::Stored).then(|| label.source().id);
+            label.rename(table.unwrap_or(DataId::of((label.kind, position))), site);
+        }
+        labels
+    }
+
+    fn view(&self, closure: Closure, call: &Invocation<'a>, reads_sources: bool) -> Option<View> {
         let mut view = View::default();
         view.add((
-            &self.state.facts,
+            if reads_sources {
+                self.state.facts.clone()
+            } else {
+                self.state.facts.without(&self.state.facts.about_data())
+            },
+            self.routing.request.is_some(),
             self.frame.is_watched,
             call.positional.len(),
             call.receiver.is_some(),
@@ -167,7 +234,7 @@ impl<'a> Machine<'a> {
         call.named.iter().for_each(|(name, _)| view.add(name));
         closure.scope.into_iter().for_each(|scope| self.view_id(scope, &mut view));
         call.receiver.iter().chain(call.arguments()).try_for_each(|value| self.view_value(value, &mut view))?;
-        let (has_callback, mut next) = (view.has_callback, 0);
+        let mut next = 0;
         for (id, _) in self.state.heap.changed.iter().filter(|_| !self.in_setup()) {
             view.add(id);
             view.objects.push(*id);
@@ -194,7 +261,6 @@ impl<'a> Machine<'a> {
                 return None;
             }
         }
-        view.has_callback = has_callback;
         Some(view)
     }
 
@@ -226,7 +292,6 @@ impl<'a> Machine<'a> {
                 }
                 Shape::Function(closure) => {
                     view.add(closure.function);
-                    view.has_callback = true;
                     closure.scope.into_iter().for_each(|scope| self.view_id(scope, view));
                 }
                 Shape::Bound(bound) => {
@@ -241,7 +306,7 @@ impl<'a> Machine<'a> {
         }
         for label in value.labels() {
             view.add((label.kind, label.id(), label.traits, label.cleaned, label.assumptions, &label.prefix));
-            view.has_input |= matches!(label.kind, LabelKind::Input | LabelKind::Archive);
+            view.add(self.state.facts.cleaned(label));
             view.trails.push(label.trail.clone());
         }
         let implies = value.implies();
@@ -250,7 +315,8 @@ impl<'a> Machine<'a> {
     }
 
     fn summarise(&mut self, closure: Closure, call: &Invocation<'a>, view: View, has_own_allowance: bool) -> Flow {
-        let (before, declined) = (self.state.heap.clone(), self.effort.declined);
+        let (before, declined, sources) =
+            (State { locals: Vec::new(), ..self.state.clone() }, self.effort.declined, self.summaries.sources);
         let (events, refusals, unrepeatable) = (self.events.len(), self.routing.refusals, self.summaries.unrepeatable);
         let reads = self.notes.reads.len();
         let earlier = std::mem::take(&mut self.frame.exits.thrown);
@@ -276,6 +342,7 @@ impl<'a> Machine<'a> {
                 events: own_events,
                 reads: self.reads_since(reads),
                 refusals,
+                sources: self.summaries.sources - sources,
             };
             self.summaries.known.insert((closure.function, view.key), Rc::new(summary));
         }
@@ -284,9 +351,9 @@ impl<'a> Machine<'a> {
     }
 
     /// What the current state has that `before` did not, as far as the caller can reach it.
-    fn ending(&self, before: &super::heap::Heap, view: &View, value: &Value) -> Ending {
+    fn ending(&self, before: &State, view: &View, value: &Value) -> Ending {
         let shared = self.state.heap.changed.iter().map(|entry| entry.0).filter(|id| !view.objects.contains(id));
-        let is_changed = |id: &ObjectId| before.get(*id).is_none_or(|old| !std::ptr::eq(old, self.object(*id)));
+        let is_changed = |id: &ObjectId| before.heap.get(*id).is_none_or(|old| !std::ptr::eq(old, self.object(*id)));
         let mut ids: Vec<ObjectId> = view.objects.iter().copied().chain(shared).filter(is_changed).collect();
         let add = |ids: &mut Vec<ObjectId>, id: ObjectId| {
             if !self.is_shared(id) && !view.objects.contains(&id) && !ids.contains(&id) {
@@ -299,12 +366,13 @@ impl<'a> Machine<'a> {
         while let Some(&id) = ids.get(objects.len()) {
             objects.push((id, renamed_object(self.object(id), &mut |id| add(&mut ids, id), &mut |_| {})));
         }
-        Ending { value: value.clone(), facts: self.state.facts.clone(), objects }
+        Ending { value: value.clone(), facts: self.state.facts.without(&before.facts), objects }
     }
 
     fn replay(&mut self, summary: &Summary, view: &View) -> Flow {
         self.steps += 10 + summary.events.len() as u32 / 4;
         self.routing.refusals += summary.refusals;
+        self.summaries.sources += u32::from(summary.sources > 0);
         self.notes.reads.extend(&summary.reads);
         let mut trails: FxHashMap<*const Trail, Arc<Trail>> =
             summary.trails.iter().map(Arc::as_ptr).zip(view.trails.iter().cloned()).collect();
@@ -324,7 +392,7 @@ impl<'a> Machine<'a> {
                 *machine.object_mut(rename(*old)) = renamed_object(object, &mut rename, &mut retrace);
             }
             machine.steps += ending.objects.len() as u32;
-            machine.state.facts = ending.facts.clone();
+            machine.state.facts = machine.state.facts.union(&ending.facts);
             renamed(&ending.value, &mut rename, &mut retrace)
         };
         if let Some(ending) = &summary.thrown {

@@ -47,6 +47,7 @@ pub struct RouteRun {
     pub endpoint: Arc<Endpoint>,
     /// What holds when the handler starts.
     pub facts: Facts,
+    pub depends_on_method: bool,
 }
 
 /// Input that a task has left where other tasks can read it.
@@ -234,7 +235,8 @@ fn repeat(task: &Task, last: &Done) -> Option<Done> {
     let (Task::Endpoint(endpoint), Some(TaskResult { route: Some(run), events })) = (task, last.results.first()) else {
         return None;
     };
-    let route = endpoint.runs_like(&run.endpoint).then(|| RouteRun { endpoint: endpoint.clone(), ..run.clone() })?;
+    let route = (!run.depends_on_method && endpoint.runs_like(&run.endpoint))
+        .then(|| RouteRun { endpoint: endpoint.clone(), ..run.clone() })?;
     let results = vec![TaskResult { route: Some(route), events: events.clone() }];
     Some(Done { results, writes: Vec::new(), reads: last.reads.clone() })
 }

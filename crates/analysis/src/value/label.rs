@@ -168,6 +168,12 @@ impl Label {
         self.name = key;
     }
 
+    /// Makes it stand for other data, under no particular name.
+    pub fn rename(&mut self, id: DataId, site: Site) {
+        self.name = Name::default();
+        self.push(StepKind::Call, site, id);
+    }
+
     pub fn assume(&mut self, site: Site) {
         self.assumptions = self.assumptions.saturating_add(1);
         self.step(StepKind::Assumed, site);

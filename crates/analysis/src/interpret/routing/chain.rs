@@ -27,6 +27,7 @@ impl<'a> Machine<'a> {
             at_handler: None,
         };
         self.routing.request = Some(request);
+        self.routing.has_read_method = false;
         let arguments: Vec<Value> =
             protocol.parameters.iter().map(|&kind| self.provided(kind, Name::default(), site)).collect();
         let instance = endpoint.class.map(|class| self.some_instance(class));
@@ -61,7 +62,7 @@ impl<'a> Machine<'a> {
             let _left = self.innermost(&endpoint.handler).map(|closure| self.enter(closure, receiver, &call));
         }
         let facts = at_handler.or_else(|| self.routing.request.take()?.at_handler).unwrap_or_default();
-        RouteRun { endpoint: endpoint.clone(), facts }
+        RouteRun { endpoint: endpoint.clone(), facts, depends_on_method: self.routing.has_read_method }
     }
 
     pub(in crate::interpret) fn is_handler(&self, function: FuncRef) -> bool {
@@ -114,6 +115,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(in crate::interpret) fn route_method(&mut self) -> Value {
+        self.routing.has_read_method = true;
         self.summaries.unrepeatable += 1;
         let method = self.routing.request.as_ref().map(|request| request.endpoint.method.as_str());
         method.filter(|&it| it != super::ANY).map(Value::text).unwrap_or_default()

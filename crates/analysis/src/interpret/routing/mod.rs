@@ -122,6 +122,7 @@ pub struct Routing<'a> {
     pub refusals: u32,
     /// Whether the last library call was given a definition to decorate.
     pub has_decorated: bool,
+    has_read_method: bool,
     /// The guards that a function's annotations stand for.
     annotated: FxHashMap<FuncRef, Vec<(Status, Name, Site)>>,
 }

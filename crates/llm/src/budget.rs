@@ -12,6 +12,8 @@ use crate::{Failure, Usage};
 /// A reply with less room than this would only be cut off.
 const LEAST_OUTPUT: u64 = 512;
 
+const UNIT_LIMIT: &str = "its token limit was reached; scan again to go on from there, or raise --max-unit-tokens";
+
 /// Anthropic's charge for writing to its cache, as a multiple of the input price.
 const CACHE_WRITE_FACTOR: f64 = 1.25;
 
@@ -101,7 +103,7 @@ impl<'a> Allowance<'a> {
         let least = most.output.min(LEAST_OUTPUT);
         let unit_room = self.unit_tokens.saturating_sub(most.input);
         if unit_room < least {
-            return Err(Failure::OverBudget("its token limit was reached; scan again to go on from there".into()));
+            return Err(Failure::OverBudget(UNIT_LIMIT.into()));
         }
         let wanted = most.output.min(unit_room);
         loop {
@@ -118,8 +120,14 @@ impl<'a> Allowance<'a> {
                     ledger.reserved.cost += cost;
                     return Ok(Reservation { budget: self.budget, usage, cost, price });
                 } else if alone {
-                    let message = format!("the budget is spent; scan again to go on from there, or raise {flag}");
-                    return Err(Failure::OverBudget(message));
+                    return Err(Failure::OverBudget(
+                        match self.room_for_output(&Ledger::default(), most.input, price) {
+                            (room, flag) if room < least => {
+                                format!("the budget cannot cover its next call; raise {flag}")
+                            }
+                            _ => format!("the budget is spent; scan again to go on from there, or raise {flag}"),
+                        },
+                    ));
                 }
             }
             released.await;

@@ -89,3 +89,12 @@ async fn a_call_waits_for_a_free_slot_and_for_the_rate_limit() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_cap_that_no_scan_could_meet_does_not_advise_another() {
+    let (spent, failures) = rush(Caps { tokens: 1_000, cost: None }, 0.0).await;
+    assert_eq!(
+        (spent.calls, &*failures[0].to_string()),
+        (0, "the budget cannot cover its next call; raise --max-tokens")
+    );
+}

@@ -9,10 +9,9 @@ use serde_json::{Value, json};
 use crate::Status;
 use crate::output::{self, Listing};
 
-/// A folder a rule, holding `before.*` and `after.*`.
+/// A folder a rule, holding `before.*`, `after.*` and any `spec.toml` that they need.
 #[derive(rust_embed::Embed)]
 #[folder = "../base/rules/examples"]
-#[allow_missing = true]
 struct Examples;
 
 #[derive(clap::Args)]
@@ -45,7 +44,7 @@ pub fn run(args: Args) -> Result<Status> {
 fn explain(rule: &Rule, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}: {} (CWE-{}, {} severity)", rule.id, rule.title, rule.cwe, rule.severity)?;
     writeln!(out, "\nRisk: {}\n\nFix: {}", rule.risk, rule.fix)?;
-    for (heading, stem) in [("Before", "before"), ("After", "after")] {
+    for (heading, stem) in [("With this spec", "spec"), ("Before", "before"), ("After", "after")] {
         for (name, text) in examples(rule, stem) {
             writeln!(out, "\n{heading} ({name}):\n")?;
             text.lines().try_for_each(|line| writeln!(out, "{}", format!("    {line}").trim_end()))?;

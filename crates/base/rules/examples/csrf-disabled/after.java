@@ -1,0 +1,14 @@
+import org.springframework.context.annotation.*;
+import org.springframework.security.config.Customizer;
+import org.springframework.security.config.annotation.web.builders.HttpSecurity;
+import org.springframework.security.web.SecurityFilterChain;
+
+@Configuration
+class Security {
+    @Bean
+    SecurityFilterChain filters(HttpSecurity http) throws Exception {
+        http.authorizeHttpRequests(requests -> requests.anyRequest().authenticated());
+        http.formLogin(Customizer.withDefaults());
+        return http.build();
+    }
+}

@@ -1,0 +1,12 @@
+import javax.naming.NamingException;
+import javax.naming.directory.*;
+import org.springframework.web.bind.annotation.*;
+
+@RestController
+class People {
+    @GetMapping("/people")
+    boolean exists(@RequestParam String name) throws NamingException {
+        DirContext directory = new InitialDirContext();
+        return directory.search("ou=people", "(cn=" + name + ")", new SearchControls()).hasMore();
+    }
+}

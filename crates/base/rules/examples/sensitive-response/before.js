@@ -1,0 +1,7 @@
+const express = require("express");
+
+const app = express();
+
+app.get("/status", (req, res) => {
+  res.json({ up: true, environment: process.env });
+});

@@ -194,7 +194,7 @@ impl<'a> Machine<'a> {
         let method = self.getter_name(noun.into()).replacen("get", verb, 1);
         let path = self.member_path(base, method.as_str().into());
         let known = self.known(path);
-        (known.has_behaviour() || known.returns.is_some() && verb == "get").then_some(path)
+        (known.has_behaviour() || known.is_named && verb == "get").then_some(path)
     }
 
     /// The library base that specs know to have the member, or else the first.

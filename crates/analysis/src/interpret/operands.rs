@@ -109,6 +109,10 @@ impl<'a> Machine<'a> {
             Part::LibraryObject => {
                 object.filter(|it| it.library.is_some()).map(|_| value.clone()).into_iter().collect()
             }
+            Part::Always => {
+                let result = self.call_or_unknown(&value, &Invocation::blind(site));
+                result.single().is_some_and(Shape::is_constant).then_some(result).into_iter().collect()
+            }
             Part::Imported => vec![self.imported(value, site)],
         }
     }
@@ -270,6 +274,9 @@ impl<'a> Machine<'a> {
             ShapeTest::Object => self.class_of(shape).is_some() || object.is_some_and(|it| it.kind == Kind::Library),
             ShapeTest::Library => matches!(shape, Shape::Library(_)),
             ShapeTest::Function => self.is_callable(&shape.clone().into()),
+            ShapeTest::EmptyFunction => self
+                .innermost(&shape.clone().into())
+                .is_some_and(|it| self.program.function(it.function).body.is_empty()),
             ShapeTest::Null => *shape == Shape::Null,
             ShapeTest::Unknown => *shape == Shape::Unknown,
         };

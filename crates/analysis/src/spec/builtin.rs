@@ -89,6 +89,8 @@ pub enum Operation {
     Arity,
     HandlerMember,
     Enter,
+    Method,
+    CallMethod,
     GetMember,
     SetMember,
     ClassOf,

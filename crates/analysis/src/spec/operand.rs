@@ -44,6 +44,8 @@ pub enum Part {
     Imported,
     /// The value, if it is an object of a library type.
     LibraryObject,
+    /// The constant that a function always returns.
+    Always,
 }
 
 impl Default for Operand {
@@ -92,6 +94,7 @@ fn parse_choice(text: &str) -> Option<Choice> {
         "<keys>" => Some(Part::Keys),
         "<imported>" => Some(Part::Imported),
         "<library>" => Some(Part::LibraryObject),
+        "<always>" => Some(Part::Always),
         "<first>" => Some(Part::First),
         _ => Some(part.parse().map_or_else(|_| Part::Field(part.into()), Part::Position)),
     };

@@ -337,6 +337,7 @@ call_tables! {
     Middleware in middleware {
         router: Option<Operand>,
         global: bool,
+        narrows: bool,
         default: bool,
         protocol: Many<Name>,
         prefix: Option<Operand>,
@@ -379,7 +380,7 @@ macro_rules! choices {
 choices! {
     /// How instances of a library type are modelled.
     Holds { Object, Any, Text, Scalar, List, Set, Map, Builder, Wrapper }
-    ShapeTest { Text, Constant, Dynamic, Scalar, List, Map, Object, Library, Function, Null, Unknown }
+    ShapeTest { Text, Constant, Dynamic, Scalar, List, Map, Object, Library, Function, EmptyFunction, Null, Unknown }
     /// What an identifier suggests.
     Word {
         Password, Secret, Token, Credential, Privilege, Identity, Key, Personal, Anonymous, Shell, Login, Open, Admin, Limit,

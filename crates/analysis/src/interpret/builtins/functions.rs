@@ -7,10 +7,14 @@ use lurcher_ir::Item;
 
 use super::Operands;
 use crate::interpret::calls::Invocation;
+use crate::interpret::classes::{Lookup, Member};
 use crate::interpret::types::Type;
 use crate::interpret::{Flow, Machine};
 use crate::spec::Operation;
-use crate::value::{Bound, Closure, FuncRef, Key, Kind, Object, Shape, Text, Value};
+use crate::value::{Bound, Closure, FuncRef, Key, Kind, Library, Object, Shape, Text, Value};
+
+/// The library path behind a reference to a method that is found when it is called.
+const CALL_METHOD: &str = "<call method>";
 
 impl<'a> Machine<'a> {
     pub(super) fn on_function(
@@ -77,6 +81,18 @@ impl<'a> Machine<'a> {
             }
             Operation::HandlerMember => self.handler_member(&first),
             Operation::Enter => self.entered(&first, site),
+            Operation::Method => match self.plain_method(&first, &second, site) {
+                Some(method) => method,
+                None => bind(Shape::Library(Library::at(CALL_METHOD.into())).into(), None, &[first, second]),
+            },
+            Operation::CallMethod => {
+                let (name, mut arguments) = (second.as_str().unwrap_or_default().into(), operands.from(2));
+                let mut receiver = &first;
+                if let Some((instance, rest)) = arguments.split_first().filter(|it| self.is_type_of(&first, it.0)) {
+                    (receiver, arguments) = (instance, rest);
+                }
+                self.call_method(receiver, name, false, Invocation::new(arguments.iter().cloned(), site))?
+            }
             Operation::GetMember => {
                 let member = match second.as_str() {
                     Some(name) => self.read_member(&first, name.into(), false, site),
@@ -127,6 +143,31 @@ impl<'a> Machine<'a> {
             }
             None if resource.objects().any(|id| self.object(id).kind == Kind::List) => self.any_item(resource, site),
             None => resource.clone(),
+        }
+    }
+
+    /// What `owner::name` refers to, unless only a call can tell.
+    fn plain_method(&mut self, owner: &Value, name: &Value, site: Site) -> Option<Value> {
+        let name = name.as_str()?.into();
+        let is_plain = match owner.single()? {
+            Shape::Library(library) if self.is_namespace(owner) => {
+                let path = self.member_path(library.path, name);
+                let calls = &self.known(path).calls;
+                calls.flow.is_empty() && calls.sink.is_empty()
+            }
+            shape => self.class_of(shape).or(owner.as_object()).is_some_and(|class| {
+                matches!(self.class_member(class, name, Lookup::Read, None), Member::Methods(_, it) if !it.is_abstract)
+            }),
+        };
+        is_plain.then(|| self.read_member(owner, name, false, site))
+    }
+
+    /// Whether `ty::method` takes this value as its receiver.
+    fn is_type_of(&mut self, ty: &Value, value: &Value) -> bool {
+        match (ty.single(), self.library_behind(&value.shapes()[0])) {
+            (Some(&Shape::Object(class)), _) => self.class_info(class).is_some(),
+            (Some(Shape::Library(library)), Some(own)) => self.is_namespace(ty) && self.is_a(own.path, &[library.path]),
+            _ => false,
         }
     }
 

@@ -293,6 +293,13 @@ impl<'a> Machine<'a> {
         let handlers = self.select(&spec.handler, call, None);
         let links =
             self.links(handlers, call).into_iter().map(|link| Link { chain: spec.chain, ..link }).collect::<Vec<_>>();
+        if spec.narrows {
+            for effect in &mut self.routing.effects {
+                if let Effect::Use { prefix, links: earlier, .. } = effect {
+                    earlier.retain(|old| !prefix.is_empty() || links.iter().all(|new| new.value != old.value));
+                }
+            }
+        }
         let prefixes = self
             .select_optional(&spec.prefix, call, None)
             .into_iter()

@@ -68,7 +68,7 @@ impl Java {
             "array_initializer" | "element_value_array_initializer" => jvm::list(self.all(node), span),
             "lambda_expression" => self.lambda(node),
             "method_reference" => match node.tokens().last().filter(|name| name.kind() == "identifier") {
-                Some(name) => self.inner(node).field(name.name(), span),
+                Some(name) => jvm::method_reference(self.inner(node), name.name(), span),
                 None => self.inner(node),
             },
             "class_literal" => Expr { span, ..self.inner(node) },

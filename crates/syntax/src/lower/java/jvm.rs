@@ -257,6 +257,11 @@ pub fn character(node: Node) -> Expr {
     Expr::string(&literal::unescape(inner.unwrap_or_default()), node.span())
 }
 
+/// `owner::name`
+pub fn method_reference(owner: Expr, name: Name, span: Span) -> Expr {
+    Expr::global("<method>", span).apply(vec![owner, Expr::string(&name, span)], span)
+}
+
 /// `super`, on the given receiver.
 pub fn above(receiver: Expr) -> Expr {
     let span = receiver.span;

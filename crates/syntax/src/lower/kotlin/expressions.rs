@@ -80,7 +80,7 @@ impl Kotlin {
             "anonymous_function" => Expr::new(ExprKind::Closure(self.function(node, Owner::Function)), span),
             "object_literal" => self.anonymous_object(WrittenClass::of(node)),
             "callable_reference" => match (node.child("type_identifier"), node.child("simple_identifier")) {
-                (Some(owner), Some(name)) => self.variable(owner).field(identifier(name), span),
+                (Some(owner), Some(name)) => jvm::method_reference(self.variable(owner), identifier(name), span),
                 _ => self.inner(node),
             },
             "collection_literal" => jvm::list(self.all(node), span),

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Judge;
-use super::access::{Tables, Visit};
+use super::access::{Tables, Visit, table_key};
 use super::stored::{Write, Writes};
 use crate::interpret::{Event, TaskResult};
 use crate::spec::{RuleId, Word};
@@ -54,7 +54,10 @@ impl Judge<'_> {
             let at = if self.program.specs.traits(*rule).at_source { label.source().site } else { *site };
             arrival.into_iter().for_each(|arrival| groups.entry((*rule, at)).or_default().push(arrival));
         }
-        groups.into_par_iter().map(|((rule, site), arrivals)| self.flow_candidate(rule, site, arrivals)).collect()
+        let places = groups
+            .into_par_iter()
+            .flat_map_iter(|((rule, site), arrivals)| by_caller(site, arrivals).into_iter().map(move |it| (rule, it)));
+        places.map(|(rule, (site, arrivals))| self.flow_candidate(rule, site, arrivals)).collect()
     }
 
     fn exposure<'a>(&self, arrival: Arrival<'a>, tables: &Tables) -> Option<Arrival<'a>> {
@@ -65,7 +68,10 @@ impl Judge<'_> {
         };
         // Tokens and keys are made to be handed to their owners; passwords and card numbers never are.
         let is_never_shown = self.suggests(Word::Password, &column) || self.suggests(Word::Personal, &column);
-        let most = if is_never_shown { most } else { Confidence::Low };
+        // A field of that name in something made from a record, such as a parsed URL, is not a column.
+        let table = table_key(&label.origin);
+        let is_column = tables.model(table).is_none() || tables.private_column(table).is_some();
+        let most = if is_never_shown && is_column { most } else { Confidence::Low };
         Some(Arrival { column, confidence: arrival.confidence.min(most), ..arrival })
     }
 
@@ -74,17 +80,12 @@ impl Judge<'_> {
         let mut trace = self.trace(arrival.result, arrival.label, arrival.sink);
         if let Some(write) = arrival.write {
             let mut steps = self.trace(arrival.result, write.label, write.access.site).steps;
-            let (written, read) = (steps.len() - 1, steps.len());
-            steps.append(&mut trace.steps);
-            for step in &mut steps[written..=read] {
-                step.kind =
-                    if step.kind == StepKind::Sink && step.location == self.program.snapshot().locate(arrival.sink) {
-                        step.kind
-                    } else {
-                        StepKind::Flow
-                    };
-            }
-            trace.steps = steps;
+            steps
+                .last_mut()
+                .into_iter()
+                .chain(trace.steps.first_mut().filter(|it| it.kind == StepKind::Source))
+                .for_each(|step| step.kind = StepKind::Flow);
+            trace.steps.splice(..0, steps);
         }
         trace
     }
@@ -113,22 +114,27 @@ impl Judge<'_> {
     /// The callee of the call at a site, or else its code.
     fn sink_name(&self, site: Site) -> String {
         let code = self.code(site);
-        match code
-            .split_once('(')
-            .filter(|(callee, _)| !callee.is_empty() && !callee.trim_start_matches("new ").contains([' ', '"', '\'']))
-        {
-            Some((callee, _)) => format!("`{callee}`"),
-            None => "this code".to_owned(),
-        }
+        let mut depth = 0;
+        let opens_last_call = |&(_, c): &(usize, char)| {
+            depth += i32::from(c == ')') - i32::from(c == '(');
+            depth == 0
+        };
+        let start = if code.ends_with(')') {
+            code.char_indices().rev().find(opens_last_call).map(|it| it.0)
+        } else {
+            code.find('(')
+        };
+        let is_plain =
+            |callee: &&str| !callee.is_empty() && !callee.trim_start_matches("new ").contains([' ', '"', '\'']);
+        let mut callees = [start, code.find('(')].into_iter().flatten().map(|at| &code[..at]);
+        callees.find(is_plain).map_or("this code".to_owned(), |callee| format!("`{callee}`"))
     }
 
-    pub(super) fn checks(&self, visits: &[Visit]) -> Vec<Candidate> {
+    pub(super) fn checks(&self) -> Vec<Candidate> {
         let mut seen = FxHashSet::default();
         let candidate = |event: &Event| match *event {
             Event::Check { rule, site, message, confidence } => {
                 let message = if message.is_empty() { &rule.rule().risk } else { message.as_str() };
-                let is_lead = rule.rule().id == "csrf-disabled" && self.is_harmless_exemption(visits, site);
-                let confidence = if is_lead { Confidence::Low } else { confidence };
                 Some(self.candidate(rule, confidence, site, message.to_owned()))
             }
             Event::Literal { rule, literal, site } => {
@@ -149,6 +155,24 @@ impl Judge<'_> {
             .filter_map(candidate)
             .collect()
     }
+}
+
+/// A helper that hands its argument straight to a sink is nobody's flaw: where several calls feed it, each is one.
+fn by_caller(site: Site, arrivals: Vec<Arrival>) -> BTreeMap<Site, Vec<Arrival>> {
+    let call_at = |arrival: &Arrival, depth: usize| {
+        let calls = arrival.label.trail.steps().take_while(|step| step.kind == StepKind::Call);
+        calls
+            .map(|step| step.site)
+            .nth(depth)
+            .filter(|_| arrival.sink == site && arrival.label.kind == LabelKind::Input)
+    };
+    let callers = |depth| arrivals.iter().filter_map(|it| call_at(it, depth)).collect::<FxHashSet<_>>().len();
+    let fork = (0..).take_while(|&depth| callers(depth) > 0).find(|&depth| callers(depth) > 1);
+    let mut groups: BTreeMap<Site, Vec<Arrival>> = BTreeMap::new();
+    for arrival in arrivals {
+        groups.entry(fork.and_then(|depth| call_at(&arrival, depth)).unwrap_or(site)).or_default().push(arrival);
+    }
+    groups
 }
 
 /// Whether a comparison is a query's condition, or a library's that takes constant time.

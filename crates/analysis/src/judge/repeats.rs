@@ -11,24 +11,17 @@ pub fn merge(candidates: &mut Vec<Candidate>) {
     let function = |it: &Candidate| (it.location.file.clone(), it.symbol.clone());
     let hashing: FxHashSet<_> = candidates.iter().filter(|it| it.rule == "weak-password-hash").map(function).collect();
     candidates.retain(|it| it.rule != "weak-hash" || !hashing.contains(&function(it)));
-    candidates.dedup_by(|later, kept| {
-        let is_same_cookie = (kept.rule.as_str(), later.rule.as_str()) == ("insecure-cookie", "script-readable-cookie")
-            && (&kept.location, kept.confidence) == (&later.location, later.confidence);
-        if is_same_cookie {
-            kept.message = format!("{} {}", kept.message, later.message);
-        }
-        is_same_cookie
-    });
     candidates.chunk_by_mut(|a, b| a.location.file == b.location.file).for_each(fold_habits);
 }
 
 /// The first of a habit's findings lists the others, which become leads.
 fn fold_habits(of_file: &mut [Candidate]) {
-    let mut by_rule: FxHashMap<String, Vec<&mut Candidate>> = FxHashMap::default();
-    let is_slip =
-        |it: &&mut Candidate| it.severity == Severity::Low && it.confidence > Confidence::Low && it.traces.is_empty();
+    let mut by_rule: FxHashMap<(String, String), Vec<&mut Candidate>> = FxHashMap::default();
+    let is_slip = |it: &&mut Candidate| {
+        it.severity <= Severity::Medium && it.confidence > Confidence::Low && it.traces.is_empty()
+    };
     for slip in of_file.iter_mut().filter(is_slip) {
-        by_rule.entry(slip.rule.clone()).or_default().push(slip);
+        by_rule.entry((slip.rule.clone(), slip.message.clone())).or_default().push(slip);
     }
     for mut others in by_rule.into_values().filter(|slips| slips.len() >= HABIT) {
         let first = others.remove(0);

@@ -33,6 +33,10 @@ impl Judge<'_> {
                     let parts = if symbol.starts_with(char::is_uppercase) { 2 } else { 1 };
                     symbol.split('.').take(parts).collect::<Vec<_>>().join(".")
                 }
+                // A class is known by its own name, not by that of the method which the framework calls.
+                _ if guard.name.starts_with(char::is_uppercase) => {
+                    guard.name.split('.').next().unwrap_or_default().to_owned()
+                }
                 last => last.replace("()", ""),
             };
             let at = self.program.snapshot().locate(guard.site);

@@ -40,7 +40,9 @@ impl<'a> Writes<'a> {
         let fits = |write: &&Write| {
             let name = if write.column.is_empty() { write.label.name } else { write.column };
             let is_whole_body = name.is_empty() && write.label.traits.has(Trait::Structured);
-            (read.name.is_empty() || same(name, read.name) || is_whole_body && !judge.suggests(Word::Key, &read.name))
+            (matches!(read.name.as_str(), "" | "*")
+                || same(name, read.name)
+                || is_whole_body && !judge.suggests(Word::Key, &read.name))
                 && !write.label.cleaned.with(write.access.facts.cleaned(write.label)).contains(rule)
                 && !write.visit.has(Status::Role)
                 && judge.program.share_service(write.access.site.file, read.source().site.file)

@@ -160,6 +160,29 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Middleware has run since an event. Checks that hold after it are known by its name; one that looks at the
+    /// caller and refuses only sometimes is of unknown strength.
+    pub(in crate::interpret) fn observe_link(&mut self, first_event: usize, name: Name, may_refuse: bool, site: Site) {
+        let (specs, facts) = (self.program.specs, &self.state.facts);
+        let (mut looks_at_caller, mut looks_for_token) = (false, false);
+        for event in &mut self.events[first_event..] {
+            match event {
+                Event::Guard { status, name: own, site: at } if facts.has(*status) => {
+                    (*own, *at) = (if name.is_empty() { "middleware".into() } else { name }, site);
+                }
+                Event::Guard { status, .. } => looks_at_caller |= *status == Status::Authentication,
+                Event::Input { name, .. } if specs.suggests(Word::Forgery, name) => looks_for_token = true,
+                Event::Input { name, .. } => looks_at_caller |= specs.suggests(Word::Credential, name),
+                _ => {}
+            }
+        }
+        if may_refuse && looks_for_token {
+            self.grant(Status::Csrf, name, site);
+        } else if may_refuse && looks_at_caller && !facts.has(Status::Authentication) {
+            self.grant(Status::Unresolved, name, site);
+        }
+    }
+
     /// A call that turns input into an identity has verified it, or else has not returned.
     pub(in crate::interpret) fn observe_source(&mut self, label: &Label, call: &Invocation<'a>) {
         if label.kind == LabelKind::Identity

@@ -19,7 +19,9 @@ impl Machine<'_> {
         self.trust_declared_header(label);
         if self.routing.request.is_some() {
             match label.kind {
-                LabelKind::Input => self.events.push(Event::Input { origin: label.origin, name: label.name }),
+                LabelKind::Input if label.assumptions == 0 => {
+                    self.events.push(Event::Input { origin: label.origin, name: label.name })
+                }
                 LabelKind::Identity if label.origin == "session" => self.events.push(Event::CookieSession),
                 _ => {}
             }

@@ -7,6 +7,8 @@ use crate::interpret::{Event, Machine, PasswordCheck};
 use crate::spec::{RuleId, Word};
 use crate::value::{Implies, Label, LabelKind, Shape, Trait, Value};
 
+/// A password, a salt and a name.
+const MAX_HASHED_PARTS: usize = 3;
 /// Marks that specs set.
 const PASSWORD_CHECK: &str = "password-check";
 const CONSTANT_TIME_COMPARE: &str = "constant-time-compare";
@@ -33,7 +35,8 @@ impl<'a> Machine<'a> {
 
     fn secret_compared(&mut self, label: &Label, other: &Value, site: Site) {
         let is_password = self.is_password(label);
-        if label.traits.has(Trait::Scalar) || !is_password && !self.suggests(Word::Secret, label.name) {
+        let is_number = label.traits.has(Trait::Scalar) && !label.traits.has(Trait::FastHash);
+        if is_number || !is_password && !self.suggests(Word::Secret, label.name) {
             return;
         }
         let mut literals = Vec::new();
@@ -66,9 +69,10 @@ impl<'a> Machine<'a> {
             return;
         }
         let is_signature = other.labels().iter().any(|it| it.traits.has(Trait::Protected));
+        let is_key = self.suggests(Word::Secret, label.name) && (label.origin == "header" || label.name != "token");
         let is_the_servers = other.labels().iter().all(|it| it.kind == LabelKind::Sensitive);
         // A record's token is found by another key first and is often used once, which leaves little to time.
-        let confidence = match is_signature || is_the_servers && self.suggests(Word::Secret, label.name) {
+        let confidence = match is_signature || is_the_servers && is_key {
             true => Confidence::Medium,
             false if other.has(LabelKind::Input) => return,
             false => Confidence::Low,
@@ -107,25 +111,20 @@ impl<'a> Machine<'a> {
         if !is_labelled && !self.is_given_password(call) {
             return;
         }
+        // A password that is one of many things in a digest is there to bind a code to it, not to be stored.
+        let confidence = if value.labels().len() > MAX_HASHED_PARTS { Confidence::Low } else { Confidence::Medium };
         self.events.push(if is_slow {
             Event::PasswordHashed(call.site)
         } else {
             let message = "A password goes through a hash that is made to be fast.".into();
-            Event::Check {
-                rule: RuleId::named("weak-password-hash"),
-                site: call.site,
-                message,
-                confidence: Confidence::Medium,
-            }
+            Event::Check { rule: RuleId::named("weak-password-hash"), site: call.site, message, confidence }
         });
     }
 
-    /// Whether a call's arguments are written with a password's name, as in a helper that no route reaches.
-    fn is_given_password(&mut self, call: &Invocation<'a>) -> bool {
-        let file = &self.program.snapshot()[call.site.file];
-        let arguments = call.syntax.iter().flat_map(|syntax| &syntax.arguments);
-        let written = arguments.map(|it| file.slice(it.value().span)).filter(|text| !text.starts_with(['"', '\'']));
-        let mut names = written.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    /// Whether a call is written with a password's name, as in a helper that no route reaches.
+    fn is_given_password(&self, call: &Invocation<'a>) -> bool {
+        let outside_quotes = self.program.snapshot().slice(call.site).split(['"', '\'']).step_by(2);
+        let mut names = outside_quotes.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
         names.any(|name| self.program.specs.suggests(Word::Password, name))
     }
 }

@@ -210,25 +210,11 @@ impl<'a> Machine<'a> {
         matches!(callee.single(), Some(Shape::Bound(_)))
     }
 
-    /// Checks made inside a link are known by its name. One that refuses only sometimes is of unknown strength.
     fn name_guards(&mut self, first_event: usize, callee: &Value, may_refuse: bool, site: Site) {
         let Some(closure) = self.innermost(callee) else { return };
         let name =
             Name::from(self.program.symbol(closure.function).split('.').take(2).collect::<Vec<_>>().join(".").as_str());
-        let mut is_unmet = false;
-        for event in &mut self.events[first_event..] {
-            if let Event::Guard { status, name: own, site: at } = event {
-                (*own, *at) = (if name.is_empty() { "middleware".into() } else { name }, site);
-                is_unmet |= *status == Status::Authentication && !self.state.facts.has(*status);
-            }
-        }
-        let specs = self.program.specs;
-        let is_credential = |event: &Event| matches!(event, Event::Input { name, .. } if specs.suggests(crate::spec::Word::Credential, name) && !specs.suggests(crate::spec::Word::Forgery, name));
-        is_unmet |=
-            !self.state.facts.has(Status::Authentication) && self.events[first_event..].iter().any(is_credential);
-        if is_unmet && may_refuse {
-            self.grant(Status::Unresolved, name, site);
-        }
+        self.observe_link(first_event, name, may_refuse, site);
     }
 
     /// The project function that a link runs, and how it hands on. A library's link is applied here instead.

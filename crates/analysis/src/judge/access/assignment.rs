@@ -1,7 +1,6 @@
 //! Mass assignment: the request chooses which columns are written, or writes one that grants a privilege.
 
 use super::{Breach, Operation, Service, Visit};
-use crate::interpret::Event;
 use crate::spec::{RuleId, Word};
 use crate::value::{LabelKind, Status, Trait};
 

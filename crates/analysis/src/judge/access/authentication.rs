@@ -5,13 +5,15 @@ use crate::interpret::Event;
 use crate::spec::{AccessMode, RuleId, Word};
 use crate::value::{LabelKind, Status};
 
+/// In routes.
+const LARGE_SERVICE: usize = 100;
+
 impl<'a> Service<'a> {
     pub(super) fn missing_authentication(&self, visit: &'a Visit<'a>) -> Option<Breach<'a>> {
-        if visit.has(Status::Authentication) || self.is_open(visit) {
+        if visit.has(Status::Authentication) || self.is_open(visit) && !self.resets_unproven(visit) {
             return None;
         }
         let guarded = || self.visits.iter().filter_map(|it| Some(it.guard(Status::Authentication)?.site));
-        let has_accounts = guarded().next().is_some() || self.visits.iter().any(|it| self.is_login(it));
         let by_data = visit.operations.iter().filter_map(|it| self.unguarded_operation(visit, it));
         let breach = by_data
             .min_by_key(|it| !it.is_sure)
@@ -20,9 +22,12 @@ impl<'a> Service<'a> {
                 let message =
                     format!("`{}` is for administrators, and nothing establishes who is calling.", visit.label());
                 self.is_administrative(visit)
-                    .then(|| Breach::new(visit, visit.name, has_accounts, message).with_evidence(guarded()))
+                    .then(|| Breach::new(visit, visit.name, true, message).with_evidence(guarded()))
             })?;
-        Some(Breach { is_sure: breach.is_sure && !self.may_be_guarded(visit), ..breach })
+        Some(Breach {
+            is_sure: breach.is_sure && !self.may_be_guarded(visit) && !self.may_be_guarded_centrally(),
+            ..breach
+        })
     }
 
     fn unguarded_operation(&self, visit: &'a Visit<'a>, operation: &Operation) -> Option<Breach<'a>> {
@@ -36,7 +41,7 @@ impl<'a> Service<'a> {
         let is_usual = !guards.is_empty() && 2 * guards.len() >= siblings.len();
         let is_expected = is_usual || operation.writes() && self.guards_its_writes();
         let of_accounts = self.tables.holds_accounts(operation.table);
-        let has_input = |it: &(_, crate::value::Label)| it.1.kind == LabelKind::Input;
+        let has_input = |it: &(_, crate::value::Label)| it.1.kind == LabelKind::Input && it.1.origin != "header";
         let is_sure = match operation.mode() {
             // A read by an id is the second obligation's to report.
             AccessMode::Read if operation.keys().any(has_input) => return None,
@@ -64,6 +69,30 @@ impl<'a> Service<'a> {
                 .along(visit.name, operation.main().site)
                 .with_evidence(guards),
         )
+    }
+
+    /// A large service in which most routes seem open has its guard somewhere that the engine did not follow.
+    fn may_be_guarded_centrally(&self) -> bool {
+        let guarded = self.visits.iter().filter(|it| it.has(Status::Authentication)).count();
+        self.visits.len() > LARGE_SERVICE && 2 * guarded < self.visits.len()
+    }
+
+    /// Whether it sets the password of an account that the request names, and asks for nothing but the two.
+    fn resets_unproven(&self, visit: &Visit) -> bool {
+        let is_reset = |it: &Operation| {
+            it.mode() == AccessMode::Update
+                && it.keys().any(|it| it.1.kind == LabelKind::Input)
+                && it.values().any(|it| it.1.kind == LabelKind::Input && self.suggests(Word::Password, &it.0))
+        };
+        let is_no_proof = |name: &str| {
+            name.is_empty()
+                || name.contains("email")
+                || [Word::Password, Word::Identity].into_iter().any(|word| self.suggests(word, name))
+        };
+        !visit.has(Status::Public)
+            && !self.is_login(visit)
+            && visit.operations.iter().any(is_reset)
+            && visit.inputs().all(|it| is_no_proof(&it.1))
     }
 
     /// Where hardly any write is guarded, anonymous writes may be what the service is for.
@@ -153,7 +182,7 @@ impl<'a> Service<'a> {
         !visit.guards.iter().any(names_privilege) && !visit.inputs().any(|(_, name)| self.suggests(Word::Secret, &name))
     }
 
-    fn is_administrative(&self, visit: &Visit) -> bool {
+    pub(super) fn is_administrative(&self, visit: &Visit) -> bool {
         visit.run.endpoint.path.split('/').any(|segment| self.suggests(Word::Admin, segment))
     }
 }

@@ -29,6 +29,8 @@ struct Service<'a> {
     folder: &'a str,
     visits: Vec<&'a Visit<'a>>,
     tables: &'a Tables<'a>,
+    /// What specs have found missing from the project as a whole.
+    absences: &'a [Candidate],
 }
 
 /// A route's failure to meet an obligation.
@@ -47,12 +49,12 @@ const MAX_EVIDENCE: usize = 3;
 const MAX_BREACHES: usize = 10;
 
 impl<'a> Judge<'a> {
-    pub(super) fn access(&self, visits: &[Visit], tables: &Tables) -> Vec<Candidate> {
+    pub(super) fn access(&self, visits: &[Visit], tables: &Tables, absences: &[Candidate]) -> Vec<Candidate> {
         let mut services: BTreeMap<&str, Vec<&Visit>> = BTreeMap::new();
         for visit in visits.iter().filter(|visit| visit.is_http) {
             services.entry(self.program.service(visit.name.file)).or_default().push(visit);
         }
-        let judge = |(folder, visits)| Service { judge: self, folder, visits, tables }.candidates();
+        let judge = |(folder, visits)| Service { judge: self, folder, visits, tables, absences }.candidates();
         services.into_par_iter().flat_map_iter(judge).collect()
     }
 

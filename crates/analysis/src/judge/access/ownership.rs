@@ -33,7 +33,8 @@ impl<'a> Service<'a> {
         let tied: Vec<_> = siblings.iter().filter(|it| is_tying(it.0)).map(|it| it.1.accesses[0].site).collect();
         let is_signed_in = visit.has(Status::Authentication) || visit.reports("unverified-jwt");
         let is_owned = !tied.is_empty() || self.has_owner(visit, operation, *column, key);
-        if !is_owned && !is_signed_in {
+        // With no caller at all, anything short of an owned record's id is the first obligation's to report.
+        if !is_signed_in && (!is_owned || key.origin != "path" && !self.suggests(Word::Key, &key.name)) {
             return None;
         }
         let is_private = operation.alters()
@@ -72,7 +73,7 @@ impl<'a> Service<'a> {
     }
 
     /// A route that writes something reads its other records only to check or link them.
-    fn is_substantial_write(&self, operation: &Operation) -> bool {
+    pub(super) fn is_substantial_write(&self, operation: &Operation) -> bool {
         operation.writes() && !self.suggests(Word::Journal, &operation.table)
     }
 
@@ -84,7 +85,7 @@ impl<'a> Service<'a> {
                 || operation.keys().any(|it| self.suggests(Word::Key, &it.1.name));
         }
         let lists = self.siblings(visit, operation, |it| !it.writes() && it.keys().next().is_none());
-        let is_listed = lists.iter().any(|it| !it.0.has(Status::Role));
+        let is_listed = lists.iter().any(|it| !it.0.has(Status::Role) && !self.is_administrative(it.0));
         !is_listed && (visit.has(Status::Authentication) || !self.suggests(Word::Published, &operation.table))
     }
 }

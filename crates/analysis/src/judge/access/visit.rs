@@ -8,7 +8,7 @@ use crate::interpret::{Access, Event, PasswordCheck, RouteRun, TaskResult};
 use crate::judge::Judge;
 use crate::spec::{AccessMode, Word};
 use crate::urls::glob_matches;
-use crate::value::{DataId, Label, LabelKind, Status};
+use crate::value::{DataId, Label, Status};
 
 pub struct Visit<'a> {
     pub run: &'a RouteRun,
@@ -76,6 +76,9 @@ impl<'a> Judge<'a> {
                 guards.push(RouteGuard { status, name, site });
             }
         }
+        // Middleware may look at the caller long before some other turns a request away.
+        let named: Vec<Status> = guards.iter().filter(|it| !it.name.is_empty()).map(|it| it.status).collect();
+        guards.retain(|it| !it.name.is_empty() || !named.contains(&it.status));
         let (settings, endpoint) = (&self.options.access, &visit.run.endpoint);
         let fits = |pattern: &String| match pattern.split_once(' ') {
             Some((method, path)) => {
@@ -96,8 +99,11 @@ impl<'a> Judge<'a> {
         let mut accesses = visit.operations.iter().flat_map(|it| &it.accesses);
         !matches!(status, Status::Authentication | Status::Role)
             || accesses.any(|access| access.facts.has(status))
-            || self.function_suggests(Word::Refusal, visit.name)
-            || !visit.code.contains(site) && self.function_suggests(Word::Denial, site)
+            || if visit.code.contains(site) {
+                self.function_suggests(Word::Refusal, visit.name)
+            } else {
+                [visit.name, site].into_iter().any(|site| self.function_suggests(Word::Denial, site))
+            }
     }
 }
 

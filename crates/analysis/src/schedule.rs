@@ -14,8 +14,8 @@ use crate::link::Program;
 use crate::value::FuncRef;
 
 /// Larger batches reuse more summaries; smaller ones spread better over cores.
-const ENDPOINTS_PER_BATCH: usize = 48;
-const FUNCTIONS_PER_BATCH: usize = 256;
+const ENDPOINTS_PER_BATCH: usize = 64;
+const FUNCTIONS_PER_BATCH: usize = 384;
 /// Input is followed through this many hand-overs between requests.
 const SHARED_ROUNDS: usize = 2;
 

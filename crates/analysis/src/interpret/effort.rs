@@ -45,8 +45,7 @@ impl<'a> Machine<'a> {
                 return Ok(self.unfollowed(closure, false, &call));
             }
             Some(_) => outer,
-            None if self.routing.request.is_some() && self.steps < LONG_ROUTE => Some(self.steps + ROUTE_ALLOWANCE),
-            None => Some(self.steps + SMALL_ALLOWANCE),
+            None => Some(self.steps + self.allowance()),
         };
         let (declined, has_own_allowance) = (self.effort.declined, self.effort.until != outer || outer.is_none());
         let result = self.summarised(closure, call, has_own_allowance);
@@ -55,6 +54,19 @@ impl<'a> Machine<'a> {
         }
         self.effort.until = outer;
         result
+    }
+
+    /// A summary that many will reuse must not depend on how much allowance its first caller had left.
+    pub(super) fn with_fresh_allowance(&mut self, call: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let (until, declined, steps) = (self.effort.until, self.effort.declined, self.steps);
+        self.effort.until = until.map(|_| steps + self.allowance());
+        let result = call(self);
+        (self.effort.until, self.effort.declined) = (until, declined);
+        result
+    }
+
+    fn allowance(&self) -> u32 {
+        if self.routing.request.is_some() && self.steps < LONG_ROUTE { ROUTE_ALLOWANCE } else { SMALL_ALLOWANCE }
     }
 
     /// Whether the callee can reach input, or the request itself, through its operands or what it captures.

@@ -25,7 +25,7 @@ const CHEAP: u32 = 150;
 /// Past this many summaries of a function, a call that brings no input gives up its constants and objects.
 const MAX_PLAIN_SUMMARIES: u32 = 3;
 /// Once a function has cost this many steps in all, so does every call of it.
-const MAX_TOTAL_COST: u32 = 12_000;
+const MAX_TOTAL_COST: u32 = 6_000;
 /// A call that can see more objects than this is not summarised.
 const MAX_OBJECTS: usize = 128;
 /// Past this many steps in a task, every costly call gives up its constants and objects, and keeps its labels.
@@ -88,6 +88,9 @@ impl<'a> Machine<'a> {
         if record.cost < CHEAP || self.is_handler(closure.function) || call.by_framework {
             return self.measured(closure, &call);
         }
+        if self.stack.contains(&closure.function) {
+            return Ok(self.unfollowed(closure, false, &call));
+        }
         if self.in_setup() {
             // The world is still changing, so nothing can be replayed; but a last result will do for a plain call.
             let last = record.last.filter(|_| record.runs > MAX_PLAIN_SUMMARIES && !self.brings_input(closure, &call));
@@ -100,20 +103,39 @@ impl<'a> Machine<'a> {
         if !is_common && self.steps < WIDEN_AFTER {
             return self.through_summary(closure, &call, record.reads_sources, has_own_allowance);
         }
-        // It runs apart from what this task has changed and proved, so that one summary serves every task.
         self.widen(&mut call);
-        let (outside, facts) = (self.world.outside(), self.state.facts.clone());
-        let (kept, hidden): (Vec<_>, Vec<_>) =
-            self.state.heap.changed.iter().cloned().partition(|entry| entry.0 == outside);
-        self.state.heap.changed = Rc::new(kept);
+        self.apart(|machine| {
+            machine.with_fresh_allowance(|machine| machine.through_summary(closure, &call, false, true))
+        })
+    }
+
+    /// Runs a call apart from what this task has changed and proved, so that one summary serves every task.
+    /// Only who is calling stays in sight.
+    fn apart(&mut self, call: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let (hidden, facts) = (std::mem::take(&mut self.state.heap.changed), self.state.facts.clone());
+        for (id, object) in hidden.iter() {
+            for (key, value) in object.fields.iter().filter(|field| field.1.has(LabelKind::Identity)) {
+                self.object_mut(*id).set(*key, value.clone());
+            }
+        }
         self.state.facts = facts.without(&facts.about_data());
         let earlier = std::mem::take(&mut self.frame.exits.thrown);
-        let result = self.through_summary(closure, &call, false, has_own_allowance);
+        let result = call(self);
         let mut thrown = std::mem::replace(&mut self.frame.exits.thrown, earlier);
         for state in thrown.0.iter_mut().map(|it| &mut it.0).chain([&mut self.state]) {
-            let changed = Rc::make_mut(&mut state.heap.changed);
-            changed.retain(|entry| !hidden.iter().any(|own| own.0 == entry.0));
-            changed.extend(hidden.iter().cloned());
+            for (id, new) in std::mem::replace(&mut state.heap.changed, hidden.clone()).iter() {
+                let (changed, original) = (Rc::make_mut(&mut state.heap.changed), self.world.object(*id));
+                match changed.iter_mut().find(|entry| entry.0 == *id) {
+                    Some((_, own)) => {
+                        let written = new
+                            .fields
+                            .iter()
+                            .filter(|(key, value)| original.and_then(|it| it.get(*key)) != Some(value));
+                        written.for_each(|(key, value)| Rc::make_mut(own).set(*key, value.clone()));
+                    }
+                    None => changed.push((*id, new.clone())),
+                }
+            }
             state.facts = state.facts.without(&state.facts.about_data()).union(&facts);
         }
         self.rethrow(thrown);
@@ -128,6 +150,13 @@ impl<'a> Machine<'a> {
         has_own_allowance: bool,
     ) -> Flow {
         let mut view = self.view(closure, call, reads_sources);
+        if std::env::var_os("STATS").is_some() && self.look_up(closure.function, &mut view).is_none() {
+            eprintln!(
+                "MISS {} {:x?}",
+                self.program.qualified_name(closure.function),
+                view.as_ref().map(|v| v.key.iter().map(|k| (k >> 52) as u16).collect::<Vec<_>>())
+            );
+        } // TEMP
         match (self.look_up(closure.function, &mut view), view) {
             (Some(summary), Some(view)) => self.replay(&summary, &view),
             (_, Some(view)) => self.summarise(closure, call, view, has_own_allowance),
@@ -210,6 +239,7 @@ impl<'a> Machine<'a> {
         }
         labels.sort_by_key(|it| (it.kind, it.traits.has(Trait::Scalar), !it.cleaned.is_empty(), it.assumptions));
         labels.dedup_by_key(|label| label.kind);
+        labels.iter_mut().for_each(|label| label.assumptions = label.assumptions.min(3));
         for label in labels.iter_mut().filter(|label| label.kind != LabelKind::Identity) {
             let table = (label.kind == LabelKind::Stored).then(|| label.source().id);
             label.rename(table.unwrap_or(DataId::of((label.kind, position))), site);

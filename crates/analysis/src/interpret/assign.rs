@@ -66,6 +66,7 @@ impl<'a> Machine<'a> {
     fn store_in(&mut self, base: &'a Expr, key: &Value, value: Value, site: Site) -> Flow<()> {
         let target = self.eval(base)?;
         self.check_pollution(&target, key, site);
+        let value = super::prototypes::as_stored(value);
         if !value.labels().is_empty() {
             let is_measure = key.as_str().is_some_and(|key| self.suggests(crate::spec::Word::Measure, key.into()));
             let holder = if is_measure { Name::default() } else { self.name_of(base) };

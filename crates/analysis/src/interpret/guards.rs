@@ -234,8 +234,12 @@ impl<'a> Machine<'a> {
                     .zip(starts.as_ref())
                     .is_some_and(|(safe, starts)| !starts.is_empty() && starts.iter().all(|it| safe.matches(it)))
             };
-            let by_content = specs
-                .rules_where(|traits| !traits.needs.is_empty() && traits.needs.chars().all(lacks) || by_start(traits));
+            let by_removal = |traits: &crate::spec::RuleTraits| {
+                how == PatternUse::Removal && traits.removed.iter().filter_map(|it| it.parse().ok()).any(lacks)
+            };
+            let by_content = specs.rules_where(|traits| {
+                !traits.needs.is_empty() && traits.needs.chars().all(lacks) || by_start(traits) || by_removal(traits)
+            });
             of_quotes.fold(by_content, |cleaned, (_, quote)| cleaned.with(quote))
         })
     }

@@ -51,7 +51,9 @@ impl<'a> Machine<'a> {
                     match (self.stored(id, name.into(), name).filter(|_| is_keyed), self.object(id).library) {
                         (Some(value), _) => {
                             let value = self.through_getter(value, base, site);
-                            self.with_overwrites(id, value)
+                            // A write by name is seen by `stored`; only one by key can go unseen.
+                            let is_by_name = self.family() == Family::JavaScript && self.object(id).is_exact();
+                            if is_by_name { value } else { self.with_overwrites(id, value) }
                         }
                         (None, Some(library)) if !self.object(id).is_collection() => {
                             self.library_member(library, base, name, site)
@@ -431,6 +433,12 @@ impl<'a> Machine<'a> {
     /// An item of an object that is iterated through its own methods.
     pub(super) fn iterated(&mut self, id: ObjectId, value: &Value, site: Site) -> Option<Value> {
         let shape = Shape::Object(id);
+        if let Some(library) = self.object(id).library {
+            let path = self.member_path(library.path, "<item>".into());
+            if !self.known(path).calls.source.is_empty() {
+                return Some(self.library_value(Library { path, ..library }, site));
+            }
+        }
         let call =
             |machine: &mut Self, names: [&str; 2]| {
                 let method = names.into_iter().find_map(|name| machine.special_method(&shape, name))?;

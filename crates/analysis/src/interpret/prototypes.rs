@@ -83,6 +83,15 @@ impl Machine<'_> {
     }
 }
 
+/// What a key once chose is no longer that choice after it has been put somewhere.
+pub fn as_stored(value: Value) -> Value {
+    if !value.has(LabelKind::Prototype) {
+        return value;
+    }
+    let kept = value.labels().iter().filter(|label| label.kind != LabelKind::Prototype).cloned().collect();
+    value.with_labels(kept)
+}
+
 fn pollution() -> RuleId {
     RuleId::named("prototype-pollution")
 }

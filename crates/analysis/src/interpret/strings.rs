@@ -126,6 +126,13 @@ impl<'a> Machine<'a> {
         {
             return Value::text(&text.chars().skip(range.start).take(range.len()).collect::<String>());
         }
+        if let (Some(Shape::Text(text)), Some(from @ 0..), Some(to @ 0..)) =
+            (value.single(), start.as_int(), end.as_int())
+            && text.exact().is_none()
+            && to as usize <= text.head().chars().count()
+        {
+            return Value::text(&text.head().chars().take(to as usize).skip(from as usize).collect::<String>());
+        }
         let keeps_start = start.is_null() || start.as_int() == Some(0);
         // Trimming one character from each end, as of quotes, leaves what is in effect the whole.
         let is_whole = (keeps_start || start.as_int() == Some(1)) && (end.is_null() || end.as_int() == Some(-1));

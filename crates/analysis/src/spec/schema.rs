@@ -173,6 +173,10 @@ tables! {
         class_annotation: Many<Name>,
         /// A further annotation, on the function or on its class.
         with_annotation: Many<Name>,
+        /// Its file imports one of these modules.
+        imports: Many<Name>,
+        /// Its own body names one of these members.
+        uses: Many<Name>,
         /// Conditions on the arguments of `annotation`.
         unless: Vec<Condition>,
         base: Many<Name>,

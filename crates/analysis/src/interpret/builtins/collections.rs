@@ -98,6 +98,19 @@ impl<'a> Machine<'a> {
                 }
                 first
             }
+            Reverse | Fill => {
+                let Some(id) = first.as_object().filter(|&id| self.object(id).is_sequence()) else { return Ok(None) };
+                let object = self.object_mut(id);
+                match operation {
+                    Reverse if object.is_exact() => {
+                        *object = Object::sequence(Kind::List, object.fields.iter().rev().map(|it| it.1.clone()))
+                    }
+                    Reverse => object.shuffle(),
+                    _ if operands.0.len() == 2 => *object = Object::of_unknown_size(Kind::List, second),
+                    _ => object.add_rest(&second),
+                }
+                first
+            }
             Shuffled => {
                 first
                     .objects()

@@ -15,6 +15,8 @@ impl Machine<'_> {
             return None;
         }
         let (over, callback) = (operands.at(0), operands.at(1));
+        let is_conversion =
+            matches!(callback.single(), Some(Shape::Library(it)) if self.known(it.path).builtin.is_some());
         let is_function = |shape: &Shape| {
             !shape.is_constant()
                 && !matches!(shape, Shape::Text(_))
@@ -23,7 +25,7 @@ impl Machine<'_> {
         let is_list = over.objects().any(|id| self.object(id).is_collection());
         // A query builder has methods of these names too, and takes no function.
         if !callback.shapes().iter().any(is_function) && !(callback.is_null() && is_list)
-            || !is_list && !self.is_callable(&callback)
+            || !is_list && !self.is_callable(&callback) && !is_conversion
         {
             return None;
         }

@@ -38,7 +38,7 @@ impl<'a> Machine<'a> {
             }
             Operation::Split => self.split_text(&first, &second, site),
             Operation::CharAt => self.index(&first, &second, site),
-            Operation::Replace | Operation::ReplacePattern => {
+            Operation::Replace | Operation::ReplaceFirst | Operation::ReplacePattern => {
                 self.replace(operation, &first, &second, &operands.at(2), site)
             }
             Operation::Equals => self.equals(&first, &second, site),
@@ -146,10 +146,12 @@ impl<'a> Machine<'a> {
             return self.concat(&parts, site);
         }
         let new = if self.is_callable(new) { Value::UNKNOWN } else { new.clone() };
-        // JavaScript replaces only the first match of a string.
-        let removed = match (is_pattern, operation == Operation::Replace && self.family() == Family::JavaScript) {
+        let flags = old.objects().find_map(|id| self.object(id).get(lurcher_base::Name::from("flags")));
+        let is_once =
+            operation == Operation::ReplaceFirst && !flags.and_then(Value::as_str).is_some_and(|it| it.contains('g'));
+        let removed = match (is_pattern, is_once) {
+            (_, true) => RuleSet::NONE,
             (true, _) => self.cleaned_by_pattern(old, PatternUse::Removal),
-            (false, true) => RuleSet::NONE,
             (false, false) => self.cleaned_by_absence(old, |traits| &traits.removed),
         };
         let kept =

@@ -65,6 +65,7 @@ impl<'a> Machine<'a> {
         let mut specs = self.entry_specs();
         specs.retain(|entry| {
             entry.file.is_none()
+                && entry.imports.is_empty()
                 && entry.class.as_ref().is_none_or(|pattern| {
                     pattern.matches(&code.name) || code.bases.iter().any(|base| pattern.matches(&self.name_of(base)))
                 })
@@ -149,6 +150,7 @@ impl<'a> Machine<'a> {
                 && entry.class.is_none()
                 && entry.class_annotation.is_empty()
                 && entry.file.as_ref().is_none_or(|it| it.matches(path))
+                && (entry.imports.is_empty() || module.imports.iter().any(|it| entry.imports.contains(&it.module)))
         });
         let file_notes = self.notes_on(&self.frame.code.annotations);
         let declared = module.declarations.iter().filter_map(|&(name, item)| match item {
@@ -174,6 +176,8 @@ impl<'a> Machine<'a> {
                     .filter(|_| code.is_public)
                     .map(|note| Note { path: note.path, call: note.call.clone() }),
             );
+            let is_met = |entry: &&Entry| entry.uses.is_empty() || names_member(&code.body, &entry.uses);
+            let specs: Vec<_> = specs.iter().copied().filter(is_met).collect();
             match self.matching(&specs, &notes, &[], name) {
                 Some(entry) if entry.role == EntryRole::Setup => setups.push((callable, None, function)),
                 Some(entry) => {
@@ -312,4 +316,13 @@ impl<'a> Machine<'a> {
             self.routing.effects.push(Effect::Route(route));
         }
     }
+}
+
+fn names_member(body: &[lurcher_ir::Stmt], names: &[Name]) -> bool {
+    use lurcher_ir::{Expr, ExprKind, Node};
+    let mut found = false;
+    lurcher_ir::walk(body, &mut |node| {
+        found |= matches!(node, Node::Expr(Expr { kind: ExprKind::Field(_, name), .. }) if names.contains(name));
+    });
+    found
 }

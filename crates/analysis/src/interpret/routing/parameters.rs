@@ -176,7 +176,7 @@ impl<'a> Machine<'a> {
         };
         if !ORIGINS.contains(&spec.is.as_str()) && spec.is != "identity" {
             // A name suggests a library type only in a function that nothing is seen to call.
-            let is_unknown = value == Value::UNKNOWN && self.stack.len() == 1 && !self.in_setup();
+            let is_unknown = value == Value::UNKNOWN && self.stack.len() == 1;
             return if is_unknown { self.provided(spec.is, name, self.site(parameter.span)) } else { value };
         }
         if self.deep_labels([&value]).iter().any(|label| label.kind == LabelKind::Input) {

@@ -173,6 +173,8 @@ tables! {
         class_annotation: Many<Name>,
         /// A further annotation, on the function or on its class.
         with_annotation: Many<Name>,
+        /// The declared result of a method that is not private.
+        returns: Many<Name>,
         /// Its file imports one of these modules.
         imports: Many<Name>,
         /// Its own body names one of these members.

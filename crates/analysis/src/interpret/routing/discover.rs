@@ -74,7 +74,9 @@ impl<'a> Machine<'a> {
                     || class_notes.iter().any(|note| self.is_a(note.path, &entry.class_annotation)))
         });
         let site = self.site(code.span);
-        for entry in specs.iter().filter(|entry| entry.annotation.is_empty() && entry.name.is_none()) {
+        for entry in
+            specs.iter().filter(|entry| entry.annotation.is_empty() && entry.name.is_none() && entry.returns.is_empty())
+        {
             // The class as a whole is the handler, and its protocol knows its methods.
             let whole = Found {
                 function: self.frame.function,
@@ -92,7 +94,8 @@ impl<'a> Machine<'a> {
             let method = self.program.function(function);
             let notes = if function.file == self.file() { self.notes_on(&method.annotations) } else { Vec::new() };
             let implementers = if method.is_abstract { self.implementations(class).to_vec() } else { vec![class] };
-            let Some(entry) = self.matching(&specs, &notes, &class_notes, method.name) else {
+            let entry = self.matching(&specs, &notes, &class_notes, method.name);
+            let Some(entry) = entry.or_else(|| self.matching_result(&specs, method)) else {
                 notes.iter().for_each(|note| drop(self.apply_note(note)));
                 continue;
             };
@@ -140,6 +143,13 @@ impl<'a> Machine<'a> {
                     || notes.iter().chain(outer).any(|note| self.is_a(note.path, &entry.with_annotation)))
                 && entry.name.as_ref().is_none_or(|pattern| pattern.matches(&name))
         })
+    }
+
+    fn matching_result(&mut self, specs: &[&'a Entry], method: &'a lurcher_ir::Function) -> Option<&'a Entry> {
+        let mut specs = specs.iter().copied().filter(|entry| !entry.returns.is_empty() && method.is_public).peekable();
+        specs.peek()?;
+        let &Shape::Library(result) = self.type_value(method.returns.as_ref()?).single()? else { return None };
+        specs.find(|entry| self.is_a(result.path, &entry.returns))
     }
 
     fn discover_in_file(&mut self, file: FileId, setups: &mut Vec<(Value, Option<ObjectId>, FuncRef)>) {

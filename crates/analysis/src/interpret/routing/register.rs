@@ -159,7 +159,22 @@ impl<'a> Machine<'a> {
         {
             // The body gets the router as its argument and as its receiver, whichever it takes.
             let this = Some(&*result).filter(|_| self.family() != spec::Family::Python);
-            let _left = self.call_value(&body, this, &Invocation::new([result.clone()], call.site));
+            let made = self.call_value(&body, this, &Invocation::new([result.clone()], call.site));
+            // One that takes no router makes its own.
+            let is_supplier =
+                self.innermost(&body).is_some_and(|it| self.program.function(it.function).parameters.is_empty());
+            if let Some(child) =
+                made.ok().and_then(|it| it.as_object()).filter(|it| is_supplier && *it != router && Some(*it) != parent)
+            {
+                let (parent, prefix) = (Some(router), String::new());
+                self.routing.effects.push(Effect::Mount {
+                    parent,
+                    child,
+                    prefix,
+                    replaces_prefix: false,
+                    links: Vec::new(),
+                });
+            }
         }
         for effect in self.routing.effects.iter_mut().skip(first).filter(|_| spec.scoped) {
             if let Effect::Route(RouteEffect { router: owner, .. }) | Effect::Mount { parent: owner, .. } = effect

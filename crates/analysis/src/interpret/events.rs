@@ -49,6 +49,8 @@ pub enum Event {
     Handler,
     /// The caller is known by a session that a cookie names.
     CookieSession,
+    /// A key or signature is compared with the server's own, and with no user's.
+    SharedKey,
     /// Input is believed about who the caller is or what they may do.
     Claim {
         label: Label,
@@ -121,6 +123,7 @@ impl Event {
                 DataId::of((6, it.site, it.mode, it.record, labels(&it.keys), labels(&it.values), &it.facts))
             }
             Self::Handler => DataId::of(20),
+            Self::SharedKey => DataId::of(26),
             Self::CookieSession => DataId::of(21),
             Self::Claim { label, site } => DataId::of((22, label.id(), site)),
             Self::Bounded { label, site } => DataId::of((23, label.id(), site)),

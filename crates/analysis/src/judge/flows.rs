@@ -130,11 +130,13 @@ impl Judge<'_> {
         callees.find(is_plain).map_or("this code".to_owned(), |callee| format!("`{callee}`"))
     }
 
-    pub(super) fn checks(&self) -> Vec<Candidate> {
+    pub(super) fn checks(&self, visits: &[Visit]) -> Vec<Candidate> {
         let mut seen = FxHashSet::default();
         let candidate = |event: &Event| match *event {
             Event::Check { rule, site, message, confidence } => {
                 let message = if message.is_empty() { &rule.rule().risk } else { message.as_str() };
+                let is_lead = rule.rule().id == "csrf-disabled" && self.is_harmless_exemption(visits, site);
+                let confidence = if is_lead { Confidence::Low } else { confidence };
                 Some(self.candidate(rule, confidence, site, message.to_owned()))
             }
             Event::Literal { rule, literal, site } => {

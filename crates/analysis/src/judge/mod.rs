@@ -32,7 +32,7 @@ pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> A
     let absences = judge.absences();
     let (flows, of_access) =
         rayon::join(|| judge.flows(&visits, &tables), || judge.access(&visits, &tables, &absences));
-    let mut candidates = [flows, of_access, judge.checks(), judge.settings(), absences].concat();
+    let mut candidates = [flows, of_access, judge.checks(&visits), judge.settings(), absences].concat();
     candidates.sort_by(|a, b| (&a.location, &a.rule, b.confidence).cmp(&(&b.location, &b.rule, a.confidence)));
     candidates.dedup_by(|later, kept| {
         (&later.location.file, later.location.line, &later.rule)

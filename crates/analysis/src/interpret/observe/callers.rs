@@ -96,6 +96,8 @@ impl<'a> Machine<'a> {
             || other.labels().iter().any(|it| it.traits.has(Trait::Protected) || it.kind == LabelKind::Stored);
         if is_known_to_server && placeholder.is_none() && self.is_credential(label) {
             self.tie(other.labels());
+            let is_shared = !other.has(LabelKind::Stored) && !other.has(LabelKind::Identity) && !other.is_null();
+            self.events.extend(is_shared.then_some(Event::SharedKey));
             return (true, self.identity_tested(Name::default(), site));
         }
         (true, Facts::default())

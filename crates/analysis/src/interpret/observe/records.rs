@@ -63,6 +63,9 @@ impl<'a> Machine<'a> {
     fn model_behind(&self, shape: &Shape) -> Option<ObjectId> {
         match shape {
             Shape::Object(id) if self.class_info(*id).is_some() => Some(*id),
+            Shape::Object(id) if self.object(*id).is_sequence() => {
+                self.object(*id).values().flat_map(Value::shapes).find_map(|item| self.class_of(item))
+            }
             _ => self.class_of(shape).or_else(|| self.library_behind(shape)?.owner),
         }
     }
@@ -120,7 +123,8 @@ impl<'a> Machine<'a> {
             if is_password && access.mode == AccessMode::Read {
                 self.password_checked(Some(label), site);
             }
-            if self.acts_as_caller(label, site) || self.is_credential(label) || is_password {
+            let is_code = label.kind == LabelKind::Input && self.suggests(Word::Token, *column);
+            if self.acts_as_caller(label, site) || self.is_credential(label) || is_code || is_password {
                 label.kind = LabelKind::Identity;
             }
         }

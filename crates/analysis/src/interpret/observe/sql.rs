@@ -12,7 +12,7 @@ pub struct Statement {
     pub table: Name,
     /// It returns every column.
     pub selects_all: bool,
-    /// The columns that it lists after `SELECT` or `INSERT`.
+    /// The columns that it lists after `SELECT`, `INSERT` or `SET`.
     pub columns: Vec<Name>,
 }
 
@@ -38,6 +38,11 @@ fn names(list: &str) -> Vec<Name> {
     list.split(',').map(|item| last_word(item).unwrap_or_default()).collect()
 }
 
+fn assigned(update: &str) -> Vec<Name> {
+    static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:\bset\b|,)[\s`"]*(\w+)[\s`"]*="#));
+    ASSIGNMENT.captures_iter(update.as_bytes()).filter_map(|found| group(update, &found, 1)).map(Name::from).collect()
+}
+
 impl Statement {
     pub fn read(sql: &str) -> Option<Self> {
         static START: LazyLock<Regex> = LazyLock::new(|| {
@@ -54,7 +59,11 @@ impl Statement {
             mode,
             table: group(sql, &found, 5)?.into(),
             selects_all: selected.is_some_and(|list| list.split(',').any(|item| item.trim_end().ends_with('*'))),
-            columns: selected.or(group(sql, &found, 6)).map(names).unwrap_or_default(),
+            columns: if mode == AccessMode::Update {
+                assigned(sql)
+            } else {
+                selected.or(group(sql, &found, 6)).map(names).unwrap_or_default()
+            },
         })
     }
 

@@ -72,7 +72,7 @@ impl<'a> Service<'a> {
     }
 
     /// A large service in which most routes seem open has its guard somewhere that the engine did not follow.
-    fn may_be_guarded_centrally(&self) -> bool {
+    pub(super) fn may_be_guarded_centrally(&self) -> bool {
         let guarded = self.visits.iter().filter(|it| it.has(Status::Authentication)).count();
         self.visits.len() > LARGE_SERVICE && 2 * guarded < self.visits.len()
     }
@@ -115,7 +115,7 @@ impl<'a> Service<'a> {
         if !visit.has(Status::Authentication) || visit.meets(Status::Role) || self.is_open(visit) {
             return None;
         }
-        let is_sure = !visit.has(Status::Unresolved) && self.is_for_users(visit);
+        let is_sure = self.is_for_users(visit) && !self.names_privilege(visit);
         if self.is_administrative(visit) {
             let checked = self.visits.iter().filter_map(|it| Some(it.guard(Status::Role)?.site));
             let message = format!("`{}` is for administrators, and any signed-in user may call it.", visit.label());
@@ -172,14 +172,19 @@ impl<'a> Service<'a> {
         visit.has(Status::Unresolved) || visit.events.iter().any(refuses) || visit.own_events.iter().any(is_presented)
     }
 
-    /// A guard that compares one key with the server's own admits only its holder, who has no role to check.
-    fn is_for_users(&self, visit: &Visit) -> bool {
-        let names_privilege = |guard: &super::visit::RouteGuard| {
+    /// Whether any user passes its guards. One that compares a key with the server's own admits only that key's
+    /// holder, who has no role and owns no records.
+    pub(super) fn is_for_users(&self, visit: &Visit) -> bool {
+        !visit.has(Status::Unresolved) && !visit.events.iter().any(|event| matches!(event, Event::SharedKey))
+    }
+
+    /// Whether a guard is named like a role check, though only its authentication was understood.
+    fn names_privilege(&self, visit: &Visit) -> bool {
+        visit.guards.iter().any(|guard| {
             self.suggests(Word::Privilege, &guard.name)
                 || !visit.code.contains(guard.site)
                     && self.suggests(Word::Privilege, &self.judge.program.symbol_at(guard.site))
-        };
-        !visit.guards.iter().any(names_privilege) && !visit.inputs().any(|(_, name)| self.suggests(Word::Secret, &name))
+        })
     }
 
     pub(super) fn is_administrative(&self, visit: &Visit) -> bool {

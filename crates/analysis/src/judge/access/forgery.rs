@@ -5,18 +5,35 @@ use rustc_hash::FxHashSet;
 
 use super::{Breach, Operation, Service, Visit};
 use crate::interpret::Event;
+use crate::judge::Judge;
 use crate::spec::Word;
 use crate::value::{LabelKind, Status};
 
-/// The mark that specs set in a route which is exempt from the service's protection.
-const EXEMPT: &str = "csrf-exempt";
+impl Judge<'_> {
+    /// Exempting a handler matters if it writes something for a signed-in caller. A webhook or a search is a lead.
+    pub(in crate::judge) fn is_harmless_exemption(&self, visits: &[Visit], site: Site) -> bool {
+        let mut exempted = visits.iter().filter(|it| it.code.contains(site)).peekable();
+        exempted.peek().is_some() && !exempted.any(|visit| self.writes_by_cookie(visit).next().is_some())
+    }
+
+    /// What a route writes in the caller's name with no credential, which another site would not know.
+    fn writes_by_cookie<'v>(&self, visit: &'v Visit<'v>) -> impl Iterator<Item = &'v Operation<'v>> {
+        let needs_credential =
+            visit.inputs().any(|(origin, name)| origin != "cookie" && self.suggests(Word::Credential, &name));
+        let is_as_caller = |it: &Operation| {
+            visit.has(Status::Authentication) || it.keys().chain(it.values()).any(|it| it.1.kind == LabelKind::Identity)
+        };
+        visit.operations.iter().filter(move |it| !needs_credential && self.is_substantial_write(it) && is_as_caller(it))
+    }
+}
 
 impl<'a> Service<'a> {
     /// Where the protection is missing from the whole service, each file's gravest route stands for the rest.
     pub(super) fn forgeable_requests(&self) -> Vec<Breach<'a>> {
-        let has_cookie = self.visits.iter().any(|visit| self.uses_cookie(visit));
-        let by_cookie = self.visits.iter().filter(|it| has_cookie || it.mark(EXEMPT).next().is_some());
-        let mut changes: Vec<_> = by_cookie.filter_map(|&it| Some((it, self.forgeable_change(it)?))).collect();
+        if !self.visits.iter().any(|visit| self.uses_cookie(visit)) {
+            return Vec::new();
+        }
+        let mut changes: Vec<_> = self.visits.iter().filter_map(|&it| Some((it, self.forgeable_change(it)?))).collect();
         let is_get = |visit: &Visit| visit.run.endpoint.method == "GET";
         changes.sort_by_key(|(visit, it)| (!self.tables.holds_accounts(it.table), is_get(visit), visit.name));
         let is_protected = changes.is_empty() || self.shows_sign_of(Status::Csrf, Word::Forgery);
@@ -25,29 +42,17 @@ impl<'a> Service<'a> {
         });
         let mut files = FxHashSet::default();
         let breach = |(visit, operation): (&'a Visit<'a>, &Operation)| {
-            let (site, is_sure, rest) = if visit.mark(EXEMPT).next().is_some() {
-                (self.exemption(visit), true, "it is exempt from the check of a token")
-            } else if !is_protected {
+            let (is_sure, rest) = if !is_protected {
                 let is_sure = !is_reported && !visit.has(Status::Unresolved) && files.insert(visit.name.file);
-                (visit.name, is_sure, "nothing in the service checks a token")
+                (is_sure, "nothing in the service checks a token")
             } else {
-                is_get(visit).then_some((visit.name, false, "a GET carries no token"))?
+                is_get(visit).then_some((false, "a GET carries no token"))?
             };
             let (route, verb, subject) = (visit.label(), operation.verb(), operation.subject());
             let message = format!("`{route}` {verb} {subject} for whoever's cookie it is sent with, and {rest}.");
-            Some(Breach::new(visit, site, is_sure, message).along(visit.name, operation.main().site))
+            Some(Breach::new(visit, visit.name, is_sure, message).along(visit.name, operation.main().site))
         };
         changes.into_iter().filter_map(breach).collect()
-    }
-
-    fn exemption(&self, visit: &Visit) -> Site {
-        let found = self.judge.events().find_map(|(_, event)| match event {
-            Event::Check { rule, site, .. } if visit.code.contains(*site) && rule.rule().id == "csrf-disabled" => {
-                Some(*site)
-            }
-            _ => None,
-        });
-        found.unwrap_or(visit.name)
     }
 
     fn uses_cookie(&self, visit: &Visit) -> bool {
@@ -56,20 +61,14 @@ impl<'a> Service<'a> {
     }
 
     fn forgeable_change(&self, visit: &'a Visit<'a>) -> Option<&'a Operation<'a>> {
-        // Another site knows no credential, and can use no method that a form lacks.
-        let needs_credential =
-            visit.inputs().any(|(origin, name)| origin != "cookie" && self.suggests(Word::Credential, &name));
         let method = visit.run.endpoint.method.as_str();
         // A handler that also takes a POST does its writing then.
         let is_form =
             method == "GET" && self.visits.iter().any(|it| it.name == visit.name && it.run.endpoint.method != method);
-        if needs_credential || is_form || !matches!(method, "GET" | "POST" | "ANY") || self.is_open(visit) {
+        // Another site can use no method that a form lacks.
+        if is_form || !matches!(method, "GET" | "POST" | "ANY") || self.is_open(visit) {
             return None;
         }
-        let mut writes = visit.operations.iter().filter(|it| self.is_substantial_write(it));
-        writes.find(|it| {
-            let is_as_caller = it.keys().chain(it.values()).any(|it| it.1.kind == LabelKind::Identity);
-            (is_as_caller || visit.has(Status::Authentication)) && (method != "GET" || it.alters())
-        })
+        self.judge.writes_by_cookie(visit).find(|it| method != "GET" || it.alters())
     }
 }

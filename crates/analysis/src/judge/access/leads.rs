@@ -5,7 +5,7 @@ use lurcher_base::{Name, Site};
 use super::{Breach, Operation, Service, Visit};
 use crate::interpret::{Access, Event};
 use crate::spec::AccessMode;
-use crate::value::{Label, LabelKind, Status};
+use crate::value::{Label, LabelKind, Status, Trait};
 
 impl<'a> Service<'a> {
     /// A column is read, compared and written, with no lock around the three.
@@ -63,7 +63,8 @@ fn written_input<'a>(visit: &'a Visit, operation: &'a Operation) -> impl Iterato
         let named = access.values.iter().filter(|it| it.1.kind == LabelKind::Input && !it.1.name.is_empty());
         named.map(move |(column, label)| {
             let bounds = |event: &Event| matches!(event, Event::Bounded { label: it, .. } if it.kind == LabelKind::Input && it.name == label.name);
-            let is_checked = !label.cleaned.with(access.facts.cleaned(label)).is_empty() || visit.events.iter().any(bounds);
+            // Turning text into a number says nothing of which numbers are allowed.
+            let is_checked = !label.traits.has(Trait::Scalar) && !label.cleaned.with(access.facts.cleaned(label)).is_empty() || visit.events.iter().any(bounds);
             Written { column: *column, label, site: access.site, is_checked }
         })
     })

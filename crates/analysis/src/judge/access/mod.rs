@@ -62,6 +62,11 @@ impl<'a> Judge<'a> {
         self.program.specs.suggests(word, text)
     }
 
+    /// Whether it writes more than a log or a counter.
+    fn is_substantial_write(&self, operation: &Operation) -> bool {
+        operation.writes() && !self.suggests(Word::Journal, &operation.table)
+    }
+
     /// Whether the code of the function around a site suggests a word.
     pub(super) fn function_suggests(&self, word: Word, site: Site) -> bool {
         self.function_at(site).is_some_and(|it| self.suggests(word, self.program.snapshot()[site.file].slice(it.span)))

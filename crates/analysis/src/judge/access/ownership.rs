@@ -37,10 +37,18 @@ impl<'a> Service<'a> {
         if !is_signed_in && (!is_owned || key.origin != "path" && !self.suggests(Word::Key, &key.name)) {
             return None;
         }
+        // A route that writes something reads its other records only to check or link them.
         let is_private = operation.alters()
-            || !visit.operations.iter().any(|it| self.is_substantial_write(it)) && self.is_private(visit, operation);
+            || !visit.operations.iter().any(|it| self.judge.is_substantial_write(it))
+                && self.is_private(visit, operation);
         let is_understood = !visit.meets(Status::Role)
-            && if is_signed_in { !visit.has(Status::Unresolved) } else { !self.may_be_guarded(visit) };
+            && if is_signed_in {
+                self.is_for_users(visit)
+            } else {
+                !self.may_be_guarded(visit)
+                    && !self.may_be_guarded_centrally()
+                    && !self.missing_authentication(visit).is_some_and(|it| it.is_sure)
+            };
         let mut message = format!(
             "`{}` {} {} by `{}` from the request, and never ties it to the caller.",
             visit.label(),
@@ -60,7 +68,10 @@ impl<'a> Service<'a> {
     fn is_id(&self, column: Name, label: &Label, operation: &Operation) -> bool {
         let is_named = |word| self.suggests(word, &label.name) || self.suggests(word, &column);
         label.kind == LabelKind::Input
-            && (label.origin == "path" || is_named(Word::Key) || operation.alters() && is_named(Word::Identity))
+            && (label.origin == "path"
+                || is_named(Word::Key)
+                || self.suggests(Word::Owner, &column) && self.suggests(Word::Caller, &label.name)
+                || operation.alters() && is_named(Word::Identity))
             && !self.suggests(Word::Counterpart, &label.name)
     }
 
@@ -70,11 +81,6 @@ impl<'a> Service<'a> {
             || [column, key.name].iter().any(|name| self.suggests(Word::Owner, name))
             || self.tables.column(operation.table, Word::Owner).is_some()
             || !self.siblings(visit, operation, is_stamped).is_empty()
-    }
-
-    /// A route that writes something reads its other records only to check or link them.
-    pub(super) fn is_substantial_write(&self, operation: &Operation) -> bool {
-        operation.writes() && !self.suggests(Word::Journal, &operation.table)
     }
 
     /// Rows that some route lists for everyone, as posts and products are, have owners but are no secret.

@@ -25,7 +25,9 @@ impl<'a> Service<'a> {
                 if let Some((site, label)) = self.plain_write(operation).filter(|_| tables.insert(operation.table)) {
                     let message =
                         format!("A password from the request is written to {} with no hash.", operation.subject());
-                    let is_sure = comparison.is_some() || !hashes && self.tables.holds_accounts(operation.table);
+                    let is_direct = !operation.main().selects_all && self.suggests(Word::Accounts, &operation.table);
+                    let is_sure =
+                        comparison.is_some() || is_direct || !hashes && self.tables.holds_accounts(operation.table);
                     // One fix in the model serves every route that writes it.
                     let place = self.tables.declaration(operation.table, Word::Password).unwrap_or(site);
                     let breach = Breach::new(visit, place, is_sure, message).along(label.source().site, site);

@@ -18,6 +18,8 @@ const ENDPOINTS_PER_BATCH: usize = 64;
 const FUNCTIONS_PER_BATCH: usize = 384;
 /// Input is followed through this many hand-overs between requests.
 const SHARED_ROUNDS: usize = 2;
+/// State with more readers than this is read through a common helper, which the first of them show well enough.
+const MAX_READERS: usize = 32;
 
 struct Batch {
     tasks: Vec<Task>,
@@ -60,12 +62,16 @@ pub fn run(program: &Program, options: &Options) -> Vec<Outcome> {
     for _ in 0..SHARED_ROUNDS {
         let writes = batches.iter().flat_map(|batch| &batch.outcome.done).flat_map(|done| &done.writes);
         let new: Vec<_> = writes.filter(|write| Arc::make_mut(&mut world).merge(write)).cloned().collect();
+        let all: Vec<&Done> = batches.iter().flat_map(|batch| &batch.outcome.done).collect();
+        let readers = |write| all.iter().filter(move |done| done.has_read(write)).take(MAX_READERS);
+        let stale: FxHashSet<usize> =
+            new.iter().flat_map(readers).map(|&done| std::ptr::from_ref(done).addr()).collect();
         batches.par_iter_mut().with_max_len(1).for_each(|Batch { tasks, reached, outcome }| {
-            let is_stale = |(_, done): &(&Task, &mut Done)| new.iter().any(|write| done.has_read(write));
-            let (tasks, stale): (Vec<Task>, Vec<_>) =
-                tasks.iter().zip(&mut outcome.done).filter(is_stale).map(|(task, done)| (task.clone(), done)).unzip();
+            let pairs = tasks.iter().cloned().zip(&mut outcome.done);
+            let (tasks, old): (Vec<Task>, Vec<_>) =
+                pairs.filter(|(_, done)| stale.contains(&std::ptr::from_ref::<Done>(done).addr())).unzip();
             let again = run(&world, &tasks, reached);
-            stale.into_iter().zip(again.done).for_each(|(old, new)| *old = new);
+            old.into_iter().zip(again.done).for_each(|(old, new)| *old = new);
             outcome.observations.extend(again.observations);
         });
     }

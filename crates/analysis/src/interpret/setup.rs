@@ -201,9 +201,6 @@ impl<'a> Machine<'a> {
                 for stmt in &code.body {
                     // A script that exits still defines what follows, for those who import it.
                     let _left = machine.statement(stmt);
-                    if std::env::var_os("STATS").is_some() {
-                        eprintln!("STEP {} mod {}", machine.steps, program.snapshot()[file].path);
-                    } // TEMP
                     machine.steps = 0;
                 }
             });
@@ -218,9 +215,6 @@ impl<'a> Machine<'a> {
         let (facts, following) = (std::mem::take(&mut self.state.facts), std::mem::take(&mut self.caches.following));
         let is_watched = std::mem::take(&mut self.frame.is_watched);
         work(self);
-        if std::env::var_os("STATS").is_some() {
-            eprintln!("STEP {} unit {:?}", self.steps, self.program.snapshot()[self.file()].path);
-        } // TEMP
         (self.stack, self.steps, self.state.facts) = (stack, steps, facts);
         (self.caches.following, self.frame.is_watched) = (following, is_watched);
         self.world.to_mut().depth -= 1;

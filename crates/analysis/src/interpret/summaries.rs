@@ -150,13 +150,6 @@ impl<'a> Machine<'a> {
         has_own_allowance: bool,
     ) -> Flow {
         let mut view = self.view(closure, call, reads_sources);
-        if std::env::var_os("STATS").is_some() && self.look_up(closure.function, &mut view).is_none() {
-            eprintln!(
-                "MISS {} {:x?}",
-                self.program.qualified_name(closure.function),
-                view.as_ref().map(|v| v.key.iter().map(|k| (k >> 52) as u16).collect::<Vec<_>>())
-            );
-        } // TEMP
         match (self.look_up(closure.function, &mut view), view) {
             (Some(summary), Some(view)) => self.replay(&summary, &view),
             (_, Some(view)) => self.summarise(closure, call, view, has_own_allowance),
@@ -177,14 +170,6 @@ impl<'a> Machine<'a> {
         let result = self.execute(closure, call);
         let cost = self.steps.saturating_sub(steps);
         if cost >= CHEAP {
-            if std::env::var_os("STATS").is_some() {
-                eprintln!(
-                    "CALL {} {} {}",
-                    cost,
-                    self.program.qualified_name(closure.function),
-                    self.routing.request.is_some()
-                );
-            } // TEMP
             let is_reusable = self.in_setup() && unrepeatable == self.summaries.unrepeatable;
             let record = self.summaries.records.entry(closure.function).or_default();
             *record = Record {

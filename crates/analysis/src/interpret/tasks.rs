@@ -167,15 +167,6 @@ impl<'a> Machine<'a> {
                 None
             }
         });
-        if std::env::var_os("STATS").is_some() {
-            eprintln!(
-                "STEP {} {} {}:{}",
-                self.steps,
-                route.is_some(),
-                self.program.snapshot()[function.file].path,
-                self.program.symbol(function)
-            );
-        } // TEMP
         let events = distinct(std::mem::take(&mut self.events));
         if route.is_some() || !events.is_empty() {
             results.push(TaskResult { route, events });

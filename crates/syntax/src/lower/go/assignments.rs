@@ -44,6 +44,10 @@ impl<'t> Lowerer<'t> {
             previous = Some(source);
             let (ty, written) = (source.field("type").map(|ty| self.type_ref(ty)), list(source, "value"));
             let values = match ty {
+                // A package's pointer is set by some function that start-up may not be seen to call.
+                Some(ty) if written.is_empty() && ty.is_pointer && self.builder.at_top_level() => {
+                    targets.iter().map(|name| Expr::unknown(Vec::new(), name.span()).typed(ty.clone())).collect()
+                }
                 Some(ty) if written.is_empty() => targets.iter().map(|name| zero_value(&ty, name.span())).collect(),
                 Some(ty) => {
                     self.values(&written, targets.len(), out).into_iter().map(|it| it.typed(ty.clone())).collect()

@@ -169,7 +169,11 @@ fn tags(node: Node) -> Vec<Annotation> {
         };
         let Some((value, after)) = after.split_once(is_closing) else { break };
         let arguments = vec![Argument::Positional(Expr::string(&literal::unescape(value), span))];
-        annotations.push(Annotation { name: TypeRef::new(&format!("tag:{key}"), Vec::new()), arguments, span });
+        annotations.push(Annotation {
+            name: TypeRef::new(&format!("tag:{}", key.trim()), Vec::new()),
+            arguments,
+            span,
+        });
         rest = after;
     }
     annotations

@@ -89,8 +89,8 @@ func h() { g(Pet{}) }
     declare h = fn#3
     class#0 Struct Pet(base.Model) {
       field Model: *base.Model
-      @json("name,omitempty") @check("a\"b") field Name: string
-      @json("name,omitempty") @check("a\"b") field Nick: string
+      @tag:json("name,omitempty") @tag:check("a\"b") field Name: string
+      @tag:json("name,omitempty") @tag:check("a\"b") field Nick: string
       field Toys: <map>[string, <list>[*Toy]]
       field Owner: struct@131
     }
@@ -147,7 +147,7 @@ func f(key string) {
       g(Map web.Values{key%0: 1}, Map web.Options{"Key": 1}, Map Other{key%0: 1, "b": 2})
       g(List <list>[int]{0, 0}, do {
         size()
-      } then List <list>[int]{*Unknown()}, Map <map>[string, int]{}, List <list>[int]{}, Map Pet{}, do {
+      } then List <list>[int]{*Unknown()}, Map <map>[string, int]{}, Channel <channel>[int]{}, Map Pet{}, do {
         %7 = key%0
       } then AddressOf(%7))
       l%6 = List{*l%6, n%2}
@@ -187,9 +187,9 @@ func f(a, b int) (n int, err error) {
       %8 = In(a%0, m)
       d%9 = m[a%0]
       ok%10 = %8
-      %11 = (c%7 as *Pet)
-      a%12 = Result(%11, 0, 2)
-      ok%13 = Result(%11, 1, 2)
+      %11 = c%7
+      a%12 = (%11 as *Pet)
+      ok%13 = InstanceOf(%11, Pet)
       if ok%13 {
         return Tuple{a%12, null}
       }

@@ -44,7 +44,7 @@ pub fn is_variable(segment: &str) -> bool {
 
 /// Whether the path gives a variable a type that admits no text, as `<int:id>` does.
 pub fn is_numeric_variable(path: &str, name: &str) -> bool {
-    ["int", "float", "uuid"]
+    ["int", "float", "uuid", "slug"]
         .iter()
         .any(|ty| path.contains(&format!("<{ty}:{name}>")) || path.contains(&format!("{{{name}:{ty}}}")))
         || [r"\d", "[0-9]"]

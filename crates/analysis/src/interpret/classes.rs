@@ -263,6 +263,10 @@ impl<'a> Machine<'a> {
         if let (true, [value]) = (is_conversion, &call.positional[..]) {
             return Ok(self.converted(value, class));
         }
+        if self.family() == Family::Python && self.is_closed_set(class) && call.positional.len() == 1 {
+            // Calling an enum looks a member up.
+            return Ok(self.scalar(&call.positional, call.site).with_shapes([Shape::Instance(class)]));
+        }
         if let Some(other) = self.made_by_factory(class, call) {
             return Ok(other);
         }
@@ -335,6 +339,9 @@ impl<'a> Machine<'a> {
             object.add_rest(&Value::new(Shape::Unknown, self.deep_labels(positional)));
         }
         *self.object_mut(id) = object;
+        if let Some(completion) = self.special_method(&Shape::Object(id), "__post_init__") {
+            self.call_value(&completion, Some(instance), &Invocation::new([], call.site))?;
+        }
         for path in self.library_bases(class) {
             if self.known(path).has_behaviour() {
                 let call = Invocation { receiver: Some(instance.clone()), ..call.clone() };

@@ -200,6 +200,11 @@ impl<'a> Machine<'a> {
         let cleaned = result.clone().plus_labels(self.derived(&from, "clean", call.site));
         cleaned.map_labels(|label| {
             label.cleaned = label.cleaned.with(spec.cleans);
+            if spec.keeps_quotes {
+                label.traits.add(Trait::KeepsQuotes)
+            } else {
+                label.traits.remove(Trait::KeepsQuotes)
+            }
             label.traits.remove(Trait::Structured);
             label.prefix = None;
         })

@@ -107,7 +107,9 @@ impl<'a> Machine<'a> {
             Some(class) => self.instance_callees(class, receiver, name, after, call),
             None => {
                 let outside = self.outside_callee(self.library_behind(shape), receiver, shape, name, call);
-                let is_open = *shape == Shape::Unknown && matches!(outside, Callee::Library(_));
+                // A record is as good as unknown where its model has no such method.
+                let is_vague = matches!(shape, Shape::Unknown | Shape::Library(Library { owner: Some(_), .. }));
+                let is_open = is_vague && matches!(outside, Callee::Library(it) if !self.known(it.path).is_named);
                 let guessed = if is_open { self.guessed_callees(receiver, name, call) } else { Vec::new() };
                 guessed.into_iter().chain([outside]).collect()
             }

@@ -26,6 +26,10 @@ impl<'a> Machine<'a> {
             _ => {}
         }
         let values = self.eval_all(operands)?;
+        if let Some(path) = self.overloaded(operator, &values) {
+            let call = Invocation { receiver: Some(values[0].clone()), ..Invocation::new(values[1..].to_vec(), site) };
+            return self.call_library(Library::at(path), &call);
+        }
         Ok(match (operator, &values[..]) {
             (Add, _) => self.add(&values, site),
             (Not, [value]) => self.negation(value, site),
@@ -93,13 +97,6 @@ impl<'a> Machine<'a> {
                 };
                 self.format(format, &call.positional, &call)
             }
-            (Divide, [left, _]) if self.family() == Family::Python && self.overloads(left, "/").is_some() => {
-                let path = self.overloads(left, "/").unwrap_or_default();
-                self.call_library(
-                    Library::at(path),
-                    &Invocation { receiver: Some(left.clone()), ..Invocation::new([values[1].clone()], site) },
-                )?
-            }
             (Subtract, [left, _]) if left.objects().any(|id| self.object(id).kind == Kind::Set) => {
                 self.combined(std::slice::from_ref(left), site)
             }
@@ -111,14 +108,17 @@ impl<'a> Machine<'a> {
     }
 
     /// The path under which specs describe an operator of a library value, such as a path's `/`.
-    fn overloads(&mut self, value: &Value, operator: &str) -> Option<lurcher_base::Name> {
-        let library = value.shapes().iter().find_map(|shape| self.library_behind(shape));
-        let paths = library.map(|it| it.path).into_iter().chain(["?".into()]).filter(|_| value.as_int().is_none());
-        paths
-            .map(|base| self.member_path(base, operator.into()))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .find(|&path| self.known(path).has_behaviour())
+    fn overloaded(&mut self, operator: Operator, values: &[Value]) -> Option<lurcher_base::Name> {
+        let symbol = match operator {
+            _ if self.family() != Family::Python => return None,
+            Operator::Divide => "/",
+            Operator::Add => "+",
+            Operator::Remainder => "%",
+            _ => return None,
+        };
+        let library = values.first()?.shapes().iter().find_map(|shape| self.library_behind(shape))?;
+        let path = self.member_path(library.path, symbol.into());
+        self.known(path).has_behaviour().then_some(path)
     }
 
     fn add(&mut self, values: &[Value], site: Site) -> Value {

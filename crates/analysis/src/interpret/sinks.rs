@@ -89,7 +89,8 @@ impl<'a> Machine<'a> {
             traits.quoted && (is_inside('\'', RuleSet::NO_SINGLE_QUOTE) || is_inside('"', RuleSet::NO_DOUBLE_QUOTE));
         let is_local = cleaned.contains(RuleSet::STARTS_WITH_SLASH.with(RuleSet::NO_DOUBLE_SLASH))
             && traits.safe_after.as_ref().is_some_and(|pattern| pattern.matches(&format!("{before}/path")));
-        let is_reopened = traits.unclean_after.as_ref().is_some_and(|pattern| pattern.matches(before))
+        let quote_after = traits.quote_after.iter().filter(|_| label.traits.has(Trait::KeepsQuotes));
+        let is_reopened = traits.unclean_after.iter().chain(quote_after).any(|pattern| pattern.matches(before))
             && !cleaned.contains(RuleSet::injections());
         kinds.is_some_and(|kinds| kinds.contains(&label.kind))
             && (traits.scalars || !label.traits.has(Trait::Scalar))

@@ -163,7 +163,7 @@ impl<'a> Machine<'a> {
     }
 
     /// An enum, or a named type over a number.
-    fn is_closed_set(&mut self, class: ObjectId) -> bool {
+    pub(super) fn is_closed_set(&mut self, class: ObjectId) -> bool {
         self.class_info(class).is_some_and(|info| self.program.class(info.code).kind == ClassKind::Enum)
             || self.library_bases(class).into_iter().any(|base| self.known(base).holds == Some(Holds::Scalar))
     }

@@ -135,6 +135,7 @@ tables! {
         scalars: bool,
         constants: bool,
         unclean_after: Option<Pattern>,
+        quote_after: Option<Pattern>,
         refused: Vec<String>,
         refused_start: Vec<String>,
         leads: bool,
@@ -254,6 +255,7 @@ call_tables! {
     }
 
     Sanitizer in sanitizer {
+        keeps_quotes: bool,
         arg: Option<Operand>,
         cleans: RuleSet,
     }
@@ -299,6 +301,8 @@ call_tables! {
         guards: Option<Operand>,
         respond: Option<Name>,
         methods: Option<Operand>,
+        prefix: String,
+        url: Option<Operand>,
     }
 
     Data in data {

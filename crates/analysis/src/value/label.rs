@@ -50,6 +50,8 @@ pub enum Trait {
     Protected,
     /// Its form is checked against a schema.
     Validated,
+    /// Escaped for the text of a page, but with its quotes left in.
+    KeepsQuotes,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

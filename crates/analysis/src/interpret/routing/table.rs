@@ -208,11 +208,10 @@ impl Machine<'_> {
             if let (Member::Value(method), false) =
                 (self.class_member(class, name, Lookup::Read, None), protocol.methods.contains_key(&name))
             {
+                let own = self.decorator_field(&method, "url");
+                let url = own.as_ref().and_then(Value::as_str).map_or(format!("/{name}"), str::to_owned);
                 found.extend(
-                    self.allowed_methods(&method)
-                        .into_iter()
-                        .flatten()
-                        .map(|method| (name, format!("{method} /{name}"))),
+                    self.allowed_methods(&method).into_iter().flatten().map(|method| (name, format!("{method} {url}"))),
                 );
             }
         }
@@ -302,10 +301,14 @@ impl Machine<'_> {
 
     /// The methods that a decorator limits a handler to.
     fn allowed_methods(&self, handler: &Value) -> Option<Vec<String>> {
-        let listed = |shape: Shape| {
-            if let Shape::Object(id) = shape { self.object(id).get(Name::from("methods")).cloned() } else { None }
+        Some(self.methods_in(vec![self.decorator_field(handler, "methods")?], "GET", ""))
+    }
+
+    fn decorator_field(&self, handler: &Value, field: &str) -> Option<Value> {
+        let held = |shape: Shape| {
+            if let Shape::Object(id) = shape { self.object(id).get(Name::from(field)).cloned() } else { None }
         };
-        Some(self.methods_in(vec![self.layers(handler).into_iter().find_map(listed)?], "GET", ""))
+        self.layers(handler).into_iter().find_map(held)
     }
 
     /// The guards of a class: its decorators, its library bases, its guard fields and its methods that run first.

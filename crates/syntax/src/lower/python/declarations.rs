@@ -135,6 +135,7 @@ impl Lowerer {
             };
             let mut annotations = Vec::new();
             let ty = node.field("type").and_then(|ty| self.type_ref(ty, &mut annotations));
+            annotations.extend(node.field("value").and_then(|default| self.constraint(default)));
             let default = node.field("value").map(|value| self.expr(value));
             parameters
                 .extend(target.map(|target| (target, Written { span: node.span(), kind, ty, default, annotations })));

@@ -18,6 +18,7 @@ impl Lowerer {
         let ty = self.type_ref(assignment.field("type")?, &mut annotations);
         let name = assignment.field("left").filter(|left| left.kind() == "identifier" && self.class_names.is_some());
         if let Some(name) = name {
+            annotations.extend(assignment.field("right").and_then(|default| self.constraint(default)));
             let field =
                 Field { name: name.name(), span: assignment.span(), ty: ty.clone(), annotations, is_static: false };
             self.builder.class().fields.push(field);
@@ -66,6 +67,13 @@ impl Lowerer {
             _ => self.type_arguments(arguments.into_iter()),
         };
         applied(base, arguments)
+    }
+
+    /// A default such as `Field(pattern=...)` says what `Annotated[T, Field(pattern=...)]` does.
+    pub(super) fn constraint(&mut self, default: Node) -> Option<Annotation> {
+        let is_pattern =
+            |argument: Node| argument.field("name").is_some_and(|it| matches!(it.text(), "pattern" | "regex"));
+        default.field("arguments")?.children().any(is_pattern).then(|| self.annotation(default))?
     }
 
     fn annotation(&mut self, item: Node) -> Option<Annotation> {

@@ -6,6 +6,7 @@ mod diff;
 mod hostile;
 #[cfg(unix)]
 mod integrations;
+mod manual;
 mod mcp;
 mod review;
 mod scan;

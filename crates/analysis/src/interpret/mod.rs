@@ -135,11 +135,15 @@ struct Notes {
 impl<'a> Frame<'a> {
     fn new(program: &Program<'a>, function: FuncRef) -> Self {
         let (module, code) = (program.module(function.file), program.function(function));
+        // A JSP page is Java even when no Java code renders it.
+        let is_jsp = module.language == lurcher_base::Language::Template
+            && code.name == "render"
+            && program.snapshot()[function.file].path.to_ascii_lowercase().ends_with(".jsp");
         Self {
             function,
             module,
             code,
-            family: Family::of(module.language),
+            family: if is_jsp { Family::Jvm } else { Family::of(module.language) },
             class: code.class,
             scope: None,
             exits: Exits::default(),

@@ -82,7 +82,10 @@ impl<'a> Machine<'a> {
 
     pub(super) fn resolve(&mut self, name: Name, receivers: &[VarRef], lookup: Lookup, site: Site) -> Resolved {
         let receivers: smallvec::SmallVec<[Value; 2]> = receivers.iter().map(|&var| self.variable(var)).collect();
-        let is_template = Family::of(self.frame.module.language) == Family::Common;
+        // Java in a page also names classes and packages.
+        let is_type =
+            || name.starts_with(char::is_uppercase) || ["java", "javax", "org", "com"].contains(&name.as_str());
+        let is_template = self.is_in_template() && !(self.family() == Family::Jvm && is_type());
         if let Some(owner) = receivers.iter().find(|receiver| is_template || self.has_member(receiver, name, lookup)) {
             return Resolved::MemberOf(owner.clone());
         }

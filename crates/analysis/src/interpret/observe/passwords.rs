@@ -123,8 +123,10 @@ impl<'a> Machine<'a> {
 
     /// Whether a call is written with a password's name, as in a helper that no route reaches.
     fn is_given_password(&self, call: &Invocation<'a>) -> bool {
-        let outside_quotes = self.program.snapshot().slice(call.site).split(['"', '\'']).step_by(2);
+        let code = self.program.snapshot().slice(call.site);
+        // A chain of calls over many lines names much that is never hashed.
+        let outside_quotes = code.lines().last().unwrap_or_default().split(['"', '\'']).step_by(2);
         let mut names = outside_quotes.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
-        names.any(|name| self.program.specs.suggests(Word::Password, name))
+        names.any(|name| name.len() > 2 && self.program.specs.suggests(Word::Password, name))
     }
 }

@@ -39,7 +39,10 @@ impl<'a> Machine<'a> {
             let own = model.map(|it| self.class_name(it)).or(named.iter().find_map(Value::as_str).map(Name::from));
             // A query that starts from a record's field is about another table than the record's.
             let from = record_among(origins()).map(|it| (it, if it.name.is_empty() { it.origin } else { it.name }));
-            access.table = own.or(from.map(|it| it.1)).unwrap_or_default();
+            access.table = own
+                .or(from.map(|it| it.1))
+                .filter(|it| !it.is_empty())
+                .unwrap_or_else(|| self.written_model(call.site));
             earlier = from
                 .map(|it| it.0)
                 .filter(|it| it.name.is_empty() && (it.origin == access.table || spec.access != AccessMode::Read))
@@ -68,6 +71,15 @@ impl<'a> Machine<'a> {
             }
             _ => self.class_of(shape).or_else(|| self.library_behind(shape)?.owner),
         }
+    }
+
+    /// A model that a library defines is known only by the name that starts the query.
+    fn written_model(&self, site: Site) -> Name {
+        let first = self.program.snapshot().slice(site).split('.').next().unwrap_or_default();
+        let is_type = first.starts_with(char::is_uppercase)
+            && first.contains(char::is_lowercase)
+            && first.chars().all(char::is_alphanumeric);
+        if is_type { first.into() } else { Name::default() }
     }
 
     fn new_access(&self, mode: AccessMode, table: Name, site: Site) -> Access {

@@ -40,6 +40,7 @@ impl<'a> Service<'a> {
         let guards: Vec<_> = siblings.iter().filter_map(|it| Some(it.0.guard(Status::Authentication)?.site)).collect();
         let is_usual = !guards.is_empty() && 2 * guards.len() >= siblings.len();
         let is_expected = is_usual || operation.writes() && self.guards_its_writes();
+        let is_owned = self.tables.column(operation.table, Word::Owner).is_some();
         let of_accounts = self.tables.holds_accounts(operation.table);
         let has_input = |it: &(_, crate::value::Label)| it.1.kind == LabelKind::Input && it.1.origin != "header";
         let is_sure = match operation.mode() {
@@ -52,7 +53,7 @@ impl<'a> Service<'a> {
             AccessMode::Create => is_expected && !of_accounts && operation.values().any(has_input),
             // Counters and caches change with no input.
             AccessMode::Update => (is_expected || of_accounts) && operation.values().any(has_input),
-            AccessMode::Delete => is_expected || of_accounts || empties(operation),
+            AccessMode::Delete => is_expected || of_accounts || empties(operation) || self.has_users() && !is_owned,
         };
         let mut message = format!(
             "`{}` {} {}, and nothing establishes who is calling.",
@@ -93,6 +94,10 @@ impl<'a> Service<'a> {
             && !self.is_login(visit)
             && visit.operations.iter().any(is_reset)
             && visit.inputs().all(|it| is_no_proof(&it.1))
+    }
+
+    fn has_users(&self) -> bool {
+        self.visits.iter().any(|it| it.has(Status::Authentication) || self.is_login(it))
     }
 
     /// Where hardly any write is guarded, anonymous writes may be what the service is for.
@@ -144,7 +149,7 @@ impl<'a> Service<'a> {
                     visit.label()
                 ),
             };
-            let is_sure = is_sure && (is_total || checks.len() >= 2 && checks.len() == siblings.len());
+            let is_sure = is_sure && (is_total || checks.len() >= 2 && 3 * checks.len() >= 2 * siblings.len());
             Some(
                 Breach::new(visit, visit.name, is_sure, message)
                     .along(visit.name, operation.main().site)

@@ -1,9 +1,10 @@
 //! Logins: how often they may be tried, what their refusals reveal, and whether they renew the session.
 
 use lurcher_base::Site;
-use lurcher_ir::{Const, ExprKind, Node};
+use lurcher_ir::{Const, ExprKind, Node, Operator};
 
 use super::{Breach, Service, Visit};
+use crate::interpret::Event;
 use crate::spec::Word;
 use crate::value::Status;
 
@@ -45,9 +46,9 @@ impl<'a> Service<'a> {
 
     pub(super) fn session_fixation(&self, visit: &'a Visit<'a>) -> Option<Breach<'a>> {
         let check = self.login_check(visit).filter(|_| visit.mark(SESSION_RENEWED).next().is_none())?;
-        let is_check = |event: &&_| matches!(event, &crate::interpret::Event::PasswordCheck(_));
+        let is_check = |event: &&_| matches!(event, &Event::PasswordCheck(_));
         let write = visit.own_events.iter().skip_while(|it| !is_check(it)).find_map(|event| match event {
-            crate::interpret::Event::Mark { name, site } if *name == SESSION_WRITE => Some(*site),
+            Event::Mark { name, site } if *name == SESSION_WRITE => Some(*site),
             _ => None,
         })?;
         let message = format!("`{}` records the login in the session that the caller arrived with.", visit.label());
@@ -64,7 +65,7 @@ impl<'a> Service<'a> {
         // What a helper throws or returns may be given one wording before it is sent.
         let is_sure = visit.code.contains(unknown)
             || !self.answers(visit.name).iter().any(|it| self.suggests(Word::Either, it.0));
-        (unknown != wrong).then(|| Breach::new(visit, unknown, is_sure, message).with_evidence([wrong]))
+        (!unknown.contains(wrong)).then(|| Breach::new(visit, unknown, is_sure, message).with_evidence([wrong]))
     }
 
     /// The texts in the function around a site, less those that it logs.
@@ -80,6 +81,11 @@ impl<'a> Service<'a> {
                 }
                 ExprKind::Const(Const::Str(text)) if !logs.iter().any(|log| log.contains(expr.span)) => {
                     texts.push((&**text, Site { file: site.file, span: expr.span }));
+                }
+                ExprKind::Concat(_) | ExprKind::Op(Operator::Add, _)
+                    if !logs.iter().any(|log| log.contains(expr.span)) =>
+                {
+                    texts.push((file.slice(expr.span), Site { file: site.file, span: expr.span }));
                 }
                 _ => {}
             }

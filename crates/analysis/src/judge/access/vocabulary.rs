@@ -1,7 +1,7 @@
 //! Looks for any sign that a service has a protection, before saying that it has none.
 
 use lurcher_base::Span;
-use lurcher_ir::{Argument, Const, ExprKind, Module, Node, Stmt, walk};
+use lurcher_ir::{Argument, Const, ExprKind, FunctionKind, Module, Node, Stmt, walk};
 
 use super::Service;
 use crate::link::folders_up;
@@ -39,7 +39,10 @@ impl Service<'_> {
                 found |= match node {
                     Node::Stmt(Stmt::If { condition, .. }) => self.suggests(word, text(condition.span)),
                     Node::Expr(expr) => match &expr.kind {
-                        ExprKind::Const(Const::Str(text)) => is_option(text),
+                        // In a handler, a text that speaks of failed logins is more often a page's variable.
+                        ExprKind::Const(Const::Str(text)) => {
+                            (word != Word::Limit || function.kind == FunctionKind::Initializer) && is_option(text)
+                        }
                         ExprKind::Call(call) => {
                             matches!(&call.callee.kind, ExprKind::Field(_, name) | ExprKind::Free(name, _) if self.suggests(word, name) && name.starts_with(char::is_lowercase))
                                 || call

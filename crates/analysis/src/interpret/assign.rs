@@ -188,6 +188,7 @@ impl<'a> Machine<'a> {
         match *shape {
             Shape::Library(library) => Some(library),
             Shape::Instance(class) => inherited(class),
+            Shape::Pointer(id, key) => self.object(self.object(id).get(key)?.as_object()?).library,
             Shape::Object(id) => match self.object(id).kind {
                 Kind::Instance(class) => inherited(class),
                 Kind::Class(_) => inherited(id),
@@ -236,7 +237,8 @@ impl<'a> Machine<'a> {
 
     /// Puts unknown content, with these labels, all through an object, as a decoder does.
     pub(super) fn fill(&mut self, id: ObjectId, content: &Value) {
-        let content = Value::new(Shape::Unknown, self.deep_labels([content]));
+        let item = self.object(id).library.filter(|_| self.object(id).kind == Kind::List).and_then(|it| it.owner);
+        let content = Value::new(item.map_or(Shape::Unknown, Shape::Instance), self.deep_labels([content]));
         let object = self.object_mut(id);
         if object.is_data() {
             object.fields.retain(|(_, value)| !value.shapes().iter().all(Shape::is_constant));

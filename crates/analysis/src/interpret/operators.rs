@@ -80,7 +80,7 @@ impl<'a> Machine<'a> {
                 if let Some(id) =
                     channel.as_object().filter(|&id| !self.is_shared(id) && self.object(id).rest.is_none())
                 {
-                    self.object_mut(id).fields.clear();
+                    return Ok(self.object_mut(id).fields.pop().map_or(item, |(_, lone)| lone));
                 }
                 item
             }

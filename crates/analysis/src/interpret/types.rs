@@ -199,7 +199,11 @@ impl<'a> Machine<'a> {
                 }
                 object.kind = if kind == Some(ClassKind::Struct) { Kind::Instance(class) } else { object.kind };
             }
-            Type::Collection(kind, _) => {
+            Type::Collection(kind, item) => {
+                // A decoder or a query that fills an empty slice needs to know what it is a slice of.
+                if let (Kind::List, &Type::Class(class), true) = (&kind, &*item, object.fields.is_empty()) {
+                    object.library = Some(Library { path: "<list>".into(), owner: Some(class) });
+                }
                 object.open |= kind == Kind::Channel;
                 object.kind = kind;
             }

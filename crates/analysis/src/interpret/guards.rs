@@ -282,6 +282,11 @@ impl<'a> Machine<'a> {
         let verdict = unanimous(value.shapes().iter().map(|shape| self.is_instance(shape, ty)).collect::<Vec<_>>());
         let holds = if let Some(Shape::Library(library)) = ty.single() { self.known(library.path).holds } else { None };
         let implies = holds.map(|holds| self.type_implies(value, holds)).unwrap_or_default();
+        // An error that is picked out by its class is one whose wording the code knows.
+        let is_specific = !matches!(ty.single(), Some(Shape::Library(it)) if !it.path.contains('.'));
+        let errors = value.labels().iter().filter(|it| is_specific && it.kind == LabelKind::Exception).map(Label::id);
+        let known = Facts::about(errors, RuleId::named("error-exposure").into());
+        let implies = Implies { if_true: implies.if_true.union(&known), ..implies };
         self.verdict(verdict, &[], site).with_implies(implies)
     }
 

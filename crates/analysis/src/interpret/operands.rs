@@ -41,7 +41,7 @@ impl<'a> Machine<'a> {
             Head::Position(at) => call.positional.get(at).or(call.rest.as_ref()).cloned().into_iter().collect(),
             Head::From(at) => call.positional.iter().skip(at).chain(&call.rest).cloned().collect(),
             Head::Last => call.rest.as_ref().or(call.positional.last()).cloned().into_iter().collect(),
-            Head::Named(name) if name == REJECTION => self.recalled(&Value::text(REJECTION)).into_iter().collect(),
+            Head::Named(name) if name == REJECTION => self.take_rejection().into_iter().collect(),
             Head::Named(name) if name == RECEIVER_NAME => match call.syntax.map(|syntax| &syntax.callee.kind) {
                 Some(ExprKind::Field(receiver, _)) => vec![Value::text(&self.name_of(receiver))],
                 _ => Vec::new(),

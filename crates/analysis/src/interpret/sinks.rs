@@ -91,6 +91,7 @@ impl<'a> Machine<'a> {
             && traits.safe_after.as_ref().is_some_and(|pattern| pattern.matches(&format!("{before}/path")));
         let quote_after = traits.quote_after.iter().filter(|_| label.traits.has(Trait::KeepsQuotes));
         let is_reopened = traits.unclean_after.iter().chain(quote_after).any(|pattern| pattern.matches(before))
+            && !label.traits.has(Trait::Quoted)
             && !cleaned.contains(RuleSet::injections());
         kinds.is_some_and(|kinds| kinds.contains(&label.kind))
             && (traits.scalars || !label.traits.has(Trait::Scalar))

@@ -46,6 +46,8 @@ pub enum Trait {
     /// The name that a client gave to an upload.
     FileName,
     FastHash,
+    /// Written as a literal of a script, as JSON is.
+    Quoted,
     /// Under a password hash, a cipher or a signature.
     Protected,
     /// Its form is checked against a schema.

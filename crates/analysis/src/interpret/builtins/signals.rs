@@ -63,6 +63,14 @@ impl<'a> Machine<'a> {
         }))
     }
 
+    /// A rejection is handled once.
+    pub(in crate::interpret) fn take_rejection(&mut self) -> Option<Value> {
+        let key = Value::text(REJECTION);
+        self.recalled(&key)?;
+        let (outside, slot) = (self.world.outside(), self.slot_for(&key));
+        self.object_mut(outside).remove(slot)
+    }
+
     /// Runs a function with callbacks that add to a list, and gives any item of that list.
     fn settled(&mut self, work: &Value, call: &Invocation<'a>, arguments: impl Fn(&Value) -> Vec<Value>) -> Value {
         let settled = self.allocated(Object::new(Kind::List));

@@ -152,6 +152,9 @@ impl<'a> Machine<'a> {
     fn may_be_of(&mut self, value: &Value, ty: &'a TypeRef) -> bool {
         let ty = self.resolve_type(ty);
         value.shapes().iter().any(|shape| match (shape, &ty) {
+            (Shape::Library(own), Type::Text | Type::Scalar | Type::Collection(..)) => {
+                !self.known(own.path).has_members
+            }
             (Shape::Unknown | Shape::Null | Shape::Library(_), _) | (_, Type::Any) => true,
             (Shape::Text(_), _) => ty == Type::Text,
             (Shape::Int(_) | Shape::Bool(_) | Shape::Scalar, _) => ty == Type::Scalar,

@@ -141,6 +141,8 @@ impl<'a> Machine<'a> {
             Member::Value(value) if self.is_callable(&value) && self.family() != Family::Jvm => {
                 return self.bound(value, FunctionKind::Plain, class, instance);
             }
+            // A static field or a nested class is the same whichever instance reads it.
+            Member::Value(value) if self.family() == Family::Jvm => return value,
             // A model's class attribute describes a column; on an instance the name holds its value.
             Member::Value(value) => {
                 let value = if is_open || !part.labels().is_empty() { value.join(&part) } else { value };

@@ -33,7 +33,7 @@ impl<'a> Machine<'a> {
             && calls.middleware.is_empty()
             && calls.router.is_empty();
         let may_wrap = is_plain
-            && (self.in_setup() || !calls.auth.is_empty())
+            && (self.in_setup() && self.family() != crate::spec::Family::Jvm || !calls.auth.is_empty())
             && call.receiver.as_ref().is_none_or(|it| it.labels().is_empty());
         let mut callables = call.positional.iter().filter(|argument| may_wrap && self.is_callable(argument));
         let inner = call.decorated.clone().or(callables.next().cloned().filter(|_| {

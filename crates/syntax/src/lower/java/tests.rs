@@ -191,7 +191,7 @@ fn arrays() {
     fn#1 run(this%0, s%1: String) -> void {
       use((List{s%1} as <list>[String]), do {
         size()
-      } then (List{} as <list>[int]), (List{List{}, List{}} as <list>[<list>[Pet]]))
+      } then (List{Unknown(), *Unknown()} as <list>[int]), (List{List{Unknown(), *Unknown()}, List{Unknown(), *Unknown()}} as <list>[<list>[Pet]]))
     }
     "#);
 }
@@ -364,7 +364,7 @@ fn lambdas_and_method_references() {
     assert_snapshot!(body("Task task = () -> use(s); map(x -> { return this; }, (_, _) -> 1, s::trim, Pet::new, List.class);"), @r#"
     fn#1 run(this%0, s%1: String) -> void {
       task%2 = (fn#2 as Task)
-      map(fn#3, fn#4, s%1.trim, Pet, List)
+      map(fn#3, fn#4, <method>(s%1, "trim"), Pet, List)
     }
     fn#2 task() {
       return use(s%1^1)

@@ -173,7 +173,7 @@ fn objects_companions_and_enums() {
       return new class#2()
     }
     fn#4 own(this%0) {
-      return (Unknown() as Shape)
+      return (this%0.<outer> as Shape)
     }
     fn#5 Constructor <init>(this%0) {
       Super(this%0).<init>(SIDES)
@@ -260,7 +260,7 @@ fn operators() {
       use(Add(a, s%0, 1), Coalesce(s%0.x, do {
         return null
       } then %3), (s%0 as Pet), Not(InstanceOf(s%0, Pet)), Not(In(n%1, 1.rangeTo(3))), Tuple{s%0, n%1}, a.or(b), And(Not(ok(s%0)), Not(Equal(a, b))))
-      use(Pet, make, s%0.trim, Unknown().go, Pet.make())
+      use(Pet, make, <method>(s%0, "trim"), Unknown().go, Pet.make())
     }
     "#);
 }

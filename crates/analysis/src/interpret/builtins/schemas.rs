@@ -1,7 +1,7 @@
 //! Validation schemas: what is left of a value once it has passed one.
 //!
-//! A schema is an object whose fields specs fill: `fields`, `base`, `items`, `holds`, `pattern`, `test`, `open`, and
-//! `part` and `name` for one that checks a single place in what it is given.
+//! A schema is an object whose fields specs fill: `fields`, `base`, `items`, `choices`, `holds`, `pattern`, `test`,
+//! `open`, and `part` and `name` for one that checks a single place in what it is given.
 
 use lurcher_base::{Name, Site};
 
@@ -53,12 +53,26 @@ impl Machine<'_> {
             self.add_passed_fields(&mut record, schema, &value, depth, site);
             return self.allocated(record);
         }
+        if let Some(choices) = self.schema_part(schema, "choices") {
+            return self.passed_any(&choices, &value, depth, site);
+        }
         if let Some(items) = self.schema_part(schema, "items") {
             let item = self.any_item(&value, site);
             let item = self.passed(&items, item, depth - 1, site);
             return self.allocated(Object::of_unknown_size(Kind::List, item));
         }
         self.passed_leaf(schema, value, site)
+    }
+
+    /// Only what every choice proves is known of the original.
+    fn passed_any(&mut self, choices: &Value, value: &Value, depth: u8, site: Site) -> Value {
+        let (before, mut results, mut proofs) = (self.state.facts.clone(), Vec::new(), Vec::new());
+        for choice in self.listed(choices, site) {
+            results.push(self.passed(&choice, value.clone(), depth - 1, site));
+            proofs.push(std::mem::replace(&mut self.state.facts, before.clone()));
+        }
+        self.state.facts = proofs.into_iter().reduce(|a, b| a.common(&b)).unwrap_or(before);
+        Value::any_of(results).unwrap_or_default()
     }
 
     /// A plain map of schemas stands for a schema with those fields.

@@ -60,7 +60,11 @@ impl<'a> Machine<'a> {
                 );
                 self.verdict(None, &[first], site).with_implies(found.implies())
             }
-            Operation::Search => self.matches(&first, &second, PatternUse::Search, site),
+            Operation::Search => {
+                // JavaScript matches a list as its text.
+                let text = if second.objects().next().is_some() { self.as_text(&second, site) } else { second };
+                self.matches(&first, &text, PatternUse::Search, site)
+            }
             Operation::MatchStart => self.matches(&first, &second, PatternUse::MatchStart, site),
             Operation::MatchWhole => self.matches(&first, &second, PatternUse::MatchWhole, site),
             Operation::Scalar => {

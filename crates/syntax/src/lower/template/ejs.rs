@@ -18,6 +18,10 @@ const DELIMITERS: &[tags::Delimiters] = &[
     ("<%", "%>", false),
 ];
 
+/// Built-ins that pages call. Any other free name is sought in the context.
+const GLOBALS: &[&str] =
+    &["JSON", "Math", "Number", "Object", "String", "encodeURIComponent", "parseFloat", "parseInt"];
+
 pub fn lower(text: &str) -> Module {
     let tags = tags::find(text, DELIMITERS);
     let mut page = Page::begin(text, &tags);
@@ -40,6 +44,9 @@ pub fn lower(text: &str) -> Module {
     let context = page.builder.this(Span::default());
     if text.contains("locals") {
         page.bind("locals", context.clone());
+    }
+    for name in GLOBALS.iter().filter(|name| text.contains(*name)) {
+        page.bind(name, Expr::global(*name, Span::default()));
     }
     if let Some(tree) = code.parse("page.js", &mut page.builder) {
         page.out.extend(javascript::lower_into(tree.root(), &mut page.builder));

@@ -239,7 +239,10 @@ impl<'a> Machine<'a> {
 
     fn replace_receiver(&mut self, receiver: Value, call: &Invocation<'a>) -> Flow<()> {
         match call.syntax.map(|syntax| &syntax.callee.kind) {
-            Some(ExprKind::Field(place, _)) if call.by_name => self.write_back(place, receiver),
+            // A Go struct's builder has no object of its own until it is written to.
+            Some(ExprKind::Field(place, _)) if call.by_name || self.family() == crate::spec::Family::Go => {
+                self.write_back(place, receiver)
+            }
             _ => Ok(()),
         }
     }

@@ -60,7 +60,7 @@ impl<'t> Lowerer<'t> {
     fn concurrent(&mut self, go: Node<'t>, rest: &[Node<'t>], landings: &[Landing], out: &mut Vec<Stmt>) {
         let finally = self.postponed(go, out);
         out.extend(finally.iter().cloned());
-        if go.text().contains("<-") {
+        if go.descendants().any(|node| node.kind() == "send_statement") {
             self.wake_goroutines(out);
         }
         let earlier = self.frame.goroutines.len();

@@ -46,8 +46,13 @@ impl Judge<'_> {
                 id if OF_SECRECY.contains(&id) => self.exposure(arrival, tables),
                 _ => {
                     let write = writes.behind(self, label, *rule);
-                    let most =
-                        if write.is_some() && label.assumptions <= 1 { Confidence::Medium } else { Confidence::Low };
+                    // A plain row's columns are often unnamed. A model's never are, so that label is no column at all.
+                    let is_column = !label.name.is_empty() || tables.model(table_key(&label.origin)).is_none();
+                    let most = if write.is_some() && is_column && label.assumptions == 0 {
+                        Confidence::Medium
+                    } else {
+                        Confidence::Low
+                    };
                     Some(Arrival { write, confidence: confidence.min(most), ..arrival })
                 }
             };

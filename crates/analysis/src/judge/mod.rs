@@ -29,10 +29,8 @@ pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> A
     let judge = Judge { program, options, results };
     let visits: Vec<_> = results.par_iter().filter_map(|result| judge.visit(result)).collect();
     let tables = access::Tables::new(&judge);
-    let absences = judge.absences();
-    let (flows, of_access) =
-        rayon::join(|| judge.flows(&visits, &tables), || judge.access(&visits, &tables, &absences));
-    let mut candidates = [flows, of_access, judge.checks(&visits), judge.settings(), absences].concat();
+    let (flows, of_access) = rayon::join(|| judge.flows(&visits, &tables), || judge.access(&visits, &tables));
+    let mut candidates = [flows, of_access, judge.checks(&visits), judge.settings(), judge.absences()].concat();
     candidates.sort_by(|a, b| (&a.location, &a.rule, b.confidence).cmp(&(&b.location, &b.rule, a.confidence)));
     candidates.dedup_by(|later, kept| {
         (&later.location.file, later.location.line, &later.rule)

@@ -9,6 +9,9 @@ use crate::interpret::{Access, Event};
 use crate::spec::{AccessMode, RuleId, Word};
 use crate::value::{Label, LabelKind, Status, Trait};
 
+/// A record that has taken more steps than this has most likely been reshaped on the way.
+const MAX_UNTOUCHED: u16 = 12;
+
 /// Input that a route writes to a table.
 pub struct Write<'a> {
     pub visit: &'a Visit<'a>,
@@ -23,7 +26,7 @@ impl<'a> Writes<'a> {
     pub fn new(visits: &'a [Visit<'a>]) -> Self {
         let mut tables: FxHashMap<Name, Vec<Write>> = FxHashMap::default();
         for visit in visits {
-            let accesses = visit.events.iter().filter_map(Event::access);
+            let accesses = visit.own_events.iter().filter_map(Event::access);
             for access in accesses.filter(|it| it.mode != AccessMode::Read && !it.table.is_empty()) {
                 let is_text = |label: &Label| label.is_as_given() && !label.traits.has(Trait::Scalar);
                 let inputs = access.values.iter().filter(|(_, label)| label.kind == LabelKind::Input && is_text(label));
@@ -36,13 +39,15 @@ impl<'a> Writes<'a> {
 
     /// The write that best explains why stored data breaks a rule. What only an administrator writes is trusted.
     pub fn behind(&self, judge: &Judge, read: &Label, rule: RuleId) -> Option<&Write<'a>> {
+        // Ids are numbers or are made by the server, whatever a request calls its own.
+        if judge.suggests(Word::Key, &read.name) {
+            return None;
+        }
         let same = |a: Name, b: Name| table_key(&a) == table_key(&b);
         let fits = |write: &&Write| {
             let name = if write.column.is_empty() { write.label.name } else { write.column };
             let is_whole_body = name.is_empty() && write.label.traits.has(Trait::Structured);
-            (matches!(read.name.as_str(), "" | "*")
-                || same(name, read.name)
-                || is_whole_body && !judge.suggests(Word::Key, &read.name))
+            (matches!(read.name.as_str(), "" | "*") || same(name, read.name) || is_whole_body)
                 && !write.label.cleaned.with(write.access.facts.cleaned(write.label)).contains(rule)
                 && !write.visit.has(Status::Role)
                 && judge.program.share_service(write.access.site.file, read.source().site.file)
@@ -71,7 +76,8 @@ impl Judge<'_> {
             indexed.is_some_and(|(base, index)| index.parse::<u8>().is_ok_and(|at| at > 0 || !base.ends_with('s')))
         };
         let is_part = label.trail.steps().any(|it| it.kind == StepKind::Flow && takes_column(snapshot.slice(it.site)));
-        if is_part || label.traits.has(Trait::Scalar) {
+        let query = snapshot.slice(label.source().site).split('(').next().and_then(|it| it.rsplit('.').next());
+        if is_part || label.traits.has(Trait::Scalar) || query.is_some_and(|it| self.suggests(Word::Measure, it)) {
             return None;
         }
         let table = table_key(&label.origin);
@@ -86,6 +92,13 @@ impl Judge<'_> {
                 .map(|it| it.site)
                 .chain([sink])
                 .any(|site| self.function_suggests(Word::Hiding, site));
-        Some((column, if may_be_hidden || label.assumptions > 0 { Confidence::Low } else { Confidence::Medium }))
+        Some((
+            column,
+            if may_be_hidden || label.assumptions > 0 || label.trail.length > MAX_UNTOUCHED {
+                Confidence::Low
+            } else {
+                Confidence::Medium
+            },
+        ))
     }
 }

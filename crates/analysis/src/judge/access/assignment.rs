@@ -19,7 +19,11 @@ impl<'a> Service<'a> {
             |column| visit.inputs().any(|(origin, name)| matches!(origin.as_str(), "body" | "query") && name == column);
         let (access, column) =
             operation.accesses.iter().filter(|_| self.tables.holds_accounts(operation.table)).find_map(|access| {
-                let from_input = access.values.iter().filter(|it| it.1.kind == LabelKind::Input).map(|it| it.0);
+                let from_input = access
+                    .values
+                    .iter()
+                    .filter(|it| it.1.kind == LabelKind::Input && !it.1.name.is_empty())
+                    .map(|it| it.0);
                 let mut columns = from_input.chain(access.columns.iter().copied().filter(|&it| is_asked_for(it)));
                 Some((access, columns.find(|column| self.suggests(Word::Rank, column))?))
             })?;

@@ -24,10 +24,7 @@ impl<'a> Service<'a> {
                 self.is_administrative(visit)
                     .then(|| Breach::new(visit, visit.name, true, message).with_evidence(guarded()))
             })?;
-        Some(Breach {
-            is_sure: breach.is_sure && !self.may_be_guarded(visit) && !self.may_be_guarded_centrally(),
-            ..breach
-        })
+        breach.doubted(self.may_be_guarded(visit) || self.may_be_guarded_centrally())
     }
 
     fn unguarded_operation(&self, visit: &'a Visit<'a>, operation: &Operation) -> Option<Breach<'a>> {

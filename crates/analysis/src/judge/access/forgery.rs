@@ -1,6 +1,6 @@
 //! Request forgery: routes that change state on the strength of a cookie alone.
 
-use lurcher_base::{Confidence, Site};
+use lurcher_base::Site;
 use rustc_hash::FxHashSet;
 
 use super::{Breach, Operation, Service, Visit};
@@ -12,8 +12,9 @@ use crate::value::{LabelKind, Status};
 impl Judge<'_> {
     /// Exempting a handler matters if it writes something for a signed-in caller. A webhook or a search is a lead.
     pub(in crate::judge) fn is_harmless_exemption(&self, visits: &[Visit], site: Site) -> bool {
-        let mut exempted = visits.iter().filter(|it| it.code.contains(site)).peekable();
-        exempted.peek().is_some() && !exempted.any(|visit| self.writes_by_cookie(visit).next().is_some())
+        let is_on_function = self.function_at(site).is_some_and(|it| site.span.end <= it.name_span.start);
+        let mut exempted = visits.iter().filter(|it| it.code.contains(site));
+        is_on_function && !exempted.any(|visit| self.writes_by_cookie(visit).next().is_some())
     }
 
     /// What a route writes in the caller's name with no credential, which another site would not know.
@@ -37,13 +38,10 @@ impl<'a> Service<'a> {
         let is_get = |visit: &Visit| visit.run.endpoint.method == "GET";
         changes.sort_by_key(|(visit, it)| (!self.tables.holds_accounts(it.table), is_get(visit), visit.name));
         let is_protected = changes.is_empty() || self.shows_sign_of(Status::Csrf, Word::Forgery);
-        let is_reported = self.absences.iter().any(|it| {
-            it.rule == "csrf-disabled" && it.confidence > Confidence::Low && it.location.file.starts_with(self.folder)
-        });
         let mut files = FxHashSet::default();
         let breach = |(visit, operation): (&'a Visit<'a>, &Operation)| {
             let (is_sure, rest) = if !is_protected {
-                let is_sure = !is_reported && !visit.has(Status::Unresolved) && files.insert(visit.name.file);
+                let is_sure = !visit.has(Status::Unresolved) && files.insert(visit.name.file);
                 (is_sure, "nothing in the service checks a token")
             } else {
                 is_get(visit).then_some((false, "a GET carries no token"))?

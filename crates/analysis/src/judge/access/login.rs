@@ -38,7 +38,7 @@ impl<'a> Service<'a> {
                 "nothing in the service limits attempts"
             };
             let message = format!("`{}` checks a password, and {rest}.", visit.label());
-            let is_sure = !may_be_limited && check.is_some() && !visit.has(Status::Unresolved);
+            let is_sure = !may_be_limited && check.is_some();
             Breach::new(visit, visit.name, is_sure, message).along(visit.name, check.unwrap_or(visit.name))
         };
         logins.into_iter().map(breach).collect()

@@ -29,8 +29,6 @@ struct Service<'a> {
     folder: &'a str,
     visits: Vec<&'a Visit<'a>>,
     tables: &'a Tables<'a>,
-    /// What specs have found missing from the project as a whole.
-    absences: &'a [Candidate],
 }
 
 /// A route's failure to meet an obligation.
@@ -49,12 +47,12 @@ const MAX_EVIDENCE: usize = 3;
 const MAX_BREACHES: usize = 10;
 
 impl<'a> Judge<'a> {
-    pub(super) fn access(&self, visits: &[Visit], tables: &Tables, absences: &[Candidate]) -> Vec<Candidate> {
+    pub(super) fn access(&self, visits: &[Visit], tables: &Tables) -> Vec<Candidate> {
         let mut services: BTreeMap<&str, Vec<&Visit>> = BTreeMap::new();
         for visit in visits.iter().filter(|visit| visit.is_http) {
             services.entry(self.program.service(visit.name.file)).or_default().push(visit);
         }
-        let judge = |(folder, visits)| Service { judge: self, folder, visits, tables, absences }.candidates();
+        let judge = |(folder, visits)| Service { judge: self, folder, visits, tables }.candidates();
         services.into_par_iter().flat_map_iter(judge).collect()
     }
 
@@ -150,6 +148,11 @@ impl<'a> Breach<'a> {
     /// Shows the way from where the route starts to where the harm is done.
     fn along(self, source: Site, sink: Site) -> Self {
         Self { steps: vec![(StepKind::Source, source), (StepKind::Sink, sink)], ..self }
+    }
+
+    /// Doubt about a route's guards makes a finding a lead, and a lead nothing.
+    fn doubted(self, is_in_doubt: bool) -> Option<Self> {
+        (self.is_sure || !is_in_doubt).then_some(Self { is_sure: self.is_sure && !is_in_doubt, ..self })
     }
 
     fn with_evidence(mut self, sites: impl IntoIterator<Item = Site>) -> Self {

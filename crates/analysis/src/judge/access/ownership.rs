@@ -60,8 +60,8 @@ impl<'a> Service<'a> {
             message += &format!(" {} do.", share(tied.len(), siblings.len(), "load", operation));
         }
         let site = operation.accesses.iter().find(|it| it.keys.iter().any(|it| it.1 == *key))?.site;
-        let breach = Breach::new(visit, visit.place_of(site, key), is_owned && is_private && is_understood, message);
-        Some(breach.along(key.source().site, site).with_evidence(tied))
+        let breach = Breach::new(visit, visit.place_of(site, key), is_owned && is_private, message);
+        breach.along(key.source().site, site).with_evidence(tied).doubted(!is_understood)
     }
 
     /// Whether input picks out particular rows, as opposed to searching or to naming the other party of a dealing.

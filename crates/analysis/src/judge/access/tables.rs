@@ -46,18 +46,20 @@ fn fields(judge: &Judge, model: ClassRef) -> Vec<(Name, Span)> {
 
 impl<'a> Tables<'a> {
     pub fn new(judge: &'a Judge<'a>) -> Self {
-        let (mut used, mut models) = (Columns::default(), FxHashMap::default());
-        let mut keys = FxHashMap::default();
+        let (mut used, mut models, mut keys) = (Columns::default(), FxHashMap::default(), FxHashMap::default());
         let is_named = |access: &&Access| !access.table.is_empty();
         for access in judge.events().filter_map(|(_, event)| event.access()).filter(is_named) {
             let table = *keys.entry(access.table).or_insert_with(|| table_key(&access.table));
-            let columns = used.entry(table).or_default();
-            columns
-                .extend(access.keys.iter().chain(&access.values).map(|it| it.0).chain(access.columns.iter().copied()));
-            if let Some(model) = access.model.filter(|_| !models.contains_key(&table)) {
-                columns.extend(fields(judge, model).into_iter().map(|field| field.0));
-                models.insert(table, model);
+            let of_labels = access.keys.iter().chain(&access.values).map(|it| it.0);
+            used.entry(table).or_default().extend(of_labels.chain(access.columns.iter().copied()));
+            if let Some(model) = access.model {
+                models.entry(table).or_insert(model);
             }
+        }
+        // A model that lists its columns knows better than the options and values that queries are given.
+        for (&table, &model) in &models {
+            let columns: FxHashSet<Name> = fields(judge, model).into_iter().map(|field| field.0).collect();
+            used.extend((!columns.is_empty()).then_some((table, columns)));
         }
         Self { judge, used, models, declared: OnceLock::new() }
     }

@@ -35,6 +35,7 @@ mod summaries;
 mod tasks;
 mod trie;
 mod types;
+mod widen;
 
 use std::rc::Rc;
 

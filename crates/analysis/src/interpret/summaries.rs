@@ -10,25 +10,22 @@ use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use lurcher_base::Site;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::calls::Invocation;
 use super::heap::{Paths, State};
 use super::{Event, Flow, Left, Machine, distinct};
-use crate::value::{
-    Bound, Closure, DataId, Facts, FuncRef, Key, Kind, Label, LabelKind, Object, ObjectId, Shape, Trail, Trait, Value,
-};
+use crate::value::{Bound, Closure, Facts, FuncRef, Key, Kind, Label, Object, ObjectId, Shape, Trail, Value};
 
 /// A function that has never cost more steps than this is cheaper to run than to look up.
 const CHEAP: u32 = 150;
-/// Past this many summaries of a function, a call that brings no input gives up its constants and objects.
+/// Past this many summaries of a function, a call that brings no input is widened.
 const MAX_PLAIN_SUMMARIES: u32 = 3;
-/// Once a function has cost this many steps in all, so does every call of it.
+/// Once a function has cost this many steps in all, every call of it is widened.
 const MAX_TOTAL_COST: u32 = 6_000;
 /// A call that can see more objects than this is not summarised.
 const MAX_OBJECTS: usize = 128;
-/// Past this many steps in a task, every costly call gives up its constants and objects, and keeps its labels.
+/// Past this many steps in a task, every costly call is widened.
 const WIDEN_AFTER: u32 = 20_000;
 
 #[derive(Default)]
@@ -95,7 +92,11 @@ impl<'a> Machine<'a> {
             // The world is still changing, so nothing can be replayed; but a last result will do for a plain call.
             let last = record.last.filter(|_| record.runs > MAX_PLAIN_SUMMARIES && !self.brings_input(closure, &call));
             return last
-                .filter(|_| !call.arguments().any(|it| self.is_callable(it)))
+                .filter(|_| {
+                    !call
+                        .arguments()
+                        .any(|it| self.is_callable(it) || it.objects().any(|id| !self.object(id).is_data()))
+                })
                 .map_or_else(|| self.measured(closure, &call), Ok);
         }
         let is_plain = self.effort.is_limited();
@@ -103,43 +104,10 @@ impl<'a> Machine<'a> {
         if !is_common && self.steps < WIDEN_AFTER {
             return self.through_summary(closure, &call, record.reads_sources, has_own_allowance);
         }
-        self.widen(&mut call);
+        self.widen(&mut call, is_plain);
         self.apart(|machine| {
             machine.with_fresh_allowance(|machine| machine.through_summary(closure, &call, false, true))
         })
-    }
-
-    /// Runs a call apart from what this task has changed and proved, so that one summary serves every task.
-    /// Only who is calling stays in sight.
-    fn apart(&mut self, call: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        let (hidden, facts) = (std::mem::take(&mut self.state.heap.changed), self.state.facts.clone());
-        for (id, object) in hidden.iter() {
-            for (key, value) in object.fields.iter().filter(|field| field.1.has(LabelKind::Identity)) {
-                self.object_mut(*id).set(*key, value.clone());
-            }
-        }
-        self.state.facts = facts.without(&facts.about_data());
-        let earlier = std::mem::take(&mut self.frame.exits.thrown);
-        let result = call(self);
-        let mut thrown = std::mem::replace(&mut self.frame.exits.thrown, earlier);
-        for state in thrown.0.iter_mut().map(|it| &mut it.0).chain([&mut self.state]) {
-            for (id, new) in std::mem::replace(&mut state.heap.changed, hidden.clone()).iter() {
-                let (changed, original) = (Rc::make_mut(&mut state.heap.changed), self.world.object(*id));
-                match changed.iter_mut().find(|entry| entry.0 == *id) {
-                    Some((_, own)) => {
-                        let written = new
-                            .fields
-                            .iter()
-                            .filter(|(key, value)| original.and_then(|it| it.get(*key)) != Some(value));
-                        written.for_each(|(key, value)| Rc::make_mut(own).set(*key, value.clone()));
-                    }
-                    None => changed.push((*id, new.clone())),
-                }
-            }
-            state.facts = state.facts.without(&state.facts.about_data()).union(&facts);
-        }
-        self.rethrow(thrown);
-        result
     }
 
     fn through_summary(
@@ -181,55 +149,6 @@ impl<'a> Machine<'a> {
             };
         }
         result
-    }
-
-    fn widen(&mut self, call: &mut Invocation<'a>) {
-        let mut receiver = call.receiver.take();
-        let site = call.site;
-        for (position, value) in call.arguments_mut().chain(&mut receiver).enumerate() {
-            if value.objects().any(|id| self.routing.is_request(id)) {
-                continue;
-            }
-            let labels = self.representatives(value, position, site);
-            let shapes = value.shapes().iter().map(|shape| match shape {
-                Shape::Object(id) if !self.is_shared(*id) => match (&self.object(*id).kind, self.object(*id).library) {
-                    (Kind::Instance(class), _) => Shape::Instance(*class),
-                    (Kind::Library, Some(library)) => Shape::Library(library),
-                    (Kind::Wrapper | Kind::Class(_), _) => shape.clone(),
-                    _ => Shape::Unknown,
-                },
-                Shape::Text(_) | Shape::Null | Shape::Bool(_) | Shape::Int(_) | Shape::Pointer(..) => Shape::Unknown,
-                other => other.clone(),
-            });
-            let widened = Value::UNKNOWN.with_shapes(shapes.collect::<Vec<_>>()).with_labels(labels);
-            // What the callee writes to the original is no longer seen, so it may hold anything.
-            for id in value.objects().filter(|&id| !self.is_shared(id) && !self.object(id).open).collect::<Vec<_>>() {
-                self.object_mut(id).open = true;
-            }
-            *value = widened;
-        }
-        call.receiver = receiver;
-    }
-
-    /// One label of each kind, the most dangerous, known only by the operand that it came in.
-    fn representatives(&self, value: &Value, position: usize, site: Site) -> Vec<Label> {
-        let mut labels = self.deep_labels([value]);
-        for label in &mut labels {
-            label.cleaned = label.cleaned.with(self.state.facts.cleaned(label));
-            if !value.labels().contains(label) {
-                // Which field it was in is about to be forgotten.
-                label.assume(site);
-                label.assume(site);
-            }
-        }
-        labels.sort_by_key(|it| (it.kind, it.traits.has(Trait::Scalar), !it.cleaned.is_empty(), it.assumptions));
-        labels.dedup_by_key(|label| label.kind);
-        labels.iter_mut().for_each(|label| label.assumptions = label.assumptions.min(3));
-        for label in labels.iter_mut().filter(|label| label.kind != LabelKind::Identity) {
-            let table = (label.kind == LabelKind::Stored).then(|| label.source().id);
-            label.rename(table.unwrap_or(DataId::of((label.kind, position))), site);
-        }
-        labels
     }
 
     fn view(&self, closure: Closure, call: &Invocation<'a>, reads_sources: bool) -> Option<View> {

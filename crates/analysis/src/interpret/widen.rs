@@ -1,0 +1,117 @@
+//! Makes the calls of a much-used function alike, by forgetting what does not bear on its input.
+
+use std::rc::Rc;
+
+use lurcher_base::Site;
+
+use super::calls::Invocation;
+use super::{Flow, Machine};
+use crate::value::{DataId, Kind, Label, LabelKind, Object, ObjectId, Shape, Trait, Value};
+
+/// Input is kept in its own field down to this depth.
+const KEPT_DEPTH: u8 = 2;
+/// Input whose field is forgotten counts as this many assumed steps, which makes what it reaches a lead.
+const FORGOTTEN: u8 = 3;
+
+impl<'a> Machine<'a> {
+    /// A call that brings input keeps its constants, which decide where the input lands.
+    pub(super) fn widen(&mut self, call: &mut Invocation<'a>, is_plain: bool) {
+        let (site, mut receiver) = (call.site, call.receiver.take());
+        for (position, value) in call.arguments_mut().chain(&mut receiver).enumerate() {
+            if !value.objects().any(|id| self.routing.is_request(id)) {
+                *value =
+                    self.widened(value, DataId::of(position), !is_plain, if is_plain { 0 } else { KEPT_DEPTH }, site);
+            }
+        }
+        call.receiver = receiver;
+    }
+
+    /// `place` identifies the operand or field, and stands for the data that is in it.
+    fn widened(&mut self, value: &Value, place: DataId, keeps_constants: bool, depth: u8, site: Site) -> Value {
+        let (mut shapes, mut labels) = (Vec::new(), value.labels().to_vec());
+        for shape in value.shapes() {
+            shapes.push(match *shape {
+                Shape::Object(id) if !self.is_shared(id) && self.object(id).is_data() => {
+                    let held = self.deep_labels([&Shape::Object(id).into()]);
+                    let has_input = held.iter().any(|label| label.kind == LabelKind::Input);
+                    let outline = (depth > 0 && has_input).then(|| self.outline(id, place, depth - 1, site));
+                    // What the callee writes to the original is no longer seen, so it may hold anything.
+                    if !self.object(id).open {
+                        self.object_mut(id).open = true;
+                    }
+                    outline.unwrap_or_else(|| {
+                        labels.extend(held.into_iter().map(|label| Label { assumptions: FORGOTTEN, ..label }));
+                        match (&self.object(id).kind, self.object(id).library) {
+                            (Kind::Instance(class), _) => Shape::Instance(*class),
+                            (Kind::Library, Some(library)) => Shape::Library(library),
+                            _ => Shape::Unknown,
+                        }
+                    })
+                }
+                _ if keeps_constants && shape.is_constant() => shape.clone(),
+                Shape::Text(_) | Shape::Null | Shape::Bool(_) | Shape::Int(_) | Shape::Pointer(..) => Shape::Unknown,
+                _ => shape.clone(),
+            });
+        }
+        Value::UNKNOWN.with_shapes(shapes).with_labels(self.representatives(labels, place, site))
+    }
+
+    /// A copy of an object with its fields widened.
+    fn outline(&mut self, id: ObjectId, place: DataId, depth: u8, site: Site) -> Shape {
+        let mut object: Object = self.object(id).clone();
+        let fields = object.fields.iter_mut().map(|(key, value)| (Some(*key), value));
+        for (key, value) in fields.chain(object.rest.iter_mut().chain(&mut object.rest_keys).map(|value| (None, value)))
+        {
+            *value = self.widened(value, DataId::of((place, key)), true, depth, site);
+        }
+        Shape::Object(self.allocate(object))
+    }
+
+    /// One label of each kind, the most dangerous, known only by the place that it is in.
+    fn representatives(&self, mut labels: Vec<Label>, place: DataId, site: Site) -> Vec<Label> {
+        for label in &mut labels {
+            label.cleaned = label.cleaned.with(self.state.facts.cleaned(label));
+            label.assumptions = label.assumptions.min(FORGOTTEN);
+        }
+        labels.sort_by_key(|it| (it.kind, it.traits.has(Trait::Scalar), !it.cleaned.is_empty(), it.assumptions));
+        labels.dedup_by_key(|label| label.kind);
+        for label in labels.iter_mut().filter(|label| label.kind != LabelKind::Identity) {
+            let record = (label.kind == LabelKind::Stored).then(|| label.source().id);
+            label.rename(record.unwrap_or(DataId::of((label.kind, place))), site);
+        }
+        labels
+    }
+
+    /// Runs a call apart from what this task has changed and proved, so that one summary serves every task.
+    /// Only who is calling stays in sight.
+    pub(super) fn apart(&mut self, call: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let (hidden, facts) = (std::mem::take(&mut self.state.heap.changed), self.state.facts.clone());
+        for (id, object) in hidden.iter() {
+            for (key, value) in object.fields.iter().filter(|field| field.1.has(LabelKind::Identity)) {
+                self.object_mut(*id).set(*key, value.clone());
+            }
+        }
+        self.state.facts = facts.without(&facts.about_data());
+        let earlier = std::mem::take(&mut self.frame.exits.thrown);
+        let result = call(self);
+        let mut thrown = std::mem::replace(&mut self.frame.exits.thrown, earlier);
+        for state in thrown.0.iter_mut().map(|it| &mut it.0).chain([&mut self.state]) {
+            for (id, new) in std::mem::replace(&mut state.heap.changed, hidden.clone()).iter() {
+                let (changed, original) = (Rc::make_mut(&mut state.heap.changed), self.world.object(*id));
+                match changed.iter_mut().find(|entry| entry.0 == *id) {
+                    Some((_, own)) => {
+                        let written = new
+                            .fields
+                            .iter()
+                            .filter(|(key, value)| original.and_then(|it| it.get(*key)) != Some(value));
+                        written.for_each(|(key, value)| Rc::make_mut(own).set(*key, value.clone()));
+                    }
+                    None => changed.push((*id, new.clone())),
+                }
+            }
+            state.facts = state.facts.without(&state.facts.about_data()).union(&facts);
+        }
+        self.rethrow(thrown);
+        result
+    }
+}

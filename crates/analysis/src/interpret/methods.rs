@@ -26,6 +26,8 @@ enum Callee {
     Mapper(FuncRef, FuncRef),
 }
 
+/// The field that answers for the methods of an interface that a Kotlin class implements `by` it.
+const DELEGATE: &str = "<delegate>";
 /// With more implementations than this, a call through an interface follows only the nearest.
 const MAX_IMPLEMENTATIONS: usize = 6;
 /// A concrete method with more overrides than this is taken as it stands.
@@ -215,6 +217,14 @@ impl<'a> Machine<'a> {
                 0
             };
             callees.extend(overrides.into_iter().take(limit));
+        }
+        if callees.is_empty()
+            && let Some(id) = receiver.as_object().filter(|_| declared.is_some())
+            && let Some(delegate) = self.object(id).get(Name::from(DELEGATE)).cloned()
+            // A delegate is older than its owner, so this ends.
+            && delegate.objects().all(|it| it < id)
+        {
+            return self.callees(&delegate, &delegate.shapes()[0], name, None, call);
         }
         if callees.is_empty() {
             callees.push(self.unimplemented_callee(class, receiver, name, declared, call));

@@ -14,6 +14,7 @@ pub enum Operation {
     Get,
     Set,
     SetDefault,
+    Compute,
     Append,
     Prepend,
     Insert,

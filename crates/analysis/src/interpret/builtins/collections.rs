@@ -72,6 +72,10 @@ impl<'a> Machine<'a> {
             Concatenated => self.concat(&operands.0, site),
             Get if operands.0.len() == 1 => self.any_item(&first, site),
             Get => self.get(&first, &second, operands.0.get(2).or(call.named("default")), site),
+            Compute => {
+                let made = self.call_or_unknown(&operands.at(2), &Invocation::new([second.clone()], site));
+                return self.on_collection(SetDefault, &Operands(vec![first, second, made]), call);
+            }
             Set | SetDefault => {
                 let value = if operation == Set {
                     operands.at(2)

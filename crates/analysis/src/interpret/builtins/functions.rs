@@ -149,6 +149,10 @@ impl<'a> Machine<'a> {
     /// What `owner::name` refers to, unless only a call can tell.
     fn plain_method(&mut self, owner: &Value, name: &Value, site: Site) -> Option<Value> {
         let name = name.as_str()?.into();
+        let class = owner.single().and_then(|shape| self.class_of(shape));
+        let only = class.map(|class| self.implementations(class)).and_then(|all| <[_; 1]>::try_from(&all[..]).ok());
+        let implementation = only.map(|[class]| Value::new(Shape::Instance(class), self.surface_labels(owner)));
+        let owner = implementation.as_ref().filter(|_| owner.as_object().is_none()).unwrap_or(owner);
         let is_plain = match owner.single()? {
             Shape::Library(library) if self.is_namespace(owner) => {
                 let path = self.member_path(library.path, name);

@@ -10,6 +10,9 @@ use super::types::{type_in, type_of};
 use super::{Kotlin, has_modifier, jvm, name_of};
 use crate::tree::Node;
 
+/// Holds what follows `by` in a class's header. The interpreter knows this field by its name.
+const DELEGATE: &str = "<delegate>";
+
 /// A member that runs when its class or an instance is made.
 enum Step<'t> {
     Property(Property<'t>),
@@ -239,6 +242,11 @@ impl Kotlin {
                 // From here on the name must reach the field, which may be assigned.
                 self.builder.declare_global(name);
             }
+        }
+        let delegation = supertypes(class).find(|it| it.kind() == "explicit_delegation");
+        if let Some(delegate) = delegation.and_then(|it| it.children().last()) {
+            let value = self.expr(delegate);
+            body.push(self.builder.set_field(DELEGATE.into(), delegate.span(), value, None));
         }
         self.run_steps(steps, &mut body);
         self.builder.end_method(body);

@@ -2,7 +2,13 @@
 
 use super::{Breach, Operation, Service, Visit};
 use crate::spec::{RuleId, Word};
-use crate::value::{LabelKind, Status, Trait};
+use crate::value::{DataId, Label, LabelKind, Status, Trait};
+
+/// Whether input is a field of the request itself. A costly call blurs a struct's fields, and then any seems to be one.
+fn is_own_field(label: &Label) -> bool {
+    let field = DataId::of((label.source().id, label.name));
+    label.assumptions == 0 && label.trail.steps().any(|step| step.id == field)
+}
 
 impl<'a> Service<'a> {
     pub(super) fn mass_assignment(&self, visit: &'a Visit<'a>) -> Option<Breach<'a>> {
@@ -37,8 +43,13 @@ impl<'a> Service<'a> {
             operation.subject()
         );
         Some(
-            Breach::new(visit, site, !is_limited && !visit.has(Status::Unresolved), message)
-                .along(label.map_or(visit.name, |it| it.source().site), access.site),
+            Breach::new(
+                visit,
+                site,
+                !is_limited && label.is_none_or(is_own_field) && !visit.has(Status::Unresolved),
+                message,
+            )
+            .along(label.map_or(visit.name, |it| it.source().site), access.site),
         )
     }
 

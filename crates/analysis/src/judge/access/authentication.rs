@@ -171,7 +171,10 @@ impl<'a> Service<'a> {
                 if name.is_empty() && self.judge.function_suggests(Word::Denial, *site))
         };
         let is_presented = |event: &Event| matches!(event, Event::Input { origin, name } if *origin != "body" && self.suggests(Word::Credential, name));
-        visit.has(Status::Unresolved) || visit.events.iter().any(refuses) || visit.own_events.iter().any(is_presented)
+        visit.has(Status::Unresolved)
+            || self.judge.function_suggests(Word::Denial, visit.name)
+            || visit.events.iter().any(refuses)
+            || visit.own_events.iter().any(is_presented)
     }
 
     /// Whether any user passes its guards. One that compares a key with the server's own admits only that key's

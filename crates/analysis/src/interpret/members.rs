@@ -83,6 +83,13 @@ impl<'a> Machine<'a> {
 
     pub(super) fn library_member(&mut self, library: Library, base: &Value, name: Name, site: Site) -> Value {
         let path = self.member_path(library.path, name);
+        // A part of the request that was rewritten from itself, as by escaping, is what was written.
+        if base.has(crate::value::LabelKind::Input)
+            && let Some(rewritten) = self.object(self.world.outside()).get(path)
+            && rewritten.labels().iter().any(|label| label.name == name)
+        {
+            return rewritten.clone();
+        }
         if !self.known(path).is_named {
             if let Some(path) = self.accessor_path(library.path, "get", name) {
                 let call = Invocation { receiver: Some(base.clone()), ..Invocation::new([], site) };

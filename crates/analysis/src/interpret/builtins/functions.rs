@@ -149,10 +149,8 @@ impl<'a> Machine<'a> {
     /// What `owner::name` refers to, unless only a call can tell.
     fn plain_method(&mut self, owner: &Value, name: &Value, site: Site) -> Option<Value> {
         let name = name.as_str()?.into();
-        let class = owner.single().and_then(|shape| self.class_of(shape));
-        let only = class.map(|class| self.implementations(class)).and_then(|all| <[_; 1]>::try_from(&all[..]).ok());
-        let implementation = only.map(|[class]| Value::new(Shape::Instance(class), self.surface_labels(owner)));
-        let owner = implementation.as_ref().filter(|_| owner.as_object().is_none()).unwrap_or(owner);
+        let implementation = self.sole_implementation(owner, name);
+        let owner = implementation.as_ref().unwrap_or(owner);
         let is_plain = match owner.single()? {
             Shape::Library(library) if self.is_namespace(owner) => {
                 let path = self.member_path(library.path, name);
@@ -164,6 +162,14 @@ impl<'a> Machine<'a> {
             }),
         };
         is_plain.then(|| self.read_member(owner, name, false, site))
+    }
+
+    /// The instance that answers for an abstract method, if only one class can.
+    fn sole_implementation(&mut self, owner: &Value, method: lurcher_base::Name) -> Option<Value> {
+        let class = owner.shapes().iter().find_map(|shape| self.class_of(shape))?;
+        let Member::Methods(_, declared) = self.class_member(class, method, Lookup::Read, None) else { return None };
+        let [only] = self.implementations(class)[..] else { return None };
+        declared.is_abstract.then(|| Value::new(Shape::Instance(only), self.surface_labels(owner)))
     }
 
     /// Whether `ty::method` takes this value as its receiver.

@@ -328,6 +328,10 @@ impl<'a> Machine<'a> {
     fn passed_through(&mut self, path: Name, known: &Known<'a>, call: &Invocation<'a>) -> Vec<Label> {
         let mut labels = self.deep_labels(call.arguments());
         if let Some(receiver) = &call.receiver {
+            if !known.is_named && receiver.texts().next().is_none() && !self.is_namespace(receiver) {
+                // An object's unknown method is as likely to look its argument up as to return it.
+                labels.iter_mut().for_each(|label| label.assumptions = label.assumptions.saturating_add(1));
+            }
             // A service's fields are not part of what its inherited methods return.
             let is_service = receiver.shapes().iter().any(|shape| self.class_of(shape).is_some());
             let own = if is_service { self.surface_labels(receiver) } else { self.deep_labels([receiver]) };

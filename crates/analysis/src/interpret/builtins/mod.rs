@@ -60,7 +60,7 @@ impl<'a> Machine<'a> {
     }
 
     /// A module or class that is only there to name the function.
-    fn is_namespace(&self, receiver: &Value) -> bool {
+    pub(super) fn is_namespace(&self, receiver: &Value) -> bool {
         match receiver.single() {
             Some(Shape::Library(library)) => !library.path.contains("()") && receiver.labels().is_empty(),
             Some(Shape::Object(id)) => matches!(self.object(*id).kind, Kind::Module(_)),

@@ -217,7 +217,12 @@ fn decorators_annotate_and_are_applied() {
     }
     fn#3 Initializer (this%0) {
       %1 = Map{"value": fn#2}
-      Get()(this%0, "find", %1)
+      %2 = Get()
+      if Equal(<arity>(%2), 2) {
+        %1.value = Or(%2(%1.value, Unknown()), %1.value)
+      } else {
+        %2(this%0, "find", %1)
+      }
       this%0.find = %1.value
     }
     "#);

@@ -24,9 +24,9 @@ impl Machine<'_> {
         };
         let is_list = over.objects().any(|id| self.object(id).is_collection());
         // A query builder has methods of these names too, and takes no function.
-        if !callback.shapes().iter().any(is_function) && !(callback.is_null() && is_list)
-            || !is_list && !self.is_callable(&callback) && !is_conversion
-        {
+        let takes_function = callback.shapes().iter().any(is_function) || callback.is_null() && is_list;
+        let is_iterable = is_list || self.is_callable(&callback) || is_conversion;
+        if !takes_function || !is_iterable {
             return None;
         }
         let is_map = over.objects().any(|id| self.object(id).kind == Kind::Map);

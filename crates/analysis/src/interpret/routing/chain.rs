@@ -9,6 +9,7 @@ use crate::interpret::calls::Invocation;
 use crate::interpret::classes::{Lookup, Member};
 use crate::interpret::heap::{Paths, State};
 use crate::interpret::tasks::RouteRun;
+use crate::interpret::types::Type;
 use crate::interpret::{Event, Flow, Left, Machine};
 use crate::spec::{Chain, Family};
 use crate::urls::is_variable;
@@ -107,8 +108,16 @@ impl<'a> Machine<'a> {
             .iter()
             .map(|it| lurcher_ir::VarRef { function: self.frame.function.id, var: it.var })
             .collect();
+        // A stream of unknown shape stands for its items, but what is sent is the declared list.
+        let declared = code.returns.as_ref().filter(|_| self.family() == Family::Jvm).map(|ty| self.resolve_type(ty));
+        let value = match declared {
+            Some(Type::Collection(kind, _)) if value.texts().next().is_some() => {
+                self.allocated(crate::value::Object::of_unknown_size(kind, value.clone()))
+            }
+            _ => value.clone(),
+        };
         let arguments: Vec<_> =
-            std::iter::once(value.clone()).chain(parameters.into_iter().map(|var| self.variable(var))).collect();
+            std::iter::once(value).chain(parameters.into_iter().map(|var| self.variable(var))).collect();
         let before = self.state.clone();
         let _left = self.call_library(Library::at(path), &Invocation::new(arguments, site));
         self.state = before;

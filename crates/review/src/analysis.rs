@@ -1,17 +1,19 @@
 //! Analysis: one candidate, verified in a fresh conversation.
 
+use std::cmp::Reverse;
 use std::sync::LazyLock;
 
-use lurcher_base::{Candidate, Confidence, Origin, Outcome, Verdict};
+use lurcher_base::{Candidate, Confidence, Origin, Outcome, Severity, Verdict};
 use lurcher_llm::{Schema, validate};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::agent::{Agent, Role, Stop, Task};
-use crate::citation::{Lines, find_quote};
+use crate::citation::Lines;
 use crate::code::{Code, one_line};
 use crate::evidence::{Evidence, is_secret};
+use crate::rubric::{Level, rubric};
 use crate::session::{Cached, Session};
 use crate::{Stage, dismissal};
 
@@ -24,6 +26,9 @@ pub(crate) static ROLE: LazyLock<Role> = LazyLock::new(|| Role {
     closing: None,
 });
 
+/// Findings that a lead is compared with.
+const MOST_NEIGHBOURS: usize = 8;
+
 #[derive(Deserialize, JsonSchema)]
 struct Answer {
     reason: String,
@@ -31,6 +36,8 @@ struct Answer {
     citations: Vec<Cited>,
     /// One sentence, only if asked for
     fix: Option<String>,
+    /// Only if asked for
+    severity: Option<Level>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -57,35 +64,44 @@ struct Ruling {
     reason: String,
     citations: Vec<(Lines, String)>,
     fix: Option<String>,
+    severity: Option<Severity>,
 }
 
 pub(crate) struct Judged {
     pub verdict: Verdict,
     pub fix: Option<String>,
+    /// Only where a model may set it.
+    pub severity: Option<Severity>,
 }
 
 impl Ruling {
     fn restore(self, code: &Code) -> Option<Judged> {
         let citations = self.citations.iter().map(|(lines, quote)| lines.cite(code, quote)).collect::<Option<_>>()?;
-        Some(Judged { verdict: Verdict { outcome: self.outcome, reason: self.reason, citations }, fix: self.fix })
+        let verdict = Verdict { outcome: self.outcome, reason: self.reason, citations };
+        Some(Judged { verdict, fix: self.fix, severity: self.severity })
     }
 }
 
 pub(crate) struct Analysis<'s, 'a> {
     session: &'s Session<'a>,
     evidence: Evidence<'s, 'a>,
+    neighbours: Vec<&'s Candidate>,
     key: String,
     ruling: Option<Ruling>,
     dismissal_was_sent_back: bool,
 }
 
 impl<'s, 'a> Analysis<'s, 'a> {
-    pub fn new(session: &'s Session<'a>, candidate: &'s Candidate) -> Self {
-        let evidence = Evidence::new(&session.code, candidate);
+    pub fn new(session: &'s Session<'a>, all: &'s [Candidate], index: usize) -> Self {
+        let evidence = Evidence::new(&session.code, &all[index]);
+        let neighbours = neighbours(&evidence, all, index);
+        let identity = |it: &&Candidate| json!([it.rule, session.code.anchor(&it.location.file, it.location.line)]);
+        let subject = json!([evidence.subject(), neighbours.iter().map(identity).collect::<Value>(), ask(&all[index])]);
         Self {
             session,
-            key: session.key(&ROLE, evidence.subject()),
+            key: session.key(&ROLE, subject),
             evidence,
+            neighbours,
             ruling: None,
             dismissal_was_sent_back: false,
         }
@@ -119,9 +135,17 @@ impl<'s, 'a> Analysis<'s, 'a> {
 impl Task for Analysis<'_, '_> {
     fn opening(&mut self, room: usize) -> String {
         let context = self.session.team_context();
-        let ask =
-            if self.evidence.candidate.origin == Origin::Hunt { "\nIf you confirm it, give the fix.\n" } else { "" };
-        format!("{context}{}{ask}", self.evidence.dossier(room.saturating_sub(context.len())))
+        let mut closing = String::new();
+        if !self.neighbours.is_empty() {
+            closing +=
+                "\nReported already. Dismiss the claim if fixing one of these would end it, and cite that line:\n";
+        }
+        for other in &self.neighbours {
+            let title = self.session.code.scrub(other, &other.title);
+            closing += &format!("- {}:{} {title}\n", one_line(&other.location.file), other.location.line);
+        }
+        closing += &ask(self.evidence.candidate);
+        format!("{context}{}{closing}", self.evidence.dossier(room.saturating_sub(context.len() + closing.len())))
     }
 
     fn submit(&mut self, answer: &Value, is_last: bool) -> Result<String, String> {
@@ -132,8 +156,7 @@ impl Task for Analysis<'_, '_> {
         }
         let (mut citations, mut placed) = (Vec::new(), Vec::new());
         for cited in &answer.citations {
-            let (start, end) = find_quote(code.file(&cited.file_path)?, cited.line, cited.line, &cited.quote)?;
-            let lines = Lines::check(code, &cited.file_path, start, end)?;
+            let lines = Lines::quoted(code, &cited.file_path, cited.line, &cited.quote)?;
             placed.extend(lines.cite(code, &cited.quote).map(|citation| (cited.trace, citation)));
             citations.push((lines, cited.quote.clone()));
         }
@@ -158,9 +181,38 @@ impl Task for Analysis<'_, '_> {
             },
         };
         let fix = answer.fix.as_deref().map(one_line).filter(|fix| !fix.is_empty());
-        self.ruling = Some(Ruling { outcome, reason, citations, fix });
+        let severity = answer.severity.filter(|_| outcome == Outcome::Confirmed && may_be_rated(candidate));
+        self.ruling = Some(Ruling { outcome, reason, citations, fix, severity: severity.map(Severity::from) });
         Ok("Recorded.".into())
     }
+}
+
+/// The findings in a lead's code, whose root cause it may only repeat. Hunt's reports are judged together, so each
+/// is compared only with those that outrank it: two cannot be dismissed for each other.
+fn neighbours<'s>(evidence: &Evidence, all: &'s [Candidate], index: usize) -> Vec<&'s Candidate> {
+    if all[index].confidence > Confidence::Low {
+        return Vec::new();
+    }
+    let rank = |at: usize| (Reverse(all[at].severity), at);
+    let stands = |&at: &usize| {
+        all[at].is_finding(Confidence::Medium) || (all[at].origin == Origin::Hunt && rank(at) < rank(index))
+    };
+    let standing = (0..all.len()).filter(stands).map(|at| &all[at]);
+    standing.filter(|other| evidence.shows(&other.location)).take(MOST_NEIGHBOURS).collect()
+}
+
+/// What is wanted beyond a verdict.
+fn ask(candidate: &Candidate) -> String {
+    if !may_be_rated(candidate) {
+        return String::new();
+    }
+    let fix = if candidate.origin == Origin::Hunt { "the fix and " } else { "" };
+    format!("\nIf you confirm it, give {fix}the severity. {}\n", rubric())
+}
+
+/// A lower severity can take a finding below `--fail-on`, so a model rates only what it could dismiss outright.
+fn may_be_rated(candidate: &Candidate) -> bool {
+    candidate.origin != Origin::Engine && !only_a_person_may_dismiss(candidate)
 }
 
 pub(crate) fn only_a_person_may_dismiss(candidate: &Candidate) -> bool {

@@ -38,6 +38,12 @@ impl Lines {
         Ok(Self { end: last.unwrap_or_else(|| first.clone()), start: first })
     }
 
+    /// The lines of a quote that begins at, or very near, the given line.
+    pub fn quoted(code: &Code, path: &str, line: u32, quote: &str) -> Result<Self, String> {
+        let (start, end) = find_quote(code.file(path)?, line, line, quote)?;
+        Self::check(code, path, start, end)
+    }
+
     pub fn resolve<'a>(&self, code: &Code<'a>) -> Option<(&'a SourceFile, u32, u32)> {
         let ((file, start), (_, end)) = (code.resolve(&self.start)?, code.resolve(&self.end)?);
         (start <= end).then_some((file, start, end))

@@ -95,8 +95,7 @@ fn is_bare_heading(block: &Block, citation: &Citation) -> bool {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    let all = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-    all.filter(|word| !word.is_empty() && !COMMON_WORDS.contains(word))
+    crate::code::words(text).filter(|word| !COMMON_WORDS.contains(word))
 }
 
 fn text_at(code: &Code, place: &Location) -> String {

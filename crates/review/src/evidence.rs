@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
-use lurcher_base::{Candidate, Confidence, Guard, GuardKind, Location, Origin, Route, StepKind};
+use lurcher_base::{Candidate, Confidence, Guard, GuardKind, Location, Origin, Route, Step, StepKind};
 use serde_json::{Value, json};
 
 use crate::code::{Block, Code, Listing, distinct};
+use crate::uses::Uses;
 
 /// Bytes of code beyond a candidate's own functions: what they call or name.
 const SUPPORT_BYTES: usize = 1_200;
@@ -16,6 +17,8 @@ const SUPPORT_BYTES_WITHOUT_TRACE: usize = 2_000;
 /// Enough routes to show how the code is reached.
 const MOST_ROUTES: usize = 3;
 
+const MOST_COMPARISONS: usize = 8;
+
 pub(crate) struct Evidence<'s, 'a> {
     code: &'s Code<'a>,
     pub candidate: &'s Candidate,
@@ -24,6 +27,7 @@ pub(crate) struct Evidence<'s, 'a> {
     pub own: Vec<Block<'a>>,
     /// What Analysis is shown whole. Most of a review's tokens go here, so it is only what can change the outcome.
     shown: Vec<Block<'a>>,
+    uses: Option<Uses<'a>>,
 }
 
 impl<'s, 'a> Evidence<'s, 'a> {
@@ -52,11 +56,21 @@ impl<'s, 'a> Evidence<'s, 'a> {
             let is_hunts = candidate.origin == Origin::Hunt;
             let mut shown =
                 with_routes(&|guard| is_hunts || is_access(candidate) || guard.kind == GuardKind::Unresolved);
+            let named = evidence_steps(candidate).filter(|_| is_hunts).map(|step| &step.location);
+            shown = distinct(shown.into_iter().chain(named.flat_map(|place| code.around(&place.file, place.line))));
             let room = if is_hunts { SUPPORT_BYTES_WITHOUT_TRACE } else { SUPPORT_BYTES };
             shown.extend(code.reached_from(&shown, 2, room));
             shown
         };
-        Self { code, candidate, routes, own, shown }
+        Self { code, candidate, routes, own, shown, uses: Uses::find(code, candidate) }
+    }
+
+    /// Whether Analysis is shown that line, room allowing.
+    pub fn shows(&self, place: &Location) -> bool {
+        let is_there = |file: &str, line: u32| file == place.file && line == place.line;
+        self.shown.iter().any(|block| block.holds(&place.file, place.line))
+            || places(self.candidate).any(|it| is_there(&it.file, it.line))
+            || self.uses.iter().flat_map(|uses| &uses.lines).any(|(file, line)| is_there(&file.path, *line))
     }
 
     /// For the cache key. An engine's message is left out, since it may hold line numbers.
@@ -67,14 +81,20 @@ impl<'s, 'a> Evidence<'s, 'a> {
         let routes: Vec<_> = self.routes.iter().map(|route| describe_route(route)).collect();
         let message = (candidate.origin != Origin::Engine).then_some(&candidate.message);
         let column = candidate.location.column;
-        json!([candidate.rule, candidate.confidence, candidate.origin, message, anchors, column, digests, routes])
+        let uses = self.uses.as_ref().map(|uses| {
+            let lines = uses.lines.iter().map(|(file, line)| (&file.path, file.line(*line).trim()));
+            (uses.summary(), lines.collect::<Vec<_>>())
+        });
+        let Candidate { rule, confidence, origin, .. } = candidate;
+        json!([rule, confidence, origin, message, anchors, column, digests, routes, uses])
     }
 
     pub fn claim(&self) -> String {
         let Candidate { title, message, location, cwe, .. } = self.candidate;
         let cwe = cwe.map(|cwe| format!(" (CWE-{cwe})")).unwrap_or_default();
         let [title, message] = [title, message].map(|text| self.code.scrub(self.candidate, text));
-        format!("{title}{cwe} at {}:{}. {message}\n", location.file, location.line)
+        let uses = self.uses.as_ref().map(Uses::summary).unwrap_or_default();
+        format!("{title}{cwe} at {}:{}. {message}\n{uses}", location.file, location.line)
     }
 
     /// The claim and the few lines that it rests on, in about `room` bytes.
@@ -95,11 +115,21 @@ impl<'s, 'a> Evidence<'s, 'a> {
                 break;
             }
             let mut file = "";
-            let steps = trace.steps.iter().map(|step| match std::mem::replace(&mut file, &step.location.file) {
+            let flow = trace.steps.iter().filter(|step| step.kind != StepKind::Evidence);
+            let steps = flow.map(|step| match std::mem::replace(&mut file, &step.location.file) {
                 same if same == file => format!("{} {}", step.kind, step.location.line),
                 _ => format!("{} {file}:{}", step.kind, step.location.line),
             });
-            let _ = writeln!(text, "Trace {}: {}", index + 1, distinct(steps).join(" > "));
+            let steps = distinct(steps);
+            if !steps.is_empty() {
+                let _ = writeln!(text, "Trace {}: {}", index + 1, steps.join(" > "));
+            }
+        }
+        let others = evidence_steps(self.candidate).map(|it| format!("{}:{}", it.location.file, it.location.line));
+        let others = distinct(others.take(MOST_COMPARISONS));
+        if !others.is_empty() {
+            let label = if self.candidate.origin == Origin::Hunt { "It also rests on" } else { "Compare with" };
+            let _ = writeln!(text, "{label}: {}", others.join(", "));
         }
         let room = room.saturating_sub(text.len());
         let mut listing = self.key_lines(room);
@@ -108,7 +138,7 @@ impl<'s, 'a> Evidence<'s, 'a> {
         format!("{text}{listing}{note}")
     }
 
-    /// The flagged lines with a few around them, then each step, as far as they fit.
+    /// The flagged lines with a few around them, then each step and use, as far as they fit.
     fn key_lines(&self, room: usize) -> Listing<'a> {
         const AROUND: u32 = 3;
         const MOST_OF_ONE_PLACE: u32 = 4;
@@ -125,6 +155,11 @@ impl<'s, 'a> Evidence<'s, 'a> {
                 listing.add_lines(file, around.chain([block.start]));
             }
         }
+        for &(file, line) in self.uses.iter().flat_map(|uses| &uses.lines) {
+            if listing.bytes() < room {
+                listing.add_lines(file, [line]);
+            }
+        }
         listing
     }
 }
@@ -137,6 +172,11 @@ pub(crate) fn is_access(candidate: &Candidate) -> bool {
 pub(crate) fn is_secret(candidate: &Candidate) -> bool {
     const HARDCODED_CREDENTIALS: [u32; 3] = [259, 321, 798];
     candidate.cwe.is_some_and(|cwe| HARDCODED_CREDENTIALS.contains(&cwe))
+}
+
+/// The steps that are no part of a flow.
+fn evidence_steps(candidate: &Candidate) -> impl Iterator<Item = &Step> {
+    candidate.traces.iter().flat_map(|trace| &trace.steps).filter(|step| step.kind == StepKind::Evidence)
 }
 
 /// The flagged place, then every step.

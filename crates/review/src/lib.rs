@@ -14,8 +14,10 @@ mod hunt;
 mod journal;
 mod pipeline;
 mod plan;
+mod rubric;
 mod session;
 mod threat;
+mod uses;
 
 use lurcher_base::{Candidate, Snapshot};
 use lurcher_browse::Browser;

@@ -60,7 +60,7 @@ impl Review<'_> {
 
         let parts = hunted_parts(&session, &self.project, &threats);
         let work = ranked(&parts, &candidates);
-        let mut reports = work_through(&session, &threats.overview(), work, &mut candidates).await;
+        let mut reports = work_through(&session, &threats.overview(&parts), work, &mut candidates).await;
 
         // A lead that came to nothing does not silence an agent that saw more in the same place.
         let settles = |known: &&Candidate| known.confidence > Confidence::Low || known.is_finding(Confidence::Medium);
@@ -155,7 +155,7 @@ async fn work_through<'s, 'a>(
     let all: &[Candidate] = candidates;
     let known: Vec<&Candidate> = all.iter().filter(|candidate| candidate.verdict.is_none()).collect();
     let run = async |work| match work {
-        Work::Analysis(index) => Done::Judged(index, Analysis::new(session, &all[index]).run().await),
+        Work::Analysis(index) => Done::Judged(index, Analysis::new(session, all, index).run().await),
         Work::Hunt(part) => {
             let (reports, outcome) = Hunt::new(session, part, overview, &known).run().await;
             Done::Hunted(part, reports, outcome)
@@ -185,14 +185,16 @@ async fn work_through<'s, 'a>(
 }
 
 fn record(candidate: &mut Candidate, judged: Result<Judged, Stop>) {
-    let Judged { verdict, fix } = judged.unwrap_or_else(|stop| Judged {
+    let Judged { verdict, fix, severity } = judged.unwrap_or_else(|stop| Judged {
         verdict: Verdict { outcome: Outcome::Unreviewed, reason: stop.to_string(), citations: Vec::new() },
         fix: None,
+        severity: None,
     });
     if candidate.origin == Origin::Hunt && verdict.outcome == Outcome::Confirmed {
         candidate.confidence = Confidence::Medium;
         candidate.fix = fix.unwrap_or(std::mem::take(&mut candidate.fix));
     }
+    candidate.severity = severity.unwrap_or(candidate.severity);
     candidate.verdict = Some(verdict);
 }
 

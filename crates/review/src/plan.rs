@@ -65,7 +65,8 @@ impl Review<'_> {
             add(&discovery::ROLE, format!("leads ({})", batch.len()), None, size(&mut Batch::new(&session, batch)));
         }
 
-        let (parts, overview) = (hunted_parts(&session, &self.project, threats), threats.overview());
+        let parts = hunted_parts(&session, &self.project, threats);
+        let overview = threats.overview(&parts);
         let known: Vec<&Candidate> = candidates.iter().filter(|candidate| candidate.verdict.is_none()).collect();
         let mut fresh_parts = Vec::new();
         for (risk, work) in ranked(&parts, &candidates) {
@@ -78,7 +79,7 @@ impl Review<'_> {
                 }
                 Work::Analysis(index) => {
                     let Candidate { rule, location, .. } = &candidates[index];
-                    let mut analysis = Analysis::new(&session, &candidates[index]);
+                    let mut analysis = Analysis::new(&session, &candidates, index);
                     let is_fresh = analysis.cached().await.is_none();
                     let name = format!("{rule} at {}:{}", location.file, location.line);
                     add(&analysis::ROLE, name, Some(risk), size(&mut analysis).filter(|_| is_fresh));

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::Stage;
 use crate::agent::{Agent, Role, Stop, Task};
-use crate::code::{Block, Listing, distinct};
+use crate::code::{Block, Code, Listing, distinct, one_line};
 use crate::evidence::{describe_route, places};
 use crate::session::{Cached, Session};
 use parts::Entry;
@@ -30,7 +30,7 @@ pub(crate) static ROLE: LazyLock<Role> = LazyLock::new(|| Role {
     closing: Some("INVESTIGATION COMPLETE"),
 });
 
-/// The engine's leads of these kinds need a reader of the whole surface, so Hunt gets them as questions.
+/// The engine's leads of these kinds need a reader of the whole surface, so Hunt gets them as hints.
 const LEADS_FOR_HUNT: [&str; 2] = ["race-condition", "inconsistent-validation"];
 
 /// A model that reports more than this in one part is listing lines, not flaws.
@@ -124,25 +124,26 @@ impl<'s, 'a> Hunt<'s, 'a> {
         let own = self.candidates(&self.reports).unwrap_or_default();
         let known =
             self.known.iter().copied().chain(&own).filter(|it| places(it).any(|at| is_shown(&at.file, at.line)));
-        let is_question =
-            |it: &&Candidate| it.confidence == Confidence::Low && LEADS_FOR_HUNT.contains(&it.rule.as_str());
-        let (questions, found): (Vec<_>, Vec<_>) = known.clone().partition(is_question);
+        let is_hint = |it: &&Candidate| it.confidence == Confidence::Low && LEADS_FOR_HUNT.contains(&it.rule.as_str());
+        let (mut hints, found): (Vec<_>, Vec<_>) = known.clone().partition(is_hint);
+        hints.retain(|it| is_shown(&it.location.file, it.location.line));
 
         let code = &self.session.code;
         let place = |it: &Candidate| format!("{}:{}", it.location.file, it.location.line);
         let routes = entries.filter_map(|entry| entry.route).map(describe_route).collect();
         let found = found.iter().map(|it| format!("{} {}", place(it), code.scrub(it, &it.title))).collect();
-        let questions = questions.iter().map(|it| format!("{} {}", place(it), code.scrub(it, &it.message))).collect();
+        let hints = hints.iter().map(|it| format!("{} {}", place(it), code.scrub(it, &it.message))).collect();
         let steps = known.flat_map(|it| &it.traces).flat_map(|trace| &trace.steps);
         let assumed =
             steps.filter(|step| step.kind == StepKind::Assumed && is_shown(&step.location.file, step.location.line));
         let unresolved = assumed.map(|step| format!("{}:{}", step.location.file, step.location.line)).collect();
 
-        let sections: [(&str, Vec<String>); 4] = [
+        let sections: [(&str, Vec<String>); 5] = [
             ("Entry points (the analyser can miss a guard, so check the code)", routes),
             ("Already found; do not report these again", found),
-            ("Leads to settle", questions),
+            ("Leads that another reviewer judges; report only a harm near one that it does not state", hints),
             ("Calls that take input and that the analyser could not resolve", unresolved),
+            ("Lines not shown, which other reviewers have", lines_left_out(code, &blocks)),
         ];
         let mut text = String::new();
         for (heading, lines) in sections.into_iter().filter(|(_, lines)| !lines.is_empty()) {
@@ -158,6 +159,19 @@ impl<'s, 'a> Hunt<'s, 'a> {
         }
         code.browser.mask(&text)
     }
+}
+
+/// Such as `app.py: 1-12, 40-95`, for each scanned file that is shown in part.
+fn lines_left_out(code: &Code, shown: &[&Block]) -> Vec<String> {
+    let paths = distinct(shown.iter().filter(|it| it.file.left_out.is_none()).map(|it| it.file.path.as_str()));
+    let describe = |path: &str| {
+        let blocks = code.blocks(path);
+        let is_left_out = |block: &Block| !block.shown.is_empty() && !shown.iter().any(|it| it.digest == block.digest);
+        let runs = blocks.chunk_by(|a, b| is_left_out(a) == is_left_out(b)).filter(|run| is_left_out(&run[0]));
+        let ranges: Vec<_> = runs.map(|run| format!("{}-{}", run[0].start, run[run.len() - 1].end)).collect();
+        (!ranges.is_empty()).then(|| format!("{}: {}", one_line(path), ranges.join(", ")))
+    };
+    paths.into_iter().filter_map(describe).collect()
 }
 
 impl Task for Hunt<'_, '_> {

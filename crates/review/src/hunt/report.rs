@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::parts::Entry;
 use crate::citation::{Lines, find_quote};
 use crate::code::{Code, one_line};
+use crate::rubric::Level;
 
 /// CWEs that reviewers use for one another.
 const KIN: [&[u32]; 24] = [
@@ -44,6 +45,9 @@ const ONCE_A_FUNCTION: [u32; 13] = [204, 284, 285, 287, 306, 307, 352, 362, 367,
 /// The catalogue's rules for these CWEs are narrower than the CWE, so their names and remedies would mislead.
 const BROAD: [u32; 3] = [16, 693, 770];
 
+/// Analysis is shown the function around each.
+const MOST_OTHER_PLACES: usize = 4;
+
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Answer {
     title: String,
@@ -60,19 +64,15 @@ pub(super) struct Answer {
     code_snippet: Option<String>,
     /// Only what the description leaves out
     reasoning: Option<String>,
+    /// Up to 4 distant lines that the flaw rests on, for whoever verifies it
+    other_places: Option<Vec<Place>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Level {
-    #[serde(alias = "Critical", alias = "CRITICAL")]
-    Critical,
-    #[serde(alias = "High", alias = "HIGH")]
-    High,
-    #[serde(alias = "Medium", alias = "MEDIUM")]
-    Medium,
-    #[serde(alias = "Low", alias = "LOW")]
-    Low,
+struct Place {
+    file_path: String,
+    line: u32,
+    quote: String,
 }
 
 /// Models write `"CWE-89"` as readily as `89`.
@@ -96,6 +96,7 @@ pub(super) struct Report {
     lines: Lines,
     /// The entry point that reaches those lines, and its handler.
     route: Option<(String, Lines)>,
+    other_places: Vec<Lines>,
 }
 
 impl Report {
@@ -117,6 +118,9 @@ impl Report {
             }
         }
         let lines = Lines::check(code, &file.path, start, end)?;
+        let others = answer.other_places.iter().flatten().take(MOST_OTHER_PLACES);
+        let other_places =
+            others.map(|it| Lines::quoted(code, &it.file_path, it.line, &it.quote)).collect::<Result<_, _>>()?;
 
         let reaching = entries.iter().filter(|entry| entry.blocks.iter().any(|block| block.holds(&file.path, start)));
         let route =
@@ -124,16 +128,12 @@ impl Report {
         let route = route.and_then(|it| Some((it.label(), Lines::check(code, &it.file, it.line, it.line).ok()?)));
         Ok(Self {
             title: one_line(&answer.title).chars().take(120).collect(),
-            severity: match answer.severity {
-                Level::Critical => Severity::Critical,
-                Level::High => Severity::High,
-                Level::Medium => Severity::Medium,
-                Level::Low => Severity::Low,
-            },
+            severity: answer.severity.into(),
             cwe: answer.cwe_id,
             message: one_line(&format!("{} {}", answer.description, answer.reasoning.unwrap_or_default())),
             lines,
             route,
+            other_places,
         })
     }
 
@@ -147,11 +147,11 @@ impl Report {
             Some(Step { kind, location, code: one_line(file.line(start)).chars().take(200).collect() })
         };
         let flaw = step(StepKind::Sink, &self.lines)?;
-        let mut traces = Vec::new();
-        if let Some((label, handler)) = &self.route {
-            let steps = vec![step(StepKind::Call, handler)?, flaw.clone()];
-            traces.push(Trace { route: Some(label.clone()), steps });
-        }
+        let handler = self.route.iter().map(|(_, handler)| step(StepKind::Call, handler));
+        let others = self.other_places.iter().map(|lines| step(StepKind::Evidence, lines));
+        let steps: Vec<_> = handler.chain([Some(flaw.clone())]).chain(others).collect::<Option<_>>()?;
+        let route = self.route.as_ref().map(|(label, _)| label.clone());
+        let traces = if steps.len() > 1 { vec![Trace { route, steps }] } else { Vec::new() };
         let rule = match self.cwe {
             Some(20) => Rule::find("inconsistent-validation"),
             Some(200) => Rule::find("sensitive-response"),

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Project;
 use crate::code::{distinct, one_line};
+use crate::hunt::Part;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ThreatModel {
@@ -177,14 +178,11 @@ impl ThreatModel {
     }
 
     /// A paragraph for every Hunt agent.
-    pub(crate) fn overview(&self) -> String {
+    pub(crate) fn overview(&self, parts: &[Part]) -> String {
         let stack = distinct(self.stack.iter().chain(&self.frameworks).map(String::as_str)).join(", ");
         let summary = if self.refined_by.is_some() { self.summary.as_str() } else { "" };
-        let surfaces: Vec<_> = self.surfaces.iter().map(|surface| surface.id.as_str()).collect();
-        one_line(&format!(
-            "Project: {stack}. {summary} Its surfaces, each with its own reviewer: {}.",
-            surfaces.join(", ")
-        ))
+        let surfaces = distinct(parts.iter().flat_map(|part| &part.surfaces).map(|it| it.id.as_str()));
+        one_line(&format!("Project: {stack}. {summary} Surfaces under review: {}.", surfaces.join(", ")))
     }
 }
 

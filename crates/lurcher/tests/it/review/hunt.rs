@@ -116,3 +116,15 @@ fn with_diff_only_the_changed_code_is_reviewed() {
     assert!(has(&bench.review(&model, &["--diff", "main"]).expect(1), PRICE));
     assert!(model.take_calls().iter().all(|call| call.cite("db.execute").is_none()));
 }
+
+#[test]
+fn hunt_is_told_which_lines_of_a_file_others_have() {
+    let (bench, model) = (Bench::shop(), Model::start(diligent));
+    bench.project.write("ledger.py", format!("{}\n\ndef reset():\n    TOTALS.clear()\n", super::LEDGER));
+    bench.review(&model, &[]).expect(1);
+    let calls = model.take_calls();
+    let hunting = |text| calls.iter().find(|call| call.role() == "hunt" && call.cite(text).is_some()).unwrap();
+    let opening = hunting("def quote").opening();
+    assert!(opening.contains("- ledger.py: 12-13\n"), "{opening}");
+    assert!(hunting("TOTALS.clear").opening() != opening);
+}

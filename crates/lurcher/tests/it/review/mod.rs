@@ -3,6 +3,7 @@
 mod budget;
 mod cache;
 mod commands;
+mod dossier;
 mod hunt;
 mod script;
 mod trust;

@@ -1,0 +1,80 @@
+//! What Analysis is shown beside a claim, and what its verdict may change.
+
+use serde_json::{Value, json};
+
+use super::script::{Call, DONE, Model, diligent, reply, tool};
+use super::{Bench, PRICE, finding, has};
+use crate::support::token;
+
+fn analysis_of(calls: &[Call], claim: &str) -> String {
+    let is_its_own = |call: &&Call| call.role() == "analysis" && call.opening().lines().next().unwrap().contains(claim);
+    calls.iter().find(is_its_own).unwrap_or_else(|| panic!("no analysis of {claim}")).opening().into()
+}
+
+fn reporting_with(other_place: Value) -> Model {
+    Model::start(move |call| match call.report("[\"price\"]", 840) {
+        Some((name, mut report)) if call.role() == "hunt" && call.turn() == 0 => {
+            report["other_places"] = json!([other_place]);
+            reply(DONE, [(name, report)])
+        }
+        _ if call.role() == "hunt" => reply(DONE, []),
+        _ => diligent(call),
+    })
+}
+
+#[test]
+fn a_reports_other_places_are_checked_and_shown_apart_from_its_trace() {
+    let model = reporting_with(json!({ "file_path": "orders.py", "line": 13, "quote": "return {\"days\": 30}" }));
+    assert!(has(&Bench::shop().review(&model, &[]).expect(1), PRICE));
+    let opening = analysis_of(&model.take_calls(), "CWE-840");
+    assert!(opening.contains("sink 19\nIt also rests on: orders.py:13\n"), "{opening}");
+    assert!(opening.contains("def terms():"), "{opening}");
+
+    let model = reporting_with(json!({ "file_path": "orders.py", "line": 13, "quote": "refund(everything)" }));
+    assert!(!has(&Bench::shop().review(&model, &[]).expect(1), PRICE));
+}
+
+#[test]
+fn a_secret_comes_with_its_uses_and_a_new_use_is_judged_again() {
+    let (bench, model) = (Bench::shop(), Model::start(diligent));
+    bench.project.write("keys.py", format!("FORGE_TOKEN = \"{}\"\n", token('a')));
+    bench.project.write("sync.py", "import keys\n# FORGE_TOKEN is a quokka\nOLD_FORGE_TOKEN = None\n");
+    bench.review(&model, &[]).expect(1);
+    assert!(analysis_of(&model.take_calls(), "keys.py:1").contains("No other use of `FORGE_TOKEN`"));
+
+    bench.project.write("sync.py", "import keys\nconnect(keys.FORGE_TOKEN)  # quokka\n");
+    bench.review(&model, &[]).expect(1);
+    let opening = analysis_of(&model.take_calls(), "keys.py:1");
+    assert!(opening.contains("2| connect(keys.FORGE_TOKEN)\n") && !opening.contains("No other use"), "{opening}");
+}
+
+#[test]
+fn of_two_reports_in_one_function_only_the_second_can_repeat_the_other() {
+    let model = Model::start(|call| match call.role() {
+        "hunt" => reply(DONE, [call.report("amount = 2", 193), call.report("[\"price\"]", 840)].into_iter().flatten()),
+        _ => diligent(call),
+    });
+    Bench::shop().review(&model, &[]).expect(1);
+    let calls = model.take_calls();
+    assert!(analysis_of(&calls, "CWE-840").contains("that line:\n- orders.py:18 A scripted report\n"));
+    for claim in ["CWE-193", "CWE-89"] {
+        assert!(!analysis_of(&calls, claim).contains("Reported already"), "{claim}");
+    }
+}
+
+#[test]
+fn a_verdict_rates_a_report_and_never_an_engine_finding() {
+    let model = Model::start(|call| match call.role() {
+        "analysis" => tool(
+            "submit_verdict",
+            json!({ "reason": "", "verdict": "confirmed", "citations": [call.cite_the_claim()], "severity": "low" }),
+        ),
+        _ => diligent(call),
+    });
+    let bench = Bench::shop();
+    for _fresh_then_cached in 0..2 {
+        let report = bench.review(&model, &[]).expect(1).json();
+        assert_eq!(finding(&report, "logic-flaw")["severity"], "low");
+        assert_eq!(finding(&report, "sql-injection")["severity"], "high");
+    }
+}

@@ -143,9 +143,7 @@ impl<'a> Machine<'a> {
             }
         }
         for &check in &known.calls.check {
-            if let Some(mark) = check.mark.filter(|_| self.applies(check, call)) {
-                self.observe_mark(mark, call, result);
-            }
+            self.observe_check(check, call, result);
         }
         self.apply_guards(known, library.path, call, result);
         Ok(())

@@ -34,7 +34,7 @@ impl Judge<'_> {
                     symbol.split('.').take(parts).collect::<Vec<_>>().join(".")
                 }
                 // A class is known by its own name, not by that of the method which the framework calls.
-                _ if guard.name.starts_with(char::is_uppercase) => {
+                last if guard.name.starts_with(char::is_uppercase) && !last.starts_with(char::is_uppercase) => {
                     guard.name.split('.').next().unwrap_or_default().to_owned()
                 }
                 last => last.replace("()", ""),

@@ -9,11 +9,12 @@ mod sql;
 
 use lurcher_base::{Confidence, Name, Site};
 
+use super::calls::Invocation;
 use super::{Event, Machine};
-use crate::spec::{RuleId, Word};
-use crate::value::{Implies, Label, LabelKind, Trait, Value};
+use crate::spec::{Check, RuleId, Word};
+use crate::value::{DataId, Implies, Label, LabelKind, Trait, Value};
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
     /// A label has just been made by a source.
     pub(super) fn observe_label(&mut self, label: &mut Label) {
         self.trust_declared_header(label);
@@ -25,6 +26,23 @@ impl Machine<'_> {
                 LabelKind::Identity if label.origin == "session" => self.events.push(Event::CookieSession),
                 _ => {}
             }
+        }
+    }
+
+    /// A call has a spec's check. Believing an unverified token is one flaw, and is reported as such, so the token
+    /// then counts as an identity for every other rule.
+    pub(super) fn observe_check(&mut self, check: &Check, call: &Invocation<'a>, result: &mut Value) {
+        let is_unverified = check.rule.is_some_and(|rule| rule.rule().id == "unverified-jwt");
+        if (check.mark.is_none() && !is_unverified) || !self.applies(check, call) {
+            return;
+        }
+        if let Some(mark) = check.mark {
+            self.observe_mark(mark, call, result);
+        }
+        if is_unverified {
+            let identity = callers::identity_from(DataId::of(call.site), call.site);
+            self.observe_source(&identity, call);
+            *result = result.clone().plus_labels([identity]);
         }
     }
 

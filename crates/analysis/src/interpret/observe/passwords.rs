@@ -86,7 +86,7 @@ impl<'a> Machine<'a> {
     }
 
     /// A spec's mark has been set by a call.
-    pub(in crate::interpret) fn observe_mark(&mut self, mark: Name, call: &Invocation<'a>, result: &mut Value) {
+    pub(super) fn observe_mark(&mut self, mark: Name, call: &Invocation<'a>, result: &mut Value) {
         match (mark.as_str(), &call.positional[..]) {
             (PASSWORD_CHECK, _) => self.password_checked(None, call.site),
             (CONSTANT_TIME_COMPARE, [left, right, ..]) => {

@@ -1,5 +1,8 @@
 //! The first obligation: a route that changes or returns protected data knows who is calling, and that they may.
 
+use lurcher_base::Site;
+use lurcher_ir::Function;
+
 use super::{Breach, Operation, Service, Visit, share};
 use crate::interpret::Event;
 use crate::spec::{AccessMode, RuleId, Word};
@@ -10,7 +13,9 @@ const LARGE_SERVICE: usize = 100;
 
 impl<'a> Service<'a> {
     pub(super) fn missing_authentication(&self, visit: &'a Visit<'a>) -> Option<Breach<'a>> {
-        if visit.has(Status::Authentication) || self.is_open(visit) && !self.resets_unproven(visit) {
+        if visit.has(Status::Authentication)
+            || self.is_open(visit) && !self.resets_unproven(visit) && !self.is_opened_too_far(visit)
+        {
             return None;
         }
         let guarded = || self.visits.iter().filter_map(|it| Some(it.guard(Status::Authentication)?.site));
@@ -73,6 +78,13 @@ impl<'a> Service<'a> {
     pub(super) fn may_be_guarded_centrally(&self) -> bool {
         let guarded = self.visits.iter().filter(|it| it.has(Status::Authentication)).count();
         self.visits.len() > LARGE_SERVICE && 2 * guarded < self.visits.len()
+    }
+
+    /// A rule in code that permits everyone is easily too wide, and no administrator's write is meant to fall under it.
+    fn is_opened_too_far(&self, visit: &Visit) -> bool {
+        let is_by_code = visit.guards.iter().all(|it| it.status != Status::Public || it.name != super::visit::DECLARED);
+        let is_named_open = self.suggests(Word::Open, &visit.run.endpoint.path) || self.is_login(visit);
+        is_by_code && !is_named_open && self.is_administrative(visit) && visit.operations.iter().any(Operation::writes)
     }
 
     /// Whether it sets the password of an account that the request names, and asks for nothing but the two.
@@ -166,13 +178,19 @@ impl<'a> Service<'a> {
 
     /// Whether something on the way may be a guard that was not understood.
     pub(super) fn may_be_guarded(&self, visit: &Visit) -> bool {
+        let (program, file) = (self.judge.program, visit.name.file);
+        let code = program.snapshot().slice(visit.code);
+        let is_called = |it: &&Function| !it.name.is_empty() && code.contains(&format!("{}(", it.name));
+        let helpers =
+            program.module(file).functions.iter().filter(is_called).map(|it| Site { file, span: it.name_span });
+        let mut way = std::iter::once(visit.name).chain(helpers);
         let refuses = |event: &Event| {
             matches!(event, Event::Guard { status: Status::Authentication | Status::Role, name, site }
                 if name.is_empty() && self.judge.function_suggests(Word::Denial, *site))
         };
         let is_presented = |event: &Event| matches!(event, Event::Input { origin, name } if *origin != "body" && self.suggests(Word::Credential, name));
         visit.has(Status::Unresolved)
-            || self.judge.function_suggests(Word::Denial, visit.name)
+            || way.any(|site| self.judge.function_suggests(Word::Denial, site))
             || visit.events.iter().any(refuses)
             || visit.own_events.iter().any(is_presented)
     }

@@ -37,7 +37,8 @@ impl<'a> Service<'a> {
         let mut changes: Vec<_> = self.visits.iter().filter_map(|&it| Some((it, self.forgeable_change(it)?))).collect();
         let is_get = |visit: &Visit| visit.run.endpoint.method == "GET";
         changes.sort_by_key(|(visit, it)| (!self.tables.holds_accounts(it.table), is_get(visit), visit.name));
-        let is_protected = changes.is_empty() || self.shows_sign_of(Status::Csrf, Word::Forgery);
+        let is_protected =
+            changes.is_empty() || self.has_same_site_cookie() || self.shows_sign_of(Status::Csrf, Word::Forgery);
         let mut files = FxHashSet::default();
         let breach = |(visit, operation): (&'a Visit<'a>, &Operation)| {
             let (is_sure, rest) = if !is_protected {
@@ -51,6 +52,12 @@ impl<'a> Service<'a> {
             Some(Breach::new(visit, visit.name, is_sure, message).along(visit.name, operation.main().site))
         };
         changes.into_iter().filter_map(breach).collect()
+    }
+
+    fn has_same_site_cookie(&self) -> bool {
+        self.judge.events().any(|(_, event)| {
+            matches!(event, Event::Mark { name, site } if *name == "same-site-cookie" && self.judge.program.service(site.file) == self.folder)
+        })
     }
 
     fn uses_cookie(&self, visit: &Visit) -> bool {

@@ -10,12 +10,13 @@ impl<'a> Service<'a> {
     pub(super) fn believed_claims(&self) -> Vec<Breach<'a>> {
         let mut breaches = Vec::new();
         for visit in &self.visits {
-            // An unverified token is the flaw itself, and its claims only follow from it.
-            if visit.reports("unverified-jwt") {
-                continue;
-            }
             for event in visit.events {
                 let Event::Claim { label, site } = event else { continue };
+                // An unverified token is the flaw itself, and its claims only follow from it.
+                let is_its_decoding = |event: &Event| matches!(event, Event::Check { site, .. } if label.trail.steps().any(|step| step.site == *site));
+                if visit.reports("unverified-jwt") && visit.events.iter().any(is_its_decoding) {
+                    continue;
+                }
                 let message = format!(
                     "{} decides who the caller is or what they may do, and the client can set it to anything.",
                     describe(label)

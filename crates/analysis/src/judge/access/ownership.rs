@@ -31,7 +31,7 @@ impl<'a> Service<'a> {
         let is_tying =
             |other: &Visit| other.operations.iter().any(|it| it.table == operation.table && other.is_tied(it));
         let tied: Vec<_> = siblings.iter().filter(|it| is_tying(it.0)).map(|it| it.1.accesses[0].site).collect();
-        let is_signed_in = visit.has(Status::Authentication) || visit.reports("unverified-jwt");
+        let is_signed_in = visit.has(Status::Authentication);
         let is_owned = !tied.is_empty() || self.has_owner(visit, operation, *column, key);
         // With no caller at all, anything short of an owned record's id is the first obligation's to report.
         if !is_signed_in && (!is_owned || key.origin != "path" && !self.suggests(Word::Key, &key.name)) {

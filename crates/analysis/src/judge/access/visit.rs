@@ -41,7 +41,7 @@ pub struct Operation<'a> {
 }
 
 /// The name of a guard that settings declare.
-const DECLARED: &str = "settings";
+pub const DECLARED: &str = "settings";
 
 impl<'a> Judge<'a> {
     pub(in crate::judge) fn visit(&self, result: &'a TaskResult) -> Option<Visit<'a>> {

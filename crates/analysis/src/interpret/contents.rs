@@ -147,7 +147,7 @@ impl Machine<'_> {
             }
         }
         let mut labels = value.labels().to_vec();
-        labels.iter_mut().for_each(|label| label.derive("[]", site));
+        labels.iter_mut().for_each(|label| label.derive(crate::value::ANY_ITEM, site));
         Value::any_of(items).unwrap_or_default().plus_labels(labels)
     }
 

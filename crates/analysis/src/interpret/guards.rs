@@ -26,7 +26,8 @@ fn rules(ids: &[&str]) -> RuleSet {
 
 static OF_HOSTS: LazyLock<RuleSet> = LazyLock::new(|| rules(&["ssrf", "open-redirect"]));
 static OF_EXTENSIONS: LazyLock<RuleSet> = LazyLock::new(|| rules(&["unrestricted-upload"]));
-static OF_PATHS: LazyLock<RuleSet> = LazyLock::new(|| rules(&["path-traversal", "archive-traversal"]));
+static OF_PATHS: LazyLock<RuleSet> =
+    LazyLock::new(|| rules(&["path-traversal", "archive-traversal"]).with(RuleSet::NO_LEADING_SLASH));
 static OF_OBJECTS: LazyLock<RuleSet> = LazyLock::new(|| rules(&["nosql-injection", "mass-assignment"]));
 
 fn is_untrusted(label: &Label) -> bool {
@@ -152,6 +153,8 @@ impl<'a> Machine<'a> {
                 "'" => RuleSet::NO_SINGLE_QUOTE,
                 "\"" => RuleSet::NO_DOUBLE_QUOTE,
                 "//" => RuleSet::NO_DOUBLE_SLASH,
+                "/" => RuleSet::NO_LEADING_SLASH,
+                ".." | "../" => RuleSet::NO_DOT_DOT,
                 _ => RuleSet::NONE,
             };
             cleaned
@@ -181,11 +184,13 @@ impl<'a> Machine<'a> {
         let under = |label: &Label| if label.traits.has(Trait::Normalised) { after.with(*OF_PATHS) } else { after };
         let if_true = if is_trusted { vouching(&labels, under) } else { Facts::default() };
         let refused = self.cleaned_by_absence(&prefixes, |traits| &traits.refused_start);
-        let if_false =
-            vouching(
-                &labels,
-                |label| if label.traits.has(Trait::Normalised) { refused } else { refused.without(*OF_PATHS) },
-            );
+        let if_false = vouching(&labels, |label| {
+            if label.traits.has(Trait::Normalised) {
+                refused
+            } else {
+                refused.without(OF_PATHS.without(RuleSet::NO_LEADING_SLASH))
+            }
+        });
         self.verdict(verdict, std::slice::from_ref(value), site).with_implies(Implies {
             if_true,
             if_false,
@@ -222,9 +227,10 @@ impl<'a> Machine<'a> {
             let lacks = |c: char| {
                 is_whole && if how == PatternUse::Removal { pattern.matches_alone(c) } else { !pattern.may_match(c) }
             };
-            let of_quotes = [('\'', RuleSet::NO_SINGLE_QUOTE), ('"', RuleSet::NO_DOUBLE_QUOTE)]
-                .into_iter()
-                .filter(|it| lacks(it.0));
+            let of_quotes =
+                [('\'', RuleSet::NO_SINGLE_QUOTE), ('"', RuleSet::NO_DOUBLE_QUOTE), ('/', RuleSet::NO_LEADING_SLASH)]
+                    .into_iter()
+                    .filter(|it| lacks(it.0));
             let starts = (how != PatternUse::Removal && (how != PatternUse::Search || pattern.is_anchored_at_start()))
                 .then(|| pattern.starts());
             let by_start = |traits: &crate::spec::RuleTraits| {

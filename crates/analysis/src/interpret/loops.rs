@@ -62,7 +62,10 @@ impl<'a> Machine<'a> {
                     .into_iter()
                     .try_for_each(|(key, item)| self.in_loop(|machine| body(machine, key, item)).map(drop))?;
             }
-            Items::AnyNumber(key, item) => self.settle(0, |machine| body(machine, key.clone(), item.clone())),
+            Items::AnyNumber(key, item) => {
+                self.settle(0, |machine| body(machine, key.clone(), item.clone()));
+                self.state.facts = self.state.facts.of_wholes(item.labels());
+            }
         }
         Ok(Value::UNKNOWN)
     }

@@ -155,9 +155,10 @@ impl<'a> Machine<'a> {
                 let value = if is_open || !part.labels().is_empty() { value.join(&part) } else { value };
                 Some(self.with_field_type(value, class, name, site))
             }
-            Member::Field(field, owner) => self
-                .embedded_field(instance, owner, name, site)
-                .or_else(|| Some(self.field_value(field, owner, part.clone(), site))),
+            Member::Field(field, owner) => self.embedded_field(instance, owner, name, site).or_else(|| {
+                let value = self.field_value(field, owner, part.clone(), site);
+                Some(self.through_validators(class, name, value, site))
+            }),
             Member::Missing => None,
         };
         match (sampled, value) {

@@ -93,11 +93,16 @@ impl<'a> Machine<'a> {
         let is_reopened = traits.unclean_after.iter().chain(quote_after).any(|pattern| pattern.matches(before))
             && !label.traits.has(Trait::Quoted)
             && !cleaned.contains(RuleSet::injections());
+        // Refusing `..` does not keep an absolute path out.
+        let escapes_root = label.traits.has(Trait::Restarts)
+            && cleaned.contains(RuleSet::NO_DOT_DOT)
+            && !cleaned.contains(RuleSet::NO_LEADING_SLASH)
+            && traits.absent.iter().any(|part| part == "..");
         kinds.is_some_and(|kinds| kinds.contains(&label.kind))
             && (traits.scalars || !label.traits.has(Trait::Scalar))
             && !label.traits.has(Trait::Protected)
             && sink.traits.iter().all(|&wanted| label.traits.has(wanted))
-            && (!cleaned.contains(rule) || is_reopened)
+            && (!cleaned.contains(rule) || is_reopened || escapes_root)
             && !is_quoted
             && !is_local
             && self.is_exposed(before, sink, rule)

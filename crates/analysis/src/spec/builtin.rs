@@ -55,6 +55,7 @@ pub enum Operation {
     Format,
     Join,
     JoinPath,
+    ResolvePath,
     Split,
     CharAt,
     Lower,

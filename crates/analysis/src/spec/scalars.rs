@@ -152,6 +152,8 @@ impl RuleSet {
     pub const STARTS_WITH_QUOTE: Self = Self(1 << 125);
     pub const STARTS_WITH_SLASH: Self = Self(1 << 124);
     pub const NO_DOUBLE_SLASH: Self = Self(1 << 123);
+    pub const NO_DOT_DOT: Self = Self(1 << 122);
+    pub const NO_LEADING_SLASH: Self = Self(1 << 121);
 
     /// What validation can make harmless. It says nothing about who owns a record or who may see a secret.
     pub fn injections() -> Self {
@@ -200,6 +202,8 @@ impl TryFrom<Many<String>> for RuleSet {
     fn try_from(ids: Many<String>) -> Result<Self, String> {
         ids.0.into_iter().try_fold(Self::NONE, |set, id| match id.as_str() {
             "all" => Ok(set.with(Self::injections())),
+            "absolute-path" => Ok(set.with(Self::NO_LEADING_SLASH)),
+            "path-traversal" | "archive-traversal" => Ok(set.with(RuleId::try_from(id)?).with(Self::NO_LEADING_SLASH)),
             "quotes" => Ok(set.with(Self::NO_SINGLE_QUOTE).with(Self::NO_DOUBLE_QUOTE)),
             _ => Ok(set.with(RuleId::try_from(id)?)),
         })

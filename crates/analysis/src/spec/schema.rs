@@ -299,6 +299,7 @@ call_tables! {
         on: Outcome,
         routes: Option<Operand>,
         guards: Option<Operand>,
+        validates: Option<Operand>,
         respond: Option<Name>,
         methods: Option<Operand>,
         prefix: String,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::{DataId, Label};
+use super::{ANY_ITEM, DataId, Label};
 use crate::spec::RuleSet;
 
 /// A fact about the request as a whole.
@@ -65,6 +65,12 @@ impl Facts {
             return RuleSet::NONE;
         }
         label.trail.steps().fold(self.get(ALL_DATA), |rules, step| rules.with(self.get(step.id)))
+    }
+
+    /// For facts that hold of every item: they hold of the texts and lists that the items are of, too.
+    pub fn of_wholes(&self, labels: &[Label]) -> Facts {
+        let ids = labels.iter().flat_map(|label| label.trail.steps()).map(|step| step.id);
+        self.union(&Self::from_entries(ids.map(|id| (id, self.get(DataId::of((id, ANY_ITEM))))).collect()))
     }
 
     pub fn union(&self, other: &Facts) -> Facts {

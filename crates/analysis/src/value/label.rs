@@ -39,6 +39,8 @@ pub enum Trait {
     Structured,
     /// A path with `..` resolved.
     Normalised,
+    /// A part of a path that replaces all before it if it is absolute.
+    Restarts,
     /// The host of the URL that it derives from.
     Host,
     /// The extension or media type of the file that it derives from.
@@ -83,6 +85,9 @@ impl DataId {
         Self(FxBuildHasher.hash_one(parts) | 1 << 63)
     }
 }
+
+/// How an unspecified item derives from the text or collection that holds it.
+pub const ANY_ITEM: &str = "[]";
 
 /// The steps that a label took, newest first.
 #[derive(Debug)]

@@ -68,8 +68,12 @@ impl Machine<'_> {
         };
         let (if_true, if_false): (fn(&Implies) -> &Facts, fn(&Implies) -> &Facts) =
             (|it| &it.if_true, |it| &it.if_false);
-        let if_any =
-            Implies { if_true: all(if_true, Facts::common), if_false: all(if_false, Facts::union), leans: None };
+        let wholes = self.deep_labels([&over]);
+        let if_any = Implies {
+            if_true: all(if_true, Facts::common),
+            if_false: all(if_false, Facts::union).of_wholes(&wholes),
+            leans: None,
+        };
         Some(match operation {
             Map => results,
             FlatMap => {
@@ -81,7 +85,9 @@ impl Machine<'_> {
             }
             Filter | Find => Value::any_of(kept).unwrap_or_default().join(&Shape::Null.into()).with_implies(if_any),
             Any => Value::boolean(None).with_implies(if_any),
-            Every => Value::boolean(None).with_implies(Implies::when(true, all(if_true, Facts::union))),
+            Every => {
+                Value::boolean(None).with_implies(Implies::when(true, all(if_true, Facts::union).of_wholes(&wholes)))
+            }
             Reduce => total.unwrap_or_default(),
             _ => over,
         })

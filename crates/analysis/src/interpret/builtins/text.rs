@@ -32,8 +32,15 @@ impl<'a> Machine<'a> {
                 self.format(&first, &arguments, call)
             }
             Operation::Join => self.join(&first, operands.from(1), site),
-            Operation::JoinPath => {
-                let parts = self.flattened(operands.0.iter().cloned());
+            Operation::JoinPath | Operation::ResolvePath => {
+                let mut parts = self.flattened(operands.0.iter().cloned());
+                for part in parts.iter_mut().skip(1).filter(|_| operation == Operation::ResolvePath) {
+                    *part = part.clone().map_labels(|label| {
+                        if label.prefix.is_none() {
+                            label.traits.add(Trait::Restarts);
+                        }
+                    });
+                }
                 self.join(&Value::text("/"), &parts, site)
             }
             Operation::Split => self.split_text(&first, &second, site),

@@ -6,13 +6,14 @@ use super::Link;
 use crate::interpret::calls::{Invocation, WRAPPED};
 use crate::interpret::{Flow, Machine};
 use crate::spec::{Chain, Known};
-use crate::value::{Bound, Closure, Key, Kind, Library, Object, ObjectId, Shape, Status, Text, Value};
+use crate::value::{Bound, Closure, Key, Kind, Library, Object, ObjectId, Shape, Status, Text, Trait, Value};
 
 /// A wrapper's fields. No name collides with them.
 const NAME: Key = Key::Position(0);
 const GRANTS: Key = Key::Position(1);
 const GUARDS: Key = Key::Position(2);
 const RESPOND: Key = Key::Position(3);
+const VALIDATES: Key = Key::Position(4);
 /// The field of a class that holds the guards of its decorators.
 pub const CLASS_GUARDS: &str = "<guards>";
 /// Deeper than any real stack of decorators.
@@ -68,13 +69,18 @@ impl<'a> Machine<'a> {
             let (callee, arguments) = (Shape::Library(Library::at(path)).into(), call.positional.to_vec());
             Value::from(Shape::Bound(Bound { callee, receiver: None, arguments, takes_receiver: false }.into()))
         });
-        if grants.iter().all(|&it| it == Status::Nothing) && guards.is_empty() && !has_methods && respond.is_none() {
+        let validated =
+            calls.auth.iter().flat_map(|auth| &auth.validates).flat_map(|operand| self.select(operand, call, None));
+        let validated = Value::any_of(validated.collect::<Vec<_>>());
+        let says_more = has_methods || respond.is_some() || validated.is_some();
+        if grants.iter().all(|&it| it == Status::Nothing) && guards.is_empty() && !says_more {
             return inner;
         }
         let guard = self.guard_object(&grants, self.flattened(guards), library.path, call.site);
         let id = guard.as_object()?;
         self.object_mut(id).library = Some(self.result_library(library));
         respond.into_iter().for_each(|respond| self.object_mut(id).set(RESPOND, respond));
+        validated.into_iter().for_each(|fields| self.object_mut(id).set(VALIDATES, fields));
         if has_methods {
             let methods = self.allocated(Object::sequence(Kind::List, methods));
             self.object_mut(id).set(Name::from("methods"), methods);
@@ -159,6 +165,29 @@ impl<'a> Machine<'a> {
             }
             (None, _) => self.pass_guards(wrapper),
         }
+    }
+
+    /// A field of a validated body, once it has passed the methods that its class declares as its validators.
+    pub(in crate::interpret) fn through_validators(
+        &mut self,
+        class: ObjectId,
+        name: Name,
+        value: Value,
+        site: Site,
+    ) -> Value {
+        if !value.labels().iter().any(|label| label.traits.has(Trait::Validated)) {
+            return value;
+        }
+        let members =
+            self.lineage(class).into_iter().flat_map(|class| self.object(class).values()).filter_map(Value::as_object);
+        let is_for_it =
+            |it: &&Object| it.get(VALIDATES).is_some_and(|fields| fields.texts().any(|it| it.exact() == Some(&name)));
+        let validators: Vec<Value> =
+            members.map(|id| self.object(id)).filter(is_for_it).filter_map(|it| it.rest.clone()).collect();
+        validators.into_iter().fold(value, |value, validator| {
+            let validator = Shape::method(validator, Shape::Object(class).into()).into();
+            self.call_or_unknown(&validator, &Invocation::new([value], site))
+        })
     }
 
     /// A callable and each that it wraps, outermost first.

@@ -94,8 +94,8 @@ impl<'a> Machine<'a> {
             let method = self.program.function(function);
             let notes = if function.file == self.file() { self.notes_on(&method.annotations) } else { Vec::new() };
             let implementers = if method.is_abstract { self.implementations(class).to_vec() } else { vec![class] };
-            let entry = self.matching(&specs, &notes, &class_notes, method.name);
-            let Some(entry) = entry.or_else(|| self.matching_result(&specs, method)) else {
+            let fitting = self.fitting_result(&specs, method);
+            let Some(entry) = self.matching(&fitting, &notes, &class_notes, method.name) else {
                 notes.iter().for_each(|note| drop(self.apply_note(note)));
                 continue;
             };
@@ -134,7 +134,7 @@ impl<'a> Machine<'a> {
         name: Name,
     ) -> Option<&'a Entry> {
         specs.iter().copied().find(|&entry| {
-            (!entry.annotation.is_empty() || entry.name.is_some())
+            (!entry.annotation.is_empty() || entry.name.is_some() || !entry.returns.is_empty())
                 && (entry.annotation.is_empty()
                     || notes
                         .iter()
@@ -145,11 +145,15 @@ impl<'a> Machine<'a> {
         })
     }
 
-    fn matching_result(&mut self, specs: &[&'a Entry], method: &'a lurcher_ir::Function) -> Option<&'a Entry> {
-        let mut specs = specs.iter().copied().filter(|entry| !entry.returns.is_empty() && method.is_public).peekable();
-        specs.peek()?;
-        let &Shape::Library(result) = self.type_value(method.returns.as_ref()?).single()? else { return None };
-        specs.find(|entry| self.is_a(result.path, &entry.returns))
+    /// The entries that a method's declared result does not rule out.
+    fn fitting_result(&mut self, specs: &[&'a Entry], method: &'a lurcher_ir::Function) -> Vec<&'a Entry> {
+        let is_asked = method.is_public && specs.iter().any(|entry| !entry.returns.is_empty());
+        let result = method.returns.as_ref().filter(|_| is_asked).map(|ty| self.type_value(ty)).unwrap_or_default();
+        let fits = |entry: &&Entry| {
+            entry.returns.is_empty()
+                || matches!(result.single(), Some(Shape::Library(it)) if self.is_a(it.path, &entry.returns))
+        };
+        specs.iter().copied().filter(fits).collect()
     }
 
     fn discover_in_file(&mut self, file: FileId, setups: &mut Vec<(Value, Option<ObjectId>, FuncRef)>) {
@@ -158,6 +162,7 @@ impl<'a> Machine<'a> {
         specs.retain(|entry| {
             entry.base.is_empty()
                 && entry.class.is_none()
+                && entry.returns.is_empty()
                 && entry.class_annotation.is_empty()
                 && entry.file.as_ref().is_none_or(|it| it.matches(path))
                 && (entry.imports.is_empty() || module.imports.iter().any(|it| entry.imports.contains(&it.module)))

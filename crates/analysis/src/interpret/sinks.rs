@@ -1,6 +1,7 @@
 //! Sinks and checks: decides whether what reaches a call is dangerous there.
 
 use lurcher_base::{Confidence, Name, Site};
+use lurcher_ir::{Node, Stmt, walk};
 
 use super::calls::Invocation;
 use super::{Event, Machine};
@@ -39,7 +40,9 @@ impl<'a> Machine<'a> {
             if self.applies(check, call) {
                 let at = self.select_optional(&check.at, call, None);
                 let site = at.iter().flat_map(Value::texts).find_map(|text| text.literal).unwrap_or(call.site);
-                let (message, confidence) = (check.message.as_str().into(), most(check.confidence));
+                let is_lead = check.lead_in_branch && self.is_in_branch(call.site);
+                let confidence = if is_lead { Confidence::Low } else { most(check.confidence) };
+                let message = check.message.as_str().into();
                 self.events.extend(check.rule.map(|rule| Event::Check { rule, site, message, confidence }));
                 if let Some(mark) = check.mark.filter(|_| self.in_setup()) {
                     self.object_mut(self.world.outside()).set(mark, Value::UNKNOWN);
@@ -47,6 +50,19 @@ impl<'a> Machine<'a> {
                 self.events.extend(check.mark.map(|name| Event::Mark { name, site }));
             }
         }
+    }
+
+    /// Whether a condition in the running function decides if a site is reached.
+    fn is_in_branch(&self, site: Site) -> bool {
+        let mut is_inside = false;
+        walk(&self.frame.code.body, &mut |node| {
+            if let Node::Stmt(Stmt::If { then, otherwise, .. }) = node {
+                for branch in [then, otherwise] {
+                    walk(branch, &mut |it| is_inside |= matches!(it, Node::Expr(expr) if expr.span == site.span));
+                }
+            }
+        });
+        is_inside
     }
 
     fn judge(&mut self, sink: &Sink, rule: RuleId, value: &Value, confidence: Confidence, site: Site) {

@@ -146,7 +146,9 @@ impl<'a> Machine<'a> {
                 Type::Collection(kind, item) => {
                     labels_moved = value.single().is_some();
                     let unknown = Value::new(Shape::Unknown, value.labels().to_vec());
-                    let keys = (*kind == Kind::Map).then(|| self.any_key(&unknown, site));
+                    // A map's type admits any key, where a class's admits only its fields.
+                    let keys = (*kind == Kind::Map)
+                        .then(|| self.any_key(&unknown, site).map_labels(|it| it.traits.remove(Trait::Validated)));
                     let item = self.conformed(unknown, item, enforced, false, site);
                     Shape::Object(self.allocate(Object {
                         open: true,

@@ -290,6 +290,7 @@ call_tables! {
         rule: Option<RuleId>,
         mark: Option<Name>,
         at: Option<Operand>,
+        lead_in_branch: bool,
         message: String,
         confidence: Option<Confidence>,
     }

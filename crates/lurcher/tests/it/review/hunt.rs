@@ -63,7 +63,7 @@ fn hunt_is_shown_its_handlers_their_callees_and_what_is_found_and_cannot_repeat_
     let calls = model.take_calls();
     let pets = calls.iter().find(|call| call.role() == "hunt" && call.opening().contains("GET /pets")).unwrap();
     assert!(pets.cite("db.execute").is_some() && pets.opening().contains("again:\n- store.py:6"), "{}", pets.opening());
-    assert!(pets.opening().contains("A shop."));
+    assert!(pets.opening().starts_with("Project: Python, Flask. A shop."), "{}", pets.opening());
 }
 
 #[test]
@@ -127,4 +127,34 @@ fn hunt_is_told_which_lines_of_a_file_others_have() {
     let opening = hunting("def quote").opening();
     assert!(opening.contains("- ledger.py: 12-13\n"), "{opening}");
     assert!(hunting("TOTALS.clear").opening() != opening);
+}
+
+#[test]
+fn a_lead_goes_to_the_agent_that_has_its_line_and_its_sibling_is_no_step_of_a_trace() {
+    let routes = |resource: &str, check: &str| {
+        format!(
+            r#"const {{ Pool }} = require("pg");
+const app = require("express")();
+const pool = new Pool();
+app.get("/{resource}/terms", (req, res) => res.sendStatus(200));
+app.get("/{resource}/hours", (req, res) => res.sendStatus(200));
+app.post("/{resource}/seats", async (req, res) => {{
+  {check}
+  await pool.query("UPDATE shows SET seats = $1", [req.body.count]);
+}});
+"#
+        )
+    };
+    let (checked, unchecked) =
+        (routes("stalls", "if (req.body.count < 1) return res.sendStatus(400);"), routes("boxes", ""));
+    let model = Model::start(diligent);
+    Bench::new(&[("stalls.js", &checked), ("boxes.js", &unchecked)]).review(&model, &[]);
+    let calls = model.take_calls();
+    let opening = |role, text| {
+        calls.iter().find(|call| call.role() == role && call.opening().contains(text)).expect(text).opening()
+    };
+    assert!(opening("hunt", "GET /boxes/terms").contains("does not state:\n- boxes.js:8"));
+    assert!(!opening("hunt", "GET /stalls/terms").contains("boxes.js:8"));
+    let analysis = opening("analysis", "(CWE-20) at boxes.js:8");
+    assert!(analysis.contains("\nCompare with: stalls.js:") && !analysis.contains("evidence"), "{analysis}");
 }

@@ -1,4 +1,4 @@
-//! Finds passwords that have no name beside them: in rows of SQL, and after a well-known account's name.
+//! Finds passwords that have no name beside them: in rows of SQL, on command lines, and after a well-known account's name.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -11,6 +11,7 @@ use crate::scan::{Kind, Scan, pattern};
 use crate::value::{self, Looks};
 
 pub const ACCOUNT_ENDS: [&str; 4] = ["admin\",", "admin',", "root\",", "root',"];
+pub const PROGRAMS: [&str; 5] = ["curl ", "mysql ", "mysqldump ", "mysqladmin ", "sshpass "];
 
 const TABLE: &str = r#"(?:[\w"`\[\]]+\.)?["`\[]?(\w+)["`\]]?"#;
 
@@ -24,7 +25,25 @@ static CREATE: LazyLock<Regex> =
 /// A call that hashes its argument leaves the password in the source.
 static HASHING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)[\w.]*(?:md5|sha|crypt|hash|password)[\w.]*\(\s*"));
 
+/// A program, its words up to the flag that takes a password, and the password.
+static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+    let words = r"(?: +[[:graph:]--[|;&]]+)*? +";
+    let flags = format!(r#"curl{words}(?:-u *|--user[ =])\\?["']?[\w.@-]+:|mysql\w*{words}-p|sshpass +-p *"#);
+    pattern(&format!(r#"(?:{flags})\\?["']?([[:graph:]--["'`\\;]]+)"#))
+});
+
 impl Scan<'_> {
+    /// `at` is where a program's name starts.
+    pub fn command_line(&mut self, at: usize) {
+        let line = ahead(self.text, at).lines().next().filter(|line| line.contains("-p") || line.contains("-u"));
+        let Some(password) = line.and_then(|line| COMMAND.captures(line)?.get(1)) else { return };
+        let looks = value::judge_password(password.as_str());
+        // `-p` also starts other words, and gives ports.
+        let is_sure = value::has_password_shape(password.as_str()) && password.as_str().contains(char::is_alphabetic);
+        let looks = if is_sure { looks } else { looks.min(Looks::Doubtful) };
+        self.add(at + password.start()..at + password.end(), Kind::Account, looks);
+    }
+
     /// Notes which column holds the password, for a later `INSERT` that names no columns.
     pub fn create_table(&mut self, at: usize) {
         let Some(found) = CREATE.captures(ahead(self.text, at)) else { return };

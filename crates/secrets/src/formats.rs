@@ -6,7 +6,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::context::is_listed;
-use crate::literal::{ahead, line_before};
+use crate::literal::{self, ahead, line_before};
 use crate::scan::{Kind, Scan, pattern};
 use crate::value::{self, Looks};
 
@@ -21,6 +21,12 @@ pub struct Provider {
     /// Compiled when a prefix is first seen: most scans need none.
     #[serde(skip)]
     compiled: OnceLock<Regex>,
+}
+
+impl Provider {
+    fn rest<'a>(&self, after_prefix: &'a str) -> Option<regex::Match<'a>> {
+        self.compiled.get_or_init(|| pattern(&self.rest)).find(after_prefix)
+    }
 }
 
 pub static PROVIDERS: LazyLock<Vec<Provider>> = LazyLock::new(|| {
@@ -41,6 +47,7 @@ fn is_base64(character: char) -> bool {
 
 impl Scan<'_> {
     pub fn provider_token(&mut self, provider: &'static Provider, prefix: &str, at: usize) {
+        self.split_token(provider, prefix, at);
         let (before, after) = (&self.text[..at], ahead(self.text, at + prefix.len()));
         // Inside Base64, such as an embedded image, any prefix turns up by chance.
         let is_inside =
@@ -49,7 +56,7 @@ impl Scan<'_> {
         if is_inside || !is_long || !self.text[at..].starts_with(prefix) {
             return;
         }
-        let Some(rest) = provider.compiled.get_or_init(|| pattern(&provider.rest)).find(after) else { return };
+        let Some(rest) = provider.rest(after) else { return };
         if after[rest.end()..].starts_with(|next: char| next.is_ascii_alphanumeric() || next == '+') {
             return;
         }
@@ -64,6 +71,17 @@ impl Scan<'_> {
         // A prefix such as `AccountKey=` is not part of the secret.
         let start = if prefix.ends_with(['=', '/']) { at + prefix.len() } else { at };
         self.add(start..at + prefix.len() + rest.end(), Kind::Provider(provider), looks);
+    }
+
+    /// A token written in parts is masked and not reported, since that is how tests write made-up ones.
+    fn split_token(&mut self, provider: &'static Provider, prefix: &str, at: usize) {
+        let opening = at.checked_sub(1).filter(|&before| literal::is_quote(self.text.as_bytes()[before]));
+        let Some(first) = opening.and_then(|opening| literal::quoted(self.text, opening)) else { return };
+        let parts = self.continuations(&first.content);
+        let is_token = |whole: String| whole.strip_prefix(prefix).is_some_and(|rest| provider.rest(rest).is_some());
+        if !parts.is_empty() && is_token(literal::joined(self.text, &first.content, &parts)) {
+            self.add(first.content, Kind::Provider(provider), Looks::Doubtful);
+        }
     }
 
     /// `at` is just past `PRIVATE KEY`. Code that only mentions the markers has no Base64 after them.

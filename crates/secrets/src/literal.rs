@@ -5,6 +5,7 @@ use std::ops::Range;
 /// Bounds the work for one name, whatever the file.
 const LONGEST_VALUE: usize = 4096;
 const LONGEST_LOOK_BACK: usize = 300;
+const MOST_PARTS: usize = 16;
 
 pub struct Literal {
     /// Without its quotes.
@@ -58,6 +59,31 @@ pub fn quoted(text: &str, at: usize) -> Option<Literal> {
         end += if bytes[end] == b'\\' { 2 } else { 1 };
     }
     Some(Literal { content: at + start..at + rest.floor_char_boundary(end), end: None })
+}
+
+/// The literals that `+`, or standing side by side, joins to the one whose content is `first`.
+pub fn continuations(text: &str, first: &Range<usize>) -> Vec<Literal> {
+    let is_quoted = |at: usize| text.as_bytes().get(at).copied().is_some_and(is_quote);
+    if !first.start.checked_sub(1).is_some_and(is_quoted) || !is_quoted(first.end) {
+        return Vec::new();
+    }
+    let skip = |at: usize| skip_spaces(text, at + if text[at..].starts_with(" \\") { 2 } else { 0 });
+    let next = |end: usize| {
+        let has_plus = text[skip(end)..].starts_with('+');
+        let start = if has_plus { skip(skip(end) + 1) } else { skip(end) };
+        let literal = quoted(text, start)?;
+        // With no `+`, it may as well be a docstring, a key or the start of a statement.
+        let stands_alone = start == end
+            || literal.end? - literal.content.end > 1
+            || text[literal.end?..].trim_start_matches(' ').starts_with([':', '.', '=']);
+        (has_plus || !stands_alone).then_some(literal)
+    };
+    std::iter::successors(next(first.end + 1), |last| next(last.end?)).take(MOST_PARTS).collect()
+}
+
+/// The value of a literal together with its continuations.
+pub fn joined(text: &str, first: &Range<usize>, rest: &[Literal]) -> String {
+    [first].into_iter().chain(rest.iter().map(|part| &part.content)).map(|part| &text[part.clone()]).collect()
 }
 
 /// An unquoted value: up to one of `stops`, a comment or the end of the line.

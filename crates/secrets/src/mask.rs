@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
 use lurcher_base::{Candidate, Location, Site, Snapshot, SourceFile, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::Context;
 use crate::scan::scan;
@@ -22,6 +22,8 @@ const PIECE_STEP: usize = 4;
 /// would spoil the code and give them away.
 const SHORTEST_TELLING_WORD: usize = 11;
 const SHORTEST_RANDOM_RUN: usize = 20;
+/// In a value that code computes, this much of a secret is too much.
+const COMPUTED_PIECE: usize = 6;
 
 /// A secret at its place.
 struct Placed {
@@ -37,6 +39,8 @@ pub struct Mask {
     /// What is hidden wherever it appears, without white space, and whether it is a piece of something longer.
     known: Vec<(String, bool)>,
     finder: OnceLock<Option<AhoCorasick>>,
+    /// In lower case.
+    computed_pieces: OnceLock<FxHashSet<Vec<u8>>>,
 }
 
 impl Secrets {
@@ -69,6 +73,15 @@ impl Mask {
     }
 
     fn add(&mut self, file: &SourceFile, span: Range<usize>, is_secret: bool) {
+        if Context::of(file).is_source {
+            for part in literal::continuations(&file.text, &span) {
+                self.add_part(file, part.content, is_secret);
+            }
+        }
+        self.add_part(file, span, is_secret);
+    }
+
+    fn add_part(&mut self, file: &SourceFile, span: Range<usize>, is_secret: bool) {
         let value = squeezed(file.text.get(span.clone()).unwrap_or_default());
         if value.is_empty() {
             return;
@@ -100,6 +113,22 @@ impl Mask {
     /// Any other text, such as a message or a model's answer.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         replaced(text, self.spans(text, Context::PROSE), hidden_lines)
+    }
+
+    /// A description of values, in which a quoted one may be a secret that was cut, joined or changed in case.
+    pub fn computed(&self, description: &str) -> String {
+        let pieces = self.computed_pieces.get_or_init(|| {
+            let placed = self.placed.values().flat_map(|(_, placed)| placed).map(|placed| &placed.value);
+            let values = self.known.iter().map(|(value, _)| value).chain(placed.filter(|it| is_random(it, PIECE)));
+            values.flat_map(|it| it.as_bytes().windows(COMPUTED_PIECE)).map(<[u8]>::to_ascii_lowercase).collect()
+        });
+        let (offsets, lower) = (unsqueezed_offsets(description), squeezed(description).to_ascii_lowercase());
+        let windows = lower.as_bytes().windows(COMPUTED_PIECE).enumerate().skip(lower.find('"').unwrap_or(lower.len()));
+        let mut spans = self.spans(description, Context::PROSE);
+        for (at, _) in windows.filter(|(_, piece)| pieces.contains(*piece)) {
+            spans.push(offsets[at]..offsets[at + COMPUTED_PIECE - 1] + 1);
+        }
+        replaced(description, spans, hidden_lines).into_owned()
     }
 
     /// Masks every text in it. Doing so twice changes nothing.

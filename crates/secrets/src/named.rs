@@ -93,7 +93,7 @@ impl Scan<'_> {
             Link::Colon if name.holds != Holds::OwnKey || !self.context.is_source => Written::InMap,
             _ => Written::Assigned,
         };
-        let mut looks = value::judge(&name, &text[span.clone()], written);
+        let mut looks = value::judge(&name, &literal::joined(text, &span, &self.continuations(&span)), written);
         if !is_certain || link == Link::Comparison {
             looks = looks.min(Looks::Doubtful);
         }
@@ -135,7 +135,8 @@ impl Scan<'_> {
             let ends_outer = outer.is_some_and(|quote| {
                 !text[start..].starts_with('\\') && text.as_bytes()[start..literal.content.end].contains(&quote)
             });
-            let after = literal.end.map(|end| ahead(text, end).bytes().find(|&byte| byte != b' '));
+            let end = self.continuations(&literal.content).last().map_or(literal.end, |last| last.end);
+            let after = end.map(|end| ahead(text, end).bytes().find(|&byte| byte != b' '));
             let is_whole = match (link, after) {
                 (_, None) | (_, Some(Some(b'+' | b'%'))) => false,
                 (Link::Call, Some(next)) => next == Some(b')'),

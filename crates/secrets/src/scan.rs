@@ -8,9 +8,10 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use crate::accounts::ACCOUNT_ENDS;
+use crate::accounts::{ACCOUNT_ENDS, PROGRAMS};
 use crate::context::{Context, Illustrations, Purpose};
 use crate::formats::{PROVIDERS, Provider};
+use crate::literal::{self, Literal};
 use crate::name::{Holds, STEMS};
 use crate::named::name_around;
 use crate::value::Looks;
@@ -50,6 +51,7 @@ enum Trigger {
     Insert,
     IdentifiedBy,
     Account,
+    Program,
 }
 
 static TRIGGERS: LazyLock<(AhoCorasick, Vec<Trigger>)> = LazyLock::new(|| {
@@ -64,6 +66,7 @@ static TRIGGERS: LazyLock<(AhoCorasick, Vec<Trigger>)> = LazyLock::new(|| {
     ];
     triggers.extend(STEMS.map(|stem| (stem, Trigger::Name)));
     triggers.extend(ACCOUNT_ENDS.map(|end| (end, Trigger::Account)));
+    triggers.extend(PROGRAMS.map(|program| (program, Trigger::Program)));
     for provider in PROVIDERS.iter() {
         triggers.extend(provider.prefixes.iter().map(|prefix| (prefix.as_str(), Trigger::Provider(provider, prefix))));
     }
@@ -90,6 +93,10 @@ pub struct Scan<'a> {
 }
 
 impl Scan<'_> {
+    pub fn continuations(&self, first: &Range<usize>) -> Vec<Literal> {
+        if self.context.is_source { literal::continuations(self.text, first) } else { Vec::new() }
+    }
+
     pub fn add(&mut self, span: Range<usize>, kind: Kind, looks: Looks) {
         if looks != Looks::Harmless && !span.is_empty() {
             self.sightings.push(Sighting { span, kind, looks, purpose: self.context.purpose });
@@ -120,6 +127,7 @@ pub fn scan(text: &str, context: Context) -> Vec<Sighting> {
             Trigger::CreateTable => scan.create_table(found.start()),
             Trigger::Insert => scan.insert(found.start()),
             Trigger::IdentifiedBy => scan.identified_by(found.end()),
+            Trigger::Program => scan.command_line(found.start()),
             Trigger::Account => scan.account_pair(found.range()),
         }
     }

@@ -3,7 +3,7 @@
 use lurcher_base::{Candidate, Confidence, LeftOut, Rule, Snapshot, SourceFile};
 use lurcher_secrets::{find, find_in};
 
-use crate::{base62, github_token, hex, private_key, random};
+use crate::{base62, github_token, hex, private_key};
 
 fn confidences(path: &str, text: &str) -> Vec<Confidence> {
     find_in(&SourceFile::new(path, text)).iter().map(|candidate| candidate.confidence).collect()
@@ -162,31 +162,38 @@ fn sql_seeds() {
 }
 
 #[test]
-fn tokens_of_providers() {
-    let aws = format!("{}{}", "AKIA", random("ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", 16));
-    let tokens = [
-        github_token(),
-        aws,
-        format!("{}-{}", "glpat", base62(20)),
-        format!("{}-4821-9930-{}", "xoxb", base62(24)),
-        format!("{}_live_{}", "sk", base62(24)),
-        format!("{}.{}.{}", "SG", base62(22), base62(43)),
-        format!("{}-ant-api03-{}", "sk", base62(95)),
-        format!("{}_v1_{}", "dop", hex(64)),
-    ];
-    for token in tokens {
-        check(&format!("a.py f('«{token}»')\nnotes.md Use «{token}».\na.py token = '«{token}»'\na.py f('A{token}')"));
-    }
+fn a_providers_token_counts_wherever_it_stands() {
+    let token = github_token();
+    check(&format!("a.py f('«{token}»')\nnotes.md Use «{token}».\na.py token = '«{token}»'\na.py f('A{token}')"));
     check(&format!("a.py f('{}_{}')", "ghp", "x".repeat(36)));
 }
 
 #[test]
-fn every_provider_pattern_compiles() {
-    let spec: toml::Table = include_str!("../../providers.toml").parse().unwrap();
-    let providers = spec["provider"].as_array().unwrap();
-    for prefix in providers.iter().flat_map(|provider| provider["prefixes"].as_array().unwrap()) {
-        assert_eq!(confidences("a.txt", &format!("{}{}", prefix.as_str().unwrap(), "~".repeat(20))), []);
-    }
+fn values_written_in_parts() {
+    check(
+        r#"
+        a.py    DB_PASSWORD = "«tulip»" + "77poppy"
+        A.java  String dbPassword = "«tu»"⏎    + "lip77";
+        a.py    DB_PASSWORD = "tulip" + "77" + suffix
+        A.java  static final String DB_PASSWORD = "shop" + ".db.password";
+        "#,
+    );
+}
+
+#[test]
+fn passwords_on_command_lines() {
+    check(
+        r#"
+        run.sh  mysql -u shop -p«tulip77» shop
+        run.sh  curl -s -u "deploy:«tulip77»" https://a.test
+        a.py    os.system("sshpass -p «tulip77» ssh " + host)
+        run.sh  mysql -u shop -p shop1
+        run.sh  mysql -u shop -p"$DB_PASSWORD"
+        run.sh  curl -u deploy:${TOKEN} https://a.test
+        run.sh  docker run --name mysql -p3306:3306 image
+        run.sh  mysql shop && mkdir -pv2dir
+        "#,
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod finding;
 mod masking;
+mod providers;
 
 /// Random-looking text of the given alphabet, the same on every run.
 fn random(alphabet: &str, length: usize) -> String {

@@ -158,3 +158,20 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn every_part_of_a_joined_secret_is_masked() {
+    assert_eq!(masked("a.py", "secret = 'tulip' + 'poppy' + x + 'y'"), "secret = '*****' + '*****' + x + 'y'");
+    assert_eq!(masked("a.py", "password = ('tulip'\n  'poppy')"), "password = ('*****'\n  '*****')");
+    assert_eq!(masked("a.py", "password = 'tulip'\n'''Docs.'''"), "password = '*****'\n'''Docs.'''");
+    let token = github_token();
+    let code = format!("f('{}' + '{}' + '{}')", &token[..4], &token[4..22], &token[22..]);
+    assert_eq!(masked("a.js", &code), format!("f('****' + '{0}' + '{0}')", "*".repeat(18)));
+}
+
+#[test]
+fn a_value_computed_from_a_secret_is_masked() {
+    let mask = Mask::new(&project(&[("a.py", "DB_PASSWORD = 'tall green tulip'")]), &[]);
+    assert_eq!(mask.computed(r#"text "TALL GREEN TULIP""#), r#"text "********""#);
+    assert_eq!(mask.computed(r#"text "-xgreen tu" or text "ls""#), r#"text "-x********" or text "ls""#);
+}

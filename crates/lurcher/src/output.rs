@@ -111,3 +111,8 @@ pub fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()
     serde_json::to_writer_pretty(&mut *out, value)?;
     writeln!(out)
 }
+
+/// Text that may quote scanned code.
+pub fn lines(out: &mut dyn Write, text: &str) -> io::Result<()> {
+    text.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))
+}

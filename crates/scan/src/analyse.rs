@@ -79,16 +79,10 @@ impl Scanner {
             candidates.iter_mut().for_each(|candidate| mask.candidate(candidate));
             identity::sort_by_place(&mut candidates);
             identity::assign_ids(&mut candidates, &[]);
-            let texts = (gaps.iter_mut().map(|gap| &mut gap.message))
-                .chain(observations.iter_mut().map(|observation| &mut observation.text))
-                .chain(routes.iter_mut().flat_map(|route| {
-                    route
-                        .guards
-                        .iter_mut()
-                        .map(|guard| &mut guard.name)
-                        .chain(&mut route.inputs)
-                        .chain([&mut route.path])
-                }));
+            observations.iter_mut().for_each(|observation| observation.text = mask.computed(&observation.text));
+            let texts = (gaps.iter_mut().map(|gap| &mut gap.message)).chain(routes.iter_mut().flat_map(|route| {
+                route.guards.iter_mut().map(|guard| &mut guard.name).chain(&mut route.inputs).chain([&mut route.path])
+            }));
             texts.for_each(|text| *text = mask.text(text).into_owned());
             Ok(Analysed { candidates, routes, gaps, code_map, secrets, observations, mask, has_crashed, imports })
         })

@@ -1,6 +1,7 @@
 //! Tells what a change introduces, by comparing its candidates with those of the base commit.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use lurcher_base::{Candidate, Confidence, LeftOut, Origin, Snapshot, SourceFile, StepKind, Support, Trace};
@@ -49,6 +50,16 @@ impl Change {
 
     pub fn is_empty(&self) -> bool {
         self.files.is_empty() && self.old_files.is_empty()
+    }
+
+    /// Whether it adds this code as generated, in a folder that had none: one comment must not be enough to hide it.
+    pub fn claims_to_generate(&self, file: &SourceFile) -> bool {
+        let is_generated =
+            |file: &SourceFile| file.left_out == Some(LeftOut::Generated) && coverage::is_program(file.language);
+        let is_beside = |old: &SourceFile| Path::new(&old.path).parent() == Path::new(&file.path).parent();
+        is_generated(file)
+            && self.files.contains(&file.path)
+            && !self.base.snapshot.files().iter().any(|old| is_generated(old) && is_beside(old))
     }
 
     /// `old` are the base's candidates. A candidate that is new only by its source gets that trace first.

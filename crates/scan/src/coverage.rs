@@ -1,6 +1,6 @@
 //! Accounts for what a scan examined, and decides whether that is enough to call it complete.
 
-use lurcher_base::{Amount, Gap, GapKind, Language, LeftOut, Report, Support};
+use lurcher_base::{Amount, Coverage, Gap, GapKind, Language, LeftOut, Report, Support};
 use lurcher_report::counted;
 use lurcher_workspace::{Target, Unread};
 
@@ -61,7 +61,27 @@ pub(crate) fn account(parsed: &Parsed, target: &Target, report: &mut Report) {
     if !unmeasured.is_empty() {
         report.incomplete.push(format!("Nothing was read of {}; see the gaps.", some_of(&unmeasured)));
     }
+    report.incomplete.extend(nothing_to_analyse(parsed, target, &report.coverage));
     report.notes.extend(unread_note(parsed, target));
+}
+
+/// A wrong folder, a failed checkout or too wide a pattern. A folder of configuration alone is worth a scan, for its
+/// secrets, and a hook may well name only files that are excluded.
+fn nothing_to_analyse(parsed: &Parsed, target: &Target, coverage: &Coverage) -> Option<String> {
+    let has_source = [&coverage.analysed, &coverage.navigation_only, &coverage.not_analysed];
+    if !target.named.is_empty() || has_source.iter().any(|amounts| !amounts.is_empty()) {
+        return None;
+    }
+    let cause = if coverage.left_out.contains_key(&LeftOut::Excluded) {
+        "all the source is excluded or left out; narrow --exclude, or `exclude` in the settings"
+    } else if !coverage.left_out.is_empty() {
+        "all the source is left out; --include takes it in"
+    } else if parsed.snapshot().files().is_empty() {
+        "no file in the folder could be scanned; check the path and the checkout"
+    } else {
+        return None;
+    };
+    Some(format!("Nothing was analysed: {cause}."))
 }
 
 fn unread_note(parsed: &Parsed, target: &Target) -> Option<String> {
@@ -90,8 +110,7 @@ pub(crate) fn judge_languages(report: &mut Report) {
         report
             .incomplete
             .push(format!("Most of the source is in {}, which was only searched for secrets.", names.join(", ")));
-    } else if coverage.analysed.is_empty() {
-        let help = if coverage.left_out.is_empty() { "" } else { " All of it is left out; --include takes it in." };
-        report.notes.push(format!("No source code was analysed.{help}"));
+    } else if coverage.analysed.is_empty() && report.incomplete.is_empty() {
+        report.notes.push("No source code was analysed.".to_owned());
     }
 }

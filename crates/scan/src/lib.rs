@@ -36,15 +36,30 @@ pub use settings::{ThreatModel, no_such_rule};
 pub enum Error {
     #[error(transparent)]
     Workspace(#[from] lurcher_workspace::Error),
-    #[error(transparent)]
-    Spec(#[from] lurcher_analysis::SpecError),
+    #[error("{}", with_quotations_masked(.0))]
+    Spec(lurcher_analysis::SpecError),
     #[error(transparent)]
     Import(#[from] lurcher_report::ImportError),
     /// A settings, policy or baseline file, or a folder of specs, cannot be used.
-    #[error("{0}")]
+    #[error("{}", with_quotations_masked(.0))]
     Settings(String),
     #[error("cannot start threads: {0}\nhelp: try fewer with --threads")]
     Threads(#[from] rayon::ThreadPoolBuildError),
+}
+
+// Not `#[from]`, which would keep the unmasked error as a source, to be printed after this one.
+impl From<lurcher_analysis::SpecError> for Error {
+    fn from(error: lurcher_analysis::SpecError) -> Self {
+        Self::Spec(error)
+    }
+}
+
+/// A parser quotes the value that it rejects. The file's path comes before that, and stays whole.
+fn with_quotations_masked(error: &impl ToString) -> String {
+    let message = error.to_string();
+    let (place, rest) = message.split_at(message.find(['"', '`']).unwrap_or(message.len()));
+    let (cause, help) = rest.split_at(rest.find("\nhelp:").unwrap_or(rest.len()));
+    format!("{place}{}{help}", lurcher_secrets::Mask::default().text(cause))
 }
 
 /// What the person or program that runs a scan asks for. Unlike the tree's own settings, it is trusted.

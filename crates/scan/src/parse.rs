@@ -32,14 +32,15 @@ enum State {
 type Outcome = (Option<Arc<Module>>, Vec<Setting>, State);
 
 impl Scanner {
-    /// A left-out file is lowered only if analysed code imports it.
+    /// A left-out file is lowered only if analysed code imports it, or it is new and only says that it is generated.
     pub fn parse(&self, loaded: Loaded, earlier: Option<&Parsed>) -> Parsed {
         let snapshot = loaded.snapshot().clone();
         let size = snapshot.files().len();
         let (modules, settings, states) = (vec![None; size], vec![Vec::new(); size], vec![State::LeftOut; size]);
         let mut parsed = Parsed { loaded, modules, settings, states };
+        let is_claimed = |file| parsed.loaded.change.as_ref().is_some_and(|change| change.claims_to_generate(file));
         let mut wanted: Vec<_> =
-            snapshot.iter().filter(|(_, file)| file.left_out.is_none()).map(|(id, _)| id).collect();
+            snapshot.iter().filter(|(_, file)| file.left_out.is_none() || is_claimed(file)).map(|(id, _)| id).collect();
         let may_import_more = snapshot.files().iter().any(|file| file.left_out.is_some() && file.language.is_some());
         let (done, mut total) = (AtomicUsize::new(0), 0);
         self.install(|| {

@@ -47,7 +47,7 @@ fn ir(path: &Path) -> Result<Status> {
     let Some(listing) = scanner.describe_ir(path)? else {
         bail!("{} holds no code that lurcher analyses; docs/scanning.md lists the languages", path.display())
     };
-    output::print(|out| listing.lines().try_for_each(|line| writeln!(out, "{}", printable(line))))
+    output::print(|out| output::lines(out, &listing))
 }
 
 fn flow(path: &Path, line: u32, root: Option<PathBuf>, engine: EngineArgs) -> Result<Status> {

@@ -29,7 +29,7 @@ pub struct Args {
     #[arg(long, value_name = "LEVEL", default_value = "medium", value_parser = confidence_parser())]
     min_confidence: Confidence,
     /// The web address of the repository's files at this commit, for links in Markdown and HTML
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", value_parser = parse_web_address)]
     link_base: Option<String>,
     #[command(flatten)]
     comparison: ComparisonArgs,
@@ -57,6 +57,11 @@ fn parse_format(text: &str) -> Result<(Format, Option<PathBuf>), String> {
         Some((name, file)) => Ok((name.parse()?, Some(file.into()))),
         None => Ok((text.parse()?, None)),
     }
+}
+
+fn parse_web_address(text: &str) -> Result<String, &'static str> {
+    let is_web_address = text.starts_with("https://") || text.starts_with("http://");
+    is_web_address.then(|| text.to_owned()).ok_or("give an address such as https://github.com/OWNER/REPO/blob/COMMIT")
 }
 
 pub fn run(args: Args) -> Result<Status> {

@@ -42,10 +42,8 @@ pub fn run(args: Args) -> Result<Status> {
     draft.report.funnel.get_or_insert_default();
     let report = draft.finish(Confidence::Medium);
     output::print(|out| match args.format {
-        Format::Text => {
-            model.to_text().lines().try_for_each(|line| writeln!(out, "{}", lurcher_report::printable(line)))
-        }
-        Format::Markdown => out.write_all(model.to_markdown().as_bytes()),
+        Format::Text => output::lines(out, &model.to_text()),
+        Format::Markdown => output::lines(out, &model.to_markdown()),
         Format::Json => {
             let mut json = serde_json::json!(model);
             (json["complete"], json["gaps"]) = (report.is_complete().into(), serde_json::json!(report.gaps));

@@ -128,6 +128,19 @@ fn a_change_cannot_silence_itself() {
 }
 
 #[test]
+fn new_code_is_left_out_as_generated_only_beside_its_like() {
+    let code = format!("# @generated\n{VIEWS}");
+    let project = sound();
+    project.write("more.py", &code);
+    assert_eq!(diff(&project).expect(1).findings().len(), 1);
+    let project = sound();
+    project.write("stubs.py", "# @generated\n");
+    project.commit();
+    project.write("more.py", &code);
+    project.scan(&["--diff", "HEAD"]).expect(0).says("only searched for secrets");
+}
+
+#[test]
 fn the_bases_settings_and_suppressions_hold() {
     let project = Project::flawed();
     project.edit("store.py", "'\")", "'\")  # lurcher-ignore sql-injection: only staff call this");

@@ -33,6 +33,26 @@ fn a_project_mostly_in_another_language_is_incomplete() {
 }
 
 #[test]
+fn a_scan_of_nothing_is_incomplete() {
+    Project::new(&[]).scan(&[]).expect(3).says("check the path");
+    Project::new(&[("test_a.py", "import pytest\n")]).scan(&[]).expect(3).says("--include");
+    let project = Project::new(&[("a.py", "print(1)\n"), ("requirements.txt", "")]);
+    project.scan(&["--exclude", "*"]).expect(3).says("narrow --exclude");
+    project.scan(&["--exclude", "*", "a.py"]).expect(0);
+    Project::new(&[("app.yml", "port: 80\n")]).scan(&[]).expect(0).says("No source code was analysed");
+}
+
+#[test]
+fn neither_an_error_nor_a_computed_value_shows_a_secret() {
+    let project = Project::new(&[("a.py", "db_password = 'tulip77' + 'poppy88'\nprint(db_password.upper()[2:])\n")]);
+    project.run(&["debug", "flow", "a.py:2"]).expect(0).says(r#"text "********""#).never_says("POPPY");
+    project.write("specs/a.toml", format!("language = 'python'\nimports = '{}'", token('a')));
+    project.scan(&["--specs", "specs"]).expect(2).says("a.toml:2").never_says(&token('a'));
+    project.write("lurcher.toml", format!("exclude = '{}'", token('a')));
+    project.scan(&[]).expect(2).says("lurcher.toml:1").never_says(&token('a'));
+}
+
+#[test]
 fn a_little_that_does_not_parse_is_a_gap_and_much_is_incomplete() {
     let project = Project::flawed();
     project.write("broken.py", "x = 1\n".repeat(200) + "def (:\n");
@@ -144,7 +164,7 @@ fn left_out_code_is_analysed_when_imported_included_or_named() {
     let project = Project::new(&[("views.py", VIEWS), ("store.py", &generated(STORE))]);
     assert_eq!(project.scan(&[]).findings(), ["sql-injection store.py:7"]);
     project.write("views.py", generated(VIEWS));
-    assert_eq!(project.scan(&[]).expect(0).json()["coverage"]["left_out"]["generated"]["files"], 2);
+    assert_eq!(project.scan(&[]).expect(3).json()["coverage"]["left_out"]["generated"]["files"], 2);
     project.scan(&["--include", "views.py"]).expect(1);
     project.scan(&["views.py"]).expect(1);
     project.scan(&["--include", "views.py", "--exclude", "store.py"]).expect(0);

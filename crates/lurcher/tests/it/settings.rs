@@ -34,7 +34,7 @@ fn a_mistake_is_an_error_with_its_place_and_a_suggestion() {
 #[test]
 fn settings_exclude_suppress_and_turn_off_and_each_is_counted() {
     assert_eq!(
-        with_settings("exclude = [\"*.py\"]").scan(&[]).expect(0).json()["coverage"]["left_out"]["excluded"]["files"],
+        with_settings("exclude = [\"*.py\"]").scan(&[]).expect(3).json()["coverage"]["left_out"]["excluded"]["files"],
         2
     );
     with_settings("[rules]\nsql-injection = \"off\"").scan(&[]).expect(0).says("turn off 1 rule: sql-injection");

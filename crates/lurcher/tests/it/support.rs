@@ -143,6 +143,13 @@ impl Ran {
     }
 
     #[track_caller]
+    pub fn never_says(self, words: &str) -> Self {
+        let said = format!("{}\n{}", self.stdout, self.stderr);
+        assert!(!said.contains(words), "`{words}` in:\n{said}");
+        self
+    }
+
+    #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("not JSON:\n{}\n{}", self.stdout, self.stderr))
     }

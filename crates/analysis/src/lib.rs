@@ -23,6 +23,8 @@ pub fn analyse(project: Project, specs: &Specs, options: &Options) -> Analysis {
     let results: Vec<_> = outcomes.iter().flat_map(|outcome| &outcome.done).flat_map(|done| &done.results).collect();
     let mut analysis = judge::judge(&program, options, &results);
     analysis.observations = sorted(outcomes.iter().flat_map(|outcome| outcome.observations.iter().cloned()));
+    let passed = outcomes.iter().flat_map(|outcome| &outcome.secrets);
+    analysis.secrets = sorted(analysis.secrets.iter().chain(passed).copied());
     analysis.code_map.libraries = program.libraries();
     if options.map_code {
         analysis.code_map.uses = sorted(outcomes.iter().flat_map(|outcome| outcome.uses.iter().copied()));

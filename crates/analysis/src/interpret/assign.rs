@@ -43,10 +43,10 @@ impl<'a> Machine<'a> {
     }
 
     fn assign_name(&mut self, name: Name, receivers: &[VarRef], mut value: Value, site: Site) -> Flow<()> {
-        if self.family() == Family::Jvm || !receivers.is_empty() {
-            if let Resolved::MemberOf(owner) = self.resolve(name, receivers, Lookup::Read, site) {
-                return self.store(&owner, &Value::text(&name), value, site).map(drop);
-            }
+        if (self.family() == Family::Jvm || !receivers.is_empty())
+            && let Resolved::MemberOf(owner) = self.resolve(name, receivers, Lookup::Read, site)
+        {
+            return self.store(&owner, &Value::text(&name), value, site).map(drop);
         }
         self.observe_naming(name, &value, site);
         if self.frame.function.id == FuncId::BODY {

@@ -278,6 +278,7 @@ impl<'a> Machine<'a> {
             return result;
         }
         let site = call.site;
+        self.observe_passwords_passed(closure.function, &call);
         let is_recursive = self.stack.iter().filter(|&&it| it == closure.function).count() >= MAX_ACTIVATIONS;
         if code.is_abstract || is_recursive || self.stack.len() >= MAX_DEPTH || self.is_over_budget() {
             return Ok(self.unfollowed(closure, !code.is_abstract && !is_recursive, &call));

@@ -96,7 +96,7 @@ impl<'a> Machine<'a> {
 
     /// Looks at the value itself, and lists the objects behind it.
     fn shows_input(&self, value: &Value, objects: &mut SmallVec<[ObjectId; 16]>) -> bool {
-        value.labels().iter().any(|label| is_worth_following(label))
+        value.labels().iter().any(is_worth_following)
             || value.shapes().iter().any(|shape| match shape {
                 Shape::Object(id) | Shape::Pointer(id, _) | Shape::Function(Closure { scope: Some(id), .. }) => {
                     if !objects.contains(id) {

@@ -13,8 +13,10 @@ mod contents;
 mod effort;
 mod events;
 mod expressions;
+mod fallbacks;
 mod guards;
 mod heap;
+mod items;
 mod lexicon;
 mod library;
 mod loops;
@@ -26,6 +28,7 @@ mod operands;
 mod operators;
 mod probe;
 mod prototypes;
+mod results;
 mod routing;
 mod setup;
 mod sinks;
@@ -127,6 +130,8 @@ struct Notes {
     classes: FxHashMap<ClassRef, ObjectId>,
     /// Shared state that another task might write.
     reads: Vec<(ObjectId, Option<Key>)>,
+    /// Literals to mask.
+    secrets: FxHashSet<Site>,
     uses: FxHashSet<Use>,
     observations: Vec<Observation>,
     /// During set-up, the calls being run, and whether each waits on a collection that requests may fill.

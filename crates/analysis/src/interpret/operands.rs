@@ -177,12 +177,11 @@ impl<'a> Machine<'a> {
             match (shape, part) {
                 (&Shape::Object(id), Some(Part::Field(name))) => self.object_mut(id).set(name, new.clone()),
                 (&Shape::Object(id), Some(Part::Elements)) => self.object_mut(id).push(new.clone()),
-                (&Shape::Object(id), _) if matches!(self.object(id).kind, Kind::Library | Kind::Builder) => {
-                    if !new.labels().is_empty() {
-                        self.object_mut(id).add_rest(new);
-                    }
+                (&Shape::Object(id), _) if !matches!(self.object(id).kind, Kind::Library | Kind::Builder) => {
+                    self.fill(id, new)
                 }
-                (&Shape::Object(id), _) => self.fill(id, new),
+                (Shape::Object(_), _) if new.labels().is_empty() => {}
+                (&Shape::Object(id), _) => self.object_mut(id).add_rest(new),
                 (&Shape::Pointer(id, key), _) => {
                     let held = self.object(id).get(key).cloned().unwrap_or_default();
                     if let Some(changed) = self.written(&held, part, new) {

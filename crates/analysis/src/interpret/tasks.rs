@@ -65,6 +65,7 @@ pub struct Outcome {
     /// One for each task, in order.
     pub done: Vec<Done>,
     pub reached: FxHashSet<FuncRef>,
+    pub secrets: FxHashSet<Site>,
     pub uses: FxHashSet<Use>,
     pub observations: Vec<Observation>,
 }
@@ -133,8 +134,8 @@ impl<'a> Machine<'a> {
         if let Ok(mut shelf) = shelf.lock() {
             shelf.push(self.lexicon);
         }
-        let super::Notes { reached, uses, observations, .. } = self.notes;
-        Outcome { done, reached, uses, observations }
+        let super::Notes { reached, secrets, uses, observations, .. } = self.notes;
+        Outcome { done, reached, secrets, uses, observations }
     }
 
     pub(super) fn is_over_budget(&self) -> bool {

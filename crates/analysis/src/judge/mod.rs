@@ -39,9 +39,7 @@ pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> A
     });
     repeats::merge(&mut candidates);
     let literal = |event: &Event| if let Event::Literal { literal, .. } = event { Some(*literal) } else { None };
-    let mut secrets: Vec<Site> = judge.events().filter_map(|(_, event)| literal(event)).collect();
-    secrets.sort_unstable();
-    secrets.dedup();
+    let secrets = judge.events().filter_map(|(_, event)| literal(event)).collect();
     Analysis { candidates, routes: judge.routes(&visits), gaps: judge.gaps(), secrets, ..Analysis::default() }
 }
 

@@ -3,12 +3,18 @@
 //! It only seeds resolution. Classes, methods and functions held in values are the interpreter's to find.
 
 mod go;
+mod imports;
 mod javascript;
+mod paths;
 mod python;
 mod survey;
 
-use lurcher_base::{FileId, ImportEdge, Name, Setting, Site, Snapshot, SourceFile};
-use lurcher_ir::{Binding, Class, Function, ImportId, Item, Module};
+use imports::Resolver;
+pub use imports::missing_imports;
+use lurcher_base::{FileId, Name, Setting, Site, Snapshot, SourceFile};
+use lurcher_ir::{Class, Function, ImportId, Item, Module};
+pub use paths::*;
+pub use python::{child as python_child, initialiser as python_initialiser};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -273,37 +279,6 @@ impl<'a> Program<'a> {
         all.filter(|(_, it)| it.key.last().is_some_and(|last| key.ends_with(last)) && it.dotted_key() == key).collect()
     }
 
-    pub fn import_edges(&self) -> Vec<ImportEdge> {
-        let mut edges = Vec::new();
-        let mut in_package: FxHashMap<Name, Vec<FileId>> = FxHashMap::default();
-        for (file, _) in self.project.code() {
-            in_package.entry(self.links(file).package.unwrap_or_default()).or_default().push(file);
-        }
-        for (file, module) in self.project.code() {
-            for (import, target) in module.imports.iter().zip(&self.links(file).targets) {
-                let targets = match *target {
-                    Target::File(target) => vec![target],
-                    Target::Package(folder) if self.family(file) == Family::Python => {
-                        python::files_of(self.snapshot(), &folder, import.member).collect()
-                    }
-                    Target::Package(package) => in_package.get(&package).cloned().unwrap_or_default(),
-                    Target::Dotted(name) => {
-                        let mut splits = name.rmatch_indices('.').map(|(at, _)| (&name[..at], stem(&name[at + 1..])));
-                        let class = splits.find_map(|(package, class)| self.member(package.into(), class.into(), file));
-                        class.map_or_else(|| in_package.get(&name).cloned().unwrap_or_default(), |class| vec![class])
-                    }
-                    Target::Library(_) | Target::Missing => Vec::new(),
-                };
-                edges.push(ImportEdge {
-                    site: Site { file, span: import.span },
-                    module: import.module.to_string(),
-                    targets,
-                });
-            }
-        }
-        edges
-    }
-
     fn index(&mut self, file: FileId, module: &'a Module) {
         if Family::of(module.language) == Family::Common {
             let key = module.package.map_or(stem(&self.snapshot()[file].path), |namespace| namespace.as_str());
@@ -325,150 +300,4 @@ impl<'a> Program<'a> {
             self.packages.extend(package.match_indices('.').map(|(at, _)| Name::from(&package[..at])).chain([package]));
         }
     }
-}
-
-/// The files that included code imports and that have no module yet, such as left-out ones.
-pub fn missing_imports(project: Project) -> Vec<FileId> {
-    let resolver = Resolver::new(project);
-    let snapshot = project.snapshot;
-    let waiting = snapshot.iter().filter(|(id, file)| file.language.is_some() && project.modules[id.index()].is_none());
-    let mut by_folder: FxHashMap<&str, Vec<FileId>> = FxHashMap::default();
-    let mut by_class: FxHashMap<&str, Vec<FileId>> = FxHashMap::default();
-    for (id, file) in waiting {
-        match file.language.map(Family::of) {
-            Some(Family::Go) if !file.path.ends_with("_test.go") => {
-                by_folder.entry(file.folder()).or_default().push(id)
-            }
-            Some(Family::Jvm) => by_class.entry(stem(&file.path)).or_default().push(id),
-            _ => {}
-        }
-    }
-    let imported_by = |(file, module): (FileId, &Module)| {
-        let mut files = Vec::new();
-        for import in &module.imports {
-            match resolver.target(file, module, &import.module, &|_| true) {
-                Target::File(target) => files.push(target),
-                Target::Package(folder) if Family::of(module.language) == Family::Python => {
-                    files.extend(python::files_of(snapshot, &folder, import.member));
-                }
-                Target::Package(folder) => files.extend(by_folder.get(folder.as_str()).into_iter().flatten()),
-                Target::Dotted(name) => {
-                    let named = by_class.get(name.rsplit('.').next().unwrap_or_default()).into_iter().flatten();
-                    files.extend(named.filter(|&&id| snapshot[id].path.contains(&name.replace('.', "/"))));
-                }
-                Target::Library(_) | Target::Missing => {}
-            }
-        }
-        files
-    };
-    let code: Vec<_> = project.code().collect();
-    let mut missing: Vec<FileId> = code.into_par_iter().flat_map_iter(imported_by).collect();
-    missing.retain(|file| project.modules[file.index()].is_none());
-    missing.sort_unstable();
-    missing.dedup();
-    missing
-}
-
-struct Resolver<'a> {
-    snapshot: &'a Snapshot,
-    python: python::Roots<'a>,
-    javascript: javascript::Packages<'a>,
-    go: go::Modules<'a>,
-}
-
-impl<'a> Resolver<'a> {
-    fn new(project: Project<'a>) -> Self {
-        let snapshot = project.snapshot;
-        let (javascript, go) = (javascript::Packages::new(project), go::Modules::new(project));
-        Self { snapshot, python: python::Roots::new(snapshot), javascript, go }
-    }
-
-    fn target(&self, file: FileId, module: &Module, name: &str, is_library: &dyn Fn(&str) -> bool) -> Target {
-        match Family::of(module.language) {
-            Family::Python => self.python.resolve(file, name, is_library),
-            Family::JavaScript | Family::Common => self.javascript.resolve(file, name),
-            Family::Go => self.go.resolve(file, name),
-            Family::Jvm => Target::Dotted(name.into()),
-        }
-    }
-
-    fn links(&self, file: FileId, module: &Module, is_library: &dyn Fn(&str) -> bool) -> FileLinks {
-        let family = Family::of(module.language);
-        let package = match family {
-            Family::Jvm => Some(module.package.unwrap_or_default()),
-            Family::Go => Some(self.snapshot[file].folder().into()),
-            _ => None,
-        };
-        let mut links = FileLinks { package, ..FileLinks::default() };
-        for (import, id) in module.imports.iter().zip((0..).map(ImportId)) {
-            let target = self.target(file, module, &import.module, is_library);
-            links.targets.push(target);
-            match import.binding {
-                // Of two imports of one name, as under `try` and `except`, the project's own wins.
-                Binding::Name(name) if matches!(target, Target::Library(_) | Target::Missing) => {
-                    links.imported.entry(name).or_insert(id);
-                }
-                Binding::Name(name) => {
-                    links.imported.insert(name, id);
-                    if let (Family::Go, Target::Package(folder), true) =
-                        (family, target, import.module.ends_with(name.as_str()))
-                    {
-                        links.imported.entry(self.go.package_name(&folder).unwrap_or(name)).or_insert(id);
-                    }
-                }
-                Binding::Wildcard => links.wildcards.push(id),
-                Binding::Unbound => {}
-            }
-        }
-        let is_method =
-            |item| matches!(item, Item::Function(id) if module[id].extends.is_some() && family == Family::Go);
-        for &(name, item) in module.declarations.iter().filter(|(_, item)| !is_method(*item)) {
-            links.declared.entry(name).or_default().push(item);
-        }
-        links
-    }
-}
-
-/// A folder and those above it, ending with the root.
-pub fn folders_up(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder), |folder| {
-        (!folder.is_empty()).then(|| folder.rsplit_once('/').map_or("", |it| it.0))
-    })
-}
-
-/// Follows a relative path from a folder.
-pub fn join_path(folder: &str, relative: &str) -> String {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(relative.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            part => parts.push(part),
-        }
-    }
-    parts.join("/")
-}
-
-/// How many leading folders two paths share.
-pub fn closeness(a: &str, b: &str) -> usize {
-    a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count()
-}
-
-/// The last part of a path, up to its first dot.
-fn stem(path: &str) -> &str {
-    path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default()
-}
-
-pub use python::child as python_child;
-pub use python::initialiser as python_initialiser;
-
-/// The file at a path plus one of some extensions, in any letter case. Earlier extensions win.
-fn with_extension(snapshot: &Snapshot, path: &str, extensions: &[&str]) -> Option<FileId> {
-    let start = format!("{path}.");
-    let first = snapshot.files().partition_point(|file| file.path < start);
-    let siblings = snapshot.files()[first..].iter().map_while(|file| file.path.strip_prefix(&start)).zip(first..);
-    let ranked = siblings.filter_map(|(found, index)| {
-        Some((extensions.iter().position(|wanted| wanted.eq_ignore_ascii_case(found))?, FileId(index as u32)))
-    });
-    ranked.min().map(|(_, file)| file)
 }

@@ -15,6 +15,8 @@ pub struct Survey {
     pub reassigned: FxHashSet<Name>,
     /// Every free name and field that is read. A function whose name is not here has no caller in the project.
     pub mentioned: FxHashSet<Name>,
+    /// The names that are called after set-up. A class whose name is here has many instances.
+    pub called: FxHashSet<Name>,
     /// The Python classes that define each method, for calls on a receiver of which nothing is known.
     pub definers: FxHashMap<Name, Vec<ClassRef>>,
 }
@@ -24,6 +26,7 @@ impl Survey {
         let merge = |mut a: Self, b: Self| {
             a.reassigned.extend(b.reassigned);
             a.mentioned.extend(b.mentioned);
+            a.called.extend(b.called);
             a
         };
         let mut survey = project
@@ -50,6 +53,12 @@ impl Survey {
                 let Node::Expr(expr) = node else { return };
                 let name = match &expr.kind {
                     ExprKind::Assign(pair) => return assigned = Some(&pair[0]),
+                    ExprKind::Call(call) if !is_setup => {
+                        if let ExprKind::Free(name, _) | ExprKind::Field(_, name) = call.callee.kind {
+                            self.called.insert(name);
+                        }
+                        return;
+                    }
                     ExprKind::Free(name, _) | ExprKind::Field(_, name) => *name,
                     ExprKind::Var(var) if var.function != id => module[var.function].variables[var.var.index()].name,
                     _ => return,

@@ -216,8 +216,10 @@ impl Specs {
             self.trie.insert(family, pattern, &mut |node| node.builtin = Some(builtin.clone()));
         }
         // Naming a type makes it findable through a wildcard import.
-        let of_entries =
-            document.entry.iter().flat_map(|it| [&it.annotation, &it.class_annotation, &it.with_annotation, &it.base, &it.url_annotation]);
+        let of_entries = document
+            .entry
+            .iter()
+            .flat_map(|it| [&it.annotation, &it.class_annotation, &it.with_annotation, &it.base, &it.url_annotation]);
         let of_parameters = document.parameter.iter().flat_map(|it| [&it.annotation, &it.r#type]);
         for name in of_entries.chain(of_parameters).flat_map(|names| names.iter()) {
             self.trie.insert(family, name, &mut |_| {});

@@ -11,7 +11,7 @@ const MAX_REPEATED_FIELDS: usize = 4;
 /// An arithmetic, comparing or logical operation, by its usual spelling.
 pub fn binary(operator: &str, left: Expr, right: Expr, span: Span) -> Expr {
     let operator = match operator {
-        "!=" => return binary("==", left, right, span).negated(),
+        "!=" | "!==" => return binary("==", left, right, span).negated(),
         "+" => Operator::Add,
         "-" => Operator::Subtract,
         "*" => Operator::Multiply,
@@ -21,11 +21,14 @@ pub fn binary(operator: &str, left: Expr, right: Expr, span: Span) -> Expr {
         "|" => Operator::BitOr,
         "&&" | "and" => Operator::And,
         "||" | "or" => Operator::Or,
-        "==" => Operator::Equal,
+        "??" | "?:" => Operator::Coalesce,
+        "==" | "===" => Operator::Equal,
         "<" => Operator::Less,
         "<=" => Operator::LessOrEqual,
         ">" => Operator::Greater,
         ">=" => Operator::GreaterOrEqual,
+        "in" => Operator::In,
+        "instanceof" => Operator::InstanceOf,
         _ => Operator::Arithmetic,
     };
     Expr::op(operator, vec![left, right], span)

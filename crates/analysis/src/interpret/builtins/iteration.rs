@@ -66,8 +66,7 @@ impl Machine<'_> {
         let all = |side: fn(&Implies) -> &Facts, join: fn(&Facts, &Facts) -> Facts| {
             answers.iter().map(side).cloned().reduce(|a, b| join(&a, &b)).unwrap_or_default()
         };
-        let (if_true, if_false): (fn(&Implies) -> &Facts, fn(&Implies) -> &Facts) =
-            (|it| &it.if_true, |it| &it.if_false);
+        let [if_true, if_false]: [fn(&Implies) -> &Facts; 2] = [|it| &it.if_true, |it| &it.if_false];
         let wholes = self.deep_labels([&over]);
         let if_any = Implies {
             if_true: all(if_true, Facts::common),

@@ -4,8 +4,8 @@ use lurcher_base::{Confidence, Name, Site};
 
 use crate::interpret::calls::Invocation;
 use crate::interpret::{Event, Machine, PasswordCheck};
-use crate::spec::{RuleId, Word};
-use crate::value::{Implies, Label, LabelKind, Shape, Trait, Value};
+use crate::spec::{Family, RuleId, Word};
+use crate::value::{FuncRef, Implies, Label, LabelKind, Shape, Trait, Value};
 
 /// A password, a salt and a name.
 const MAX_HASHED_PARTS: usize = 3;
@@ -21,6 +21,20 @@ impl<'a> Machine<'a> {
     pub(super) fn password_checked(&mut self, plain: Option<&Label>, site: Site) {
         let plain = plain.filter(|label| label.is_as_given()).cloned();
         self.events.push(Event::PasswordCheck(PasswordCheck { site, plain, facts: self.state.facts.clone() }));
+    }
+
+    /// A literal that is passed as a password is masked, whether or not it is also reported.
+    pub(in crate::interpret) fn observe_passwords_passed(&mut self, function: FuncRef, call: &Invocation<'a>) {
+        let code = self.program.function(function);
+        let skipped = usize::from(call.receiver.is_some() && self.program.family(function.file) == Family::Python);
+        let names = code.parameters.iter().skip(skipped).map(|it| code.variables[it.var.index()].name);
+        for (name, value) in names.zip(&call.positional).chain(call.named.iter().map(|(name, value)| (*name, value))) {
+            for text in value.texts().filter(|text| text.literal.is_some() && !text.skeleton.is_empty()) {
+                if self.suggests(Word::Password, name) && !self.suggests(Word::Filler, text.skeleton.as_ref().into()) {
+                    self.notes.secrets.extend(text.literal);
+                }
+            }
+        }
     }
 
     /// Two values are compared by an operator or method that stops at the first difference.

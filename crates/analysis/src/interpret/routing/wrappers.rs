@@ -130,7 +130,7 @@ impl<'a> Machine<'a> {
     pub(super) fn pass_guards(&mut self, wrapper: ObjectId) -> Flow {
         let object = self.object(wrapper);
         let Some((name, Some(site))) =
-            object.get(NAME).and_then(|it| it.texts().next()).map(|it| (Name::from(&*it.skeleton), it.literal))
+            object.get(NAME).and_then(|it| it.texts().next()).map(|it| (Name::from(&it.skeleton), it.literal))
         else {
             return Ok(Value::UNKNOWN);
         };

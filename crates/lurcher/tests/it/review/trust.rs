@@ -190,3 +190,12 @@ fn a_scan_with_no_model_keeps_no_state() {
     assert!(!bench.outside.path("home").exists());
     bench.run(&["scan", "--max-tokens", "5"]).expect(2).says("--model");
 }
+
+#[test]
+fn a_literal_that_is_passed_as_a_password_is_masked() {
+    let bench = Bench::shop();
+    let seed = "def enrol(name, password):\n    return [name, password]\n\n\nenrol(\"robin\", \"wren-7-heron\")\n";
+    bench.project.write("seed.py", seed);
+    let shown = bench.project.run(&["debug", "flow", "seed.py:2"]);
+    shown.says("robin").never_says("wren-7-heron");
+}

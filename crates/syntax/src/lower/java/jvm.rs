@@ -7,6 +7,7 @@ use lurcher_ir::*;
 use rustc_hash::FxHashMap;
 
 use crate::lower::literal;
+pub use crate::lower::sugar::binary;
 use crate::tree::Node;
 
 /// The interpreter knows this field by its name.
@@ -298,29 +299,6 @@ pub fn addends(sum: Node<'_>) -> Vec<Node<'_>> {
 
 pub fn sum(operands: Vec<Expr>, span: Span) -> Expr {
     if operands.len() < 2 { Expr::unknown(operands, span) } else { Expr::op(Operator::Add, operands, span) }
-}
-
-pub fn binary(operator: &str, left: Expr, right: Expr, span: Span) -> Expr {
-    let operator = match operator {
-        "!=" | "!==" => return binary("==", left, right, span).negated(),
-        "==" | "===" => Operator::Equal,
-        "+" => Operator::Add,
-        "-" => Operator::Subtract,
-        "*" => Operator::Multiply,
-        "/" => Operator::Divide,
-        "%" => Operator::Remainder,
-        "&" => Operator::BitAnd,
-        "|" => Operator::BitOr,
-        "&&" => Operator::And,
-        "||" => Operator::Or,
-        "?:" => Operator::Coalesce,
-        "<" => Operator::Less,
-        "<=" => Operator::LessOrEqual,
-        ">" => Operator::Greater,
-        ">=" => Operator::GreaterOrEqual,
-        _ => Operator::Arithmetic,
-    };
-    Expr::op(operator, vec![left, right], span)
 }
 
 pub fn unary(operator: &str, operand: Expr, span: Span) -> Expr {

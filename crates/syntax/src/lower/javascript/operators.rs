@@ -5,6 +5,7 @@ use lurcher_ir::{Const, Each, Expr, ExprKind, Operator, Stmt};
 
 use super::Lowering;
 use super::expressions::then;
+use crate::lower::sugar::{binary, operator_of as operator};
 use crate::tree::Node;
 
 impl Lowering<'_> {
@@ -117,37 +118,8 @@ impl Lowering<'_> {
     }
 }
 
-fn operator(node: Node) -> &'static str {
-    node.field("operator").map_or("", Node::kind)
-}
-
 /// The grammar takes tag<T>`text` for two comparisons.
 fn typed_tag(node: Node) -> Option<(Node, Node)> {
     let template = node.field("right").filter(|it| it.kind() == "template_string" && operator(node) == ">")?;
     Some((node.field("left").filter(|&it| operator(it) == "<")?.field("left")?, template))
-}
-
-fn binary(symbol: &str, left: Expr, right: Expr, span: Span) -> Expr {
-    let operator = match symbol {
-        "!=" | "!==" => return binary("==", left, right, span).negated(),
-        "==" | "===" => Operator::Equal,
-        "+" => Operator::Add,
-        "-" => Operator::Subtract,
-        "*" => Operator::Multiply,
-        "/" => Operator::Divide,
-        "%" => Operator::Remainder,
-        "&" => Operator::BitAnd,
-        "|" => Operator::BitOr,
-        "&&" => Operator::And,
-        "||" => Operator::Or,
-        "??" => Operator::Coalesce,
-        "<" => Operator::Less,
-        "<=" => Operator::LessOrEqual,
-        ">" => Operator::Greater,
-        ">=" => Operator::GreaterOrEqual,
-        "in" => Operator::In,
-        "instanceof" => Operator::InstanceOf,
-        _ => Operator::Arithmetic,
-    };
-    Expr::op(operator, vec![left, right], span)
 }

@@ -1,0 +1,138 @@
+//! Reads items by key or position from a value of any shape.
+
+use super::Machine;
+use super::calls::Invocation;
+use super::contents::selected;
+use super::members::narrowed;
+use crate::spec::Family;
+use crate::value::{Key, Library, Object, ObjectId, Shape, Text, Value};
+use lurcher_base::Site;
+
+impl<'a> Machine<'a> {
+    pub(super) fn index(&mut self, base: &Value, key: &Value, site: Site) -> Value {
+        let base = self.pointee(base);
+        self.note_contents_read(&base);
+        let keys: Option<smallvec::SmallVec<[Key; 2]>> = key.shapes().iter().map(Key::of).collect();
+        let mut found = Vec::new();
+        for shape in base.shapes().iter().filter(|shape| **shape != Shape::Null) {
+            let one = narrowed(&base, shape);
+            if let Some(method) = self.special_method(shape, "__getitem__") {
+                found.push(
+                    self.call_or_unknown(&Shape::method(method, one).into(), &Invocation::new([key.clone()], site)),
+                );
+            } else if let Some(keys) = &keys {
+                found.extend(keys.iter().map(|&key| self.item_at(&one, shape, key, site)).collect::<Vec<_>>());
+            } else {
+                // A character that chance picks from an alphabet is as predictable as the chance.
+                let chance = key.labels().iter().filter(|it| it.kind == crate::value::LabelKind::Predictable);
+                found.push(self.any_member(&one, shape, key, site).plus_labels(chance.cloned()));
+            }
+        }
+        self.observe_lookup(&base, key, Value::any_of(found).unwrap_or_default(), site)
+    }
+
+    /// An unknown key reads every item: we accept a false alarm to avoid a miss.
+    fn any_member(&mut self, base: &Value, shape: &Shape, key: &Value, site: Site) -> Value {
+        let chooser = key.labels().first().map(|label| label.id());
+        match *shape {
+            // `Annotated[T, ...]` stands for its arguments.
+            Shape::Library(library) if self.known(library.path).holds == Some(crate::spec::Holds::Wrapper) => {
+                key.clone()
+            }
+            Shape::Library(library) => self.library_member(library, base, "*".into(), site),
+            Shape::Object(id) if !self.object(id).is_collection() => {
+                let fields =
+                    self.object(id).values().filter(|_| self.object(id).is_data()).cloned().collect::<Vec<_>>();
+                let rest = self.read_member(base, "*".into(), false, site);
+                Value::any_of(fields.into_iter().chain([rest])).unwrap_or_default()
+            }
+            Shape::Object(_) => self.any_item(base, site),
+            _ => self.any_item(base, site).map_labels(|label| label.derive(chooser, site)),
+        }
+    }
+
+    fn item_at(&mut self, base: &Value, shape: &Shape, key: Key, site: Site) -> Value {
+        match (shape, key) {
+            (&Shape::Object(id), _) if self.object(id).is_collection() => {
+                let object = self.object(id);
+                let key = match key {
+                    Key::Position(back) if back < 0 && object.is_sequence() => {
+                        Key::Position(object.fields.len() as i64 + back)
+                    }
+                    key => key,
+                };
+                if object.is_sequence() && !object.is_exact() && (object.open || object.get(key).is_none()) {
+                    return self.any_item(base, site);
+                }
+                match object.get(key).cloned() {
+                    Some(value) => self.with_overwrites(id, value),
+                    None => self.absent(id, base, key, site),
+                }
+            }
+            (Shape::Text(text), Key::Position(at)) => {
+                let found = text.exact().and_then(|text| text.chars().nth(at.try_into().ok()?));
+                let character = found.map_or(Text::unknown(), |found| Text::new(&found.to_string()));
+                selected(base, key, site).with_shapes([Shape::Text(character)])
+            }
+            (_, Key::Name(name)) => self.read_member(base, name, false, site),
+            (_, Key::Position(at)) => {
+                match self.class_of(shape).and_then(|class| self.instance_fields(class).get(at as usize).copied()) {
+                    Some(field) if self.family() != Family::Go => self.read_member(base, field.name, false, site),
+                    _ => selected(&Value::new(shape.clone(), self.surface_labels(base)), key, site),
+                }
+            }
+        }
+    }
+
+    /// A write under an unknown key may have replaced a known one, and another request a shared flag.
+    pub(super) fn with_overwrites(&self, id: ObjectId, value: Value) -> Value {
+        let object = self.object(id);
+        let is_flag = |shape: &Shape| matches!(shape, Shape::Null | Shape::Bool(_));
+        match &object.rest {
+            Some(rest) if !object.open && object.is_collection() => value.join(rest),
+            _ if self.is_shared(id) && value.shapes().iter().any(is_flag) => value.join(&Value::UNKNOWN),
+            _ => value,
+        }
+    }
+
+    /// What a collection gives for a key that it is not known to have.
+    pub(super) fn absent(&mut self, id: ObjectId, base: &Value, key: Key, site: Site) -> Value {
+        self.note_contents_read(base);
+        let Object { rest, open, .. } = self.object(id);
+        let own = selected(&Value::new(Shape::Unknown, base.labels().to_vec()), key, site);
+        match rest {
+            Some(rest) if *open => selected(rest, key, site).plus_labels(own.labels().iter().cloned()),
+            Some(rest) => rest.clone().join(&own),
+            None if base.labels().is_empty() && self.is_undefined(id, key) => Shape::Null.into(),
+            None => own,
+        }
+    }
+
+    /// An item of an object that is iterated through its own methods.
+    pub(super) fn iterated(&mut self, id: ObjectId, value: &Value, site: Site) -> Option<Value> {
+        let shape = Shape::Object(id);
+        if let Some(library) = self.object(id).library {
+            let path = self.member_path(library.path, "<item>".into());
+            if !self.known(path).calls.source.is_empty() {
+                return Some(self.library_value(Library { path, ..library }, site));
+            }
+        }
+        let call =
+            |machine: &mut Self, names: [&str; 2]| {
+                let method = names.into_iter().find_map(|name| machine.special_method(&shape, name))?;
+                Some(machine.call_or_unknown(
+                    &Shape::method(method, narrowed(value, &shape)).into(),
+                    &Invocation::new([], site),
+                ))
+            };
+        if let Some(item) = call(self, ["__next__", "__anext__"]) {
+            return Some(item);
+        }
+        match call(self, ["__iter__", "__aiter__"])
+            .filter(|items| items.objects().all(|it| self.object(it).is_collection()))
+        {
+            Some(items) => Some(self.any_item(&items, site)),
+            None => self.object(id).rest.as_ref().map(|rest| Value::new(shape, rest.labels().to_vec())),
+        }
+    }
+}

@@ -25,6 +25,9 @@ pub fn analyse(project: Project, specs: &Specs, options: &Options) -> Analysis {
     analysis.observations = sorted(outcomes.iter().flat_map(|outcome| outcome.observations.iter().cloned()));
     let passed = outcomes.iter().flat_map(|outcome| &outcome.secrets);
     analysis.secrets = sorted(analysis.secrets.iter().chain(passed).copied());
+    let joined = outcomes.iter().flat_map(|outcome| &outcome.joined);
+    let parts = joined.filter(|(whole, _)| analysis.secrets.binary_search(whole).is_ok()).map(|(_, part)| part);
+    analysis.secrets = sorted(analysis.secrets.iter().chain(parts).copied());
     analysis.code_map.libraries = program.libraries();
     if options.map_code {
         analysis.code_map.uses = sorted(outcomes.iter().flat_map(|outcome| outcome.uses.iter().copied()));

@@ -5,7 +5,7 @@ use lurcher_base::{Name, Site};
 use super::calls::Invocation;
 use super::{Event, Flow, Machine};
 use crate::spec::{self, CallbackResult, Carry, Known, Operand};
-use crate::value::{DataId, FuncRef, Kind, Label, Library, Object, Shape, Trait, Value};
+use crate::value::{DataId, FuncRef, Kind, Label, Library, Object, Shape, Text, Trait, Value};
 
 /// Longer paths are chains that no spec follows; they keep only their start and their last name.
 const MAX_PATH: usize = 160;
@@ -159,6 +159,13 @@ impl<'a> Machine<'a> {
             return Some((literal.into(), true));
         }
         let from = self.select(spec.from.as_ref()?, call, Some(result));
+        if let ([encoded], None, false) = (&from[..], &spec.to, spec.undoes.is_empty())
+            && let (Some(Shape::Text(Text { literal: literal @ Some(_), .. })), []) =
+                (encoded.single(), encoded.labels())
+        {
+            // A decoded constant is still written in the source.
+            return Some((Shape::Text(Text { literal: *literal, ..Text::unknown() }).into(), true));
+        }
         let to_field = spec.to.as_ref().is_some_and(|to| !to.0[0].tail.is_empty());
         let (value, replaces) = match spec.how {
             Carry::Same => (Value::any_of(from)?, true),

@@ -132,6 +132,8 @@ struct Notes {
     reads: Vec<(ObjectId, Option<Key>)>,
     /// Literals to mask.
     secrets: FxHashSet<Site>,
+    /// A literal, and another that was joined to it.
+    joined: FxHashSet<(Site, Site)>,
     uses: FxHashSet<Use>,
     observations: Vec<Observation>,
     /// During set-up, the calls being run, and whether each waits on a collection that requests may fill.

@@ -10,6 +10,8 @@ use crate::value::{Kind, LabelKind, Shape, Text, Trait, Value, add_label, joined
 
 /// How many different skeletons a text may have before they are merged.
 const MAX_SKELETONS: usize = 4;
+/// Anything shorter is a separator.
+const SHORTEST_SECRET_PART: usize = 3;
 
 impl<'a> Machine<'a> {
     /// A value as it reads when written into text.
@@ -65,9 +67,23 @@ impl<'a> Machine<'a> {
             }
             skeletons = skeletons.iter().flat_map(|left| next.iter().map(|right| joined(left, right))).collect();
         }
+        if let ([skeleton], true) = (&skeletons[..], labels.is_empty()) {
+            let text = Text::new(skeleton);
+            return Shape::Text(Text { literal: text.exact().and_then(|_| self.joined_literal(parts)), ..text }).into();
+        }
         Value::UNKNOWN
             .with_shapes(skeletons.iter().map(|skeleton| Shape::Text(Text::new(skeleton))))
             .with_labels(labels)
+    }
+
+    /// Constants that are joined are known by the longest, and masked with it if it proves to be a secret.
+    fn joined_literal(&mut self, parts: &[Value]) -> Option<Site> {
+        let literals =
+            || parts.iter().flat_map(Value::texts).filter_map(|text| Some((text.skeleton.len(), text.literal?)));
+        let (_, longest) = literals().max_by_key(|&(length, site)| (length, std::cmp::Reverse(site)))?;
+        let others = literals().filter(|&(length, site)| length >= SHORTEST_SECRET_PART && site != longest);
+        self.notes.joined.extend(others.map(|(_, site)| (longest, site)));
+        Some(longest)
     }
 
     /// Fills `%s`, `%(name)s`, `{}`, `{0}` and `{name}`. The two styles are told apart by what the format holds.

@@ -66,6 +66,7 @@ pub struct Outcome {
     pub done: Vec<Done>,
     pub reached: FxHashSet<FuncRef>,
     pub secrets: FxHashSet<Site>,
+    pub joined: FxHashSet<(Site, Site)>,
     pub uses: FxHashSet<Use>,
     pub observations: Vec<Observation>,
 }
@@ -134,8 +135,8 @@ impl<'a> Machine<'a> {
         if let Ok(mut shelf) = shelf.lock() {
             shelf.push(self.lexicon);
         }
-        let super::Notes { reached, secrets, uses, observations, .. } = self.notes;
-        Outcome { done, reached, secrets, uses, observations }
+        let super::Notes { reached, secrets, joined, uses, observations, .. } = self.notes;
+        Outcome { done, reached, secrets, joined, uses, observations }
     }
 
     pub(super) fn is_over_budget(&self) -> bool {

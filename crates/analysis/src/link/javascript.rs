@@ -75,7 +75,10 @@ impl<'a> Packages<'a> {
     pub fn file(&self, path: &str) -> Option<FileId> {
         let snapshot = self.project.snapshot;
         // TypeScript names its imports by their compiled extension.
-        let bare = path.rsplit_once('.').filter(|(_, it)| EXTENSIONS.contains(it)).map_or(path, |(bare, _)| bare);
+        let bare = path
+            .rsplit_once('.')
+            .filter(|(_, it)| EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(it)))
+            .map_or(path, |(bare, _)| bare);
         let exact = snapshot.find(path).filter(|_| bare != path);
         exact
             .or_else(|| with_extension(snapshot, bare, &EXTENSIONS))

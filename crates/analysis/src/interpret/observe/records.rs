@@ -51,6 +51,11 @@ impl<'a> Machine<'a> {
             access.selects_all = true;
             access.keys = self.columns_of(&keys, &mut Vec::new());
             access.values = self.columns_of(&values, &mut access.columns);
+            // A model that the framework filled from the body has whichever columns the request named.
+            if model.is_some() && values.iter().flat_map(Value::shapes).any(|it| self.class_of(it) == model) {
+                let bound = access.values.iter_mut().filter(|it| it.0.is_empty() && it.1.name.is_empty());
+                bound.filter(|it| it.1.traits.has(Trait::Validated)).for_each(|it| it.1.traits.add(Trait::Structured));
+            }
             let scopes = origins().flat_map(Value::labels).filter(|label| label.kind == LabelKind::Identity);
             access.keys.extend(scopes.map(|label| (Name::default(), label.clone())));
         }

@@ -64,7 +64,10 @@ impl<'a> Service<'a> {
                 && access.selects_all
                 && !label.cleaned.with(access.facts.cleaned(label)).contains(rule)
         })?;
-        let guarded = [Word::Rank, Word::Owner].into_iter().find_map(|word| self.tables.column(operation.table, word));
+        // What the code sets on a bound model comes after what the request set.
+        let is_open = |column: &_| !(body.traits.has(Trait::Validated) && access.columns.contains(column));
+        let open_column = |word| self.tables.column(operation.table, word).filter(is_open);
+        let guarded = [Word::Rank, Word::Owner].into_iter().find_map(open_column);
         let mut message = format!("`{}` writes the request's whole body to {}", visit.label(), operation.subject());
         message += &guarded.map_or(".".to_owned(), |column| format!(", which has the column `{column}`."));
         let is_sure = body.assumptions == 0 && guarded.is_some() && !visit.has(Status::Unresolved);

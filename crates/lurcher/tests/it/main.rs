@@ -10,5 +10,6 @@ mod manual;
 mod mcp;
 mod review;
 mod scan;
+mod services;
 mod settings;
 mod support;

@@ -1,0 +1,38 @@
+package example.choir;
+
+import java.util.List;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.http.ResponseEntity;
+import org.springframework.security.access.prepost.PreAuthorize;
+import org.springframework.web.bind.annotation.*;
+
+@RestController
+@RequestMapping("/admin")
+class AdminController {
+    @Autowired private UserRepository users;
+    @Autowired private AbsenceRepository absences;
+
+    @GetMapping("/users")
+    @PreAuthorize("hasRole('CONDUCTOR')")
+    List<String> names() {
+        return users.findAll().stream().map(user -> user.name).toList();
+    }
+
+    @DeleteMapping("/users/{id}")
+    void removeUser(@PathVariable long id) { // finding: missing-authentication
+        users.deleteById(id);
+    }
+
+    @DeleteMapping("/absences")
+    void startTerm() { // finding: missing-role-check
+        absences.deleteAll();
+    }
+
+    @GetMapping("/absences")
+    ResponseEntity<List<Absence>> all(@CookieValue("role") String role) {
+        if (!"CONDUCTOR".equals(role)) { // finding: client-controlled-identity
+            return ResponseEntity.status(403).build();
+        }
+        return ResponseEntity.ok(absences.findAll());
+    }
+}

@@ -1,0 +1,33 @@
+package example.choir;
+
+import com.auth0.jwt.JWT;
+import com.auth0.jwt.algorithms.Algorithm;
+import java.security.MessageDigest;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.graphql.data.method.annotation.QueryMapping;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.*;
+
+@RestController
+class VenueController {
+    private final Algorithm signer = Algorithm.HMAC256(System.getenv("PASS_KEY"));
+    @Value("${venue.api-key}") private String venueKey;
+
+    @PostMapping("/venue/passes")
+    ResponseEntity<String> issuePass(@RequestHeader("X-Api-Key") String key) {
+        if (!MessageDigest.isEqual(venueKey.getBytes(), key.getBytes())) {
+            return ResponseEntity.status(401).build();
+        }
+        return ResponseEntity.ok(JWT.create().withClaim("backstage", true).sign(signer));
+    }
+
+    @GetMapping("/venue/door")
+    boolean admits(@RequestParam String token) {
+        return JWT.require(signer).build().verify(token).getClaim("backstage").asBoolean();
+    }
+
+    @QueryMapping
+    String nextConcert() {
+        return "Spring Requiem";
+    }
+}

@@ -1,0 +1,27 @@
+const router = require('express').Router();
+const { adminOnly, kitchenKey, signedIn } = require('../guards');
+const { Recipe, User } = require('../models');
+
+router.get('/users', signedIn, adminOnly, async (req, res) => {
+  res.json(await User.find().select('name email'));
+});
+
+router.delete('/users/:id', signedIn, adminOnly, async (req, res) => {
+  await User.findByIdAndDelete(req.params.id);
+  res.sendStatus(204);
+});
+
+router.delete('/recipes', signedIn, adminOnly, async (req, res) => {
+  await Recipe.deleteMany({});
+  res.sendStatus(204);
+});
+
+router.get('/recipes', signedIn, adminOnly, async (req, res) => {
+  res.json(await Recipe.find());
+});
+
+router.get('/totals', kitchenKey, async (req, res) => {
+  res.json({ recipes: await Recipe.countDocuments() });
+});
+
+module.exports = router;

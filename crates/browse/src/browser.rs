@@ -9,6 +9,7 @@ use lurcher_syntax::navigation::{self, Outline};
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 
+use crate::index::{Calls, Names};
 use crate::modules::Modules;
 use crate::suggest;
 
@@ -44,6 +45,9 @@ pub struct Browser {
     pub(crate) comments: Comments,
     derived: Vec<Derived>,
     modules: OnceLock<Modules>,
+    /// Only once every file is parsed.
+    names: OnceLock<Names>,
+    calls: OnceLock<Calls>,
 }
 
 impl Browser {
@@ -52,7 +56,7 @@ impl Browser {
         project.code_map.uses.sort_by_key(|used| (used.site.file, used.site.span.end));
         project.code_map.imports.sort_by_key(|edge| edge.site);
         let derived = project.snapshot.files().iter().map(|_| Derived::default()).collect();
-        Self { project, comments, derived, modules: OnceLock::new() }
+        Self { project, comments, derived, modules: OnceLock::new(), names: OnceLock::new(), calls: OnceLock::new() }
     }
 
     /// The browser of a later snapshot. Files that have not changed are not parsed again.
@@ -69,12 +73,40 @@ impl Browser {
 
     /// Does now, on this thread, what later calls would wait for. It stops early once `is_wanted` is false.
     pub fn warm_up(&self, is_wanted: impl Fn() -> bool) {
-        for (id, file) in self.snapshot().iter().take_while(|_| is_wanted()) {
-            self.view(id);
-            if is_navigable(file) {
-                self.import_targets(id);
-            }
+        self.snapshot().iter().take_while(|_| is_wanted()).for_each(|(id, _)| self.prepare(id));
+        if is_wanted() {
+            self.index();
         }
+    }
+
+    /// Does what is left of the warm-up on all cores, so that one call waits and not each of the next dozen.
+    pub fn finish_warm_up(&self) {
+        if self.names.get().is_none() {
+            self.navigable().for_each(|id| self.prepare(id));
+            self.index();
+        }
+    }
+
+    fn prepare(&self, id: FileId) {
+        self.view(id);
+        if is_navigable(&self.snapshot()[id]) {
+            self.import_targets(id);
+        }
+    }
+
+    fn index(&self) {
+        self.calls();
+        self.names.get_or_init(|| {
+            let mut names = Names::default();
+            for (id, _) in self.snapshot().iter().filter(|(_, file)| is_navigable(file)) {
+                names.add(id, self.outline(id));
+            }
+            names
+        });
+    }
+
+    pub(crate) fn calls(&self) -> &Calls {
+        self.calls.get_or_init(|| Calls::new(&self.project.code_map.uses))
     }
 
     /// A file as the tools show it, with the same lines and offsets as the original.
@@ -166,6 +198,9 @@ impl Browser {
 
     /// The outlines that may hold a name. A file is parsed only if its text does.
     pub(crate) fn outlines_with(&self, name: Name) -> Vec<(FileId, &Outline)> {
+        if let Some(names) = self.names.get() {
+            return names.files_with(name).into_iter().map(|id| (id, self.outline(id))).collect();
+        }
         let finder = Finder::new(name.as_bytes());
         let is_parsed = |id: FileId| self.derived[id.index()].outline.get().is_some();
         let may_hold = |&id: &FileId| is_parsed(id) || finder.find(self.snapshot()[id].text.as_bytes()).is_some();

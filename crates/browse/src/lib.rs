@@ -7,6 +7,7 @@ mod arguments;
 mod browser;
 mod definitions;
 mod dependencies;
+mod index;
 mod modules;
 mod page;
 mod references;

@@ -138,14 +138,12 @@ impl<'a> Search<'a> {
             }
         }
         // The engine also knows the calls that go by another name, such as a callback's.
-        let mut by_file = self.wanted.to_vec();
-        by_file.sort_by_key(|it| (it.file, it.span.end));
-        for used in browser.project.code_map.uses.iter().filter(|used| used.is_call) {
-            let (file, end) = (used.definition.file, used.definition.span.end);
-            let next = by_file.get(by_file.partition_point(|it| (it.file, it.span.end + 2) < (file, end)));
-            if next.is_some_and(|it| it.file == file && it.span.end <= end + 2)
-                && browser.definition_at(used.definition).as_ref().is_some_and(is_wanted)
-            {
+        let mut calls: Vec<_> =
+            self.wanted.iter().flat_map(|it| browser.calls().ending_near(it.file, it.span.end)).collect();
+        calls.sort_unstable();
+        calls.dedup();
+        for used in calls.into_iter().map(|at| &browser.project.code_map.uses[at]) {
+            if browser.definition_at(used.definition).as_ref().is_some_and(is_wanted) {
                 found.hits.push(hit(used.site.file, used.site.span, false));
             }
         }

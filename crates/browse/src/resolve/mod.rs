@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Browser;
 use crate::definitions::{Defined, prefer};
+use crate::index::END_SLACK;
 
 #[derive(Clone)]
 pub enum Meaning<'a> {
@@ -252,7 +253,7 @@ impl Browser {
     pub(crate) fn definition_at(&self, Site { file, span }: Site) -> Option<Defined<'_>> {
         let text = &self.snapshot()[file];
         let is_same = |it: &&Definition| {
-            it.span.end.abs_diff(span.end) <= 2
+            it.span.end.abs_diff(span.end) <= END_SLACK
                 && (span.contains(it.name_span) || text.line_of(it.name_span.start) == text.line_of(span.start))
         };
         let candidates = self.outline(file).definitions.iter().filter(is_same);

@@ -208,3 +208,25 @@ fn a_default_export_is_followed_under_any_name() {
     ];
     check("find_references", "icon.Icon", &files);
 }
+
+#[test]
+fn the_warm_up_changes_no_answer() {
+    let files = [
+        ("store.py", "def load(key):\n    return key\n"),
+        ("views.py", "from store import load as fetch\ndef show():\n    return fetch(1)\n"),
+        ("broken.py", "def load(:\n    ]] load\n"),
+        ("tasks.py", "import store\nhook = store.load\nprint(store.load(2))\n"),
+    ];
+    let warm = crate::browser(&files);
+    warm.finish_warm_up();
+    for tool in ["find_references", "get_callers"] {
+        for symbol in ["load", "store.py:load", "print"] {
+            let ask = |browser: &lurcher_browse::Browser| {
+                crate::answer(browser, tool, serde_json::json!({ "symbol": symbol }))
+            };
+            let cold = crate::browser(&files);
+            assert_eq!(ask(&warm), ask(&cold));
+        }
+    }
+    assert!(crate::answer(&warm, "get_callers", serde_json::json!({ "symbol": "load" })).contains("fetch(1)"));
+}

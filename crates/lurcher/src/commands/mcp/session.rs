@@ -16,6 +16,8 @@ use super::watch::Watch;
 
 /// The tools that would have looked into any file.
 const PROJECT_WIDE: [&str; 4] = ["search_code", "find_references", "get_callers", "get_project_structure"];
+/// The tools that look a name up in every file.
+const BY_SYMBOL: [&str; 3] = ["find_references", "get_callers", "read_definition"];
 
 pub struct Session {
     pub scanner: Scanner,
@@ -74,6 +76,9 @@ impl Session {
             true => format!("\n[Not read: {}. scan says why.]", counted(holes.len(), "path")),
             false => String::new(),
         };
+        if BY_SYMBOL.contains(&name) {
+            self.scanner.install(|| state.browser.finish_warm_up());
+        }
         let mut answer = self.scanner.install(|| state.browser.call(name, &arguments, DEFAULT_LIMIT - note.len()));
         answer.text += &note;
         answer

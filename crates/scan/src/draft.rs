@@ -164,6 +164,8 @@ impl Draft<'_> {
         let (mut added, known) =
             std::mem::take(&mut self.candidates).into_iter().partition::<Vec<_>, _>(|it| it.id.is_empty());
         self.candidates = known;
+        // The team's severity for a rule wins over a model's.
+        self.candidates.retain_mut(|candidate| self.parsed.loaded.setup.settings.grade(candidate));
         identity::sort_by_place(&mut added);
         self.name(&mut added);
         let history = vec![History::default(); added.len()];

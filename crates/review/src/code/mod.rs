@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use lurcher_base::{Candidate, Language, Route, Snapshot, SourceFile};
+use lurcher_base::{Candidate, Language, Origin, Route, Snapshot, SourceFile};
 use lurcher_browse::{Browser, Symbol, SymbolKind};
 use serde::{Deserialize, Serialize};
 
@@ -158,12 +158,30 @@ impl<'a> Code<'a> {
             };
             for line in place.line..=place.end_line.max(place.line).min(real.line_count()) {
                 for hidden in hidden_parts(real.line(line), shown.line(line)) {
-                    text = text.replace(&one_line(hidden), "");
+                    text = without(&text, &one_line(hidden), candidate.origin == Origin::Engine);
                 }
             }
         }
         text.chars().take(MOST_CHARACTERS).collect()
     }
+}
+
+/// A secret may be a plain word, such as `password`. To take it out of the engine's own sentences would spoil them and
+/// give it away, so there it goes only from what they quote.
+fn without(text: &str, hidden: &str, is_engines: bool) -> String {
+    let is_plain = |word: &str| word.chars().all(char::is_alphabetic);
+    if !is_engines || !is_plain(hidden) {
+        return text.replace(hidden, "");
+    }
+    let from_word = |word: &str| match is_plain(word.trim_end_matches([' ', '.', ',']).trim_end_matches("'s")) {
+        true => word.to_owned(),
+        false => word.replace(hidden, ""),
+    };
+    let parts = text.split('`').enumerate().map(|(index, part)| match index % 2 == 1 || part.contains('"') {
+        true => part.replace(hidden, ""),
+        false => part.split_inclusive(' ').map(from_word).collect(),
+    });
+    parts.collect::<Vec<String>>().join("`")
 }
 
 /// The stretches of a line that the view has blanked or masked. It keeps every byte's offset.
@@ -195,4 +213,18 @@ pub(crate) fn one_line(text: &str) -> String {
 
 pub(crate) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without;
+
+    #[test]
+    fn a_hidden_word_stays_only_in_the_engines_own_prose() {
+        let text = "A password is in `f( password )` at /password/1.";
+        assert_eq!(without(text, "password", true), "A password is in `f(  )` at //1.");
+        assert_eq!(without(text, "password", false), "A  is in `f(  )` at //1.");
+        assert_eq!(without("It is \"a password too\".", "password", true), "It is \"a  too\".");
+        assert_eq!(without("It is hunter22.", "hunter22", true), "It is .");
+    }
 }

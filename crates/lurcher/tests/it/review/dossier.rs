@@ -62,19 +62,54 @@ fn of_two_reports_in_one_function_only_the_second_can_repeat_the_other() {
     }
 }
 
-#[test]
-fn a_verdict_rates_a_report_and_never_an_engine_finding() {
-    let model = Model::start(|call| match call.role() {
+fn rating_low() -> Model {
+    Model::start(|call| match call.role() {
         "analysis" => tool(
             "submit_verdict",
             json!({ "reason": "", "verdict": "confirmed", "citations": [call.cite_the_claim()], "severity": "low" }),
         ),
         _ => diligent(call),
-    });
+    })
+}
+
+#[test]
+fn a_verdict_rates_a_report_and_never_an_engine_finding() {
+    let model = rating_low();
     let bench = Bench::shop();
     for _fresh_then_cached in 0..2 {
         let report = bench.review(&model, &[]).expect(1).json();
         assert_eq!(finding(&report, "logic-flaw")["severity"], "low");
         assert_eq!(finding(&report, "sql-injection")["severity"], "high");
     }
+}
+
+#[test]
+fn the_teams_severity_for_an_imported_rule_wins_over_a_verdicts() {
+    let (bench, model) = (Bench::shop(), rating_low());
+    let place = json!({ "artifactLocation": { "uri": "orders.py" }, "region": { "startLine": 13 } });
+    let result = json!({
+        "ruleId": "terms.fixed", "level": "error", "message": { "text": "The terms are fixed." },
+        "locations": [{ "physicalLocation": place }],
+    });
+    let run = json!({ "tool": { "driver": { "name": "other" } }, "results": [result] });
+    bench.project.write("other.sarif", json!({ "version": "2.1.0", "runs": [run] }).to_string());
+    let imported = || {
+        let report = bench.review(&model, &["--import", "other.sarif"]).expect(1).json();
+        let mut findings = report["findings"].as_array().unwrap().iter();
+        findings.find(|it| it["rule"].as_str().unwrap().contains("terms.fixed")).unwrap().clone()
+    };
+    let rated = imported();
+    assert_eq!(rated["severity"], "low");
+    bench.project.write("lurcher.toml", format!("[rules]\n{} = 'critical'\n", rated["rule"]));
+    assert_eq!(imported()["severity"], "critical");
+}
+
+#[test]
+fn a_password_that_is_a_plain_word_leaves_the_claim_whole() {
+    let (bench, model) = (Bench::shop(), Model::start(diligent));
+    bench.project.write("accounts.sql", "INSERT INTO users (name, password) VALUES ('admin', 'password');\n");
+    bench.review(&model, &[]).expect(1);
+    let opening = analysis_of(&model.take_calls(), "accounts.sql:1");
+    assert!(opening.contains("An account's password is written here."), "{opening}");
+    assert!(!opening.contains("'password'"), "{opening}");
 }

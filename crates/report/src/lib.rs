@@ -19,6 +19,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 pub use import::{Import, ImportError, import, join};
 pub use json::write_candidates;
+pub use markdown::inert as inert_markdown;
 pub use wording::{counted, gap as describe_gap, printable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

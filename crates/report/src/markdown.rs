@@ -97,10 +97,14 @@ fn code_span(code: &str) -> String {
     format!("`{}`", code.replace('`', "'"))
 }
 
-/// Keeps code spans, and makes all else inert: no markup, link, mention, reference or GitLab quick action.
 pub fn prose(text: &str) -> String {
+    inert(&shortened(text.trim(), LONGEST_SENTENCE))
+}
+
+/// Keeps code spans, and makes all else inert: no markup, link, mention, reference or GitLab quick action.
+pub fn inert(text: &str) -> String {
     let mut inert = String::new();
-    for (is_code, part) in wording::prose_parts(&shortened(text.trim(), LONGEST_SENTENCE)) {
+    for (is_code, part) in wording::prose_parts(text) {
         if is_code {
             // Two spans that touch would fuse their backticks.
             inert.extend([if inert.ends_with('`') { " " } else { "" }, &code_span(&part)]);

@@ -43,7 +43,7 @@ pub fn run(args: Args) -> Result<Status> {
     let report = draft.finish(Confidence::Medium);
     output::print(|out| match args.format {
         Format::Text => output::lines(out, &model.to_text()),
-        Format::Markdown => output::lines(out, &model.to_markdown()),
+        Format::Markdown => output::lines(out, &model.to_markdown(lurcher_report::inert_markdown)),
         Format::Json => {
             let mut json = serde_json::json!(model);
             (json["complete"], json["gaps"]) = (report.is_complete().into(), serde_json::json!(report.gaps));

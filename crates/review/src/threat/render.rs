@@ -29,7 +29,9 @@ impl ThreatModel {
         text
     }
 
-    pub fn to_markdown(&self) -> String {
+    /// `inert` makes a line of untrusted text safe in Markdown.
+    pub fn to_markdown(&self, inert: impl Fn(&str) -> String) -> String {
+        let escape = |text: &str| inert(&one_line(text));
         let mut text = format!(
             "# Threat model\n\nIt is {}. {}\n\n{}",
             escape(&self.origin()),
@@ -105,17 +107,6 @@ fn members(surface: &Surface) -> impl Iterator<Item = String> {
         let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
         format!("{heading}: {}{more}", shown.join(", "))
     })
-}
-
-fn escape(text: &str) -> String {
-    let mut escaped = String::new();
-    for letter in one_line(text).chars() {
-        if "\\`*_[]<>&|#~!@".contains(letter) {
-            escaped.push('\\');
-        }
-        escaped.push(letter);
-    }
-    escaped
 }
 
 /// Mermaid reads HTML and Markdown even inside quotes, so only plain characters go in.

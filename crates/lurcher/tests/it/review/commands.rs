@@ -34,6 +34,14 @@ fn the_threat_model_holds_every_entry_point_and_the_teams_own_surfaces() {
 }
 
 #[test]
+fn a_route_makes_no_link_or_mention_in_the_threat_model() {
+    let routes = "from flask import Flask\napp = Flask(__name__)\n\
+        @app.get('/go/@team/https://example.test')\ndef go():\n    return ''\n";
+    let ran = Bench::new(&[("app.py", routes)]).run(&["threat-model", "--format", "markdown"]).expect(0);
+    ran.says("@&#8203;team").says("https:&#8203;/").never_says("@team");
+}
+
+#[test]
 fn a_model_refines_the_threat_model_and_cannot_take_a_surface_out() {
     let model = Model::start(|_| {
         let orders = json!({ "id": "orders", "name": "Ordering", "description": "Prices.", "risk": "critical" });

@@ -22,7 +22,7 @@ const CHEAP: u32 = 150;
 /// Past this many summaries of a function, a call that brings no input is widened.
 const MAX_PLAIN_SUMMARIES: u32 = 3;
 /// Once a function has cost this many steps in all, every call of it is widened.
-const MAX_TOTAL_COST: u32 = 6_000;
+const MAX_TOTAL_COST: u32 = 3_000;
 /// A call that can see more objects than this is not summarised.
 const MAX_OBJECTS: usize = 128;
 /// Past this many steps in a task, every costly call is widened.
@@ -104,8 +104,8 @@ impl<'a> Machine<'a> {
         if !is_common && self.steps < WIDEN_AFTER {
             return self.through_summary(closure, &call, record.reads_sources, has_own_allowance);
         }
-        self.widen(&mut call, is_plain);
-        self.apart(|machine| {
+        let renamed = self.widen(&mut call, is_plain);
+        self.apart(&renamed, call.site, |machine| {
             machine.with_fresh_allowance(|machine| machine.through_summary(closure, &call, false, true))
         })
     }

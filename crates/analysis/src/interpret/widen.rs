@@ -6,7 +6,7 @@ use lurcher_base::Site;
 
 use super::calls::Invocation;
 use super::{Flow, Machine};
-use crate::value::{DataId, Kind, Label, LabelKind, Object, ObjectId, Shape, Trait, Value};
+use crate::value::{DataId, Implies, Kind, Label, LabelKind, Object, ObjectId, Shape, Trait, Value};
 
 /// Input is kept in its own field down to this depth.
 const KEPT_DEPTH: u8 = 2;
@@ -15,15 +15,20 @@ const FORGOTTEN: u8 = 3;
 
 impl<'a> Machine<'a> {
     /// A call that brings input keeps its constants, which decide where the input lands.
-    pub(super) fn widen(&mut self, call: &mut Invocation<'a>, is_plain: bool) {
+    /// Returns the ids that its operands' input now has, each with an id that it had.
+    pub(super) fn widen(&mut self, call: &mut Invocation<'a>, is_plain: bool) -> Vec<(DataId, DataId)> {
+        let mut renamed = Vec::new();
         let (site, mut receiver) = (call.site, call.receiver.take());
         for (position, value) in call.arguments_mut().chain(&mut receiver).enumerate() {
             if !value.objects().any(|id| self.routing.is_request(id)) {
+                let inputs = value.labels().iter().filter(|label| label.kind == LabelKind::Input);
+                renamed.extend(inputs.map(|label| (DataId::of((label.kind, DataId::of(position))), label.id())));
                 *value =
                     self.widened(value, DataId::of(position), !is_plain, if is_plain { 0 } else { KEPT_DEPTH }, site);
             }
         }
         call.receiver = receiver;
+        renamed
     }
 
     /// `place` identifies the operand or field, and stands for the data that is in it.
@@ -84,7 +89,12 @@ impl<'a> Machine<'a> {
 
     /// Runs a call apart from what this task has changed and proved, so that one summary serves every task.
     /// Only who is calling stays in sight.
-    pub(super) fn apart(&mut self, call: impl FnOnce(&mut Self) -> Flow) -> Flow {
+    pub(super) fn apart(
+        &mut self,
+        renamed: &[(DataId, DataId)],
+        site: Site,
+        call: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
         let (hidden, facts) = (std::mem::take(&mut self.state.heap.changed), self.state.facts.clone());
         for (id, object) in hidden.iter() {
             for (key, value) in object.fields.iter().filter(|field| field.1.has(LabelKind::Identity)) {
@@ -109,9 +119,19 @@ impl<'a> Machine<'a> {
                     None => changed.push((*id, new.clone())),
                 }
             }
-            state.facts = state.facts.without(&state.facts.about_data()).union(&facts);
+            state.facts = state.facts.translated(renamed).union(&facts);
         }
         self.rethrow(thrown);
-        result
+        result.map(|value| {
+            let Implies { if_true, if_false, leans } = value.implies();
+            let implies =
+                Implies { if_true: if_true.translated(renamed), if_false: if_false.translated(renamed), leans };
+            // Every such call returns the same ids, and a check of one result must not clear another.
+            value.with_implies(implies).map_labels(|label| {
+                if label.kind == LabelKind::Input {
+                    label.derive(site, site);
+                }
+            })
+        })
     }
 }

@@ -73,6 +73,12 @@ impl Facts {
         self.union(&Self::from_entries(ids.map(|id| (id, self.get(DataId::of((id, ANY_ITEM))))).collect()))
     }
 
+    /// What is known about each first id, said of the second instead. Facts about the request stay.
+    pub fn translated(&self, ids: &[(DataId, DataId)]) -> Facts {
+        let about_data = Self::from_entries(ids.iter().map(|&(from, to)| (to, self.get(from))).collect());
+        self.without(&self.about_data()).union(&about_data)
+    }
+
     pub fn union(&self, other: &Facts) -> Facts {
         match (&self.0, &other.0) {
             (Some(mine), Some(theirs)) if mine != theirs => Self::from_entries([&mine[..], &theirs[..]].concat()),

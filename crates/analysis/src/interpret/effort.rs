@@ -13,8 +13,10 @@ use crate::value::{Closure, Kind, Label, LabelKind, ObjectId, Shape, Trait, Valu
 const ROUTE_ALLOWANCE: u32 = 1_500;
 /// Enough to see through factories and accessors.
 const SMALL_ALLOWANCE: u32 = 250;
+/// Guards and queries start within this many calls of a handler; deeper calls get the small allowance.
+const NEAR_ROUTE: usize = 3;
 /// A route that has taken this many steps gives later calls the small allowance.
-const LONG_ROUTE: u32 = 20_000;
+const LONG_ROUTE: u32 = 12_000;
 const MAX_ASSUMPTIONS: u8 = 2;
 /// A search for input that meets more objects than this takes it to be there.
 const MAX_SEARCHED: usize = 48;
@@ -66,7 +68,8 @@ impl<'a> Machine<'a> {
     }
 
     fn allowance(&self) -> u32 {
-        if self.routing.request.is_some() && self.steps < LONG_ROUTE { ROUTE_ALLOWANCE } else { SMALL_ALLOWANCE }
+        let is_near_route = self.routing.request.is_some() && self.stack.len() <= NEAR_ROUTE;
+        if is_near_route && self.steps < LONG_ROUTE { ROUTE_ALLOWANCE } else { SMALL_ALLOWANCE }
     }
 
     /// Whether the callee can reach input, or the request itself, through its operands or what it captures.

@@ -239,13 +239,16 @@ impl<'a> Machine<'a> {
         let sample = self.lineage(class).into_iter().find_map(|class| self.sample(class))?;
         let value = self.stored(sample, name.into(), name)?;
         // Only a class with one instance shares what is put into its collections.
-        match value.as_object().filter(|_| self.program.survey.called.contains(&self.class_name(class))) {
-            Some(id) if self.object(id).is_collection() && self.object(id).fields.is_empty() => {
+        let is_empty = |id| self.object(id).is_collection() && self.object(id).fields.is_empty();
+        let has_many = self.program.survey.called.contains(&self.class_name(class));
+        let first = value.objects().next().filter(|_| has_many && value.objects().all(is_empty));
+        match first {
+            Some(id) => {
                 let own = self.allocated(Object { open: true, ..Object::new(self.object(id).kind.clone()) });
                 instance.objects().for_each(|holder| self.object_mut(holder).set(name, own.clone()));
                 Some(own)
             }
-            _ => Some(value),
+            None => Some(value),
         }
     }
 

@@ -195,7 +195,8 @@ fn neighbours<'s>(evidence: &Evidence, all: &'s [Candidate], index: usize) -> Ve
     }
     let rank = |at: usize| (Reverse(all[at].severity), at);
     let stands = |&at: &usize| {
-        all[at].is_finding(Confidence::Medium) || (all[at].origin == Origin::Hunt && rank(at) < rank(index))
+        all[at].is_finding(Confidence::Medium)
+            || (all[at].origin == Origin::Hunt && all[at].verdict.is_none() && rank(at) < rank(index))
     };
     let standing = (0..all.len()).filter(stands).map(|at| &all[at]);
     standing.filter(|other| evidence.shows(&other.location)).take(MOST_NEIGHBOURS).collect()

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use futures_util::{StreamExt, stream};
-use lurcher_base::{Candidate, Confidence, Funnel, Gap, Origin, Outcome, Severity, Verdict};
+use lurcher_base::{Candidate, Citation, Confidence, Funnel, Gap, Origin, Outcome, Severity, Verdict};
 
 use crate::agent::Stop;
 use crate::analysis::{Analysis, Judged, only_a_person_may_dismiss};
@@ -76,6 +76,8 @@ impl Review<'_> {
         name(&mut new);
         candidates.extend(new);
         work_through(&session, "", ranked(&[], &candidates), &mut candidates).await;
+        reopen_repeats_of_nothing(&mut candidates);
+        work_through(&session, "", ranked(&[], &candidates), &mut candidates).await;
 
         name_unreviewed(&session, &candidates);
         let mut gaps = session.gaps.take();
@@ -115,6 +117,20 @@ pub(crate) fn ranked<'s, 'a>(parts: &'s [Part<'s, 'a>], candidates: &[Candidate]
         |work: &Work| matches!(work, Work::Analysis(index) if only_a_person_may_dismiss(&candidates[*index]));
     work.sort_by_key(|(risk, work)| (Reverse(*risk), is_settled(work)));
     work
+}
+
+/// A candidate that was dismissed by citing another is judged again if that other has not become a finding.
+fn reopen_repeats_of_nothing(candidates: &mut [Candidate]) {
+    let was_offered = |it: &Candidate| it.confidence > Confidence::Low || it.origin == Origin::Hunt;
+    let fallen = candidates.iter().filter(|it| was_offered(it) && !it.is_finding(Confidence::Medium));
+    let fallen: Vec<_> = fallen.map(|it| it.location.clone()).collect();
+    for Candidate { verdict, location, .. } in candidates.iter_mut().filter(|it| it.confidence == Confidence::Low) {
+        let cites_fallen = |citation: &Citation| {
+            let lines = citation.line_start..=citation.line_end;
+            fallen.iter().any(|at| at != location && at.file == citation.file && lines.contains(&at.line))
+        };
+        verdict.take_if(|it| it.outcome == Outcome::Dismissed && it.citations.iter().any(cites_fallen));
+    }
 }
 
 pub(crate) fn drop_lead(candidate: &mut Candidate, reason: String) {

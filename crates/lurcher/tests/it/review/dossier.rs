@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::script::{Call, DONE, Model, diligent, reply, tool};
+use super::script::{Call, DONE, Model, diligent, reply, tool, verdict};
 use super::{Bench, PRICE, finding, has};
 use crate::support::token;
 
@@ -60,6 +60,20 @@ fn of_two_reports_in_one_function_only_the_second_can_repeat_the_other() {
     for claim in ["CWE-193", "CWE-89"] {
         assert!(!analysis_of(&calls, claim).contains("Reported already"), "{claim}");
     }
+}
+
+#[test]
+fn a_repeat_is_judged_again_when_what_it_repeats_is_not_confirmed() {
+    let model = Model::start(|call| match call.role() {
+        "hunt" => reply(DONE, [call.report("amount = 2", 193), call.report("[\"price\"]", 840)].into_iter().flatten()),
+        "analysis" if call.opening().contains("CWE-193") => verdict("unsure", call.cite_the_claim()),
+        "analysis" if call.opening().contains("orders.py:18 A scripted report") => {
+            verdict("dismissed", json!({ "file_path": "orders.py", "line": 18, "quote": "amount = 2" }))
+        }
+        _ => diligent(call),
+    });
+    let report = Bench::shop().review(&model, &[]).expect(1).json();
+    assert_eq!(finding(&report, "logic-flaw")["cwe"], 840);
 }
 
 fn rating_low() -> Model {

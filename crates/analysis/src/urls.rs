@@ -42,6 +42,11 @@ pub fn is_variable(segment: &str) -> bool {
     segment.contains(['{', '<', '(', '[', '*']) || segment.starts_with(':')
 }
 
+pub fn has_variable(path: &str, name: &str) -> bool {
+    let variables = path.split('/').filter(|segment| is_variable(segment));
+    variables.flat_map(|segment| segment.split(|c: char| !c.is_alphanumeric() && c != '_')).any(|word| word == name)
+}
+
 /// Whether the path gives a variable a type that admits no text, as `<int:id>` does.
 pub fn is_numeric_variable(path: &str, name: &str) -> bool {
     ["int", "float", "uuid", "slug"]

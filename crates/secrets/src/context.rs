@@ -41,8 +41,9 @@ const INERT_NAMES: &str =
     "messages i18n locale locales translation translations strings lock openapi swagger stories nsswitch";
 const INERT_EXTENSIONS: &str = "po pot xlf xliff arb resx sum svg map snap sarif";
 const SAMPLE_WORDS: &str = "example examples sample samples template dist tmpl tpl";
-const DEVELOPMENT_FOLDERS: &str = ".github .circleci .devcontainer .vscode .buildkite .woodpecker e2e hack";
-const DEVELOPMENT_NAMES: &str = "test tests testing ci dev development e2e travis drone mock smoketest";
+const DEVELOPMENT_FOLDERS: &str =
+    ".github .circleci .devcontainer .vscode .buildkite .woodpecker e2e hack contrib cypress";
+const DEVELOPMENT_NAMES: &str = "test tests testing ci dev development e2e travis drone mock smoketest taskfile";
 
 pub fn is_listed(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == word)

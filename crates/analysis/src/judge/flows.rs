@@ -48,7 +48,11 @@ impl Judge<'_> {
                     let write = writes.behind(self, label, *rule);
                     // A plain row's columns are often unnamed. A model's never are, so that label is no column at all.
                     let is_column = !label.name.is_empty() || tables.model(table_key(&label.origin)).is_none();
-                    let most = if write.is_some() && is_column && label.assumptions == 0 {
+                    let most = if write.is_some()
+                        && is_column
+                        && label.assumptions == 0
+                        && !self.program.specs.traits(*rule).stored_leads
+                    {
                         Confidence::Medium
                     } else {
                         Confidence::Low

@@ -140,6 +140,7 @@ tables! {
         refused_start: Vec<String>,
         leads: bool,
         at_source: bool,
+        stored_leads: bool,
     }
 
     /// How a framework calls handlers and middleware.
@@ -158,6 +159,7 @@ tables! {
         middleware_methods: BTreeMap<Name, Chain>,
         inherited: BTreeMap<Name, Inherited>,
         messages: bool,
+        guarded_elsewhere: bool,
         ordered: bool,
         subtrees: bool,
     }

@@ -37,6 +37,9 @@ impl<'a> Machine<'a> {
             .request
             .iter_mut()
             .for_each(|request| (request.arguments, request.receiver) = (arguments.clone(), receiver.clone()));
+        if protocol.guarded_elsewhere {
+            self.grant(Status::Unresolved, protocol.framework.as_str().into(), endpoint.site);
+        }
         for link in &endpoint.links {
             let before = self.state.clone();
             // Middleware that always seems to refuse has been misread; the handler is still worth analysing.

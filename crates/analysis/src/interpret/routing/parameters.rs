@@ -1,15 +1,15 @@
 //! What a framework passes to handlers and injects into fields.
 
 use lurcher_base::{Name, Site};
-use lurcher_ir::{Annotation, Parameter};
+use lurcher_ir::{Annotation, FunctionKind, Parameter};
 
 use super::annotations::Note;
 use crate::interpret::calls::Invocation;
 use crate::interpret::types::Type;
 use crate::interpret::{Flow, Machine};
 use crate::spec;
-use crate::urls::is_numeric_variable;
-use crate::value::{DataId, Kind, Label, LabelKind, Shape, Trait, Value};
+use crate::urls::{has_variable, is_numeric_variable};
+use crate::value::{ClassRef, DataId, Kind, Label, LabelKind, ObjectId, Shape, Status, Trait, Value};
 
 /// The parts of a request. The first two may hold objects and lists.
 const ORIGINS: [&str; 8] = ["body", "message", "query", "path", "header", "cookie", "file", "input"];
@@ -41,7 +41,7 @@ impl<'a> Machine<'a> {
     /// What the current route gives a parameter that nothing else explains.
     pub(in crate::interpret) fn other_input(&mut self, name: Name, site: Site) -> Option<Value> {
         let request = self.routing.request.as_ref()?;
-        let is_in_path = !name.is_empty() && request.endpoint.path.contains(name.as_str());
+        let is_in_path = !name.is_empty() && has_variable(&request.endpoint.path, &name);
         let kind =
             request.protocol.others.map(|kind| if is_in_path && kind == "query" { "path".into() } else { kind })?;
         Some(self.provided(kind, name, site))
@@ -52,6 +52,13 @@ impl<'a> Machine<'a> {
         let (function, code) = (self.frame.function, self.frame.code);
         let parameter = &code.parameters[position];
         let (name, site) = (code.variables[parameter.var.index()].name, self.site(parameter.span));
+        if position == 0
+            && let Some(class) = self.class_of_unbound_method()
+        {
+            // Something that the engine cannot see builds the instance, and may check the caller as it does.
+            self.grant(Status::Unresolved, self.class_name(class), site);
+            return Ok(self.some_instance(class));
+        }
         let Some(request) = &self.routing.request else { return Ok(Value::UNKNOWN) };
         let (protocol, protocol_name) = (request.protocol, request.endpoint.protocol);
         let signature = if request.endpoint.function == function { request.endpoint.signature } else { function };
@@ -98,6 +105,15 @@ impl<'a> Machine<'a> {
         });
         let value = self.constrained(value, &parameter.annotations, site);
         Ok(self.conformed(value, &ty, enforced, true, site))
+    }
+
+    /// The class of the current function, if it is a Python method, whose first parameter is the instance.
+    fn class_of_unbound_method(&self) -> Option<ObjectId> {
+        let (id, code) = (self.frame.class?, self.frame.code);
+        let is_method =
+            code.kind == FunctionKind::Plain && self.frame.module[id].methods.contains(&self.frame.function.id);
+        self.class_object(ClassRef { file: self.file(), id })
+            .filter(|_| is_method && self.family() == spec::Family::Python)
     }
 
     /// The value that the first matching `parameter` spec gives.

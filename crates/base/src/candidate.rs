@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Location, Rule};
+use crate::{Location, Patch, Reproduction, Rule};
 
 /// The harm if the flaw is real.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -87,6 +87,10 @@ pub struct Candidate {
     pub traces: Vec<Trace>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reproduction: Option<Box<Reproduction>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub patch: Option<Box<Patch>>,
 }
 
 impl Candidate {
@@ -107,6 +111,8 @@ impl Candidate {
             code: String::new(),
             traces: Vec::new(),
             verdict: None,
+            reproduction: None,
+            patch: None,
         }
     }
 

@@ -148,6 +148,8 @@ impl<'a> Reported<'a> {
             code: quote(file, site.span),
             traces: self.traces(paths),
             verdict: None,
+            reproduction: None,
+            patch: None,
         };
         if !is_secret_scanner && !cwe.is_some_and(cwe::is_secret) {
             return Some((candidate, None));

@@ -176,6 +176,8 @@ impl Report {
             code: flaw.code,
             traces,
             verdict: None,
+            reproduction: None,
+            patch: None,
         })
     }
 }

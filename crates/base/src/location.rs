@@ -1,5 +1,6 @@
 //! Places in source text: compact ones for the engine, readable ones for reports.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// An index into one snapshot's files. It means nothing in another snapshot.
@@ -51,7 +52,7 @@ impl Site {
 }
 
 /// Lines and columns count from 1. Columns count UTF-16 units, and `end_column` is exclusive.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Location {
     pub file: String,
     pub line: u32,

@@ -1,11 +1,12 @@
 //! What `verify` and `fix` add to a finding. All of its text is masked.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Location;
 
 /// Who wrote a reproducer or a patch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Author {
     Engine,
@@ -13,7 +14,7 @@ pub enum Author {
 }
 
 /// The harness's verdict. None of them dismisses a finding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reproduced {
     Reproduced,
@@ -31,7 +32,7 @@ impl std::fmt::Display for Reproduced {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Reproduction {
     pub verdict: Reproduced,
     /// What the harness saw, or why it could not run.
@@ -40,7 +41,7 @@ pub struct Reproduction {
     pub reproducer: Option<Reproducer>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Reproducer {
     pub author: Author,
     /// In the harness's own format.
@@ -48,7 +49,7 @@ pub struct Reproducer {
 }
 
 /// A change that has passed its checks.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Patch {
     pub author: Author,
     pub description: String,
@@ -60,7 +61,7 @@ pub struct Patch {
     pub checks: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Edit {
     /// Empty for an insertion.
     pub location: Location,

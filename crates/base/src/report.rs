@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Candidate, Gap, Language, LeftOut, Severity};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     /// In the order in which every format shows them.
     pub findings: Vec<Candidate>,
@@ -29,7 +30,7 @@ impl Report {
 }
 
 /// A candidate that is not a finding.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SetAside {
     pub why: Aside,
     /// A suppression's or a person's reason. A model's is in the candidate's verdict.
@@ -38,7 +39,7 @@ pub struct SetAside {
     pub candidate: Candidate,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Aside {
     /// Below `--min-confidence`.
@@ -56,7 +57,7 @@ pub enum Aside {
 }
 
 /// A vulnerable dependency, as another scanner reported it. These are listed and never reviewed.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct DependencyResult {
     /// A manifest or lock file of the project, or whatever else the scanner named, such as an image.
     pub file: String,
@@ -71,7 +72,7 @@ pub struct DependencyResult {
     pub scanner: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Coverage {
     pub analysed: BTreeMap<Language, Amount>,
     pub left_out: BTreeMap<LeftOut, Amount>,
@@ -81,7 +82,7 @@ pub struct Coverage {
     pub not_analysed: BTreeMap<Language, Amount>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Amount {
     pub files: u64,
     pub lines: u64,
@@ -100,7 +101,7 @@ impl Amount {
 }
 
 /// How a review narrowed the candidates, and what it spent.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Funnel {
     /// As `PROVIDER:NAME`.
     pub model: String,

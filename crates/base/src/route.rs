@@ -1,8 +1,9 @@
 //! Entry points and the guards in force on them.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Route {
     /// An HTTP method, `ANY`, or the kind of another entry point: `GRAPHQL`, `WEBSOCKET`, `QUEUE`, `RPC`, `EVENT`.
     pub method: String,
@@ -26,7 +27,7 @@ impl Route {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Guard {
     pub kind: GuardKind,
     pub name: String,
@@ -34,7 +35,7 @@ pub struct Guard {
     pub line: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum GuardKind {
     Authentication,

@@ -8,13 +8,14 @@ mod risk;
 use std::collections::{BTreeMap, BTreeSet};
 
 use lurcher_base::{GuardKind, Language, Route, Severity};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Project;
 use crate::code::{distinct, one_line};
 use crate::hunt::Part;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ThreatModel {
     pub summary: String,
     /// The model that refined it, if one did.
@@ -31,7 +32,7 @@ pub struct ThreatModel {
     pub not_hunted: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct EntryPoint {
     pub endpoint: String,
     pub handler: String,
@@ -42,7 +43,7 @@ pub struct EntryPoint {
     pub surface: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Surface {
     pub id: String,
     pub name: String,

@@ -14,6 +14,7 @@ mod coverage;
 mod draft;
 mod identity;
 mod load;
+mod overlay;
 mod parse;
 mod policy;
 mod review;

@@ -67,7 +67,7 @@ pub(crate) fn has_binary_extension(path: &str) -> bool {
 }
 
 /// UTF-8, or whatever a byte order mark says. A stray byte becomes one replacement character.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     // Python, Java and JavaScript end a line at a lone CR. Their grammars do not, so a comment could hide code.
     match text.match_indices('\r').any(|(at, _)| text.as_bytes().get(at + 1) != Some(&b'\n')) {

@@ -6,6 +6,7 @@ mod content;
 mod git;
 mod left_out;
 mod locate;
+mod overlay;
 mod patterns;
 mod test_code;
 #[cfg(test)]
@@ -19,7 +20,7 @@ use std::sync::Arc;
 use lurcher_base::{Gap, GapKind, Language, Snapshot, SourceFile};
 use rayon::prelude::*;
 
-pub use content::read_text;
+pub use content::{decode, read_text};
 pub use git::Commit;
 pub use locate::{SETTINGS_FILE, Target, relative};
 pub use patterns::Patterns;

@@ -1,0 +1,1 @@
+//! Patches for findings, and the checks that each must pass.

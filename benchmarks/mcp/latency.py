@@ -16,13 +16,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from server import Server
+from server import SETTLING_SECONDS, Server
 
 SUFFIXES = {".py", ".java", ".kt", ".js", ".ts", ".tsx", ".go", ".rs", ".php", ".rb"}
 DEFINITION = re.compile(r"\b(?:def|class|function|func|fun|fn) (\w{4,})")
+FINDING = re.compile(r"^([0-9a-f]{16}) .* at (.+):(\d+)$", re.MULTILINE)
 PATTERNS = [r"(?i)pass(word|phrase)", r"\w+\.save\(", r"^import ", r"TODO|FIXME"]
-# lurcher reads a file again for as long as its time is too recent to trust.
-SETTLING_SECONDS = 3
 
 
 def milliseconds(work: Callable[[], object]) -> float:
@@ -34,6 +33,9 @@ def milliseconds(work: Callable[[], object]) -> float:
 
 
 def row(label: str, times: list[float]) -> None:
+    if len(times) < 2:
+        print(f"| {label} | too few cases | | |")
+        return
     slow = statistics.quantiles(times, n=20, method="inclusive")[-1]
     median = statistics.median(times)
     print(f"| {label} | {median:.1f} | {slow:.1f} | {max(times):.1f} |")
@@ -56,6 +58,8 @@ def measure(binary: str, ripgrep: str, root: Path, calls: int, pause: float) -> 
     print(f"Handshake in {handshake:.2f} s; first answer in {ready:.2f} s.\n")
     time.sleep(pause)
 
+    findings = FINDING.findall(server.call("scan", min_confidence="low"))
+
     print("| ms | median | 95th percentile | most |\n|---|---|---|---|")
     arguments: dict[str, list[dict[str, str | int]]] = {
         "find_references": [{"symbol": symbol} for symbol in symbols],
@@ -67,12 +71,19 @@ def measure(binary: str, ripgrep: str, root: Path, calls: int, pause: float) -> 
         "get_project_structure": [{}] * calls,
         "list_routes": [{}] * calls,
         "search_code": [{"query": query} for query in queries],
+        "scan": [{}] * calls,
+        "explain_finding": [{"id": finding} for finding, _, _ in findings[:calls]],
+        # Each of these runs the analysis.
+        "trace_value": [{"file_path": path, "line": int(line)} for _, path, line in findings[:3]],
     }
     for tool, cases in arguments.items():
         row(tool, [milliseconds(partial(server.call, tool, **case)) for case in cases])
     search = partial(subprocess.run, stdout=subprocess.PIPE, check=False)
     commands = [[ripgrep, "--hidden", "--count", "-e", q, str(root)] for q in queries]
-    row("ripgrep, same queries", [milliseconds(partial(search, c)) for c in commands])
+    if shutil.which(ripgrep):
+        row("ripgrep, same queries", [milliseconds(partial(search, c)) for c in commands])
+    else:
+        print("| ripgrep, same queries | not installed | | |")
 
     after_edits = []
     for path in paths[:3]:
@@ -92,7 +103,7 @@ def main() -> None:
     parser.add_argument("--pause", type=float, default=0, help="seconds, once it is ready")
     options = parser.parse_args()
     for tree in options.trees:
-        print(f"\n## {tree.name}\n")
+        print(f"\n### {tree.name}\n")
         with tempfile.TemporaryDirectory() as folder:
             root = Path(shutil.copytree(tree, Path(folder, "tree"), symlinks=True))
             time.sleep(SETTLING_SECONDS)

@@ -5,6 +5,9 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+# lurcher reads a file again for as long as its time is too recent to trust.
+SETTLING_SECONDS = 3
+
 
 class Server:
     def __init__(self, binary: str, root: Path) -> None:

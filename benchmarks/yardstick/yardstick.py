@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,18 @@ class Finding:
     cwe: int | None
     rule: str
     trace: frozenset[Place]
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a program did, with its CPU and wall seconds and its peak memory."""
+
+    status: int
+    output: bytes
+    last_words: str
+    cpu: float
+    wall: float
+    mib: float
 
 
 def rows(path: Path) -> list[dict[str, str]]:
@@ -154,8 +167,7 @@ def read_labels(target: Target, args: argparse.Namespace) -> list[Label]:
     sys.exit(f"{target.name} has no labels")
 
 
-def run(command: list[str], root: Path) -> tuple[list[Finding], float, float, float]:
-    """Runs a scanner in `root`: its findings, CPU seconds, wall seconds and peak MiB."""
+def timed(command: Sequence[str | Path], root: Path) -> Run:
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         start = time.monotonic()
         child = subprocess.Popen(command, cwd=root, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
@@ -164,12 +176,18 @@ def run(command: list[str], root: Path) -> tuple[list[Finding], float, float, fl
         child.returncode = os.waitstatus_to_exitcode(status)
         out.seek(0)
         err.seek(0)
-        try:
-            log = json.load(out)
-        except ValueError:
-            said = err.read().decode(errors="replace").strip()[-400:]
-            sys.exit(f"{said}\nno SARIF on standard output for {root.name} (exit {child.returncode})")
-    return read_sarif(log, root), usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024
+        said = err.read().decode(errors="replace").strip()[-400:]
+        return Run(child.returncode, out.read(), said, usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024)
+
+
+def run(command: list[str], root: Path) -> tuple[list[Finding], Run]:
+    """Runs a scanner in `root`."""
+    ran = timed(command, root)
+    try:
+        log = json.loads(ran.output)
+    except ValueError:
+        sys.exit(f"{ran.last_words}\nno SARIF on standard output for {root.name} (exit {ran.status})")
+    return read_sarif(log, root), ran
 
 
 def read_sarif(log: Json, root: Path) -> list[Finding]:
@@ -294,13 +312,13 @@ def command_race(args: argparse.Namespace) -> bool:
     ratios = {}
     for target in suite_targets(args):
         pairs = [(run(args.command, target.root), run(shlex.split(args.peer), target.root)) for _ in range(args.runs)]
-        cpu = statistics.median(peer[1] / ours[1] for ours, peer in pairs)
-        wall = statistics.median(peer[2] / ours[2] for ours, peer in pairs)
-        ours, peer = pairs[-1]
+        cpu = statistics.median(peer.cpu / ours.cpu for (_, ours), (_, peer) in pairs)
+        wall = statistics.median(peer.wall / ours.wall for (_, ours), (_, peer) in pairs)
+        (our_findings, ours), (peer_findings, peer) = pairs[-1]
         ratios[target.name] = min(cpu, wall)
         print(
-            f"{target.name}: {cpu:.1f}x by CPU, {wall:.1f}x by wall; {ours[1]:.2f} CPU s, {ours[3]:.0f} MiB, "
-            f"{len(ours[0])} findings; peer {peer[1]:.2f} CPU s, {peer[3]:.0f} MiB, {len(peer[0])} findings"
+            f"{target.name}: {cpu:.1f}x by CPU, {wall:.1f}x by wall; {ours.cpu:.2f} CPU s, {ours.mib:.0f} MiB, "
+            f"{len(our_findings)} findings; peer {peer.cpu:.2f} CPU s, {peer.mib:.0f} MiB, {len(peer_findings)} findings"
         )
     print("times faster than the peer:", ", ".join(f"{name} {ratio:.1f}" for name, ratio in ratios.items()))
     return bool(min(ratios.values()) >= args.at_least)

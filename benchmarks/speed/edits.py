@@ -1,0 +1,30 @@
+"""Edits to a project, of the kind that a person makes between two scans."""
+
+import json
+import random
+import re
+from pathlib import Path
+
+from .bench import Bench, Failure, Tree
+
+# The start of a string that an indented line of code passes to a call.
+STRING_IN_BODY = re.compile(rb"""^[ \t]+\w[^"'\n]*\(["'](?=\w)""", re.MULTILINE)
+
+
+def handler_files(bench: Bench, tree: Tree) -> list[Path]:
+    """The files of route handlers that can be edited, in a shuffled order that is the same on each run."""
+    routes = json.loads(bench.once(tree, "routes", "--format", "json").output)["routes"]
+    paths = sorted({tree.root / route["file"] for route in routes})
+    editable = [path for path in paths if STRING_IN_BODY.search(path.read_bytes())]
+    if not editable:
+        raise Failure(f"{tree.name} has no route handler to edit")
+    random.Random(1).shuffle(editable)
+    return editable
+
+
+def edit(path: Path) -> None:
+    """Changes a string inside a function, so that the code differs and not only its layout."""
+    text = path.read_bytes()
+    strings = list(STRING_IN_BODY.finditer(text))
+    at = strings[len(strings) // 2].end()
+    path.write_bytes(text[:at] + b"x" + text[at:])

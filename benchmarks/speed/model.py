@@ -1,0 +1,82 @@
+"""A scripted model behind a Chat Completions server on loopback. It answers at once, so only lurcher's time shows."""
+
+import json
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def claimed_line(opening: str) -> list[Json]:
+    """A citation of the line that the candidate is about, from the code that came with it."""
+    claim = next(line for line in opening.splitlines() if line.startswith("Claim:"))
+    file = ""
+    for line in opening.splitlines():
+        if line.startswith("# "):
+            file = line[2:]
+        elif (code := re.match(r"(\d+)\| (.*)", line)) and f" at {file}:{code[1]}." in claim:
+            return [{"file_path": file, "line": int(code[1]), "quote": code[2].strip()}]
+    return []
+
+
+def answer(request: Json) -> Json:
+    """It keeps every lead, confirms every claim and finds nothing of its own."""
+    tools = request.get("tools")
+    name = (tools[-1]["function"] if tools else request["response_format"]["json_schema"])["name"]
+    arguments: Json
+    match name:
+        case "submit_threat_model":
+            arguments = {"summary": "A service.", "trust_boundaries": [], "sensitive_data": [], "surfaces": []}
+        case "submit_decisions":
+            arguments = {"decisions": []}
+        case "submit_verdict":
+            citations = claimed_line(request["messages"][1]["content"])
+            verdict = "confirmed" if citations else "unsure"
+            arguments = {"reason": "Scripted.", "verdict": verdict, "citations": citations, "fix": "Mend it."}
+        case _:
+            return {"role": "assistant", "content": "INVESTIGATION COMPLETE"}
+    call = {"id": "call", "function": {"name": name, "arguments": json.dumps(arguments)}}
+    return {"role": "assistant", "content": "", "tool_calls": [call]}
+
+
+class Model(ThreadingHTTPServer):
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.calls: list[int] = []
+        """The prompt tokens of each call so far."""
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.server_port}/v1"
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: Model
+
+    def do_POST(self) -> None:
+        request = self.rfile.read(int(self.headers["content-length"]))
+        tokens = len(request) // 4
+        self.server.calls.append(tokens)
+        choice = {"message": answer(json.loads(request)), "finish_reason": "stop"}
+        reply = json.dumps({"choices": [choice], "usage": {"prompt_tokens": tokens, "completion_tokens": 50}}).encode()
+        self.send_response(200)
+        self.send_header("content-length", str(len(reply)))
+        self.end_headers()
+        self.wfile.write(reply)
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+@contextmanager
+def scripted_model() -> Iterator[Model]:
+    with Model() as model:
+        threading.Thread(target=model.serve_forever).start()
+        try:
+            yield model
+        finally:
+            model.shutdown()

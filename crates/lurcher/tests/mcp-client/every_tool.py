@@ -49,20 +49,14 @@ async def check(binary: str, root: str, mode: str, version: str) -> None:
         await expect("2| from pets import find", "find_references", symbol="find")
         await expect("views.py, in search\n9|", "get_callers", symbol="pets.find")
         await expect("# Comments are kept.", "read_definition", symbol="find")
-        await expect(
-            "3| db =", "read_source", file_path="pets.py", line_start=3, line_end=3
-        )
+        await expect("3| db =", "read_source", file_path="pets.py", line_start=3, line_end=3)
         await expect("7| def search():", "read_file", file_path="views.py")
         await expect("1 matching line", "search_code", query="SEL.CT", file_glob="*.py")
-        await expect(
-            "Imported by:\nviews.py:2", "get_dependencies", file_path="pets.py"
-        )
+        await expect("Imported by:\nviews.py:2", "get_dependencies", file_path="pets.py")
         await expect("GET /pets -> search", "list_routes")
         await expect("sink pets.py:7", "trace_value", file_path="views.py", line=8)
         findings = await expect("sql-injection", "scan")
-        finding = next(
-            line for line in findings.splitlines() if "sql-injection" in line
-        )
+        finding = next(line for line in findings.splitlines() if "sql-injection" in line)
         await expect("source views.py:8", "explain_finding", id=finding.split()[0])
 
         listed = {tool.name for tool in (await client.list_tools()).tools}

@@ -9,3 +9,14 @@
   always_run: true
   stages: [pre-commit]
   minimum_pre_commit_version: "3.2.0"
+
+- id: lurcher-build
+  name: lurcher
+  description: The same check, by a lurcher that pre-commit builds from this revision. Needs Rust and a C compiler.
+  language: python
+  entry: lurcher scan --diff HEAD
+  args: [--fail-on, high]
+  require_serial: true
+  always_run: true
+  stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0"

@@ -24,7 +24,7 @@ inputs:
     description: More arguments for `lurcher scan`, separated by white space.
     default: ""
   program:
-    description: An installed lurcher to run. By default it is built from this action's source, and cached.
+    description: An installed lurcher to run. By default it is downloaded from the release that the action's tag names, or else built and cached.
     default: ""
   token:
     description: The token that writes the comment.
@@ -44,8 +44,24 @@ outputs:
 runs:
   using: composite
   steps:
-    - id: source
+    # Only a version's tag names a release. A branch or a commit is built, so that it runs exactly what it pins.
+    - id: release
       if: inputs.program == ''
+      shell: bash
+      run: |
+        [[ $REF =~ ^v[0-9]+\.[0-9]+\.[0-9]+ ]] || exit 0
+        address=$GITHUB_SERVER_URL/$REPOSITORY/releases/download/$REF
+        if bash "$GITHUB_ACTION_PATH/integrations/download.sh" "$address" "$RUNNER_TEMP/lurcher/bin"; then
+          echo "downloaded=true" >> "$GITHUB_OUTPUT"
+        else
+          echo "::warning::lurcher $REF could not be downloaded, so it is built from source."
+        fi
+      env:
+        REPOSITORY: ${{ github.action_repository }}
+        REF: ${{ github.action_ref }}
+
+    - id: source
+      if: inputs.program == '' && steps.release.outputs.downloaded != 'true'
       shell: bash
       working-directory: ${{ github.action_path }}
       run: |
@@ -53,20 +69,20 @@ runs:
         echo "hash=${hash%% *}" >> "$GITHUB_OUTPUT"
 
     - id: cache
-      if: inputs.program == ''
+      if: steps.source.outputs.hash != ''
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/lurcher
         key: lurcher-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
 
     # Built from its own folder, so that the scanned project's cargo settings have no say.
-    - if: inputs.program == '' && steps.cache.outputs.cache-hit != 'true'
+    - if: steps.source.outputs.hash != '' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       working-directory: ${{ github.action_path }}
       run: cargo install --locked --path crates/lurcher --root "$RUNNER_TEMP/lurcher"
 
     # Saved now, because a job that a finding fails would not save it at its end.
-    - if: inputs.program == '' && steps.cache.outputs.cache-hit != 'true'
+    - if: steps.source.outputs.hash != '' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/lurcher

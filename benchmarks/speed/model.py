@@ -64,6 +64,7 @@ class Handler(BaseHTTPRequestHandler):
         choice = {"message": answer(json.loads(request)), "finish_reason": "stop"}
         reply = json.dumps({"choices": [choice], "usage": {"prompt_tokens": tokens, "completion_tokens": 50}}).encode()
         self.send_response(200)
+        self.send_header("content-type", "application/json")
         self.send_header("content-length", str(len(reply)))
         self.end_headers()
         self.wfile.write(reply)

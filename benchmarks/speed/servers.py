@@ -40,16 +40,16 @@ def rescan(bench: Bench) -> None:
 
 def mcp(bench: Bench) -> None:
     roots = [tree.root for tree in bench.small_and_large()]
-    script("mcp/latency.py", "--lurcher", bench.options.lurcher, "--calls", "40", *roots)
+    python("benchmarks/mcp/latency.py", "--lurcher", bench.options.lurcher, "--calls", "40", *roots)
 
 
 def pages(bench: Bench) -> None:
     print()
-    script("server/pages.py", bench.options.lurcher)
+    python("-m", "benchmarks.server", bench.options.lurcher)
 
 
-def script(path: str, *arguments: str | Path) -> None:
+def python(*arguments: str | Path) -> None:
     """Runs a benchmark that prints its own tables."""
     sys.stdout.flush()
-    if status := subprocess.run([sys.executable, REPOSITORY / "benchmarks" / path, *arguments], check=False).returncode:
-        raise Failure(f"benchmarks/{path} exited with {status}")
+    if status := subprocess.run([sys.executable, *arguments], cwd=REPOSITORY, check=False).returncode:
+        raise Failure(f"`python3 {arguments[0]} {arguments[1]}` exited with {status}")

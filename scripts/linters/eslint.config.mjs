@@ -1,4 +1,7 @@
 import js from "@eslint/js";
+import globals from "globals";
 
-// tsc knows each script's globals, and reports an unknown name itself.
-export default [js.configs.recommended, { rules: { "no-undef": "off", eqeqeq: "error", "no-var": "error" } }];
+// A browser test holds code for both sides. Elsewhere tsc tells the two apart.
+const languageOptions = { globals: { ...globals.browser, ...globals.node } };
+
+export default [js.configs.recommended, { languageOptions, rules: { eqeqeq: "error", "no-var": "error" } }];

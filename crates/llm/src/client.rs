@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
@@ -12,7 +12,7 @@ use crate::http::{Exchange, Http};
 use crate::pace::Pace;
 use crate::settings::LEAST_CONTEXT;
 use crate::wire::{self, Wire};
-use crate::{Allowance, Failure, Model, Provider, Reply, Request, SettingsError, Usage};
+use crate::{Allowance, Failure, Gate, Model, Provider, Reply, Request, SettingsError, Usage};
 
 /// A server that asks for a longer wait than this is treated as down.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -29,6 +29,7 @@ pub struct Client {
     http: Http,
     slots: Semaphore,
     pace: Pace,
+    gate: Option<Arc<dyn Gate>>,
     context: AtomicU64,
     /// Optional request fields that this server has rejected.
     unwelcome_fields: Mutex<Vec<&'static str>>,
@@ -61,6 +62,7 @@ impl Client {
             wire,
             slots: Semaphore::new(model.concurrency),
             pace: Pace::new(),
+            gate: None,
             context: model.context_tokens.into(),
             unwelcome_fields: Mutex::default(),
             warmed: tokio::sync::Mutex::default(),
@@ -68,6 +70,11 @@ impl Client {
             halted: OnceLock::new(),
             model,
         })
+    }
+
+    /// Makes every request pass limits that other processes share.
+    pub fn set_gate(&mut self, gate: Arc<dyn Gate>) {
+        self.gate = Some(gate);
     }
 
     pub fn model(&self) -> &Model {
@@ -130,6 +137,10 @@ impl Client {
             if let Some(failure) = self.halted.get() {
                 return Err(failure.clone());
             }
+            let pass = match &self.gate {
+                Some(gate) => Some(gate.enter(&self.model, reservation.usage, self.model.gap_after(estimate)).await?),
+                None => None,
+            };
 
             let (body, started) = (self.body(request, granted), Instant::now());
             let Exchange { reply, usage, accepted, should_retry, retry_after } = self.http.post(&body).await;
@@ -143,6 +154,9 @@ impl Client {
             reservation.settle(usage);
             allowance.unit_tokens = allowance.unit_tokens.saturating_sub(usage.total());
             attempts.push(Attempt { usage, duration: started.elapsed(), failure: reply.as_ref().err().cloned() });
+            if let Some(pass) = pass {
+                pass.leave(usage).await;
+            }
 
             let failure = match reply {
                 Ok(reply) => return Ok(reply),

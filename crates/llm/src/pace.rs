@@ -7,6 +7,15 @@ use tokio::time::Instant;
 
 use crate::Model;
 
+impl Model {
+    /// How long after a call of this size the next may start.
+    pub(crate) fn gap_after(&self, tokens: u64) -> Duration {
+        let minutes = |used: u64, limit: Option<u64>| limit.map_or(0.0, |limit| used as f64 / limit as f64);
+        let gap = minutes(1, self.requests_per_minute).max(minutes(tokens, self.tokens_per_minute)).min(1.0);
+        Duration::from_secs_f64(gap * 60.0)
+    }
+}
+
 pub(crate) struct Pace {
     next_start: Mutex<Instant>,
 }
@@ -17,9 +26,7 @@ impl Pace {
     }
 
     pub async fn wait(&self, model: &Model, tokens: u64) {
-        let minutes = |used: u64, limit: Option<u64>| limit.map_or(0.0, |limit| used as f64 / limit as f64);
-        let gap = minutes(1, model.requests_per_minute).max(minutes(tokens, model.tokens_per_minute)).min(1.0);
-        let start = self.update(|next| next + Duration::from_secs_f64(gap * 60.0));
+        let start = self.update(|next| next + model.gap_after(tokens));
         tokio::time::sleep_until(start).await;
     }
 

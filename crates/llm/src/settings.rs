@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use reqwest::Url;
 use secrecy::SecretString;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::Price;
@@ -24,7 +24,7 @@ pub(crate) const LEAST_CONTEXT: u64 = 4096;
 #[error("{0}")]
 pub struct SettingsError(pub(crate) String);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Provider {
     OpenAi,
     Anthropic,
@@ -47,7 +47,7 @@ impl Provider {
 }
 
 /// `PROVIDER:NAME`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ModelName {
     pub provider: Provider,
     pub name: String,

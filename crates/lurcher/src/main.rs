@@ -1,10 +1,16 @@
 //! The `lurcher` program: parses the command line, runs one command and turns its result into an exit status.
 
 mod commands;
+mod fleet_args;
+mod finding_args;
+mod ledger;
 mod model_args;
 mod output;
 mod progress;
 mod project_args;
+mod remote;
+mod sandbox_args;
+mod tracking;
 
 use std::io::Write;
 use std::process::ExitCode;

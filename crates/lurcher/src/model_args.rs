@@ -11,18 +11,19 @@ use indicatif::{HumanCount, ProgressBar, ProgressFinish};
 use lurcher_llm::{Budget, Caps, Client, ModelName, Options, Settings};
 use lurcher_review::{ANALYSIS_SHARE, PlannedUnit, Reviewer, Stage};
 use lurcher_scan::{Agents, Extras, Request};
+use serde::{Deserialize, Serialize};
 
 use crate::output::{json, table};
 use crate::project_args::Run;
 
 const HEADING: &str = "Review by a model";
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Serialize, Deserialize)]
 #[command(next_help_heading = HEADING)]
 pub struct ModelArgs {
     /// Have a model review the code. The providers are openai (and compatible servers), anthropic, gemini and ollama
     #[arg(long, value_name = "PROVIDER:NAME")]
-    model: Option<ModelName>,
+    pub model: Option<ModelName>,
     /// Give one role to another model: threat-model, discovery, analysis or hunt
     #[arg(long, value_name = "ROLE=PROVIDER:NAME", requires = "model", value_parser = parse_role)]
     role_model: Vec<(Stage, ModelName)>,
@@ -33,9 +34,12 @@ pub struct ModelArgs {
     /// Ask the model again, even where an earlier answer still stands
     #[arg(long, requires = "model")]
     no_cache: bool,
+    /// Delete transcripts that are older than this, unless a newer review rests on them
+    #[arg(long, value_name = "DAYS", env = "LURCHER_KEEP_DAYS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
+    pub keep_days: u32,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Serialize, Deserialize)]
 #[command(next_help_heading = HEADING)]
 pub struct ConnectionArgs {
     /// The model's server. Its key, if it needs one, is read from LURCHER_API_KEY
@@ -49,7 +53,7 @@ pub struct ConnectionArgs {
     model_settings: Option<PathBuf>,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Serialize, Deserialize)]
 #[command(next_help_heading = HEADING)]
 pub struct LimitArgs {
     /// The most tokens, sent and received, that a review may use
@@ -120,8 +124,19 @@ impl LimitArgs {
 }
 
 impl ModelArgs {
-    /// Nothing, unless a model is named. It checks all that it can, so that a mistake shows before the scan.
+    /// Nothing, unless a model is named.
     pub fn agents(&self, will_send: bool) -> Result<Option<Agents>> {
+        let Some(reviewer) = self.reviewer(will_send)? else { return Ok(None) };
+        let home = Some(home()?).filter(|home| will_send || home.exists());
+        let agents = Agents::new(reviewer, home.as_deref())?;
+        if will_send {
+            agents.prune(self.keep_days)?;
+        }
+        Ok(Some(agents))
+    }
+
+    /// Nothing, unless a model is named. It checks all that it can, so that a mistake shows before the scan.
+    pub fn reviewer(&self, will_send: bool) -> Result<Option<Reviewer>> {
         let Some(first) = &self.model else { return Ok(None) };
         let mut names = vec![first];
         let mut roles = BTreeMap::new();
@@ -135,9 +150,7 @@ impl ModelArgs {
         if will_send {
             clients.iter().try_for_each(|client| client.model().require_key())?;
         }
-        let reviewer = Reviewer { roles, use_cache: !self.no_cache, ..self.limits.reviewer(clients)? };
-        let home = Some(home()?).filter(|home| will_send || home.exists());
-        Ok(Some(Agents::new(reviewer, home.as_deref())?))
+        Ok(Some(Reviewer { roles, use_cache: !self.no_cache, ..self.limits.reviewer(clients)? }))
     }
 }
 
@@ -146,12 +159,16 @@ pub fn analyse(request: Request, map_code: bool) -> Result<Run> {
     Run::with_extras(request, |_, _| Ok(Extras { map_code, probe: None }))
 }
 
-/// Says who is about to receive code and under what caps. Progress shows until the bar is cleared.
-pub fn announce(agents: &mut Agents) -> ProgressBar {
-    for model in agents.reviewer.clients.iter().map(Client::model) {
+pub fn name_receivers(reviewer: &Reviewer) {
+    for model in reviewer.clients.iter().map(Client::model) {
         let _ =
             writeln!(io::stderr(), "{} at {} will receive code, less comments and secrets.", model.name, model.host());
     }
+}
+
+/// Says who is about to receive code and under what caps. Progress shows until the bar is cleared.
+pub fn announce(agents: &mut Agents) -> ProgressBar {
+    name_receivers(&agents.reviewer);
     let _ = writeln!(io::stderr(), "{}", caps(&agents.reviewer));
     let bar = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     if !bar.is_hidden() {

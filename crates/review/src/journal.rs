@@ -4,19 +4,22 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use lurcher_llm::Usage;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Stage {
     ThreatModel,
     Discovery,
     Analysis,
     Hunt,
+    Verify,
+    Fix,
 }
 
 impl Stage {
+    /// Those of a review.
     pub const ALL: [Self; 4] = [Self::ThreatModel, Self::Discovery, Self::Analysis, Self::Hunt];
 
     pub fn name(self) -> &'static str {
@@ -25,6 +28,8 @@ impl Stage {
             Self::Discovery => "discovery",
             Self::Analysis => "analysis",
             Self::Hunt => "hunt",
+            Self::Verify => "verify",
+            Self::Fix => "fix",
         }
     }
 }

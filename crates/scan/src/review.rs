@@ -1,14 +1,15 @@
 //! The optional step between a draft and its report: hands the draft to the agents, with their database.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use lurcher_base::{Candidate, Gap};
 use lurcher_browse::{Browser, Comments};
-use lurcher_review::{Conduct, PlannedUnit, Progress, Project, Review, Reviewer, ThreatModel};
-use lurcher_store::{Store, StoreError};
+use lurcher_review::{Conduct, Errand, PlannedUnit, Progress, Project, Review, Reviewer, ThreatModel};
+use lurcher_store::{Store, StoreError, Transcripts};
 use tokio::runtime::Runtime;
 
-use crate::{Draft, Scanner, identity};
+use crate::{Draft, Scanner, identity, recheck};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReviewError {
@@ -24,8 +25,11 @@ pub enum ReviewError {
 pub struct Agents {
     pub reviewer: Reviewer,
     on_progress: Box<dyn Fn(Progress) + Send + Sync>,
+    on_begin: Box<dyn Fn(&str) + Send + Sync>,
+    /// What the audit log calls the project, in place of its folder.
+    project: Option<String>,
     store: Store,
-    runtime: Runtime,
+    runtime: Arc<Runtime>,
 }
 
 impl Agents {
@@ -36,7 +40,22 @@ impl Agents {
             Some(home) => runtime.block_on(Store::open(home))?,
             None => runtime.block_on(Store::in_memory())?,
         };
-        Ok(Self { reviewer, on_progress: Box::new(|_| {}), store, runtime })
+        Ok(Self::on(reviewer, store, Arc::new(runtime), None))
+    }
+
+    /// With a store that was opened on `runtime`. It is closed when the agents are dropped.
+    pub fn on(reviewer: Reviewer, store: Store, runtime: Arc<Runtime>, project: Option<String>) -> Self {
+        Self { reviewer, on_progress: Box::new(|_| {}), on_begin: Box::new(|_| {}), project, store, runtime }
+    }
+
+    /// Deletes old transcripts. Those of a fleet's repositories are left to its workers.
+    pub fn prune(&self, keep_days: u32) -> Result<(), ReviewError> {
+        Ok(self.runtime.block_on(self.store.prune_transcripts(Transcripts::OfNoRepository, keep_days))?)
+    }
+
+    /// Gives the id of each review's transcripts as it begins.
+    pub fn tell_journal(&mut self, on_begin: impl Fn(&str) + Send + Sync + 'static) {
+        self.on_begin = Box::new(on_begin);
     }
 
     pub fn show_progress(&mut self, on_progress: impl Fn(Progress) + Send + Sync + 'static) {
@@ -58,7 +77,7 @@ impl Scanner {
     }
 
     pub fn refine_threat_model(&self, draft: &mut Draft, agents: &Agents) -> Result<ThreatModel, ReviewError> {
-        let (model, gaps, notes) =
+        let (model, gaps, notes, _) =
             self.recorded(draft, agents, async |review, computed| review.refine(computed).await)?;
         draft.take_shortfall(gaps, notes);
         Ok(model)
@@ -69,9 +88,13 @@ impl Scanner {
         let set_aside = draft.report.set_aside.iter().map(|aside| &aside.candidate);
         let taken: Vec<&str> =
             draft.candidates.iter().chain(set_aside).map(|candidate| candidate.id.as_str()).collect();
-        let (mut reviewed, gaps, notes) = self.recorded(draft, agents, async |review, computed| {
+        // Only a review of the whole project can close a finding, and no other should report what it was not asked about.
+        let is_whole = draft.changed_files().is_none() && draft.target.named.is_empty();
+        let hunted = if is_whole { draft.memory.hunted.as_slice() } else { &[] };
+        let (mut reviewed, gaps, notes, journal_id) = self.recorded(draft, agents, async |review, computed| {
             let name = |new: &mut [Candidate]| identity::assign_ids(new, &taken);
-            let mut reviewed = review.run(computed, draft.candidates.clone(), &name).await;
+            let earlier = hunted.iter().filter_map(|earlier| recheck::relocated(earlier, &review.project)).collect();
+            let mut reviewed = review.run(computed, draft.candidates.clone(), earlier, &name).await;
             let gaps = std::mem::take(&mut reviewed.gaps);
             (reviewed, gaps)
         })?;
@@ -79,8 +102,26 @@ impl Scanner {
         reviewed.candidates[draft.candidates.len()..].iter_mut().for_each(|new| new.id.clear());
         draft.candidates = reviewed.candidates;
         draft.report.funnel = Some(reviewed.funnel);
+        (draft.threat_model, draft.journal_id) = (Some(reviewed.threats), Some(journal_id));
         draft.take_shortfall(gaps, notes);
         Ok(reviewed.conduct)
+    }
+
+    /// Runs errands one after another, under one budget. An error in the list says why no answer was accepted.
+    pub fn run_errands(
+        &self,
+        draft: &Draft,
+        agents: &Agents,
+        errands: Vec<Errand>,
+    ) -> Result<Vec<Result<(), String>>, ReviewError> {
+        let run = async move |review: &Review, _: &ThreatModel| {
+            let mut outcomes = Vec::new();
+            for errand in errands {
+                outcomes.push(review.run_errand(errand).await);
+            }
+            (outcomes, Vec::new())
+        };
+        Ok(self.recorded(draft, agents, run)?.0)
     }
 
     /// What `review` would do. It sends and records nothing.
@@ -92,25 +133,29 @@ impl Scanner {
         })
     }
 
-    /// Runs `work` as one scan of the audit log. Also returns its gaps, and a note if the log could not be kept.
+    /// Runs `work` as one scan of the audit log. Also returns its gaps, a note if the log could not be kept, and its id.
     fn recorded<T: Send>(
         &self,
         draft: &Draft,
         agents: &Agents,
         work: impl AsyncFnOnce(&Review, &ThreatModel) -> (T, Vec<Gap>) + Send,
-    ) -> Result<(T, Vec<Gap>, Option<String>), ReviewError> {
+    ) -> Result<(T, Vec<Gap>, Option<String>, String), ReviewError> {
         self.with_project(draft, |project, computed| {
             agents.runtime.block_on(async {
                 let (journal, reviewer) = (agents.store.journal(), &agents.reviewer);
                 let model = reviewer.clients[0].model().name.to_string();
-                journal.begin(&self.root().to_string_lossy(), &model).await?;
+                let name = agents.project.as_deref().map_or(self.root().to_string_lossy(), Into::into);
+                journal.begin(&name, &model).await?;
+                (agents.on_begin)(journal.id());
                 let review = Review { project, reviewer, journal: &journal, on_progress: &*agents.on_progress };
                 let (result, gaps) = work(&review, &computed).await;
+                let id = journal.id().to_owned();
                 let fault = journal.end(gaps.is_empty()).await;
                 Ok((
                     result,
                     gaps,
                     fault.map(|cause| format!("Some of this review was not saved for the next: {cause}.")),
+                    id,
                 ))
             })
         })

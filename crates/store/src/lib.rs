@@ -1,19 +1,33 @@
-//! The database of scans and transcripts.
+//! The database of findings, scans and transcripts.
 //!
-//! Every query is SQL that SQLite and Postgres share, sent through sqlx's `Any` driver. Only `open` knows SQLite.
+//! Every query is SQL that SQLite and Postgres share, sent through sqlx's `Any` driver. Only `open` tells them apart.
 
+mod accounts;
+mod findings;
+pub mod fleet;
 mod journal;
 mod open;
+mod prune;
+mod sql;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
 #[cfg(test)]
 mod tests;
 mod transcript;
 
 use std::time::SystemTime;
 
+pub use accounts::{AccountLink, ApiToken, Attempts, Role, Session, User};
 pub use journal::ScanJournal;
 pub use open::{Store, StoreError};
+pub use prune::{Transcripts, days_ago};
 pub use transcript::{AgentSummary, ScanSummary, TranscriptEvent};
 
 fn now() -> String {
-    humantime::format_rfc3339_millis(SystemTime::now()).to_string()
+    lurcher_findings::timestamp(SystemTime::now())
+}
+
+/// Postgres takes no NUL in text.
+fn text(value: &str) -> String {
+    value.replace('\0', "\u{fffd}")
 }

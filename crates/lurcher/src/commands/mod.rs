@@ -1,17 +1,23 @@
 //! The commands, one a file.
 
+mod account;
 mod baseline;
 mod candidates;
 mod debug;
 mod doctor;
 mod eval;
+mod findings;
+mod fleet;
 mod mcp;
 mod reference;
 mod routes;
 mod rules;
 mod scan;
+mod serve;
 mod threat_model;
 mod transcript;
+mod verify;
+mod worker;
 
 use crate::Status;
 
@@ -19,6 +25,8 @@ use crate::Status;
 pub enum Command {
     /// Scan a project and report its flaws
     Scan(scan::Args),
+    /// List, show and triage the findings that scans have recorded
+    Findings(findings::Args),
     /// List every entry point with its guards
     Routes(routes::Args),
     /// Print every finding and lead as JSON lines, trimmed to what a model needs
@@ -27,8 +35,23 @@ pub enum Command {
     ThreatModel(threat_model::Args),
     /// Accept today's findings, so that later scans fail only on new ones
     Baseline(baseline::Args),
+    /// Confirm findings by running the project in a sandbox, with harmless markers
+    Verify(verify::Args),
+    #[command(name = lurcher_verify::HARNESS_COMMAND, hide = true)]
+    Harness,
     /// Serve code-browsing and scanning tools to a coding agent, over standard input and output
     Mcp(mcp::Args),
+    /// Serve web pages and a JSON API to a team, and keep its repositories scanned
+    Serve(serve::Args),
+    /// Add a server's users, reset their passwords and make their tokens
+    Account(account::Args),
+    /// Scan a fleet's repositories, beside a server that shares its database
+    Worker(crate::fleet_args::FleetArgs),
+    /// Add repositories to a fleet, queue their scans and see how they stand
+    Fleet(fleet::Args),
+    /// One scan of a worker's
+    #[command(hide = true)]
+    Job,
     /// Try a model's connection, a tool call and a schema reply
     Doctor(doctor::Args),
     /// Compare models on a labelled set, beside the engine alone
@@ -50,11 +73,19 @@ impl Command {
     pub fn run(self) -> anyhow::Result<Status> {
         match self {
             Self::Scan(args) => scan::run(args),
+            Self::Findings(args) => findings::run(args),
             Self::Routes(args) => routes::run(args),
             Self::Candidates(args) => candidates::run(args),
             Self::Baseline(args) => baseline::run(args),
+            Self::Verify(args) => verify::run(args),
+            Self::Harness => lurcher_verify::harness().map(|()| Status::Clean),
             Self::Mcp(args) => mcp::run(args),
             Self::ThreatModel(args) => threat_model::run(args),
+            Self::Serve(args) => serve::run(&args),
+            Self::Account(args) => account::run(args),
+            Self::Worker(args) => worker::run(&args),
+            Self::Fleet(args) => fleet::run(args),
+            Self::Job => worker::job(),
             Self::Doctor(args) => doctor::run(args),
             Self::Eval(args) => eval::run(args),
             Self::Transcript(args) => transcript::run(args),

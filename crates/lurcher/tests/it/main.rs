@@ -3,6 +3,8 @@
 mod commands;
 mod diff;
 #[cfg(unix)]
+mod fleet;
+#[cfg(unix)]
 mod hostile;
 #[cfg(unix)]
 mod integrations;
@@ -13,3 +15,5 @@ mod scan;
 mod services;
 mod settings;
 mod support;
+#[cfg(target_os = "linux")]
+mod verify;

@@ -5,7 +5,7 @@ mod cache;
 mod commands;
 mod dossier;
 mod hunt;
-mod script;
+pub mod script;
 mod trust;
 
 use std::process::Command;

@@ -1,0 +1,188 @@
+//! A job's work: fetches the branch, runs the engine or the review, and publishes the results.
+
+use std::sync::Arc;
+
+use lurcher_base::{Confidence, Gap, GapKind, Report};
+use lurcher_findings::{Subject, link_base};
+use lurcher_review::Reviewer;
+use lurcher_scan::{Agents, Draft, Extras, Progress, Request, Scanner};
+use lurcher_store::fleet::Hold;
+use serde_json::json;
+use tokio::runtime::Runtime;
+
+use super::gate::{Limits, SharedGate};
+use super::watch::Pulse;
+use super::{Fault, Outcome, VERSION};
+use crate::git::{self, Checkout, Head};
+use crate::{Crew, Fleet, Phase, Repository, Run, RunState, time};
+
+pub(super) struct Job {
+    pub fleet: Fleet,
+    pub crew: Crew,
+    pub hold: Hold,
+    /// As it was when this turn began.
+    pub run: Run,
+    pub pulse: Arc<Pulse>,
+    pub runtime: Arc<Runtime>,
+}
+
+impl Job {
+    pub fn run(&self, request: Request, reviewer: Option<Reviewer>) -> Result<Outcome, Fault> {
+        let (store, started_at) = (&self.fleet.store, time::now());
+        let repository = self.runtime.block_on(self.fleet.repository(&self.run.repository))?;
+        let scanner = self.scanner(request)?;
+        let settings = settings_digest(&scanner, reviewer.as_ref())?;
+
+        let (mut note, mut is_published) = (None, false);
+        let checkout = git::fetch(self.source(&repository)?, scanner.root(), |head| {
+            let fingerprint = digest(json!([settings, head.branch]));
+            self.runtime.block_on(store.aim_run(&self.hold, &head.branch, &head.commit, &fingerprint))?;
+            let aim = (Some(&head.commit), Some(&fingerprint));
+            let aims_here = |run: &Run| (run.commit.as_ref(), run.fingerprint.as_ref()) == aim;
+            is_published = self.run.phase == Phase::Review && aims_here(&self.run);
+            let others = self.runtime.block_on(store.runs(Some(&repository.name), 50))?;
+            if others.iter().any(|it| it.id != self.run.id && it.state == RunState::Running && aims_here(it)) {
+                note = Some("An earlier run is reviewing this commit.".to_owned()).filter(|_| !is_published);
+            }
+            let is_scanned = (repository.scanned_commit.as_ref(), repository.scanned_fingerprint.as_ref()) == aim;
+            let has_news = self.runtime.block_on(store.has_untold_news(&repository.name, &head.branch))?;
+            Ok((has_news || !is_scanned) && note.is_none())
+        })?;
+        let Some(Checkout { head, submodules }) = checkout else { return Ok(Outcome::Unchanged { note }) };
+
+        // The settings may be the repository's own, so an error in them is this repository's failure.
+        let parsed = scanner.parse(scanner.load(None).map_err(Fault::lasting)?, None);
+        let analysed =
+            scanner.analyse(&parsed, &Extras { map_code: true, ..Extras::default() }).map_err(Fault::lasting)?;
+        let subject = subject(&scanner, &repository, &head, started_at);
+        let draft = || {
+            let mut draft = scanner.draft(&parsed, &analysed).map_err(Fault::lasting)?;
+            draft.remember(self.runtime.block_on(store.recall(&repository.name, &head.branch))?);
+            draft.report.gaps.extend(submodules.iter().map(|path| submodule_gap(path)));
+            draft.threat_model = Some(scanner.threat_model(&draft).map_err(Fault::lasting)?);
+            Ok::<_, Fault>(draft)
+        };
+
+        let first = draft()?;
+        if !self.runtime.block_on(store.supersede_other_runs(&self.hold, &repository.name))? {
+            return Ok(Outcome::Lost);
+        }
+        match reviewer {
+            None => Ok(Outcome::Scanned { incomplete: self.publish(first, subject)?.incomplete }),
+            Some(_) if self.run.phase == Phase::Engine => self.publish(first, subject).map(|_| Outcome::NeedsReview),
+            Some(reviewer) if is_published => self.review(&scanner, first, reviewer, subject),
+            // The branch moved while the review was queued.
+            Some(reviewer) => {
+                self.publish(first, subject.clone())?;
+                self.review(&scanner, draft()?, reviewer, subject)
+            }
+        }
+    }
+
+    fn scanner(&self, request: Request) -> Result<Scanner, Fault> {
+        let pulse = self.pulse.clone();
+        Ok(Scanner::new(request).map_err(Fault::passing)?.with_progress(move |progress| {
+            let stage = match progress {
+                Progress::Reading => "Reading files".to_owned(),
+                Progress::Parsing { done, total } => format!("Parsing {done} of {total} files"),
+                Progress::Analysing => "Analysing".to_owned(),
+            };
+            pulse.update(|live| live.stage = stage);
+        }))
+    }
+
+    /// The host is checked again, since the list may have changed since the repository was added.
+    fn source<'a>(&self, repository: &'a Repository) -> Result<git::Source<'a>, Fault> {
+        let url = self.fleet.settings.hosts.admit_repository(&repository.url)?;
+        let login = self.runtime.block_on(self.fleet.login_for(&url))?;
+        let most_bytes = self.crew.repository_mb.saturating_mul(1 << 20);
+        Ok(git::Source { url, branch: repository.branch.as_deref(), login, most_bytes })
+    }
+
+    fn review(
+        &self,
+        scanner: &Scanner,
+        mut draft: Draft,
+        mut reviewer: Reviewer,
+        subject: Subject,
+    ) -> Result<Outcome, Fault> {
+        let shares = self.runtime.block_on(self.fleet.shares())?;
+        let limits = Arc::new(Limits {
+            store: self.fleet.store.clone(),
+            run: self.run.clone(),
+            holder: self.hold.holder.clone(),
+            lease: self.crew.dead_after,
+            daily_tokens: self.fleet.settings.daily_tokens.unwrap_or(u64::MAX),
+            allowance: shares.allowance(&self.run.repository, self.run.needed_tokens).into(),
+            refused: Default::default(),
+        });
+        reviewer.clients.iter_mut().for_each(|client| client.set_gate(Arc::new(SharedGate(limits.clone()))));
+
+        let project = Some(self.run.repository.clone());
+        let mut agents = Agents::on(reviewer, self.fleet.store.clone(), self.runtime.clone(), project);
+        let pulse = self.pulse.clone();
+        agents.tell_journal(move |id| {
+            pulse.update(|live| (live.stage, live.journal_id) = ("Reviewing".into(), Some(id.into())));
+        });
+        let pulse = self.pulse.clone();
+        agents.show_progress(move |it| {
+            pulse.update(|live| {
+                (live.units, live.finished_units, live.cached_units) = (it.units, it.finished, it.cached)
+            });
+        });
+        scanner.review(&mut draft, &agents).map_err(Fault::passing)?;
+
+        let report = self.publish(draft, subject)?;
+        Ok(match (report.gaps.into_iter().find(|gap| gap.kind == GapKind::Review), limits.refused.get()) {
+            (None, _) => Outcome::Scanned { incomplete: report.incomplete },
+            (Some(_), Some(&needed)) => Outcome::OutOfTokens { needed },
+            (Some(gap), None) => Outcome::Unfinished { cause: gap.message },
+        })
+    }
+
+    fn publish(&self, draft: Draft, subject: Subject) -> Result<Report, Fault> {
+        let commit = json!(subject.commit);
+        let (report, mut record) = draft.conclude(Confidence::Medium, subject);
+        // A job that is run again, and comes to the same results, records and announces nothing more.
+        let results = json!([commit, report.findings, report.set_aside, report.gaps, report.funnel.is_some()]);
+        record.id = format!("{}-{}", self.run.id, &digest(results)[..12]);
+        self.runtime.block_on(async {
+            self.pulse.report().await?;
+            let recorded = self.fleet.store.record(&record).await?;
+            self.fleet.announce(&recorded.scan.id, &format!("/scans/{}", self.run.id), &recorded.news).await?;
+            self.fleet.store.attach_scan(&self.hold, &recorded.scan.id).await?;
+            Ok(report)
+        })
+    }
+}
+
+fn subject(scanner: &Scanner, repository: &Repository, head: &Head, started_at: String) -> Subject {
+    Subject {
+        project: repository.name.clone(),
+        branch: head.branch.clone(),
+        // The branch that is watched is the one that the fleet's pages count.
+        default_branch: Some(head.branch.clone()),
+        is_tip: true,
+        started_at,
+        link_base: link_base(&repository.url, &head.commit),
+        ..scanner.subject()
+    }
+}
+
+fn submodule_gap(path: &str) -> Gap {
+    let message = "not fetched: it is a submodule; add it as a repository of its own".into();
+    Gap { kind: GapKind::Unreadable, file: Some(path.into()), line: None, message }
+}
+
+/// All but the commit that can change a complete scan's results.
+fn settings_digest(scanner: &Scanner, reviewer: Option<&Reviewer>) -> Result<String, Fault> {
+    let models = reviewer.map(|reviewer| {
+        let models: Vec<_> = reviewer.clients.iter().map(|client| client.model().identity()).collect();
+        json!([models, reviewer.roles])
+    });
+    Ok(digest(json!([VERSION, scanner.request_digest().map_err(Fault::lasting)?, models])))
+}
+
+fn digest(value: serde_json::Value) -> String {
+    blake3::hash(value.to_string().as_bytes()).to_hex().to_string()
+}

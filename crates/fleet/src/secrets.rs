@@ -1,0 +1,133 @@
+//! Credentials for repositories, and the secrets of webhooks. They go in, and only a fetch or a check takes them out.
+
+use reqwest::Url;
+use schemars::JsonSchema;
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
+
+use lurcher_store::fleet::SealedSecret;
+
+use crate::{Error, Fleet, address, given};
+
+/// GitHub and GitLab take a token under any name. Bitbucket's access tokens need this one.
+const USUAL_USERNAME: &str = "x-token-auth";
+const SHORTEST_HOOK_SECRET: usize = 16;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct Login {
+    /// Most hosts need none beside a token.
+    #[serde(default)]
+    pub username: Option<String>,
+    #[schemars(with = "String")]
+    pub token: SecretString,
+}
+
+impl Login {
+    pub fn new(username: Option<String>, token: String) -> Self {
+        Self { username, token: token.into() }
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        self.token.expose_secret().trim().is_empty()
+    }
+
+    pub(crate) fn username(&self) -> &str {
+        given(&self.username).unwrap_or(USUAL_USERNAME)
+    }
+}
+
+/// All that can be seen of a stored credential.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Credential {
+    /// It serves the repositories at and under this URL.
+    pub prefix: String,
+    pub username: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Secret {
+    /// What GitHub signs its webhooks with.
+    #[serde(rename = "github-hook")]
+    GitHubHook,
+    /// GitLab's signing token (`whsec_…`), or else its secret token.
+    #[serde(rename = "gitlab-hook")]
+    GitLabHook,
+    /// The Slack-compatible webhook that new findings go to.
+    #[serde(rename = "notify-url")]
+    NotifyUrl,
+}
+
+impl Secret {
+    pub const ALL: [Self; 3] = [Self::GitHubHook, Self::GitLabHook, Self::NotifyUrl];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::GitHubHook => "github-hook",
+            Self::GitLabHook => "gitlab-hook",
+            Self::NotifyUrl => "notify-url",
+        }
+    }
+}
+
+impl Fleet {
+    /// For every repository at or under a URL, unless a longer prefix has its own.
+    pub async fn set_credential(&self, prefix: &str, login: Login) -> Result<(), Error> {
+        Ok(self.store.save_secret(&self.seal_credential(prefix, &login)?).await?)
+    }
+
+    pub(crate) fn seal_credential(&self, prefix: &str, login: &Login) -> Result<SealedSecret, Error> {
+        let name = address::key(&self.settings.hosts.admit_repository(prefix)?);
+        if login.is_blank() {
+            return Err(Error::invalid("the credential's token is empty"));
+        }
+        if login.username().contains(|it: char| it == ':' || it.is_control()) {
+            return Err(Error::invalid("a user name cannot hold a colon; put the token in its own field"));
+        }
+        let sealed = self.vault.seal(&name, &login.token.expose_secret().trim().into())?;
+        Ok(SealedSecret { name, username: Some(login.username().into()), sealed })
+    }
+
+    pub async fn remove_credential(&self, prefix: &str) -> Result<(), Error> {
+        let name = address::key(&address::web_url(prefix)?);
+        let was_there = self.store.delete_secret(&name).await?;
+        was_there.then_some(()).ok_or_else(|| Error::NotFound(format!("there is no credential for {name}")))
+    }
+
+    pub async fn credentials(&self) -> Result<Vec<Credential>, Error> {
+        let secrets = self.store.sealed_secrets().await?.into_iter();
+        Ok(secrets.filter_map(|it| Some(Credential { prefix: it.name, username: it.username? })).collect())
+    }
+
+    pub(crate) async fn login_for(&self, url: &Url) -> Result<Option<Login>, Error> {
+        let (key, secrets) = (address::key(url), self.store.sealed_secrets().await?);
+        let nearest = secrets.into_iter().filter(|it| address::covers(&it.name, &key)).max_by_key(|it| it.name.len());
+        nearest.map(|it| Ok(Login { token: self.vault.open(&it.name, &it.sealed)?, username: it.username })).transpose()
+    }
+
+    /// `None` clears it.
+    pub async fn set_secret(&self, secret: Secret, value: Option<SecretString>) -> Result<(), Error> {
+        let Some(value) = value else {
+            self.store.delete_secret(secret.name()).await?;
+            return Ok(());
+        };
+        let value = value.expose_secret().trim();
+        if secret == Secret::NotifyUrl {
+            self.settings.hosts.admit(value)?;
+        } else if value.len() < SHORTEST_HOOK_SECRET {
+            return Err(Error::Invalid(format!("a webhook's secret needs {SHORTEST_HOOK_SECRET} characters or more")));
+        }
+        let sealed = self.vault.seal(secret.name(), &value.into())?;
+        Ok(self.store.save_secret(&SealedSecret { name: secret.name().into(), username: None, sealed }).await?)
+    }
+
+    /// Those that are set.
+    pub async fn secrets(&self) -> Result<Vec<Secret>, Error> {
+        let saved = self.store.sealed_secrets().await?;
+        Ok(Secret::ALL.into_iter().filter(|secret| saved.iter().any(|it| it.name == secret.name())).collect())
+    }
+
+    pub(crate) async fn secret(&self, secret: Secret) -> Result<Option<SecretString>, Error> {
+        let saved = self.store.sealed_secrets().await?.into_iter().find(|it| it.name == secret.name());
+        saved.map(|it| self.vault.open(&it.name, &it.sealed)).transpose()
+    }
+}

@@ -1,0 +1,136 @@
+//! `lurcher fleet`: manages a fleet's repositories straight in its database, for scripts and for a server's operator.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use indicatif::HumanCount;
+use lurcher_fleet::{Fleet, Login, NewRepository, Run, Secret, Settings};
+use lurcher_report::{counted, printable};
+
+use crate::Status;
+use crate::fleet_args::StateArgs;
+use crate::output::{Listing, json, print, table};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    state: StateArgs,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Add repositories, and queue their first scans
+    Add(AddArgs),
+    /// Stop scanning a repository. Its findings stay
+    Remove { name: String },
+    /// Queue a scan of the named repositories, or of all
+    Scan { names: Vec<String> },
+    /// Show each repository's latest run, and the day's tokens
+    Status {
+        #[arg(short, long, value_enum, default_value_t)]
+        format: Listing,
+    },
+    /// Save a token, read from standard input, for the repositories at or under a URL
+    Credential {
+        url: String,
+        /// For a host that wants a name beside the token
+        #[arg(long, value_name = "NAME")]
+        username: Option<String>,
+        /// Forget it
+        #[arg(long, conflicts_with = "username")]
+        remove: bool,
+    },
+    /// Save a webhook's secret, or the URL that new findings go to, read from standard input
+    Secret {
+        #[arg(value_parser = secret_parser())]
+        name: Secret,
+        /// Forget it
+        #[arg(long)]
+        remove: bool,
+    },
+}
+
+#[derive(clap::Args)]
+struct AddArgs {
+    #[arg(value_name = "URL", required_unless_present = "list", conflicts_with = "list")]
+    urls: Vec<String>,
+    /// A file with `URL` or `URL BRANCH` on each line
+    #[arg(long, value_name = "FILE")]
+    list: Option<PathBuf>,
+    /// The branch to scan [default: each repository's default]
+    #[arg(long)]
+    branch: Option<String>,
+    /// When to scan, as cron in UTC, or `never` [default: @daily]
+    #[arg(long, value_name = "CRON")]
+    schedule: Option<String>,
+}
+
+fn secret_parser() -> impl TypedValueParser<Value = Secret> {
+    PossibleValuesParser::new(Secret::ALL.map(Secret::name)).try_map(|name| serde_json::from_value(name.into()))
+}
+
+#[tokio::main(flavor = "current_thread")]
+pub async fn run(args: Args) -> Result<Status> {
+    let fleet = args.state.open(Settings::default()).await?;
+    match args.command {
+        Command::Add(args) => return add(&fleet, args).await,
+        Command::Status { format } => return status(&fleet, matches!(format, Listing::Json)).await,
+        Command::Remove { name } => fleet.remove_repository(&name).await?,
+        Command::Scan { names } => {
+            for name in &names {
+                fleet.scan_now(name).await?;
+            }
+            let count = if names.is_empty() { fleet.scan_all().await? } else { names.len() };
+            let _ = writeln!(io::stderr(), "Queued {}.", counted(count, "scan"));
+        }
+        Command::Credential { url, remove: true, .. } => fleet.remove_credential(&url).await?,
+        Command::Credential { url, username, .. } => fleet.set_credential(&url, Login::new(username, piped()?)).await?,
+        Command::Secret { name, remove: true } => fleet.set_secret(name, None).await?,
+        Command::Secret { name, .. } => fleet.set_secret(name, Some(piped()?.into())).await?,
+    }
+    Ok(Status::Clean)
+}
+
+/// A terminal would show the secret as it is typed.
+fn piped() -> Result<String> {
+    ensure!(!io::stdin().is_terminal(), "the secret is read from standard input\nhelp: pipe it in, or add `< FILE`");
+    Ok(io::read_to_string(io::stdin()).context("cannot read standard input")?.trim_start_matches('\u{feff}').to_owned())
+}
+
+async fn add(fleet: &Fleet, AddArgs { urls, list, branch, schedule }: AddArgs) -> Result<Status> {
+    let (text, item) = match &list {
+        Some(file) => (lurcher_workspace::read_text(file)?, format!("{}, line", file.display())),
+        None => (urls.join("\n"), "URL".to_owned()),
+    };
+    let outcome = fleet.add_list(&text, &NewRepository { branch, schedule, ..NewRepository::default() }).await?;
+    print(|out| outcome.added.iter().try_for_each(|repository| writeln!(out, "{}", printable(&repository.name))))?;
+    let refusals: Vec<_> = outcome.refused.iter().map(|it| format!("{item} {}: {}", it.line, it.reason)).collect();
+    ensure!(refusals.is_empty(), "{} added, {} not\n{}", outcome.added.len(), refusals.len(), refusals.join("\n"));
+    Ok(Status::Clean)
+}
+
+async fn status(fleet: &Fleet, as_json: bool) -> Result<Status> {
+    let (runs, backlog) = (fleet.latest_runs().await?, fleet.backlog().await?);
+    let row = |run: &Run| {
+        let commit = run.commit.as_deref().map_or("-", |commit| &commit[..12]);
+        let stage = (!run.state.is_over()).then_some(&run.stage);
+        let detail = run.note.as_ref().or(stage).cloned().unwrap_or_default();
+        [run.repository.clone(), run.state.name().into(), commit.into(), HumanCount(run.tokens).to_string(), detail]
+    };
+    print(|out| {
+        if as_json {
+            let (unfinished, tokens) = (backlog.runs.len(), backlog.tokens_today);
+            return json(
+                out,
+                &serde_json::json!({ "version": 1, "runs": runs, "backlog": unfinished, "tokens_today": tokens }),
+            );
+        }
+        table(out, ["REPOSITORY", "STATE", "COMMIT", "TOKENS", "NOTE"], runs.iter().map(row))?;
+        let (unfinished, tokens) = (counted(backlog.runs.len(), "run"), counted(backlog.tokens_today, "token"));
+        writeln!(out, "\n{unfinished} in the backlog; {tokens} used today.")
+    })
+}

@@ -1,0 +1,76 @@
+//! Messages about new findings, and how far each has got.
+
+use sqlx::FromRow;
+
+use super::Turn;
+use crate::{Store, StoreError, now, text};
+
+#[derive(Debug, FromRow)]
+pub struct Notification {
+    pub id: String,
+    pub message: String,
+    pub turn: i64,
+    pub due_at: String,
+}
+
+impl Store {
+    /// Whether an accepted risk has expired since the branch was last recorded. Only a scan tells of that.
+    pub async fn has_untold_news(&self, project: &str, branch: &str) -> Result<bool, StoreError> {
+        let query = sqlx::query(
+            "SELECT 1 FROM finding_events WHERE project = $1 AND branch = $2 AND news_of = ''
+             UNION ALL SELECT 1 FROM findings WHERE project = $1 AND expires <= $3",
+        );
+        Ok(!query.bind(project).bind(branch).bind(now()).fetch_all(&self.pool).await?.is_empty())
+    }
+
+    /// A scan has one at most, however often it is recorded.
+    pub async fn add_notification(&self, scan_id: &str, message: &str) -> Result<(), StoreError> {
+        let query = sqlx::query(
+            "INSERT INTO notifications (id, message, state, due_at, created_at) VALUES ($1, $2, 'pending', $3, $3)
+             ON CONFLICT DO NOTHING",
+        );
+        query.bind(scan_id).bind(text(message)).bind(now()).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn undispatched_notifications(&self) -> Result<Vec<Notification>, StoreError> {
+        let query = sqlx::query_as("SELECT * FROM notifications WHERE state = 'pending' AND dispatched_turn < turn");
+        Ok(query.fetch_all(&self.pool).await?)
+    }
+
+    pub async fn mark_notification_dispatched(&self, turn: &Turn) -> Result<(), StoreError> {
+        let query = sqlx::query("UPDATE notifications SET dispatched_turn = turn WHERE id = $1 AND turn = $2");
+        query.bind(&turn.id).bind(turn.number).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn pending_notification(&self, turn: &Turn) -> Result<Option<Notification>, StoreError> {
+        let query = sqlx::query_as("SELECT * FROM notifications WHERE id = $1 AND turn = $2 AND state = 'pending'");
+        Ok(query.bind(&turn.id).bind(turn.number).fetch_optional(&self.pool).await?)
+    }
+
+    /// With no error it is sent. With one, it has failed unless there is a time to try again.
+    pub async fn settle_notification(
+        &self,
+        id: &str,
+        error: Option<&str>,
+        retry_at: Option<&str>,
+    ) -> Result<(), StoreError> {
+        let state = match (error, retry_at) {
+            (None, _) => "sent",
+            (Some(_), Some(_)) => "pending",
+            (Some(_), None) => "failed",
+        };
+        let query = sqlx::query(
+            "UPDATE notifications SET state = $2, error = $3, due_at = COALESCE($4, due_at), turn = turn + 1 WHERE id = $1",
+        );
+        query.bind(id).bind(state).bind(error).bind(retry_at).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// How many are `pending`, `sent` or `failed`.
+    pub async fn count_notifications(&self, state: &str) -> Result<i64, StoreError> {
+        let query = sqlx::query_scalar("SELECT COUNT(*) FROM notifications WHERE state = $1");
+        Ok(query.bind(state).fetch_one(&self.pool).await?)
+    }
+}

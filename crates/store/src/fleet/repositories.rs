@@ -1,0 +1,115 @@
+//! Repositories, and the encrypted secrets that go with them.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use sqlx::FromRow;
+
+use crate::{Store, StoreError};
+
+#[derive(Clone, Debug, Serialize, JsonSchema, FromRow)]
+pub struct Repository {
+    /// The project that its findings belong to.
+    pub name: String,
+    pub url: String,
+    /// Absent when the default branch is followed.
+    pub branch: Option<String>,
+    /// A cron expression in UTC, or `never`.
+    pub schedule: String,
+    pub next_scan_at: Option<String>,
+    /// The commit of the newest results, if it was scanned completely.
+    pub scanned_commit: Option<String>,
+    #[serde(skip)]
+    pub scanned_fingerprint: Option<String>,
+    /// When the branch's newest commit was last known to be scanned completely.
+    pub checked_at: Option<String>,
+    pub created_at: String,
+}
+
+#[derive(FromRow)]
+pub struct SealedSecret {
+    pub name: String,
+    /// Only a credential has one.
+    pub username: Option<String>,
+    pub sealed: String,
+}
+
+impl Store {
+    /// False if its name or URL is taken.
+    pub async fn add_repository(&self, repository: &Repository, url_key: &str) -> Result<bool, StoreError> {
+        let query = sqlx::query(
+            "INSERT INTO repositories (name, url, url_key, branch, schedule, next_scan_at, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
+        )
+        .bind(&repository.name)
+        .bind(&repository.url)
+        .bind(url_key)
+        .bind(&repository.branch)
+        .bind(&repository.schedule)
+        .bind(&repository.next_scan_at)
+        .bind(&repository.created_at);
+        Ok(query.execute(&self.pool).await?.rows_affected() == 1)
+    }
+
+    /// Saves its branch and schedule.
+    pub async fn update_repository(&self, repository: &Repository) -> Result<(), StoreError> {
+        let query =
+            sqlx::query("UPDATE repositories SET branch = $2, schedule = $3, next_scan_at = $4 WHERE name = $1");
+        let query = query.bind(&repository.name).bind(&repository.branch).bind(&repository.schedule);
+        query.bind(&repository.next_scan_at).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Queues a run and moves the next one on. Of several schedulers that saw it due, one does so.
+    pub async fn queue_scheduled_run(&self, id: &str, due: &Repository, next: Option<&str>) -> Result<(), StoreError> {
+        let mut transaction = self.begin().await?;
+        let advance = sqlx::query("UPDATE repositories SET next_scan_at = $3 WHERE name = $1 AND next_scan_at = $2");
+        let advance = advance.bind(&due.name).bind(&due.next_scan_at).bind(next);
+        if advance.execute(&mut *transaction).await?.rows_affected() == 1 {
+            super::runs::insert(&mut *transaction, id, &due.name, "schedule").await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// With its runs.
+    pub async fn delete_repository(&self, name: &str) -> Result<(), StoreError> {
+        sqlx::query("DELETE FROM repositories WHERE name = $1").bind(name).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn repositories(&self) -> Result<Vec<Repository>, StoreError> {
+        Ok(sqlx::query_as("SELECT * FROM repositories ORDER BY name").fetch_all(&self.pool).await?)
+    }
+
+    pub async fn repositories_due_by(&self, time: &str) -> Result<Vec<Repository>, StoreError> {
+        let query = sqlx::query_as("SELECT * FROM repositories WHERE next_scan_at <= $1 ORDER BY next_scan_at, name");
+        Ok(query.bind(time).fetch_all(&self.pool).await?)
+    }
+
+    pub async fn repository(&self, name: &str) -> Result<Option<Repository>, StoreError> {
+        Ok(sqlx::query_as("SELECT * FROM repositories WHERE name = $1").bind(name).fetch_optional(&self.pool).await?)
+    }
+
+    pub async fn repository_at(&self, url_key: &str) -> Result<Option<Repository>, StoreError> {
+        let query = sqlx::query_as("SELECT * FROM repositories WHERE url_key = $1");
+        Ok(query.bind(url_key).fetch_optional(&self.pool).await?)
+    }
+
+    pub async fn save_secret(&self, secret: &SealedSecret) -> Result<(), StoreError> {
+        let query = sqlx::query(
+            "INSERT INTO sealed_secrets (name, username, sealed) VALUES ($1, $2, $3)
+             ON CONFLICT (name) DO UPDATE SET username = excluded.username, sealed = excluded.sealed",
+        );
+        query.bind(&secret.name).bind(&secret.username).bind(&secret.sealed).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// False if there was none.
+    pub async fn delete_secret(&self, name: &str) -> Result<bool, StoreError> {
+        let query = sqlx::query("DELETE FROM sealed_secrets WHERE name = $1");
+        Ok(query.bind(name).execute(&self.pool).await?.rows_affected() == 1)
+    }
+
+    pub async fn sealed_secrets(&self) -> Result<Vec<SealedSecret>, StoreError> {
+        Ok(sqlx::query_as("SELECT * FROM sealed_secrets ORDER BY name").fetch_all(&self.pool).await?)
+    }
+}

@@ -1,0 +1,201 @@
+//! Runs as their readers see them. A run is one request to bring a repository's results up to date.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sqlx::{AnyExecutor, FromRow};
+
+use crate::{Store, StoreError, now};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    Engine,
+    Review,
+}
+
+impl Phase {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Engine => "engine",
+            Self::Review => "review",
+        }
+    }
+}
+
+impl TryFrom<String> for Phase {
+    type Error = serde_json::Error;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        serde_json::from_value(name.into())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum RunState {
+    Queued,
+    Running,
+    /// Its review is unfinished, and goes on when there are tokens or the model is back.
+    Waiting,
+    Complete,
+    /// It has results, and left too much unexamined.
+    Incomplete,
+    /// Its commit needed no scan.
+    Unchanged,
+    /// A newer run of its repository took over.
+    Superseded,
+    Failed,
+}
+
+impl RunState {
+    pub const ALL: [Self; 8] = [
+        Self::Queued,
+        Self::Running,
+        Self::Waiting,
+        Self::Complete,
+        Self::Incomplete,
+        Self::Unchanged,
+        Self::Superseded,
+        Self::Failed,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Queued => "queued",
+            Self::Running => "running",
+            Self::Waiting => "waiting",
+            Self::Complete => "complete",
+            Self::Incomplete => "incomplete",
+            Self::Unchanged => "unchanged",
+            Self::Superseded => "superseded",
+            Self::Failed => "failed",
+        }
+    }
+
+    pub fn is_over(self) -> bool {
+        !matches!(self, Self::Queued | Self::Running | Self::Waiting)
+    }
+}
+
+impl TryFrom<String> for RunState {
+    type Error = serde_json::Error;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        serde_json::from_value(name.into())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema, FromRow)]
+pub struct Run {
+    pub id: String,
+    pub repository: String,
+    /// `added`, `manual`, `schedule` or `webhook`.
+    #[sqlx(rename = "triggered_by")]
+    pub trigger: String,
+    #[sqlx(try_from = "String")]
+    pub phase: Phase,
+    #[sqlx(try_from = "String")]
+    pub state: RunState,
+    /// What it is doing, in words.
+    pub stage: String,
+    /// Why it failed, waits or is incomplete.
+    pub note: Option<String>,
+    pub branch: Option<String>,
+    #[sqlx(rename = "commit_id")]
+    pub commit: Option<String>,
+    /// The recorded scan with its newest results: the engine's, and then the review's.
+    pub scan_id: Option<String>,
+    /// The transcripts of its review.
+    pub journal_id: Option<String>,
+    #[sqlx(try_from = "i64")]
+    pub units: u64,
+    #[sqlx(try_from = "i64")]
+    pub finished_units: u64,
+    #[sqlx(try_from = "i64")]
+    pub cached_units: u64,
+    #[sqlx(try_from = "i64")]
+    pub tokens: u64,
+    /// In US dollars; 0 where the model's price is not known.
+    pub cost: f64,
+    /// It does not go on before this.
+    pub due_at: String,
+    pub created_at: String,
+    pub finished_at: Option<String>,
+    #[serde(skip)]
+    pub fingerprint: Option<String>,
+    #[serde(skip)]
+    pub turn: i64,
+    #[serde(skip)]
+    pub attempts: i64,
+    #[serde(skip)]
+    #[sqlx(try_from = "i64")]
+    pub needed_tokens: u64,
+}
+
+pub(super) async fn insert(
+    executor: impl AnyExecutor<'_>,
+    id: &str,
+    repository: &str,
+    trigger: &str,
+) -> Result<String, StoreError> {
+    let query = sqlx::query_scalar(
+        "INSERT INTO runs (id, repository, triggered_by, phase, state, stage, due_at, created_at)
+         VALUES ($1, $2, $3, 'engine', 'queued', 'Queued', $4, $4)
+         ON CONFLICT (repository) WHERE started_at IS NULL DO UPDATE SET stage = excluded.stage
+         RETURNING id",
+    );
+    let ids: Vec<String> = query.bind(id).bind(repository).bind(trigger).bind(now()).fetch_all(executor).await?;
+    Ok(ids.concat())
+}
+
+impl Store {
+    /// Returns the id of the repository's run that has not started, which is `id` unless it had one.
+    pub async fn queue_run(&self, id: &str, repository: &str, trigger: &str) -> Result<String, StoreError> {
+        insert(&self.pool, id, repository, trigger).await
+    }
+
+    pub async fn run(&self, id: &str) -> Result<Option<Run>, StoreError> {
+        Ok(sqlx::query_as("SELECT * FROM runs WHERE id = $1").bind(id).fetch_optional(&self.pool).await?)
+    }
+
+    /// The newest first.
+    pub async fn runs(&self, repository: Option<&str>, limit: u32) -> Result<Vec<Run>, StoreError> {
+        let query = match repository {
+            Some(name) => {
+                sqlx::query_as("SELECT * FROM runs WHERE repository = $1 ORDER BY created_at DESC LIMIT $2").bind(name)
+            }
+            None => sqlx::query_as("SELECT * FROM runs ORDER BY created_at DESC LIMIT $1"),
+        };
+        Ok(query.bind(i64::from(limit)).fetch_all(&self.pool).await?)
+    }
+
+    /// One for each repository: its newest unfinished run, or else its newest.
+    pub async fn latest_runs(&self) -> Result<Vec<Run>, StoreError> {
+        let query = sqlx::query_as(
+            "SELECT runs.* FROM repositories JOIN runs ON runs.id =
+                 (SELECT id FROM runs WHERE repository = repositories.name
+                  ORDER BY finished_at IS NULL DESC, created_at DESC LIMIT 1)
+             ORDER BY repositories.name",
+        );
+        Ok(query.fetch_all(&self.pool).await?)
+    }
+
+    /// In the order in which they will be served.
+    pub async fn unfinished_runs(&self) -> Result<Vec<Run>, StoreError> {
+        let query =
+            sqlx::query_as("SELECT * FROM runs WHERE state IN ('queued', 'running', 'waiting') ORDER BY due_at, id");
+        Ok(query.fetch_all(&self.pool).await?)
+    }
+
+    /// Deletes finished runs and notifications, but not a repository's newest run.
+    pub async fn prune_runs(&self, before: &str) -> Result<(), StoreError> {
+        for statement in [
+            "DELETE FROM runs WHERE finished_at < $1
+             AND created_at < (SELECT MAX(created_at) FROM runs AS newer WHERE newer.repository = runs.repository)",
+            "DELETE FROM notifications WHERE state <> 'pending' AND created_at < $1",
+        ] {
+            sqlx::query(statement).bind(before).execute(&self.pool).await?;
+        }
+        Ok(())
+    }
+}

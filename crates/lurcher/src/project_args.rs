@@ -18,7 +18,7 @@ pub struct ProjectArgs {
     pub engine: EngineArgs,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args, serde::Serialize, serde::Deserialize)]
 pub struct EngineArgs {
     /// Leave out paths that match a pattern, written as in .gitignore
     #[arg(long, value_name = "GLOB")]
@@ -49,6 +49,12 @@ pub struct ComparisonArgs {
     /// Report the findings in the baseline too
     #[arg(long, conflicts_with = "baseline")]
     no_baseline: bool,
+    /// False positives and accepted risks, from `lurcher findings export` [default: the project's lurcher-triage.json]
+    #[arg(long, value_name = "FILE")]
+    triage: Option<PathBuf>,
+    /// Report false positives and accepted risks too
+    #[arg(long, conflicts_with = "triage")]
+    no_triage: bool,
     /// Take in another scanner's results
     #[arg(long, value_name = "SARIF")]
     import: Vec<PathBuf>,
@@ -77,12 +83,13 @@ impl ProjectArgs {
 
 impl ComparisonArgs {
     pub fn added_to(self, request: Request) -> Request {
-        let baseline = match self.baseline {
+        let choice = |path, is_off| match path {
             Some(path) => BaselineChoice::File(path),
-            None if self.no_baseline => BaselineChoice::None,
+            None if is_off => BaselineChoice::None,
             None => BaselineChoice::Project,
         };
-        Request { diff: self.diff, baseline, imports: self.import, ..request }
+        let (baseline, triage) = (choice(self.baseline, self.no_baseline), choice(self.triage, self.no_triage));
+        Request { diff: self.diff, baseline, triage, imports: self.import, ..request }
     }
 }
 

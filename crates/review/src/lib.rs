@@ -9,6 +9,7 @@ mod citation;
 mod code;
 mod discovery;
 mod dismissal;
+mod errand;
 mod evidence;
 mod hunt;
 mod journal;
@@ -23,6 +24,8 @@ use lurcher_base::{Candidate, Snapshot};
 use lurcher_browse::Browser;
 
 pub use agent::ANALYSIS_SHARE;
+pub use errand::Errand;
+pub use hunt::are_kin;
 pub use journal::{Event, Journal, ModelCall, Stage, Stored};
 pub use pipeline::Reviewed;
 pub use plan::PlannedUnit;

@@ -24,6 +24,7 @@ pub struct Reviewed {
     pub gaps: Vec<Gap>,
     pub funnel: Funnel,
     pub conduct: Conduct,
+    pub threats: ThreatModel,
 }
 
 #[derive(Clone, Copy)]
@@ -44,11 +45,13 @@ impl Review<'_> {
         (Refinement::new(&session, &self.project, computed).run().await, session.gaps.take())
     }
 
-    /// `name` gives ids to Hunt's new reports, which are sorted by place, before they are judged.
+    /// `name` gives ids to Hunt's new reports, which are sorted by place, before they are judged. `earlier` are
+    /// those of other reviews: each is judged again, and keeps its words if Hunt finds it again in others.
     pub async fn run(
         &self,
         computed: &ThreatModel,
         mut candidates: Vec<Candidate>,
+        mut earlier: Vec<Candidate>,
         name: &dyn Fn(&mut [Candidate]),
     ) -> Reviewed {
         let session = self.session();
@@ -66,7 +69,10 @@ impl Review<'_> {
         let settles = |known: &&Candidate| known.confidence > Confidence::Low || known.is_finding(Confidence::Medium);
         reports.sort_by(|a, b| (b.severity, &a.location).cmp(&(a.severity, &b.location)));
         let mut new: Vec<Candidate> = Vec::new();
-        for report in reports {
+        let is_repeated =
+            |old: &Candidate| reports.iter().any(|it| (&it.message, &it.location) == (&old.message, &old.location));
+        earlier.retain(|old| !is_repeated(old));
+        for report in earlier.into_iter().chain(reports) {
             let mut known = candidates.iter().filter(settles).chain(self.project.settled).chain(&new);
             if !known.any(|known| is_same_flaw(&session.code, known, &report)) {
                 new.push(report);
@@ -83,7 +89,8 @@ impl Review<'_> {
         let mut gaps = session.gaps.take();
         gaps.sort();
         gaps.dedup();
-        Reviewed { funnel: funnel(&session, &candidates), conduct: session.conduct.take(), gaps, candidates }
+        let (funnel, conduct) = (funnel(&session, &candidates), session.conduct.take());
+        Reviewed { funnel, conduct, gaps, candidates, threats }
     }
 }
 

@@ -1,11 +1,11 @@
 //! The baseline file: findings that a project has accepted for now, so that only new ones fail a scan.
 
 use lurcher_base::{Candidate, Snapshot, SourceFile};
+use lurcher_findings::{Sketch, recognise};
 use lurcher_secrets::Mask;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::identity::{self, Sketch};
 
 pub const BASELINE_FILE: &str = "lurcher-baseline.json";
 const FORMAT: u32 = 1;
@@ -36,7 +36,7 @@ impl Baseline {
 
     /// For each candidate, whether it is listed.
     pub(crate) fn lists(&self, candidates: &[Candidate], snapshot: &Snapshot, mask: &Mask) -> Vec<bool> {
-        identity::recognise(&self.findings, &sketches(candidates, snapshot, mask)).iter().map(Option::is_some).collect()
+        recognise(&self.findings, &sketches(candidates, snapshot, mask)).iter().map(Option::is_some).collect()
     }
 }
 

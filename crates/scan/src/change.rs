@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use lurcher_base::{Candidate, Confidence, LeftOut, Origin, Snapshot, SourceFile, StepKind, Support, Trace};
+use lurcher_base::{Candidate, Confidence, LeftOut, Origin, Snapshot, SourceFile, Support};
+use lurcher_findings::{Sketch, Way, recognise};
 use lurcher_report::counted;
 use lurcher_workspace::{SETTINGS_FILE, Target, Workspace};
 
-use crate::identity::{self, Pairs, Sketch, normalise};
 use crate::parse::same_text;
-use crate::{BASELINE_FILE, Parsed, coverage, some_of, suppress};
+use crate::{BASELINE_FILE, Parsed, TRIAGE_FILE, coverage, some_of, suppress};
 
 pub(crate) struct Change {
     pub base_name: String,
@@ -65,7 +65,7 @@ impl Change {
     /// `old` are the base's candidates. A candidate that is new only by its source gets that trace first.
     pub fn compare(&self, old: &[Candidate], new: &mut [Candidate], head: &Snapshot) -> Vec<History> {
         let base = &*self.base.snapshot;
-        let pairs = identity::recognise(&sketches(old, base), &sketches(new, head));
+        let pairs = recognise(&sketches(old, base), &sketches(new, head));
         let old_lines: HashSet<&str> =
             self.old_files.iter().flat_map(|file| file.text.lines().map(str::trim)).collect();
         let history = |(new, paired): (&mut Candidate, Option<usize>)| match paired.map(|index| &old[index]) {
@@ -120,7 +120,7 @@ impl Change {
         let changed = counted(self.files.len(), "file");
         let mut notes =
             vec![format!("Only what is new since {} is reported: {changed} added or edited.", self.base_name)];
-        for name in [SETTINGS_FILE, BASELINE_FILE].into_iter().filter(|name| self.files.contains(*name)) {
+        for name in [SETTINGS_FILE, BASELINE_FILE, TRIAGE_FILE].into_iter().filter(|name| self.files.contains(*name)) {
             notes.push(format!("The change edits {name}. That takes effect once it is merged."));
         }
         let unexamined = parsed.snapshot().iter().filter(|(id, file)| {
@@ -152,18 +152,10 @@ fn sketches(candidates: &[Candidate], snapshot: &Snapshot) -> Vec<Sketch> {
 
 /// Whether some source reaches the sink now that did not before.
 fn put_new_sources_first(old: &Candidate, new: &mut Candidate) -> bool {
-    let source = |trace: &Trace| {
-        let first = trace.steps.first().filter(|step| step.kind == StepKind::Source)?;
-        Some((trace.route.clone(), first.location.file.clone(), normalise(&first.code)))
-    };
-    let before: Vec<_> = old.traces.iter().map(source).collect();
-    let after: Vec<_> = new.traces.iter().map(source).collect();
-    let mut pairs = Pairs::new(&before, &after);
-    pairs.by(|source| source);
-    pairs.by(|source| source.as_ref().map(|(route, _, code)| (route, code)));
-    pairs.by(|source| source.as_ref().map(|(_, file, code)| (file, code)));
-    pairs.by(|source| source.as_ref().map(|(route, file, _)| (route, file)));
-    let is_new = after.iter().zip(pairs.old_of_new).map(|(source, old)| source.is_some() && old.is_none());
+    let ways = |candidate: &Candidate| candidate.traces.iter().map(Way::of).collect::<Vec<_>>();
+    let after = ways(new);
+    let is_new =
+        after.iter().zip(Way::pair(&ways(old), &after)).map(|(way, old)| way.source.is_some() && old.is_none());
     let mut traces: Vec<_> = is_new.zip(std::mem::take(&mut new.traces)).collect();
     traces.sort_by_key(|(is_new, _)| !is_new);
     let has_new_source = traces.first().is_some_and(|(is_new, _)| *is_new);

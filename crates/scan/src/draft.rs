@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use lurcher_base::{Aside, Candidate, Confidence, LeftOut, Outcome, Report, SetAside};
+use lurcher_findings::Memory;
 use lurcher_report::counted;
+use lurcher_review::ThreatModel;
 use lurcher_workspace::Target;
 
 use crate::change::{Change, History};
@@ -21,12 +23,26 @@ pub struct Draft<'a> {
     pub parsed: &'a Parsed,
     pub analysed: &'a Analysed,
     pub target: &'a Target,
+    /// For the record. A review sets both.
+    pub threat_model: Option<ThreatModel>,
+    pub journal_id: Option<String>,
+    pub(crate) memory: Memory,
+    pub(crate) scanner: &'a Scanner,
 }
 
 impl Scanner {
     pub fn draft<'a>(&'a self, parsed: &'a Parsed, analysed: &'a Analysed) -> Result<Draft<'a>, Error> {
-        let mut draft =
-            Draft { candidates: Vec::new(), report: Report::default(), parsed, analysed, target: &self.target };
+        let mut draft = Draft {
+            candidates: Vec::new(),
+            report: Report::default(),
+            parsed,
+            analysed,
+            target: &self.target,
+            threat_model: None,
+            journal_id: None,
+            memory: Memory::default(),
+            scanner: self,
+        };
         draft.account();
         let mut candidates = analysed.candidates.clone();
         for (name, import) in &analysed.imports {
@@ -160,7 +176,8 @@ impl Draft<'_> {
         None
     }
 
-    pub fn finish(mut self, min_confidence: Confidence) -> Report {
+    /// The report, before any triage.
+    pub(crate) fn settle(&mut self, min_confidence: Confidence) -> Report {
         let (mut added, known) =
             std::mem::take(&mut self.candidates).into_iter().partition::<Vec<_>, _>(|it| it.id.is_empty());
         self.candidates = known;
@@ -171,8 +188,8 @@ impl Draft<'_> {
         let history = vec![History::default(); added.len()];
         self.sift(added, history);
 
-        let (mask, mut report) = (&self.analysed.mask, self.report);
-        for mut candidate in self.candidates {
+        let (mask, mut report) = (&self.analysed.mask, std::mem::take(&mut self.report));
+        for mut candidate in std::mem::take(&mut self.candidates) {
             mask.candidate(&mut candidate);
             let why = match candidate.verdict.as_ref().map(|verdict| verdict.outcome) {
                 _ if candidate.is_finding(min_confidence) => {

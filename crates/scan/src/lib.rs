@@ -1,7 +1,7 @@
 //! The scan pipeline under every interface.
 //!
 //! ```text
-//! load ─► Loaded ─► parse ─► Parsed ─► analyse ─► Analysed ─► draft ─► Draft ─► (review) ─► finish ─► Report
+//! load ─► Loaded ─► parse ─► Parsed ─► analyse ─► Analysed ─► draft ─► Draft ─► (review) ─► finish ─► Report, Record
 //! ```
 //!
 //! Invariants: the number of threads never changes a result, and all text from `Analysed` on is masked, except the
@@ -12,13 +12,18 @@ mod baseline;
 mod change;
 mod coverage;
 mod draft;
+mod examined;
+mod exposure;
 mod identity;
 mod load;
 mod overlay;
 mod parse;
 mod policy;
+mod recheck;
+mod record;
 mod review;
 mod settings;
+mod sighting;
 mod specs;
 mod suppress;
 
@@ -30,8 +35,10 @@ pub use draft::Draft;
 pub use load::Loaded;
 pub use lurcher_workspace::{Target, Unread, Workspace};
 pub use parse::Parsed;
+pub use record::{DETACHED, TRIAGE_FILE, subject};
 pub use review::{Agents, ReviewError};
 pub use settings::{ThreatModel, no_such_rule};
+pub use sighting::file_hashes;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -41,7 +48,7 @@ pub enum Error {
     Spec(lurcher_analysis::SpecError),
     #[error(transparent)]
     Import(#[from] lurcher_report::ImportError),
-    /// A settings, policy or baseline file, or a folder of specs, cannot be used.
+    /// A settings, policy, baseline or triage file, or a folder of specs, cannot be used.
     #[error("{}", with_quotations_masked(.0))]
     Settings(String),
     #[error("cannot start threads: {0}\nhelp: try fewer with --threads")]
@@ -78,13 +85,15 @@ pub struct Request {
     /// Report only what is new since the merge base with this revision.
     pub diff: Option<String>,
     pub baseline: BaselineChoice,
+    /// The file of exported triage, which is chosen as a baseline is.
+    pub triage: BaselineChoice,
     /// Other scanners' SARIF files.
     pub imports: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub enum BaselineChoice {
-    /// The project's `BASELINE_FILE`, if it has one.
+    /// The project's own, if it has one.
     #[default]
     Project,
     File(PathBuf),

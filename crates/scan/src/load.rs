@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use lurcher_analysis::SpecFile;
 use lurcher_base::Snapshot;
+use lurcher_findings::Triage;
 use lurcher_workspace::{Commit, SETTINGS_FILE, Selection, Workspace, read_text};
 
 use crate::change::Change;
 use crate::policy::Settings;
 use crate::settings::{Permission, SettingsFile};
-use crate::{BASELINE_FILE, Baseline, BaselineChoice, Error, Progress, Scanner, ThreatModel, specs};
+use crate::{BASELINE_FILE, Baseline, BaselineChoice, Error, Progress, Scanner, TRIAGE_FILE, ThreatModel, specs};
 
 /// Everything that a scan reads, except imported results. It is cheap to clone.
 #[derive(Clone)]
@@ -25,6 +26,7 @@ pub(crate) struct Setup {
     pub settings: Settings,
     pub specs: Vec<SpecFile>,
     pub baseline: Option<Baseline>,
+    pub triage: Triage,
 }
 
 impl Loaded {
@@ -57,7 +59,9 @@ impl Scanner {
         self.install(|| {
             let commit = self.request.diff.as_ref().map(|it| Commit::merge_base(self.root(), it)).transpose()?;
             let (mut settings, mut specs) = self.settings(commit.as_ref())?;
-            settings.selection.exclude = settings.selection.exclude.and(&[format!("/{BASELINE_FILE}")])?;
+            let own_files = [BASELINE_FILE, TRIAGE_FILE].map(|name| format!("/{name}"));
+            settings.selection.exclude = settings.selection.exclude.and(&own_files)?;
+            let triage = self.triage(commit.as_ref(), &mut settings)?;
             let baseline = self.baseline(commit.as_ref(), &mut settings)?;
             let base = commit.as_ref().map(|commit| commit.workspace(&settings.selection)).transpose()?;
             let selection = self.selection(&settings, base.as_ref());
@@ -67,9 +71,17 @@ impl Scanner {
             }
             let change =
                 commit.zip(base).map(|(commit, base)| Change::new(commit.name(), base, &workspace, &self.target));
-            let setup = Arc::new(Setup { settings, specs, baseline });
+            let setup = Arc::new(Setup { settings, specs, baseline, triage });
             Ok(Loaded { workspace: Arc::new(workspace), setup, change: change.map(Arc::new) })
         })
+    }
+
+    /// A hash of what the request adds to any tree: its patterns, and the text of its policy and specs.
+    pub fn request_digest(&self) -> Result<String, Error> {
+        let specs: Vec<_> = self.settings(None)?.1.into_iter().map(|spec| [spec.path, spec.text]).collect();
+        let policy = self.request.policy.as_deref().map(read_text).transpose()?;
+        let all = serde_json::json!([self.request.exclude, self.request.include, policy, specs]);
+        Ok(blake3::hash(all.to_string().as_bytes()).to_hex().to_string())
     }
 
     /// Also returns the specs of the policy and the request.
@@ -86,21 +98,39 @@ impl Scanner {
         Ok((Settings::new(own.unwrap_or_default(), policy, &self.request)?, specs.into_iter().flatten().collect()))
     }
 
-    fn baseline(&self, commit: Option<&Commit>, settings: &mut Settings) -> Result<Option<Baseline>, Error> {
-        let file = match &self.request.baseline {
+    /// The name and text of a file that hides findings. `usual` is the project's own, which a policy may overrule.
+    fn chosen_file(
+        &self,
+        choice: &BaselineChoice,
+        (usual, permission): (&str, Permission),
+        commit: Option<&Commit>,
+        settings: &mut Settings,
+    ) -> Result<Option<(String, String)>, Error> {
+        Ok(match choice {
             BaselineChoice::None => None,
-            BaselineChoice::Project => self.project_file(BASELINE_FILE, commit)?.filter(|_| {
-                if !settings.allows(Permission::Baseline) {
-                    settings.notes.push(format!("The policy overrules {BASELINE_FILE}."));
+            BaselineChoice::Project => self.project_file(usual, commit)?.filter(|_| {
+                if !settings.allows(permission) {
+                    settings.notes.push(format!("The policy overrules {usual}."));
                 }
-                settings.allows(Permission::Baseline)
+                settings.allows(permission)
             }),
             BaselineChoice::File(path) => match self.inside(path).filter(|_| commit.is_some()) {
                 Some(inside) => self.project_file(&inside, commit)?,
                 None => Some((path.display().to_string(), read_text(path)?)),
             },
-        };
+        })
+    }
+
+    fn baseline(&self, commit: Option<&Commit>, settings: &mut Settings) -> Result<Option<Baseline>, Error> {
+        let file = self.chosen_file(&self.request.baseline, (BASELINE_FILE, Permission::Baseline), commit, settings)?;
         file.map(|(name, text)| Baseline::parse(&name, &text)).transpose()
+    }
+
+    fn triage(&self, commit: Option<&Commit>, settings: &mut Settings) -> Result<Triage, Error> {
+        let file = self.chosen_file(&self.request.triage, (TRIAGE_FILE, Permission::Triage), commit, settings)?;
+        let Some((name, text)) = file else { return Ok(Triage::default()) };
+        let help = "help: `lurcher findings export` writes one; --no-triage scans without it";
+        Triage::parse(&text).map_err(|fault| Error::Settings(format!("{name} {fault}\n{help}")))
     }
 
     /// The path from the root of something in the project. A link is where it lies, not where it leads.

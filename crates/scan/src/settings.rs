@@ -58,6 +58,7 @@ pub(crate) enum Permission {
     Rules,
     Suppress,
     Baseline,
+    Triage,
     Access,
     ThreatModel,
 }

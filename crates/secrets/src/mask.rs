@@ -165,7 +165,7 @@ impl Mask {
     }
 
     /// Code from a known place, which may be cut short, spaced anew, or parted from the name that marks it a secret.
-    fn snippet(&self, code: &mut String, place: &Location) {
+    pub fn snippet(&self, code: &mut String, place: &Location) {
         let mut spans = self.spans(code, Context::of_path(&place.file));
         for value in self.values_at(place) {
             let is_used_as_value = |span: &Range<usize>| {

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use async_trait::async_trait;
 use lurcher_review::{Event, Journal, ModelCall, Stored};
 
-use crate::{Store, StoreError, now};
+use crate::{Store, StoreError, now, text};
 
 pub struct ScanJournal {
     store: Store,
@@ -132,9 +132,4 @@ impl Journal for ScanJournal {
         .bind(now());
         self.noted(query.execute(&self.store.pool).await);
     }
-}
-
-/// Postgres takes no NUL in text.
-fn text(value: &str) -> String {
-    value.replace('\0', "\u{fffd}")
 }

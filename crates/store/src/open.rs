@@ -1,61 +1,140 @@
-//! Opens the database, and brings its tables up to date.
+//! Opens SQLite or Postgres, and brings its tables up to date.
 
+use std::fmt::Display;
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::Duration;
 
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{AnyPool, ConnectOptions};
+use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Transaction};
 
-static MIGRATIONS: Migrator = sqlx::migrate!();
+pub(crate) static MIGRATIONS: Migrator = sqlx::migrate!();
 
 const FILE_NAME: &str = "lurcher.db";
+const CONNECTIONS: u32 = 8;
+/// For another writer, or for a free connection.
+const PATIENCE: Duration = Duration::from_secs(60);
+const CONNECT_DEADLINE: Duration = Duration::from_secs(15);
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
-    #[error("cannot keep state in {}: {cause}; set LURCHER_HOME to a folder that you can write", path.display())]
-    Unusable { path: PathBuf, cause: String },
-    #[error("{} was written by a newer lurcher and is left untouched; upgrade, or set another LURCHER_HOME", .0.display())]
-    Newer(PathBuf),
+    /// `place` is a path, or a URL less its credentials.
+    #[error("cannot keep state in {place}: {cause}; {remedy}")]
+    Unusable { place: String, cause: String, remedy: &'static str },
+    #[error("{0} was written by a newer lurcher and is left untouched; upgrade, or use another database")]
+    Newer(String),
     #[error("the database failed: {0}")]
-    Query(#[from] sqlx::Error),
+    Query(sqlx::Error),
+    /// A request that cannot be met as it stands.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    NotFound(String),
+}
+
+// Not `#[from]`, which would print the cause twice.
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Query(error)
+    }
 }
 
 #[derive(Clone)]
 pub struct Store {
     pub(crate) pool: AnyPool,
+    is_postgres: bool,
 }
 
 impl Store {
-    /// Creates the folder and the database if need be. Any number of processes may share them.
-    pub async fn open(home: &Path) -> Result<Self, StoreError> {
-        let path = std::path::absolute(home).unwrap_or_else(|_| home.into()).join(FILE_NAME);
-        let unusable =
-            |cause: &dyn std::fmt::Display| StoreError::Unusable { path: path.clone(), cause: cause.to_string() };
-        // sqlx has no migration lock for SQLite, and two first scans would both create the tables.
-        let _lock = create_privately(home, &path).map_err(|error| unusable(&error))?;
-        let url = SqliteConnectOptions::new().filename(&path).to_url_lossy();
-        let pool = connect(url.as_str()).await.map_err(|error| unusable(&error))?;
-        match MIGRATIONS.run(&pool).await {
-            Err(MigrateError::VersionMissing(_)) => return Err(StoreError::Newer(path)),
-            other => other.map_err(|error| unusable(&error))?,
+    /// Postgres if there is a URL, and otherwise SQLite in `home`.
+    pub async fn connect(database_url: Option<&str>, home: &Path) -> Result<Self, StoreError> {
+        match database_url.map(str::trim).filter(|url| !url.is_empty()) {
+            Some(url) => Self::open_postgres(url).await,
+            None => Self::open(home).await,
         }
-        // With a write-ahead log, readers do not block the writer and a killed process loses nothing it committed.
-        let fast = sqlx::raw_sql("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
-        fast.execute(&pool).await.map_err(|error| unusable(&error))?;
-        Ok(Self { pool })
     }
 
-    /// Nothing, if no scan has used this home yet.
+    /// Creates the folder and the database if need be. Any number of processes may share them.
+    pub async fn open(home: &Path) -> Result<Self, StoreError> {
+        Self::open_within(home, PATIENCE).await
+    }
+
+    /// A write fails once it has waited that long for another.
+    pub async fn open_within(home: &Path, patience: Duration) -> Result<Self, StoreError> {
+        let path = std::path::absolute(home).unwrap_or_else(|_| home.into()).join(FILE_NAME);
+        let place =
+            Place { name: path.display().to_string(), remedy: "set LURCHER_HOME to a folder that you can write" };
+        // sqlx has no migration lock for SQLite, and two first scans would both create the tables.
+        let (_lock, is_new) = create_privately(home, &path).map_err(|error| place.unusable(error))?;
+        let url = SqliteConnectOptions::new().filename(&path).to_url_lossy();
+        let pool = sqlite_pool(url.as_str(), CONNECTIONS, patience).map_err(|error| place.unusable(error))?;
+        let mut connection = pool.acquire().await.map_err(|error| place.unusable(error))?;
+        // With a write-ahead log, readers do not wait for the writer and a killed process loses nothing it committed.
+        let log_ahead = || sqlx::query("PRAGMA journal_mode = WAL");
+        // That saves each migration a flush to disk. An old file is not written until its version is known.
+        if is_new {
+            log_ahead().execute(&mut *connection).await.map_err(|error| place.unusable(error))?;
+        }
+        place.migrate(&mut connection).await?;
+        log_ahead().execute(&mut *connection).await.map_err(|error| place.unusable(error))?;
+        connection.return_to_pool().await;
+        Ok(Self { pool, is_postgres: false })
+    }
+
+    /// Whether some scan has used this home.
+    pub fn exists(home: &Path) -> bool {
+        home.join(FILE_NAME).exists()
+    }
+
     pub async fn open_existing(home: &Path) -> Result<Option<Self>, StoreError> {
-        if home.join(FILE_NAME).exists() { Self::open(home).await.map(Some) } else { Ok(None) }
+        if Self::exists(home) { Self::open(home).await.map(Some) } else { Ok(None) }
     }
 
     pub async fn in_memory() -> Result<Self, StoreError> {
-        let pool = connect("sqlite::memory:").await?;
+        let pool = sqlite_pool("sqlite::memory:", 1, PATIENCE)?;
         MIGRATIONS.run(&pool).await.map_err(sqlx::Error::from)?;
-        Ok(Self { pool })
+        Ok(Self { pool, is_postgres: false })
+    }
+
+    async fn open_postgres(url: &str) -> Result<Self, StoreError> {
+        sqlx::any::install_default_drivers();
+        let is_postgres = |it: &AnyConnectOptions| matches!(it.database_url.scheme(), "postgres" | "postgresql");
+        // With a stray `/`, `?` or `#` in a password, the rest of it would pass for a host or a path.
+        let is_plain = |it: &AnyConnectOptions| {
+            let after_host = [Some(it.database_url.path()), it.database_url.fragment()];
+            let query_keys = it.database_url.query_pairs().any(|(key, _)| key.contains('@'));
+            !query_keys && !after_host.into_iter().flatten().any(|part| part.contains('@'))
+        };
+        let options = url.parse().ok().filter(is_postgres).filter(is_plain).ok_or_else(|| {
+            let form = "postgres://USER:PASSWORD@HOST/DATABASE, with the password percent-encoded";
+            StoreError::Invalid(format!(
+                "DATABASE_URL is not a Postgres URL\nhelp: write {form}; leave it unset for SQLite"
+            ))
+        })?;
+        let url = &options.database_url;
+        let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+        let name = format!("postgres://{}{port}{}", url.host_str().unwrap_or_default(), url.path());
+        let place = Place { name, remedy: "check DATABASE_URL, and that the server is up" };
+        // A pool would try again until its patience ran out, and then not say what failed.
+        let connecting = tokio::time::timeout(CONNECT_DEADLINE, options.connect());
+        let connected = connecting.await.map_err(|_| place.unusable("it does not answer"))?;
+        let mut connection = connected.map_err(|error| place.unusable(error))?;
+        let migrated = place.migrate(&mut connection).await;
+        connection.close().await?;
+        migrated?;
+        let pool = AnyPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(PATIENCE);
+        Ok(Self { pool: pool.idle_timeout(PATIENCE).connect_lazy_with(options), is_postgres: true })
+    }
+
+    pub fn is_postgres(&self) -> bool {
+        self.is_postgres
+    }
+
+    /// For writing. SQLite must be told at the start, or a transaction that has read cannot wait for its turn.
+    pub(crate) async fn begin(&self) -> Result<Transaction<'static, Any>, sqlx::Error> {
+        self.pool.begin_with(if self.is_postgres { "BEGIN" } else { "BEGIN IMMEDIATE" }).await
     }
 
     /// Folds the write-ahead log into the database, so that the one file is whole.
@@ -64,18 +143,43 @@ impl Store {
     }
 }
 
-/// One connection, kept for good: SQLite has one writer at a time, and its settings belong to the connection.
-async fn connect(url: &str) -> Result<AnyPool, sqlx::Error> {
-    sqlx::any::install_default_drivers();
-    let pool = AnyPoolOptions::new().max_connections(1).idle_timeout(None).max_lifetime(None);
-    let pool = pool.acquire_timeout(std::time::Duration::from_secs(600));
-    let pool = pool.connect_with(url.parse::<AnyConnectOptions>()?).await?;
-    sqlx::raw_sql("PRAGMA busy_timeout = 60000").execute(&pool).await?;
-    Ok(pool)
+/// A database as errors name it.
+struct Place {
+    name: String,
+    remedy: &'static str,
 }
 
-/// Transcripts hold source code, so only their owner may read them. Returns the held lock.
-fn create_privately(home: &Path, database: &Path) -> std::io::Result<File> {
+impl Place {
+    fn unusable(&self, cause: impl Display) -> StoreError {
+        StoreError::Unusable { place: self.name.clone(), cause: cause.to_string(), remedy: self.remedy }
+    }
+
+    /// A version that this release lacks is noticed before anything is written.
+    async fn migrate(&self, connection: &mut AnyConnection) -> Result<(), StoreError> {
+        // `run` would make this future one that cannot move between threads.
+        match MIGRATIONS.run_direct(None, connection, false).await {
+            Err(MigrateError::VersionMissing(_)) => Err(StoreError::Newer(self.name.clone())),
+            other => other.map_err(|error| self.unusable(error)),
+        }
+    }
+}
+
+fn sqlite_pool(url: &str, connections: u32, patience: Duration) -> Result<AnyPool, sqlx::Error> {
+    sqlx::any::install_default_drivers();
+    let pool = AnyPoolOptions::new().max_connections(connections).idle_timeout(None).max_lifetime(None);
+    let pool = pool.acquire_timeout(PATIENCE * 10).test_before_acquire(false).after_connect(move |connection, _| {
+        let settings = format!("PRAGMA busy_timeout = {}; PRAGMA synchronous = NORMAL", patience.as_millis());
+        Box::pin(async move {
+            // The pool would try again and again. A file that is no database fails the first query too, and says why.
+            let _ = sqlx::raw_sql(AssertSqlSafe(settings)).execute(connection).await;
+            Ok(())
+        })
+    });
+    Ok(pool.connect_lazy_with(url.parse()?))
+}
+
+/// The database holds source code, so only its owner may read it. Returns the held lock, and whether it is new.
+fn create_privately(home: &Path, database: &Path) -> std::io::Result<(File, bool)> {
     std::fs::create_dir_all(home)?;
     let mut options = File::options();
     options.append(true);
@@ -84,8 +188,9 @@ fn create_privately(home: &Path, database: &Path) -> std::io::Result<File> {
     let lock = options.clone().create(true).open(database.with_extension("lock"))?;
     lock.lock()?;
     // Closing a handle on a database that this process has open would drop SQLite's own locks.
-    if !database.exists() {
+    let is_new = !database.exists();
+    if is_new {
         options.create_new(true).open(database)?;
     }
-    Ok(lock)
+    Ok((lock, is_new))
 }

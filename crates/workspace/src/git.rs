@@ -30,7 +30,7 @@ pub(crate) fn enclosing(folder: &Path) -> Option<(&Path, BTreeSet<String>)> {
     Some((top, tracked(top, folder, "").filter(|tracked| !tracked.is_empty())?))
 }
 
-fn open(top: &Path) -> Result<Repository, Error> {
+pub(crate) fn open(top: &Path) -> Result<Repository, Error> {
     let options = gix::open::Options::isolated().with_enforced_trust(gix::sec::Trust::Reduced);
     options.open(top).map_err(|cause| Error::Git(format!("cannot open the repository {}: {cause}", top.display())))
 }

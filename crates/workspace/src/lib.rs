@@ -4,6 +4,7 @@
 
 mod content;
 mod git;
+mod head;
 mod left_out;
 mod locate;
 mod overlay;
@@ -22,6 +23,7 @@ use rayon::prelude::*;
 
 pub use content::{decode, read_text};
 pub use git::Commit;
+pub use head::{Head, HeadCommit};
 pub use locate::{SETTINGS_FILE, Target, relative};
 pub use patterns::Patterns;
 

@@ -1,4 +1,4 @@
-//! `lurcher scan`: runs the pipeline, writes each report and picks the exit status.
+//! `lurcher scan`: runs the pipeline, writes each report, records the scan and picks the exit status.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -12,6 +12,7 @@ use crate::Status;
 use crate::model_args::{self, ModelArgs};
 use crate::output::Destination;
 use crate::project_args::{ComparisonArgs, ProjectArgs, confidence_parser};
+use crate::tracking::TrackingArgs;
 
 #[derive(clap::Args)]
 #[command(after_help = crate::EXIT_STATUSES)]
@@ -36,9 +37,11 @@ pub struct Args {
     #[command(flatten)]
     project: ProjectArgs,
     #[command(flatten)]
+    tracking: TrackingArgs,
+    #[command(flatten)]
     model: ModelArgs,
     /// Send nothing, and print the review's work with its likely tokens and cost, as text or JSON
-    #[arg(long, requires = "model", conflicts_with = "output")]
+    #[arg(long, requires = "model", conflicts_with_all = ["output", "upload"])]
     dry_run: bool,
 }
 
@@ -68,10 +71,14 @@ pub fn run(args: Args) -> Result<Status> {
     let started = SystemTime::now();
     let outputs = plan_outputs(args.format, args.output)?;
     let agents = args.model.agents(!args.dry_run)?;
-    let run = model_args::analyse(args.comparison.added_to(args.project.request()), agents.is_some())?;
+    let mut request = args.comparison.added_to(args.project.request());
+    let maps_code = agents.is_some() || args.tracking.upload;
+    let recalling = args.tracking.start(&mut request, args.link_base.as_deref(), args.dry_run)?;
+    let run = model_args::analyse(request, maps_code)?;
     let scanner = run.scanner;
     let prefix = run.scanner.target().repository_prefix();
     let mut draft = run.draft()?;
+    let tracking = recalling.finish(&mut draft);
     match agents {
         Some(agents) if args.dry_run => {
             let (units, as_json) =
@@ -82,9 +89,11 @@ pub fn run(args: Args) -> Result<Status> {
             let _progress = model_args::announce(&mut agents);
             scanner.review(&mut draft, &agents)?;
         }
+        // The server draws it.
+        None if maps_code => draft.threat_model = scanner.threat_model(&draft).ok(),
         None => {}
     }
-    let report = draft.finish(args.min_confidence);
+    let (report, record) = tracking.conclude(draft, args.min_confidence);
 
     let times = Some((started, SystemTime::now()));
     let mut options = lurcher_report::Options { colour: false, prefix, link_base: args.link_base, times };
@@ -92,6 +101,7 @@ pub fn run(args: Args) -> Result<Status> {
         options.colour = destination.takes_colour();
         destination.write(|out| lurcher_report::write(format, &report, &options, out))?;
     }
+    record.map_or(Ok(()), |record| tracking.keep(record))?;
     Ok(status(&report, args.fail_on))
 }
 

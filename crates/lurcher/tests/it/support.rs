@@ -43,11 +43,12 @@ pub type Edit = fn(&Project);
 
 pub struct Project {
     folder: tempfile::TempDir,
+    state: tempfile::TempDir,
 }
 
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
-        let project = Self { folder: tempfile::tempdir().unwrap() };
+        let project = Self { folder: tempfile::tempdir().unwrap(), state: tempfile::tempdir().unwrap() };
         files.iter().for_each(|(path, text)| project.write(path, text));
         project
     }
@@ -73,6 +74,11 @@ impl Project {
         self.folder.path().join(path)
     }
 
+    /// LURCHER_HOME, which no other project has. It does not exist until a run makes it.
+    pub fn home(&self) -> PathBuf {
+        self.state.path().join("lurcher")
+    }
+
     pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
         let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -94,7 +100,7 @@ impl Project {
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.path("")).env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
-        command.env("GIT_CONFIG_NOSYSTEM", "1").env("LURCHER_HOME", self.path(".git/lurcher"));
+        command.env("GIT_CONFIG_NOSYSTEM", "1").env("LURCHER_HOME", self.home());
         command
     }
 

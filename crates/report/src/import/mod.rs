@@ -24,6 +24,8 @@ pub struct Import {
     pub gaps: Vec<Gap>,
     /// What the other scanner calls a secret, to be masked.
     pub secrets: Vec<Site>,
+    /// The name of each run's scanner, whether or not it found anything.
+    pub scanners: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -74,6 +76,7 @@ impl Import {
     /// Returns the places of the results that are not in the snapshot.
     fn add_run(&mut self, name: &str, run: &Value, snapshot: &Snapshot) -> Vec<String> {
         let scanner = scanner_of(run);
+        self.scanners.push(scanner.clone());
         if let Some(cause) = failure_of(run) {
             self.add_gap(format!("the run of {scanner} in {name} failed, so results may be missing: {cause}"));
         }

@@ -39,6 +39,11 @@ const KIN: [&[u32]; 24] = [
     &[611, 776],
 ];
 
+/// Whether two reviewers may mean one flaw by these CWEs.
+pub fn are_kin(a: u32, b: u32) -> bool {
+    a == b || KIN.iter().any(|kin| kin.contains(&a) && kin.contains(&b))
+}
+
 /// One of these, twice in a function, is one missing check. Other flaws can recur a few lines apart.
 const ONCE_A_FUNCTION: [u32; 13] = [204, 284, 285, 287, 306, 307, 352, 362, 367, 639, 862, 863, 915];
 
@@ -185,12 +190,10 @@ impl Report {
 /// Whether a report is the known flaw again, perhaps under a kindred CWE or at another step of its trace.
 pub(crate) fn is_same_flaw(code: &Code, known: &Candidate, report: &Candidate) -> bool {
     let at = &report.location;
-    let are_kin = match (known.cwe, report.cwe) {
-        (Some(a), Some(b)) => a == b || KIN.iter().any(|kin| kin.contains(&a) && kin.contains(&b)),
+    match (known.cwe, report.cwe) {
+        (Some(a), Some(b)) if are_kin(a, b) => {}
+        (Some(_), Some(_)) => return false,
         _ => return known.location.file == at.file && known.location.line == at.line,
-    };
-    if !are_kin {
-        return false;
     }
     let definition = |file: &str, line| code.block_at(file, line).map(|block| (block.definition, block.is_function));
     let steps = known.traces.iter().flat_map(|trace| &trace.steps).filter(|_| known.origin != Origin::Hunt);

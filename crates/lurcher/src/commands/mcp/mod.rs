@@ -2,6 +2,7 @@
 
 mod findings;
 mod session;
+mod triage;
 mod watch;
 
 use std::path::PathBuf;

@@ -12,6 +12,7 @@ use lurcher_scan::{Error, Extras, Loaded, Parsed, Scanner};
 use serde_json::Value;
 
 use super::findings;
+use super::triage::Remembered;
 use super::watch::Watch;
 
 /// The tools that would have looked into any file.
@@ -21,6 +22,7 @@ const BY_SYMBOL: [&str; 3] = ["find_references", "get_callers", "read_definition
 
 pub struct Session {
     pub scanner: Scanner,
+    remembered: Remembered,
     latest: Mutex<Latest>,
 }
 
@@ -44,15 +46,21 @@ pub struct State {
 impl Session {
     /// Reads the project in the background, so that the handshake need not wait.
     pub fn start(scanner: Scanner) -> Arc<Self> {
-        let session = Arc::new(Self { scanner, latest: Mutex::default() });
+        let session = Arc::new(Self { scanner, remembered: Remembered::default(), latest: Mutex::default() });
         let starting = session.clone();
         // The first call meets any error again, and reports it.
-        std::thread::spawn(move || drop(starting.current()));
+        std::thread::spawn(move || {
+            starting.follow_triage();
+            drop(starting.current());
+        });
         session
     }
 
     pub fn call(&self, name: &str, mut arguments: Value) -> Answer {
         let refusal = |cause: String| Answer::write(DEFAULT_LIMIT, |_| Err(cause));
+        if findings::TOOLS.iter().any(|(tool, _)| tool.name == name) {
+            self.follow_triage();
+        }
         let state = match self.current() {
             Ok(state) => state,
             Err(cause) => return refusal(format!("The project cannot be read: {cause}")),
@@ -84,6 +92,14 @@ impl Session {
         answer
     }
 
+    /// Triage changes seldom, so the project is simply read again.
+    fn follow_triage(&self) {
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.remembered.refresh(&self.scanner) {
+            latest.known = None;
+        }
+    }
+
     fn relative(&self, path: &Path) -> Option<String> {
         match path.strip_prefix(self.scanner.root()) {
             Ok(inside) => Some(inside.to_string_lossy().into_owned()),
@@ -111,7 +127,9 @@ impl Session {
     fn analyse(&self, loaded: Loaded, earlier: Option<&State>) -> Result<Arc<State>, Error> {
         let parsed = self.scanner.parse(loaded, earlier.map(|earlier| &earlier.parsed));
         let analysed = self.scanner.analyse(&parsed, &Extras { map_code: true, probe: None })?;
-        let report = self.scanner.draft(&parsed, &analysed)?.finish(Confidence::Low);
+        let mut draft = self.scanner.draft(&parsed, &analysed)?;
+        draft.remember(self.remembered.memory());
+        let report = draft.finish(Confidence::Low);
         let project = Project {
             snapshot: parsed.snapshot().clone(),
             code_map: analysed.code_map,

@@ -1,0 +1,298 @@
+//! The life cycle: what a scan or a decision does to a finding on one branch.
+//!
+//! Invariant: a finding leaves the open statuses only on evidence. Where a scan cannot tell, nothing changes.
+
+use std::collections::{BTreeMap, HashSet};
+
+use lurcher_base::{Confidence, Origin, Outcome, Verdict};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Decision, Entry, Examined, Record, Seen, Sighting, Sketch, Skip, Status, Subject, is_default, match_entries,
+    short_hash,
+};
+
+/// What scans have seen of a finding on one branch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tracked {
+    pub presence: Presence,
+    /// Why, unless it is present.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cause: Option<String>,
+    /// It was fixed and came back, and nobody has judged it since.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_returned: bool,
+    /// The latest.
+    pub sighting: Sighting,
+    /// What that scan skipped of its files. Skipping the same again cannot be what hides it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skipped: BTreeMap<String, Skip>,
+    /// Where the sighting was made, once the branch has moved on from there.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub seen_at: Option<Permalink>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Presence {
+    Present,
+    Fixed,
+    Suppressed,
+    Excluded,
+    Dismissed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Permalink {
+    pub commit: Option<String>,
+    pub link_base: Option<String>,
+}
+
+impl From<&Subject> for Permalink {
+    fn from(subject: &Subject) -> Self {
+        Self { commit: subject.commit.as_ref().map(|it| it.id.clone()), link_base: subject.link_base.clone() }
+    }
+}
+
+impl Tracked {
+    /// Its status, and the cause unless that is the decision itself.
+    pub fn status(&self, decision: Option<&Decision>, now: &str) -> (Status, Option<String>) {
+        let ruling = decision.map_or(Status::Open, |decision| decision.ruling);
+        let lapse = decision.and_then(|decision| decision.lapse(&self.sighting.exposure, now));
+        match self.presence {
+            Presence::Fixed => (Status::Fixed, self.cause.clone()),
+            _ if ruling.is_waived() && lapse.is_none() => (ruling, None),
+            Presence::Suppressed => (Status::Suppressed, self.cause.clone()),
+            Presence::Excluded => (Status::Excluded, self.cause.clone()),
+            // A person outranks a model.
+            Presence::Dismissed if decision.is_none() => (Status::Dismissed, self.cause.clone()),
+            _ if lapse.is_some() => (Status::Reopened, lapse),
+            _ if self.has_returned => (Status::Reopened, Some("it was fixed, and is back".to_owned())),
+            _ => (ruling, None),
+        }
+    }
+
+    /// Makes `new` a decision about this finding as it is here.
+    pub fn judged(&self, mut new: Decision, earlier: Option<&Decision>) -> Decision {
+        if new.ruling.is_waived() {
+            // Dismissing it on one more branch does not reopen it on the others.
+            new.exposures =
+                earlier.filter(|it| it.ruling.is_waived()).map(|it| it.exposures.clone()).unwrap_or_default();
+            new.cover(&self.sighting.exposure);
+        } else if new.ruling == Status::Open && earlier.is_some_and(|it| it.ruling.is_waived()) {
+            new.ruling = Status::Reopened;
+        }
+        new
+    }
+
+    fn of(sighting: &Sighting, examined: &Examined) -> Self {
+        let skip = |file: &String| Some((file.clone(), examined.skip(file)?.clone()));
+        let skipped = sighting.files.keys().filter_map(skip).collect();
+        let (presence, cause) = presence_in(sighting);
+        Self { presence, cause, has_returned: false, sighting: sighting.clone(), skipped, seen_at: None }
+    }
+
+    fn with(&self, presence: Presence, cause: impl Into<String>) -> Self {
+        Self { presence, cause: Some(cause.into()), ..self.clone() }
+    }
+
+    /// After a scan that saw it.
+    fn seen(&self, new: &Sighting, record: &Record) -> Self {
+        let (old, is_reported) = (&self.sighting, matches!(new.seen, Seen::Finding | Seen::Suppressed));
+        let (was, is) = (&old.candidate, &new.candidate);
+        if !is_reported && self.presence == Presence::Fixed {
+            return self.clone();
+        }
+        // The sink is still there, and input no longer reaches it.
+        if !is_reported
+            && was.origin == Origin::Engine
+            && was.confidence > is.confidence
+            && is.confidence == Confidence::Low
+        {
+            return self.missed(record);
+        }
+        if new.seen == Seen::Dismissed
+            && was.origin == Origin::Hunt
+            && self.presence == Presence::Present
+            && new.files != old.files
+        {
+            return match record.is_conclusive() {
+                true => self.with(Presence::Fixed, format!("Analysis rechecked it: {}", reason_of(new))),
+                false => self.clone(),
+            };
+        }
+        if new.seen == Seen::Lead || new.files.is_empty() {
+            let mut kept = match presence_in(new) {
+                // Only a model can take back what a model confirmed.
+                (_, None) if was.verdict.is_some() => self.clone(),
+                (presence, cause) => self.with(presence, cause.unwrap_or_else(|| "it is only a lead".to_owned())),
+            };
+            kept.sighting.sketch = new.sketch.clone();
+            return kept;
+        }
+        let mut sighting = new.clone();
+        let is_unjudged = is.verdict.as_ref().is_none_or(|verdict| verdict.outcome == Outcome::Unreviewed);
+        let cites_only_its_files =
+            |verdict: &Verdict| verdict.citations.iter().all(|it| old.files.contains_key(&it.file));
+        let verdict_stands = new.files == old.files && was.verdict.as_ref().is_some_and(cites_only_its_files);
+        if new.seen == Seen::Finding && is_unjudged && verdict_stands {
+            sighting.candidate.verdict = was.verdict.clone();
+            sighting.seen = if old.seen == Seen::Dismissed { old.seen } else { new.seen };
+        }
+        let has_returned = self.has_returned || self.presence == Presence::Fixed;
+        Self { has_returned, ..Self::of(&sighting, &record.examined) }
+    }
+
+    /// After a scan that did not report it.
+    fn missed(&self, record: &Record) -> Self {
+        let (examined, candidate) = (&record.examined, &self.sighting.candidate);
+        let file = &candidate.location.file;
+        if self.presence == Presence::Fixed || !record.is_conclusive() {
+            return self.clone();
+        }
+        if examined.rules_off.contains(&candidate.rule) {
+            return self.with(Presence::Suppressed, "its rule is turned off");
+        }
+        let skips = [file].into_iter().chain(self.sighting.files.keys());
+        let mut skips = skips.filter_map(|file| Some((file, examined.skip(file)?)));
+        match skips.find(|(file, skip)| self.skipped.get(*file) != Some(skip)) {
+            Some((file, Skip::LeftOut(why))) => return self.with(Presence::Excluded, format!("{file} is {why}")),
+            Some((_, Skip::Missed(_))) => return self.clone(),
+            None => {}
+        }
+        if let Some(place) = self.hiding_place(examined) {
+            return self.with(Presence::Excluded, format!("its file has moved to {place}, which is left out"));
+        }
+        match &candidate.origin {
+            Origin::Engine => self.with(Presence::Fixed, "a complete scan of its code no longer finds it"),
+            Origin::Import(scanner) if examined.scanners.contains(scanner) => {
+                self.with(Presence::Fixed, format!("{scanner} no longer reports it"))
+            }
+            // The review sought its code in every file, and found none for Analysis to read.
+            Origin::Hunt if record.report.funnel.is_some() && examined.is_gone(file) => {
+                self.with(Presence::Fixed, "its code has been deleted")
+            }
+            Origin::Import(_) | Origin::Hunt => self.clone(),
+        }
+    }
+
+    /// A left-out file of the same name and size as its own, which is gone.
+    fn hiding_place<'a>(&self, examined: &'a Examined) -> Option<&'a String> {
+        let file = Some(&self.sighting.candidate.location.file).filter(|file| examined.is_gone(file))?;
+        let is_twin = |path: &str| path.rsplit('/').next() == file.rsplit('/').next();
+        let twin = examined.left_out_bytes.iter().find(|(path, bytes)| **bytes == self.sighting.bytes && is_twin(path));
+        twin.map(|(path, _)| path)
+    }
+}
+
+fn presence_in(sighting: &Sighting) -> (Presence, Option<String>) {
+    match sighting.seen {
+        Seen::Finding => (Presence::Present, None),
+        Seen::Lead => (Presence::Dismissed, None),
+        Seen::Dismissed => (Presence::Dismissed, Some(format!("a model dismissed it: {}", reason_of(sighting)))),
+        Seen::Suppressed => (Presence::Suppressed, Some(sighting.reason.clone().unwrap_or_default())),
+    }
+}
+
+fn reason_of(sighting: &Sighting) -> &str {
+    sighting.candidate.verdict.as_ref().map_or("", |verdict| &verdict.reason)
+}
+
+/// One of a project's findings, before a scan of one branch.
+pub struct Known {
+    pub entry: Entry,
+    /// On that branch.
+    pub here: Option<(Tracked, Status)>,
+    /// Whether it is open on the default branch.
+    pub is_open_elsewhere: bool,
+}
+
+/// A finding that a scan has added to its branch, or changed there.
+pub struct Update {
+    pub id: String,
+    pub tracked: Tracked,
+    pub before: Option<Status>,
+    pub status: Status,
+    pub cause: Option<String>,
+    /// No branch had it before.
+    pub is_first: bool,
+    /// Someone should be told.
+    pub is_news: bool,
+    /// The decision, if it has followed the finding through a change.
+    pub decision: Option<Decision>,
+    /// What it was known by, if that has changed.
+    pub former: Option<Sketch>,
+}
+
+/// All that a scan changes. `previous` is where the branch stood before it.
+pub fn advance(known: &[Known], record: &Record, previous: &Permalink, now: &str) -> Vec<Update> {
+    let entries: Vec<&Entry> = known.iter().map(|known| &known.entry).collect();
+    let pairs = match_entries(&entries, &record.sightings, &record.examined);
+    let mut sightings = vec![None; known.len()];
+    let mut taken: HashSet<String> = entries.iter().map(|entry| entry.id.clone()).collect();
+    let mut updates = Vec::new();
+    for (sighting, index) in record.sightings.iter().zip(pairs) {
+        match index {
+            Some(index) => sightings[index] = Some(sighting),
+            None if sighting.seen == Seen::Finding => updates.push(first_seen(sighting, record, &mut taken)),
+            None => {}
+        }
+    }
+    let changes = known.iter().zip(sightings).filter_map(|(known, seen)| known.after(seen, record, previous, now));
+    updates.extend(changes);
+    updates
+}
+
+/// It takes the scan's id, unless a finding that has since moved was born with the same.
+fn first_seen(sighting: &Sighting, record: &Record, taken: &mut HashSet<String>) -> Update {
+    let mut id = sighting.candidate.id.clone();
+    while !taken.insert(id.clone()) {
+        id = short_hash(&id);
+    }
+    let tracked = Tracked::of(sighting, &record.examined);
+    let (before, status) = (None, Status::Open);
+    Update { id, tracked, before, status, cause: None, is_first: true, is_news: true, decision: None, former: None }
+}
+
+impl Known {
+    fn after(&self, sighting: Option<&Sighting>, record: &Record, previous: &Permalink, now: &str) -> Option<Update> {
+        let (old, before) = self.here.as_ref().map(|(tracked, status)| (tracked, *status)).unzip();
+        let mut tracked = match (old, sighting) {
+            (Some(old), Some(sighting)) => old.seen(sighting, record),
+            (Some(old), None) => old.missed(record),
+            (None, Some(sighting)) if sighting.seen == Seen::Finding => Tracked::of(sighting, &record.examined),
+            (None, _) => return None,
+        };
+        let is_current = sighting.is_some_and(|it| !it.files.is_empty() && it.files == tracked.sighting.files);
+        if !is_current && *previous != Permalink::from(&record.subject) {
+            tracked.seen_at.get_or_insert_with(|| previous.clone());
+        }
+        let (status, cause) = tracked.status(self.entry.decision.as_ref(), now);
+        if old == Some(&tracked) && before == Some(status) {
+            return None;
+        }
+        let is_news = status.is_open()
+            && before.map_or(!self.is_open_elsewhere, |before| before == Status::Fixed || before.is_waived());
+        let mut decision = self.entry.decision.clone().filter(|_| status.is_waived() && record.is_conclusive());
+        decision.iter_mut().for_each(|decision| decision.cover(&tracked.sighting.exposure));
+        let decision = decision.filter(|decision| Some(decision) != self.entry.decision.as_ref());
+        let former = Some(self.entry.sketch.clone()).filter(|sketch| *sketch != tracked.sighting.sketch);
+        let id = self.entry.id.clone();
+        Some(Update { id, tracked, before, status, cause, is_first: false, is_news, decision, former })
+    }
+}
+
+impl Update {
+    /// A line for the finding's history, if the change deserves one.
+    pub fn event(&self) -> Option<String> {
+        let now = &self.tracked.sighting.sketch;
+        match (self.before, &self.former) {
+            (None, _) => Some(self.cause.clone().unwrap_or_else(|| format!("found in {}", now.file))),
+            (Some(before), _) if before != self.status => {
+                Some(self.cause.clone().unwrap_or_else(|| "a scan found it again".to_owned()))
+            }
+            (_, Some(former)) if former.file != now.file => Some(format!("moved from {} to {}", former.file, now.file)),
+            _ => None,
+        }
+    }
+}

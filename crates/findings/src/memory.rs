@@ -1,0 +1,108 @@
+//! What a scan needs to know of earlier ones: decisions, Hunt's findings, reproductions and patches.
+
+use std::collections::{BTreeMap, HashSet};
+
+use lurcher_base::{Candidate, Patch, Reproduction};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Decision, Examined, FileHashes, Sighting, Sketch, is_default, parse_versioned, recognise_moving};
+
+const TRIAGE_FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Memory {
+    pub triage: Triage,
+    /// What Hunt found on this branch and is still there, for Analysis to recheck.
+    pub hunted: Vec<Sighting>,
+    pub repairs: Vec<Repair>,
+    /// The id that the last scan gave a finding, by the finding's own, where a move has made them differ.
+    pub renamed: BTreeMap<String, String>,
+}
+
+impl Memory {
+    /// The scan's id for a finding whose own id starts with `prefix`, if the two differ.
+    pub fn current_id(&self, prefix: &str) -> Option<&str> {
+        self.renamed.iter().find(|(id, _)| id.starts_with(prefix)).map(|(_, current)| current.as_str())
+    }
+}
+
+/// What `verify` and `fix` made for a finding. It holds while every one of `files` is unchanged.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Repair {
+    /// As the scan gave it.
+    pub id: String,
+    pub files: FileHashes,
+    pub reproduction: Option<Box<Reproduction>>,
+    pub patch: Option<Box<Patch>>,
+}
+
+impl Repair {
+    pub fn attach_to(&self, finding: &mut Candidate) {
+        finding.reproduction = self.reproduction.clone().or(finding.reproduction.take());
+        finding.patch = self.patch.clone().or(finding.patch.take());
+    }
+}
+
+/// A project's false positives and accepted risks, as a file or a server gives them to a scan.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Triage {
+    #[serde(rename = "lurcher-triage")]
+    format: u32,
+    pub findings: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Entry {
+    pub id: String,
+    pub sketch: Sketch,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_fixed: bool,
+    /// In a triage file, an entry without one is a look-alike, listed so that it inherits nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub decision: Option<Decision>,
+}
+
+impl Default for Triage {
+    fn default() -> Self {
+        Self { format: TRIAGE_FORMAT, findings: Vec::new() }
+    }
+}
+
+impl Triage {
+    /// Keeps the waivers, and the findings that could be mistaken for them.
+    pub fn new(mut findings: Vec<Entry>) -> Self {
+        fn likenesses(it: &Sketch) -> [(String, String); 3] {
+            [(&it.rule, &it.code), (&it.rule, &it.line), (&it.file, &it.symbol)].map(|(a, b)| (a.clone(), b.clone()))
+        }
+        findings.iter_mut().for_each(|entry| drop(entry.decision.take_if(|it| !it.ruling.is_waived())));
+        let waived = findings.iter().filter(|entry| entry.decision.is_some());
+        let waived: HashSet<_> = waived.flat_map(|entry| likenesses(&entry.sketch)).collect();
+        findings.retain(|entry| likenesses(&entry.sketch).iter().any(|likeness| waived.contains(likeness)));
+        Self { format: TRIAGE_FORMAT, findings }
+    }
+
+    pub fn is_known_format(&self) -> bool {
+        self.format <= TRIAGE_FORMAT
+    }
+
+    /// An error completes "NAME …".
+    pub fn parse(json: &str) -> Result<Self, String> {
+        parse_versioned(json.as_bytes(), "lurcher-triage", TRIAGE_FORMAT)
+    }
+
+    /// For each sighting, the waiver that was given for it, whether or not that still holds.
+    pub fn waivers(&self, sightings: &[Sighting], examined: &Examined) -> Vec<Option<&Decision>> {
+        let pairs = match_entries(&self.findings.iter().collect::<Vec<_>>(), sightings, examined);
+        let waiver = |index: usize| self.findings[index].decision.as_ref().filter(|it| it.ruling.is_waived());
+        pairs.into_iter().map(|index| index.and_then(waiver)).collect()
+    }
+}
+
+/// A finding cannot have moved if it was fixed, or if its file is still there and was not looked at.
+pub(crate) fn match_entries(entries: &[&Entry], sightings: &[Sighting], examined: &Examined) -> Vec<Option<usize>> {
+    let old: Vec<_> = entries.iter().map(|entry| &entry.sketch).collect();
+    let new: Vec<_> = sightings.iter().map(|sighting| &sighting.sketch).collect();
+    recognise_moving(&old, &new, |index| !entries[index].is_fixed && examined.skip(&old[index].file).is_none())
+}

@@ -1,0 +1,142 @@
+//! The step after a report: applies triage, attaches reproductions and patches, and makes the scan's record.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::SystemTime;
+
+use lurcher_base::{Aside, Confidence, Report, SetAside};
+use lurcher_findings::{
+    Commit, Examined, Memory, RECORD_FORMAT, Record, Repair, Seen, Sighting, Subject, Triage, link_base, timestamp,
+};
+use lurcher_review::ThreatModel;
+use lurcher_secrets::Mask;
+use lurcher_workspace::{Head, Target};
+
+use crate::examined::examined;
+use crate::sighting::{Masked, sightings};
+use crate::{Draft, Scanner};
+
+pub const TRIAGE_FILE: &str = "lurcher-triage.json";
+/// The branch of a commit that is checked out by itself.
+pub const DETACHED: &str = "HEAD";
+
+impl Scanner {
+    pub fn subject(&self) -> Subject {
+        subject(&self.target, self.target.head().as_ref())
+    }
+}
+
+/// A checkout as it stands now, as a project that is named by its path.
+pub fn subject(target: &Target, head: Option<&Head>) -> Subject {
+    let project = target.root.to_string_lossy().replace(char::is_control, "\u{fffd}");
+    let subject = Subject { project, is_tip: true, started_at: timestamp(SystemTime::now()), ..Subject::default() };
+    let Some(Head { branch, default_branch, commit, origin, prefix }) = head.cloned() else { return subject };
+    let top = origin.zip(commit.as_ref()).and_then(|(origin, commit)| link_base(&origin, &commit.id));
+    Subject {
+        branch: branch.unwrap_or_else(|| DETACHED.to_owned()),
+        default_branch,
+        commit: commit.map(|it| Commit { id: it.id, time: it.time, parents: it.parents }),
+        link_base: top.map(|top| lurcher_report::folder_link(&top, &prefix)),
+        ..subject
+    }
+}
+
+impl Draft<'_> {
+    /// Call it before a review, which then rechecks what Hunt found before.
+    pub fn remember(&mut self, memory: Memory) {
+        self.memory = memory;
+    }
+
+    pub fn finish(mut self, min_confidence: Confidence) -> Report {
+        let mut report = self.settle(min_confidence);
+        self.attach_repairs(&mut report);
+        let triages = [&self.memory.triage, &self.parsed.loaded.setup.triage];
+        if !report.findings.is_empty() && triages.iter().any(|triage| !triage.findings.is_empty()) {
+            self.triage(&mut report);
+        }
+        report
+    }
+
+    /// As `finish`, with the record that a database or a server takes.
+    pub fn conclude(mut self, min_confidence: Confidence, subject: Subject) -> (Report, Record) {
+        let mut report = self.settle(min_confidence);
+        self.attach_repairs(&mut report);
+        let (sightings, examined) = self.triage(&mut report);
+        let (findings, set_aside) = (std::mem::take(&mut report.findings), std::mem::take(&mut report.set_aside));
+        let record = Record {
+            format: RECORD_FORMAT,
+            id: format!("{:016x}", RandomState::new().hash_one(&subject.started_at)),
+            subject,
+            report: report.clone(),
+            examined,
+            sightings,
+            routes: self.analysed.routes.clone(),
+            threat_model: self.threat_model.map(|threats| masked(threats, &self.analysed.mask)),
+            journal_id: self.journal_id,
+        };
+        (Report { findings, set_aside, ..report }, record)
+    }
+
+    /// Only while the code that each was made for is as it was.
+    fn attach_repairs(&self, report: &mut Report) {
+        let set_aside = report.set_aside.iter_mut().map(|aside| &mut aside.candidate);
+        let made_for = |id: &str| self.memory.repairs.iter().filter(|repair| repair.id == id).collect::<Vec<&Repair>>();
+        let repaired =
+            report.findings.iter_mut().chain(set_aside).map(|candidate| (made_for(&candidate.id), candidate));
+        let repaired: Vec<_> = repaired.filter(|(repairs, _)| !repairs.is_empty()).collect();
+        if repaired.is_empty() {
+            return;
+        }
+        let paths = repaired.iter().flat_map(|(repairs, _)| repairs).flat_map(|repair| repair.files.keys());
+        let paths = paths.map(String::as_str).collect();
+        let files = self.scanner.install(|| Masked::new(self.parsed.snapshot(), &self.analysed.mask, paths));
+        for (repairs, candidate) in repaired {
+            let holds = |repair: &&Repair| repair.files.iter().all(|(path, hash)| files.hash(path) == Some(hash));
+            repairs.into_iter().filter(holds).for_each(|repair| repair.attach_to(candidate));
+        }
+    }
+
+    /// Sets aside each finding whose waiver holds, and says why any other no longer does.
+    fn triage(&self, report: &mut Report) -> (Vec<Sighting>, Examined) {
+        let (parsed, analysed) = (self.parsed, self.analysed);
+        let mut sightings = self.scanner.install(|| sightings(report, parsed, &analysed.mask, &analysed.routes));
+        let scanners = analysed.imports.iter().flat_map(|(_, import)| import.scanners.clone()).collect();
+        let examined = examined(parsed, self.target, &report.gaps, scanners);
+        let waivers = |triage| Triage::waivers(triage, &sightings, &examined);
+        let waivers = waivers(&self.memory.triage).into_iter().zip(waivers(&parsed.loaded.setup.triage));
+        let now = timestamp(SystemTime::now());
+        let findings = std::mem::take(&mut report.findings);
+        for ((candidate, sighting), (stored, filed)) in findings.into_iter().zip(&mut sightings).zip(waivers) {
+            let judged = [stored, filed].into_iter().flatten().map(|it| (it, it.lapse(&sighting.exposure, &now)));
+            match judged.min_by_key(|(_, lapse)| lapse.is_some()) {
+                Some((decision, None)) => {
+                    let reason = Some(analysed.mask.text(&decision.describe()).into_owned());
+                    // The database knows nothing of the file, and would go on counting the finding as open.
+                    if stored != Some(decision) {
+                        (sighting.seen, sighting.reason) = (Seen::Suppressed, reason.clone());
+                    }
+                    report.set_aside.push(SetAside { why: Aside::Dismissed, reason, candidate });
+                }
+                Some((decision, Some(lapse))) => {
+                    let (at, ruling) = (&candidate.location, decision.ruling);
+                    let note = format!(
+                        "{} at {}:{} was {ruling}, and is reopened: {lapse}.",
+                        candidate.rule, at.file, at.line
+                    );
+                    report.notes.push(analysed.mask.text(&note).into_owned());
+                    report.findings.push(candidate);
+                }
+                None => report.findings.push(candidate),
+            }
+        }
+        report.set_aside.sort_by(|a, b| (a.why, &a.candidate.location).cmp(&(b.why, &b.candidate.location)));
+        (sightings, examined)
+    }
+}
+
+/// Its routes are masked already. Its prose is the team's or a model's.
+fn masked(mut threats: ThreatModel, mask: &Mask) -> ThreatModel {
+    let surfaces = threats.surfaces.iter_mut().flat_map(|surface| [&mut surface.name, &mut surface.description]);
+    let lists = threats.trust_boundaries.iter_mut().chain(&mut threats.sensitive_data);
+    surfaces.chain(lists).chain([&mut threats.summary]).for_each(|text| *text = mask.text(text).into_owned());
+    threats
+}

@@ -1,0 +1,145 @@
+//! Reads projects with their branches, scans and counts, and forgets branches that are no longer scanned.
+
+use std::time::{Duration, SystemTime};
+
+use lurcher_findings::{Branch, Counts, Day, Project, RecordedScan, ScanDetail, Subject, day_of, timestamp};
+use sqlx::AssertSqlSafe;
+
+use super::change::Change;
+use crate::sql::{Values, from_json};
+use crate::{Store, StoreError, now, text};
+
+/// Over `open_changes`.
+pub(super) const SUMS: &str = "CAST(COALESCE(SUM(critical), 0) AS BIGINT) AS critical,
+    CAST(COALESCE(SUM(high), 0) AS BIGINT) AS high, CAST(COALESCE(SUM(medium), 0) AS BIGINT) AS medium,
+    CAST(COALESCE(SUM(low), 0) AS BIGINT) AS low";
+const MOST_DAYS: u32 = 3_660;
+
+impl Store {
+    /// By name.
+    pub async fn projects(&self) -> Result<Vec<Project>, StoreError> {
+        self.read_projects(None).await
+    }
+
+    pub async fn project(&self, name: &str) -> Result<Project, StoreError> {
+        let found = self.read_projects(Some(name)).await?.pop();
+        found.ok_or_else(|| StoreError::NotFound(format!("no scan of {name} is recorded")))
+    }
+
+    async fn read_projects(&self, name: Option<&str>) -> Result<Vec<Project>, StoreError> {
+        self.expire_due().await?;
+        let mut values = Values::default();
+        let (only_counts, only) = (only("project", name, &mut values), only("p.name", name, &mut values));
+        let sql = format!(
+            "SELECT p.name, p.default_branch, s.summary_json, COALESCE(critical, 0), COALESCE(high, 0),
+                 COALESCE(medium, 0), COALESCE(low, 0)
+             FROM projects AS p
+             LEFT JOIN (SELECT project, {SUMS} FROM open_changes {only_counts} GROUP BY project) AS c ON c.project = p.name
+             LEFT JOIN branches AS b ON b.project = p.name AND b.name = p.default_branch
+             LEFT JOIN recorded_scans AS s ON s.id = b.scan_id
+             {only} ORDER BY p.name"
+        );
+        type Row = (String, Option<String>, Option<String>, i64, i64, i64, i64);
+        let rows = values.fetch::<Row>(sql, &mut *self.pool.acquire().await?).await?.into_iter();
+        let projects = rows.map(|(name, default_branch, scan, critical, high, medium, low)| {
+            let last_scan = scan.as_deref().map(from_json).transpose()?;
+            Ok(Project { name, default_branch, open: Counts { critical, high, medium, low }, last_scan })
+        });
+        projects.collect()
+    }
+
+    /// The last to be scanned first.
+    pub async fn branches(&self, project: &str) -> Result<Vec<Branch>, StoreError> {
+        let query = sqlx::query_as::<_, (String, String, String, String)>(
+            "SELECT name, scan_id, scanned_at, subject_json FROM branches WHERE project = $1 ORDER BY scanned_at DESC",
+        );
+        let rows = query.bind(text(project)).fetch_all(&self.pool).await?.into_iter();
+        let branches = rows.map(|(name, scan_id, scanned_at, subject)| {
+            let commit = from_json::<Subject>(&subject)?.commit.map(|commit| commit.id);
+            Ok(Branch { name, commit, scan_id, scanned_at })
+        });
+        branches.collect()
+    }
+
+    /// The newest first.
+    pub async fn recorded_scans(&self, project: Option<&str>, limit: u32) -> Result<Vec<RecordedScan>, StoreError> {
+        let mut values = Values::default();
+        let only = only("project", project, &mut values);
+        let sql = format!(
+            "SELECT summary_json FROM recorded_scans {only} ORDER BY recorded_at DESC, revision DESC LIMIT {limit}"
+        );
+        let rows = values.fetch::<(String,)>(sql, &mut *self.pool.acquire().await?).await?;
+        Ok(rows.iter().map(|(summary,)| from_json(summary)).collect::<Result<_, _>>()?)
+    }
+
+    pub async fn recorded_scan(&self, id: &str) -> Result<ScanDetail, StoreError> {
+        let query = sqlx::query_as::<_, (String, String, String, String)>(
+            "SELECT summary_json, report_json, routes_json, threat_model_json FROM recorded_scans WHERE id = $1",
+        );
+        let found = query.bind(text(id)).fetch_optional(&self.pool).await?;
+        let (scan, report, routes, threat_model) =
+            found.ok_or_else(|| StoreError::NotFound(format!("no recorded scan has the id {id}")))?;
+        let (scan, report) = (from_json(&scan)?, from_json(&report)?);
+        Ok(ScanDetail { scan, report, routes: from_json(&routes)?, threat_model: from_json(&threat_model)? })
+    }
+
+    /// What was open on default branches on each of the last days, the oldest first.
+    pub async fn trend(&self, project: Option<&str>, days: u32) -> Result<Vec<Day>, StoreError> {
+        self.expire_due().await?;
+        let mut values = Values::default();
+        let only = only("project", project, &mut values);
+        let sql = format!("SELECT day, {SUMS} FROM open_changes {only} GROUP BY day ORDER BY day");
+        let changes = values.fetch::<(String, i64, i64, i64, i64)>(sql, &mut *self.pool.acquire().await?).await?;
+        let (mut changes, mut open, today) = (changes.into_iter().peekable(), Counts::default(), SystemTime::now());
+        let days = (0..days.min(MOST_DAYS)).rev().map(|ago| {
+            let day = day_of(&timestamp(today - Duration::from_hours(24) * ago)).to_owned();
+            while let Some((_, critical, high, medium, low)) = changes.next_if(|(changed, ..)| *changed <= day) {
+                open.critical += critical;
+                open.high += high;
+                open.medium += medium;
+                open.low += low;
+            }
+            Day { day, open }
+        });
+        Ok(days.collect())
+    }
+
+    /// Never a default branch. Decisions stay, as does the history of every finding that has one or is still somewhere.
+    pub async fn forget_branches(&self, scanned_before: &str) -> Result<u64, StoreError> {
+        const STALE: &str = "FROM branches AS b JOIN projects AS p ON p.name = b.project
+                             WHERE b.scanned_at < $1 AND b.name <> p.default_branch";
+        const ORPHANS: &str = "SELECT finding_key FROM findings AS f WHERE project = $1 AND decision_json = 'null'
+            AND NOT EXISTS (SELECT 1 FROM finding_branches AS b WHERE b.finding_key = f.finding_key)";
+        let projects = sqlx::query_scalar::<_, String>(AssertSqlSafe(format!("SELECT DISTINCT b.project {STALE}")));
+        let mut forgotten = 0;
+        for project in projects.bind(scanned_before).fetch_all(&self.pool).await? {
+            let mut transaction = self.begin().await?;
+            Change::begin(&mut transaction, &project, &now()).await?;
+            let stale =
+                sqlx::query_scalar::<_, String>(AssertSqlSafe(format!("SELECT b.name {STALE} AND p.name = $2")));
+            for branch in stale.bind(scanned_before).bind(&project).fetch_all(&mut *transaction).await? {
+                for statement in [
+                    "DELETE FROM finding_sightings WHERE branch = $2
+                     AND finding_key IN (SELECT finding_key FROM findings WHERE project = $1)",
+                    "DELETE FROM finding_branches WHERE project = $1 AND branch = $2",
+                    "DELETE FROM recorded_scans WHERE project = $1 AND branch = $2",
+                    "DELETE FROM branches WHERE project = $1 AND name = $2",
+                ] {
+                    sqlx::query(statement).bind(&project).bind(&branch).execute(&mut *transaction).await?;
+                }
+                forgotten += 1;
+            }
+            for table in ["finding_events", "findings"] {
+                let statement = AssertSqlSafe(format!("DELETE FROM {table} WHERE finding_key IN ({ORPHANS})"));
+                sqlx::query(statement).bind(&project).execute(&mut *transaction).await?;
+            }
+            transaction.commit().await?;
+        }
+        Ok(forgotten)
+    }
+}
+
+/// A `WHERE` clause, if a project is named.
+fn only(column: &str, project: Option<&str>, values: &mut Values) -> String {
+    project.map(|project| format!("WHERE {column} = {}", values.add(project))).unwrap_or_default()
+}

@@ -1,0 +1,115 @@
+//! Statements whose shape is only known at run time. All that varies is bound, never written into them.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::{Any, AnyConnection, AssertSqlSafe, Executor, FromRow};
+
+use crate::text;
+
+/// Enough to make round trips cheap. SQLite takes the square of the number of parameters to prepare a statement.
+const ROWS_AT_ONCE: usize = 32;
+
+#[derive(Clone)]
+pub(crate) enum Value {
+    Text(Option<String>),
+    Number(i64),
+}
+
+impl From<Option<&str>> for Value {
+    fn from(value: Option<&str>) -> Self {
+        Self::Text(value.map(text))
+    }
+}
+
+impl From<&str> for Value {
+    fn from(value: &str) -> Self {
+        Some(value).into()
+    }
+}
+
+impl From<&String> for Value {
+    fn from(value: &String) -> Self {
+        value.as_str().into()
+    }
+}
+
+impl From<i64> for Value {
+    fn from(value: i64) -> Self {
+        Self::Number(value)
+    }
+}
+
+/// A row of values of mixed types.
+macro_rules! row {
+    ($($value:expr),* $(,)?) => { vec![$($crate::sql::Value::from($value)),*] };
+}
+pub(crate) use row;
+
+/// The values of one statement.
+#[derive(Clone, Default)]
+pub(crate) struct Values(Vec<Value>);
+
+impl Values {
+    /// Returns its placeholder.
+    pub fn add(&mut self, value: impl Into<Value>) -> String {
+        self.0.push(value.into());
+        format!("${}", self.0.len())
+    }
+
+    /// Returns their placeholders, in brackets.
+    pub fn add_all(&mut self, values: impl IntoIterator<Item = impl Into<Value>>) -> String {
+        format!("({})", values.into_iter().map(|value| self.add(value)).collect::<Vec<_>>().join(", "))
+    }
+
+    fn arguments(self) -> Result<AnyArguments, sqlx::Error> {
+        use sqlx::Arguments;
+        let mut arguments = AnyArguments::default();
+        for value in self.0 {
+            let added = match value {
+                Value::Text(text) => arguments.add(text),
+                Value::Number(number) => arguments.add(number),
+            };
+            added.map_err(sqlx::Error::Encode)?;
+        }
+        Ok(arguments)
+    }
+
+    pub async fn fetch<T>(self, sql: String, connection: &mut AnyConnection) -> Result<Vec<T>, sqlx::Error>
+    where
+        T: for<'row> FromRow<'row, AnyRow>,
+    {
+        let rows = connection.fetch_all(sqlx::query_with::<Any, _>(AssertSqlSafe(sql), self.arguments()?)).await?;
+        rows.iter().map(T::from_row).collect()
+    }
+}
+
+/// `into` is a table with its columns.
+pub(crate) async fn insert(
+    connection: &mut AnyConnection,
+    into: &'static str,
+    rows: Vec<Vec<Value>>,
+    on_conflict: &'static str,
+) -> Result<(), sqlx::Error> {
+    let mut rows = rows.into_iter().peekable();
+    while rows.peek().is_some() {
+        let mut values = Values::default();
+        let tuples: Vec<_> = rows.by_ref().take(ROWS_AT_ONCE).map(|row| values.add_all(row)).collect();
+        let sql = format!("INSERT INTO {into} VALUES {} {on_conflict}", tuples.join(", "));
+        connection.execute(sqlx::query_with::<Any, _>(AssertSqlSafe(sql), values.arguments()?)).await?;
+    }
+    Ok(())
+}
+
+/// Text that `LIKE … ESCAPE '!'` takes literally.
+pub(crate) fn literal(text: &str) -> String {
+    text.replace('!', "!!").replace('%', "!%").replace('_', "!_")
+}
+
+pub(crate) fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("stored types have only strings as keys")
+}
+
+pub(crate) fn from_json<T: DeserializeOwned>(json: &str) -> Result<T, sqlx::Error> {
+    serde_json::from_str(json).map_err(|error| sqlx::Error::Decode(error.into()))
+}

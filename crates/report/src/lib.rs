@@ -8,6 +8,7 @@ mod json;
 mod markdown;
 mod sarif;
 mod text;
+mod ticket;
 mod wording;
 
 use std::io::{self, BufWriter, Write};
@@ -20,7 +21,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 pub use import::{Import, ImportError, import, join};
 pub use json::write_candidates;
 pub use markdown::inert as inert_markdown;
-pub use wording::{counted, gap as describe_gap, printable};
+pub use text::write_finding;
+pub use ticket::ticket;
+pub use text::diff_style;
+pub use wording::{diff_lines, patch as describe_patch, reproduction as describe_reproduction, counted, facts, gap as describe_gap, grouped, printable, prose_parts, shortened};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -76,7 +80,7 @@ impl Options {
         utf8_percent_encode(&self.repository_path(file), ENCODED).to_string()
     }
 
-    fn link(&self, location: &Location) -> Option<String> {
+    pub fn link(&self, location: &Location) -> Option<String> {
         let is_web_address = |base: &&str| {
             (base.starts_with("https://") || base.starts_with("http://"))
                 && !base.contains(|character: char| character.is_control() || "<>\\".contains(character))
@@ -84,6 +88,12 @@ impl Options {
         let base = self.link_base.as_deref().filter(is_web_address)?.trim_end_matches('/');
         Some(format!("{base}/{}#L{}", self.uri(&location.file), location.line))
     }
+}
+
+/// The `link_base` of a folder, from that of its repository.
+pub fn folder_link(link_base: &str, folder: &str) -> String {
+    let link = format!("{}/{}", link_base.trim_end_matches('/'), Options::default().uri(folder));
+    link.trim_end_matches('/').to_owned()
 }
 
 pub fn write(format: Format, report: &Report, options: &Options, out: &mut dyn Write) -> io::Result<()> {

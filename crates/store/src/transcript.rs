@@ -1,11 +1,12 @@
 //! Reads scans, their agents and what each agent saw and said.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::{Store, StoreError};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct ScanSummary {
     pub id: String,
     pub root: String,
@@ -13,7 +14,7 @@ pub struct ScanSummary {
     pub status: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct AgentSummary {
     pub agent: String,
     pub stage: String,
@@ -23,7 +24,7 @@ pub struct AgentSummary {
     pub tokens: i64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct TranscriptEvent {
     pub scan_id: String,
     pub task_key: String,

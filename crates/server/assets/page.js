@@ -1,0 +1,174 @@
+// What every page gains from a script: a theme switch, copy buttons, live updates and keys. All work without it.
+// It runs before the page is drawn, so that a chosen theme does not flash.
+
+const root = document.documentElement;
+const LIVE_INTERVAL_MS = 1500;
+
+root.classList.add("scripted");
+root.dataset.theme = localStorage.getItem("theme") ?? "";
+
+function switchTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const next = (root.dataset.theme || system) === "dark" ? "light" : "dark";
+  root.dataset.theme = next === system ? "" : next;
+  localStorage.setItem("theme", root.dataset.theme);
+}
+
+/** @param {HTMLElement} button */
+async function copy(button) {
+  const source = document.getElementById(button.dataset.copy ?? "");
+  if (!source) return;
+  source.closest("details")?.setAttribute("open", "");
+  getSelection()?.selectAllChildren(source);
+  // Without TLS there is no clipboard, and the text stays selected for the user to copy.
+  if (!isSecureContext) return;
+  await navigator.clipboard.writeText(source.textContent ?? "");
+  button.textContent = "Copied";
+}
+
+function showKeys() {
+  document.querySelector("dialog")?.showModal();
+}
+
+/** Replaces the page's content with its present state, for as long as that is marked as live. */
+async function refresh() {
+  const main = document.querySelector("main");
+  if (!main?.querySelector("[data-live]")) return;
+  const isInUse = () => main.querySelector(":is(input, select, textarea):focus, :focus-visible") || !getSelection()?.isCollapsed;
+  if (!document.hidden && !isInUse()) {
+    const response = await fetch(location.href).catch(() => null);
+    if (response?.redirected) return location.reload();
+    const text = response?.ok ? await response.text() : "";
+    const fresh = new DOMParser().parseFromString(text, "text/html").querySelector("main");
+    if (fresh && !isInUse()) {
+      for (const fold of main.querySelectorAll("details[id]")) {
+        fresh.querySelector(`#${CSS.escape(fold.id)}`)?.toggleAttribute("open", fold.hasAttribute("open"));
+      }
+      if (fresh.innerHTML !== main.innerHTML) main.replaceChildren(...fresh.childNodes);
+    }
+  }
+  setTimeout(refresh, LIVE_INTERVAL_MS);
+}
+
+/** @returns {HTMLTableRowElement[]} */
+function rows() {
+  return [...document.querySelectorAll("tr")].filter((row) => row.hasAttribute("data-finding"));
+}
+
+function currentRow() {
+  return rows().find((row) => row.contains(document.activeElement));
+}
+
+/** @param {number} index */
+function focusRow(index) {
+  const all = rows();
+  all[Math.max(0, Math.min(index, all.length - 1))]?.querySelector("a")?.focus();
+}
+
+/** @param {number} step */
+function move(step) {
+  const row = currentRow();
+  focusRow(row ? rows().indexOf(row) + step : 0);
+}
+
+/** @param {string} name */
+function triageField(name) {
+  const field = document.querySelector(`#triage [name="${name}"]`);
+  return field instanceof HTMLInputElement || field instanceof HTMLSelectElement ? field : null;
+}
+
+/** Shows and requires the fields that the chosen decision needs. */
+function fitTriageForm() {
+  const [status, reason, expires] = ["status", "reason", "expires"].map(triageField);
+  if (!status || !reason || !expires) return;
+  reason.required = ["false-positive", "accepted-risk"].includes(status.value);
+  expires.required = status.value === "accepted-risk";
+  expires.disabled = !expires.required;
+  expires.closest("label")?.toggleAttribute("hidden", expires.disabled);
+  const count = document.getElementById("selected");
+  if (count) count.textContent = `${document.querySelectorAll('[name="ids"]:checked').length} selected`;
+}
+
+/**
+ * Fills in the form for the selected findings, or else the current one. Enter then sends it.
+ * @param {string} decision
+ */
+function decide(decision) {
+  const status = triageField("status");
+  if (!status) return;
+  if (!document.querySelector('[name="ids"]:checked')) currentRow()?.querySelector("input")?.click();
+  status.value = decision;
+  fitTriageForm();
+  triageField(decision ? "reason" : "assignee")?.focus();
+}
+
+/** @type {Record<string, () => void>} */
+const KEYS = {
+  "/": () => [...document.querySelectorAll("input")].findLast((input) => input.type === "search")?.select(),
+  "?": showKeys,
+  j: () => move(1),
+  k: () => move(-1),
+  x: () => currentRow()?.querySelector("input")?.click(),
+  X: () => document.getElementById("select-all")?.click(),
+  c: () => decide("confirmed"),
+  f: () => decide("false-positive"),
+  a: () => decide("accepted-risk"),
+  o: () => decide("open"),
+  s: () => decide(""),
+};
+
+document.addEventListener("keydown", (event) => {
+  const { target, key } = event;
+  if (!(target instanceof HTMLElement) || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (target.matches("input:not([type=checkbox]), select, textarea, dialog *")) {
+    if (key === "Escape") target.blur();
+  } else if (Object.hasOwn(KEYS, key) && localStorage.getItem("keys") !== "off") {
+    event.preventDefault();
+    KEYS[key]();
+  }
+});
+
+document.addEventListener("click", ({ target }) => {
+  const button = target instanceof Element ? target.closest("button") : null;
+  if (button?.id === "theme") switchTheme();
+  if (button?.hasAttribute("data-keys")) showKeys();
+  if (button?.dataset.copy) copy(button);
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target instanceof HTMLSelectElement && target.closest(".filters")) target.form?.requestSubmit();
+  if (target instanceof HTMLInputElement && target.id === "use-keys") {
+    localStorage.setItem("keys", target.checked ? "on" : "off");
+  }
+  if (target instanceof HTMLInputElement && target.id === "select-all") {
+    for (const box of rows().map((row) => row.querySelector("input"))) {
+      if (box) box.checked = target.checked;
+    }
+  }
+  fitTriageForm();
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) return event.preventDefault();
+  // The list comes back with the cursor where it was.
+  const first = rows().findIndex((row) => row.querySelector(":checked"));
+  if (first >= 0) sessionStorage.setItem("row", String(first));
+});
+
+// Filters that are not in use stay out of the address.
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (!(target instanceof HTMLFormElement) || target.method !== "get") return;
+  for (const [name, value] of [...formData]) {
+    if (value === "") formData.delete(name);
+  }
+});
+
+document.addEventListener("DOMContentLoaded", () => {
+  document.getElementById("use-keys")?.toggleAttribute("checked", localStorage.getItem("keys") !== "off");
+  fitTriageForm();
+  const row = sessionStorage.getItem("row");
+  sessionStorage.removeItem("row");
+  if (row) focusRow(Number(row));
+  setTimeout(refresh, LIVE_INTERVAL_MS);
+});

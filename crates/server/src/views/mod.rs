@@ -1,0 +1,9 @@
+//! What the pages and the API both show, gathered from the store and the fleet.
+
+pub mod fleet;
+pub mod repository;
+pub mod scan;
+pub mod settings;
+
+/// How many days the charts cover.
+const CHART_DAYS: u32 = 30;

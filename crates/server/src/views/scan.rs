@@ -1,0 +1,164 @@
+//! Scans as a person sees them. One is the server's run with whatever it has recorded so far, or an upload.
+
+use lurcher_base::{Report, Route};
+use lurcher_findings::{Counts, FindingDetail, RecordedScan};
+use lurcher_fleet::Run;
+use lurcher_review::ThreatModel;
+use lurcher_store::{AgentSummary, TranscriptEvent};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::App;
+use crate::error::{Error, Result, found};
+
+const LISTED_SCANS: u32 = 200;
+/// How far back a finding's page looks for the conversation that judged it.
+const SCANS_SEARCHED: u32 = 20;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ScanFilter {
+    pub repository: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ScanEntry {
+    pub id: String,
+    pub repository: String,
+    pub branch: Option<String>,
+    pub commit: Option<String>,
+    /// `added`, `manual`, `schedule`, `webhook` or `upload`.
+    pub trigger: String,
+    /// A run's state, or an upload's outcome.
+    pub state: String,
+    pub started_at: String,
+    /// Absent until there are results.
+    pub open: Option<Counts>,
+    pub new: u64,
+    pub fixed: u64,
+}
+
+impl ScanEntry {
+    fn of_upload(scan: &RecordedScan) -> Self {
+        Self {
+            id: scan.id.clone(),
+            repository: scan.project.clone(),
+            branch: Some(scan.branch.clone()),
+            commit: scan.commit.clone(),
+            trigger: "upload".into(),
+            state: scan.outcome.to_string(),
+            started_at: scan.started_at.clone(),
+            open: Some(scan.open),
+            new: scan.new,
+            fixed: scan.fixed,
+        }
+    }
+
+    /// A run records once after the engine and again after review. The newest record comes first.
+    fn of_run(run: &Run, recorded: &[RecordedScan]) -> Self {
+        let own: Vec<_> = recorded.iter().filter(|scan| is_of(run, scan)).collect();
+        Self {
+            id: run.id.clone(),
+            repository: run.repository.clone(),
+            branch: run.branch.clone(),
+            commit: run.commit.clone(),
+            trigger: run.trigger.clone(),
+            state: run.state.name().into(),
+            started_at: run.created_at.clone(),
+            open: own.first().map(|scan| scan.open),
+            new: own.iter().map(|scan| scan.new).sum(),
+            fixed: own.iter().map(|scan| scan.fixed).sum(),
+        }
+    }
+
+    pub fn is_live(&self) -> bool {
+        matches!(self.state.as_str(), "queued" | "running")
+    }
+}
+
+/// What a run records has the run's id, a hyphen and a hash for its own id.
+fn run_id_in(scan_id: &str) -> &str {
+    scan_id.rsplit_once('-').unwrap_or_default().0
+}
+
+fn is_of(run: &Run, scan: &RecordedScan) -> bool {
+    run_id_in(&scan.id) == run.id
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ScanView {
+    #[serde(flatten)]
+    pub entry: ScanEntry,
+    /// Its progress, if the server made it.
+    pub run: Option<Run>,
+    /// Coverage, gaps and the funnel, once there are results. The findings are at `/findings`.
+    pub report: Option<Report>,
+    pub agents: Vec<AgentSummary>,
+    #[serde(skip)]
+    pub routes: Vec<Route>,
+    #[serde(skip)]
+    pub threat_model: Option<ThreatModel>,
+    #[serde(skip)]
+    journal_id: Option<String>,
+}
+
+impl App {
+    /// The newest first.
+    pub(crate) async fn scans(&self, repository: Option<&str>, limit: u32) -> Result<Vec<ScanEntry>> {
+        let runs = self.fleet.runs(repository, limit).await?;
+        let recorded = self.store().recorded_scans(repository, limit * 2).await?;
+        let uploads = recorded.iter().filter(|scan| !runs.iter().any(|run| is_of(run, scan)));
+        let mut entries: Vec<_> = runs.iter().map(|run| ScanEntry::of_run(run, &recorded)).collect();
+        entries.extend(uploads.map(ScanEntry::of_upload));
+        entries.sort_by(|a, b| b.started_at.cmp(&a.started_at));
+        entries.truncate(limit as usize);
+        Ok(entries)
+    }
+
+    pub(crate) async fn recent_scans(&self, filter: &ScanFilter) -> Result<Vec<ScanEntry>> {
+        self.scans(filter.repository.as_deref(), LISTED_SCANS).await
+    }
+
+    pub(crate) async fn scan(&self, id: &str) -> Result<ScanView> {
+        let store = self.store();
+        let run = match found(self.fleet.run(id).await)? {
+            None => found(self.fleet.run(run_id_in(id)).await)?,
+            run => run,
+        };
+        let detail = match run.as_ref().map_or(Some(id), |run| run.scan_id.as_deref()) {
+            Some(recorded) => found(store.recorded_scan(recorded).await)?,
+            None => None,
+        };
+        let entry = match (&run, &detail) {
+            (Some(run), _) => ScanEntry::of_run(run, &store.recorded_scans(Some(&run.repository), LISTED_SCANS).await?),
+            (None, Some(detail)) => ScanEntry::of_upload(&detail.scan),
+            (None, None) => return Err(Error::not_found("scan")),
+        };
+        let journal_id = match &run {
+            Some(run) => run.journal_id.clone(),
+            None => detail.as_ref().and_then(|detail| detail.scan.journal_id.clone()),
+        };
+        let agents = match &journal_id {
+            Some(journal) => store.agents(journal).await?,
+            None => Vec::new(),
+        };
+        let (report, routes, threat_model) =
+            detail.map(|detail| (Some(detail.report), detail.routes, detail.threat_model)).unwrap_or_default();
+        Ok(ScanView { entry, run, report, agents, routes, threat_model, journal_id })
+    }
+
+    pub(crate) async fn steps(&self, scan: &ScanView, agent: &str) -> Result<Vec<TranscriptEvent>> {
+        let journal = scan.journal_id.as_ref().filter(|_| scan.agents.iter().any(|known| known.agent == agent));
+        Ok(self.store().transcript(journal.ok_or_else(|| Error::not_found("agent"))?, agent).await?)
+    }
+
+    /// The scan and the agent that gave a finding its verdict, while their transcript is kept.
+    pub(crate) async fn judge_of(&self, detail: &FindingDetail) -> Result<Option<(String, String)>> {
+        let scans = self.store().recorded_scans(Some(&detail.finding.project), SCANS_SEARCHED).await?;
+        let mut own_branch = scans.into_iter().filter(|scan| scan.branch == detail.finding.branch);
+        let Some((scan, journal)) = own_branch.find_map(|scan| Some((scan.id, scan.journal_id?))) else {
+            return Ok(None);
+        };
+        let agent = format!("candidate-{}", detail.candidate.id);
+        Ok((!self.store().transcript(&journal, &agent).await?.is_empty()).then_some((scan, agent)))
+    }
+}

@@ -1,0 +1,24 @@
+//! What an administrator has set up for the fleet. No secret's value is in it.
+
+use lurcher_fleet::{Credential, Secret};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::App;
+use crate::error::Result;
+
+#[derive(Serialize, JsonSchema)]
+pub struct SettingsView {
+    /// Where repositories and the notification webhook may be.
+    pub allowed_hosts: Vec<String>,
+    pub credentials: Vec<Credential>,
+    /// Those that have a value.
+    pub secrets: Vec<Secret>,
+}
+
+impl App {
+    pub(crate) async fn fleet_settings(&self) -> Result<SettingsView> {
+        let (credentials, secrets) = (self.fleet.credentials().await?, self.fleet.secrets().await?);
+        Ok(SettingsView { allowed_hosts: self.fleet.allowed_hosts(), credentials, secrets })
+    }
+}

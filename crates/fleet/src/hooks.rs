@@ -13,7 +13,7 @@ use serde::Deserialize;
 use sha2::Sha256;
 use subtle::ConstantTimeEq;
 
-use crate::{Error, Fleet, Secret, address};
+use crate::{Error, Fleet, Run, Secret, address};
 
 /// A signed delivery from GitLab that is older than this is taken for a replay.
 const SIGNATURE_SECONDS: u64 = 300;
@@ -73,8 +73,10 @@ impl Fleet {
         let Some(repository) = self.store.repository_at(&address::key(&url)).await? else { return Ok(None) };
         let watched = repository.branch.or(default_branch).map(|branch| format!("refs/heads/{branch}"));
         let is_deleted = push.after.bytes().all(|digit| digit == b'0');
-        // A redelivery ends here once its commit is scanned, and runs again if that failed.
-        let is_scanned = repository.scanned_commit == Some(push.after);
+        // A redelivery ends here once its commit is scanned. If a run is on another, the branch was pushed back.
+        let is_elsewhere = |run: &Run| run.commit.as_ref().is_some_and(|commit| *commit != push.after);
+        let is_scanned = repository.scanned_commit.as_ref() == Some(&push.after)
+            && !self.runs(Some(&repository.name), 1).await?.iter().any(is_elsewhere);
         if watched != Some(push.reference) || is_deleted || is_scanned {
             return Ok(None);
         }

@@ -3,7 +3,7 @@
 //! Invariant: a turn is written to the store first and to its queue after, under a key that the queue takes only once.
 //! So a process that dies between the two loses nothing, and two that dispatch at once double nothing.
 
-use std::future::Future;
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use apalis::prelude::{BackendExt, BoxDynError, TaskBuilder, TaskSink, TaskSinkEr
 use apalis::prelude::{WorkerBuilder, WorkerBuilderExt, WorkerError};
 use apalis_postgres::PostgresStorage;
 use apalis_sqlite::SqliteStorage;
-use lurcher_store::fleet::Turn;
+use lurcher_store::fleet::{Turn, Turns};
 use sqlx::postgres::PgPoolOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{AssertSqlSafe, PgPool, SqlitePool};
@@ -102,7 +102,7 @@ impl Queues {
     }
 
     async fn push(&self, queue: Queue, turn: &Turn, due_at: &str, priority: usize) -> Result<(), Error> {
-        let task = TaskBuilder::new(turn.clone()).idempotency_key(format!("{}/{}", turn.id, turn.number));
+        let task = TaskBuilder::new(turn.clone()).idempotency_key(key(turn));
         // The store counts a run's attempts. The queue must never be the one to give up, or the run would hang.
         let task =
             task.run_at_time(time::parse(due_at).into()).priority(priority).max_attempts(i32::MAX as usize).build();
@@ -157,6 +157,22 @@ impl Queues {
         };
         pruned.map_err(failed)
     }
+
+    async fn keys(&self) -> Result<HashSet<String>, Error> {
+        let keys = match &self.database {
+            Database::Sqlite(pool) => sqlx::query_scalar("SELECT idempotency_key FROM Jobs").fetch_all(pool).await,
+            Database::Postgres(pool) => {
+                sqlx::query_scalar("SELECT idempotency_key FROM apalis.jobs WHERE job_type LIKE 'lurcher-%'")
+                    .fetch_all(pool)
+                    .await
+            }
+        };
+        Ok(keys.map_err(failed)?.into_iter().collect())
+    }
+}
+
+fn key(turn: &Turn) -> String {
+    format!("{}/{}", turn.id, turn.number)
 }
 
 /// SQLite's backend passes over a key that it has. Postgres's reports it.
@@ -168,20 +184,33 @@ fn is_duplicate(error: &(dyn std::error::Error + 'static)) -> bool {
 }
 
 impl Fleet {
-    /// Gives the queues every turn that they lack.
+    /// Gives the queues the turns that are new.
     pub(crate) async fn dispatch(&self) -> Result<(), Error> {
         let _alone = self.queues.dispatching.lock().await;
-        for run in self.store.undispatched_runs().await? {
+        self.push_turns(Turns::Undispatched, &HashSet::new()).await
+    }
+
+    /// Gives them any turn that they have lost, as when the store is restored from a backup without them.
+    pub(crate) async fn redispatch(&self) -> Result<(), Error> {
+        self.push_turns(Turns::All, &self.queues.keys().await?).await
+    }
+
+    async fn push_turns(&self, which: Turns, present: &HashSet<String>) -> Result<(), Error> {
+        for run in self.store.runs_for_the_queue(which).await? {
             // Someone is watching for these. Reviews keep their order, which is what makes the budget fair.
             let is_urgent = run.phase == Phase::Engine && matches!(run.trigger.as_str(), "manual" | "webhook");
             let turn = Turn { id: run.id, number: run.turn };
-            self.queues.push(Queue::Runs(run.phase), &turn, &run.due_at, is_urgent.into()).await?;
-            self.store.mark_run_dispatched(&turn).await?;
+            if !present.contains(&key(&turn)) {
+                self.queues.push(Queue::Runs(run.phase), &turn, &run.due_at, is_urgent.into()).await?;
+                self.store.mark_run_dispatched(&turn).await?;
+            }
         }
-        for notification in self.store.undispatched_notifications().await? {
+        for notification in self.store.notifications_for_the_queue(which).await? {
             let turn = Turn { id: notification.id, number: notification.turn };
-            self.queues.push(Queue::Notifications, &turn, &notification.due_at, 0).await?;
-            self.store.mark_notification_dispatched(&turn).await?;
+            if !present.contains(&key(&turn)) {
+                self.queues.push(Queue::Notifications, &turn, &notification.due_at, 0).await?;
+                self.store.mark_notification_dispatched(&turn).await?;
+            }
         }
         Ok(())
     }

@@ -136,7 +136,14 @@ impl Fleet {
     pub async fn remove_repository(&self, name: &str) -> Result<(), Error> {
         let repository = self.repository(name).await?;
         self.store.delete_repository(name).await?;
-        self.store.delete_secret(&address::key(&address::web_url(&repository.url)?)).await?;
+        // A group's URL may have been added by mistake, and its credential serves the repositories under it.
+        let key = address::key(&address::web_url(&repository.url)?);
+        let is_under = |other: &Repository| {
+            address::web_url(&other.url).is_ok_and(|url| address::covers(&key, &address::key(&url)))
+        };
+        if !self.repositories().await?.iter().any(is_under) {
+            self.store.delete_secret(&key).await?;
+        }
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
+use gix::bstr::ByteSlice;
 use gix::index::entry::Mode;
 use gix::{ObjectId, Repository};
 
@@ -31,7 +32,7 @@ pub(super) fn write(
     let (mut links, mut submodules) = (Vec::new(), Vec::new());
     for entry in index.entries() {
         let name = entry.path(&index).to_string();
-        let path = folder.join(&name);
+        let path = folder.join(entry.path(&index).to_path().map_err(unusable)?);
         if entry.mode.is_submodule() {
             submodules.push(name);
             continue;

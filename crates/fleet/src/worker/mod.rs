@@ -17,7 +17,9 @@ use crate::queue::Queue;
 use crate::{Error, Fleet, Phase, log};
 
 const TICK: Duration = Duration::from_secs(1);
-const PRUNE_EVERY: Duration = Duration::from_secs(3600);
+const TIDY_EVERY: Duration = Duration::from_secs(3600);
+/// Within the ten seconds that Docker allows.
+const HAND_OVER: Duration = Duration::from_secs(8);
 /// After the database fails.
 const RESPITE: Duration = Duration::from_secs(5);
 /// A branch that only CI uploads, and that has not been scanned for this long, has been merged or abandoned.
@@ -51,17 +53,24 @@ impl Fleet {
     /// Works until `stop`, then hands its scans back to the queue. It outlasts a failure of the database.
     pub async fn work(&self, crew: Crew, stop: impl Future<Output = ()>) {
         let worker = Arc::new(Worker { fleet: self.clone(), crew, stop: CancellationToken::new() });
-        tokio::join!(
-            async {
-                stop.await;
-                worker.stop.cancel();
-            },
-            worker.consume(Queue::Runs(Phase::Engine), worker.crew.scans),
-            worker.consume(Queue::Runs(Phase::Review), worker.crew.reviews),
-            worker.consume(Queue::Notifications, 1),
-            worker.every(TICK, || worker.tick()),
-            worker.every(PRUNE_EVERY, || worker.prune()),
-        );
+        let working = async {
+            tokio::join!(
+                worker.consume(Queue::Runs(Phase::Engine), worker.crew.scans),
+                worker.consume(Queue::Runs(Phase::Review), worker.crew.reviews),
+                worker.consume(Queue::Notifications, 1),
+                worker.every(TICK, || worker.tick()),
+                worker.every(TIDY_EVERY, || worker.tidy()),
+            )
+        };
+        let stopping = async {
+            stop.await;
+            worker.stop.cancel();
+            tokio::time::sleep(HAND_OVER).await;
+        };
+        tokio::select! {
+            _ = working => {}
+            () = stopping => log("not all work could be handed back; other workers will take it over"),
+        }
     }
 }
 
@@ -87,7 +96,8 @@ impl Worker {
             Queue::Runs(_) => self.take_turn(&turn).await,
             Queue::Notifications => self.fleet.deliver(&turn).await,
         };
-        let handled = handled.and(self.fleet.dispatch().await);
+        // A queue that is stopping holds on to its connection until this returns. The next worker's tick dispatches.
+        let handled = handled.and(self.stop.run_until_cancelled(self.fleet.dispatch()).await.unwrap_or(Ok(())));
         if let Err(error) = &handled {
             self.rest_after(error).await;
         }
@@ -120,8 +130,9 @@ impl Worker {
         self.fleet.dispatch().await
     }
 
-    async fn prune(&self) -> Result<(), Error> {
+    async fn tidy(&self) -> Result<(), Error> {
         let (store, days) = (&self.fleet.store, self.crew.keep_days);
+        self.fleet.redispatch().await?;
         checkouts::sweep(&self.fleet.place.home).await;
         store.prune_transcripts(Transcripts::All, days).await?;
         store.prune_runs(&days_ago(days)).await?;

@@ -43,20 +43,13 @@ impl Worker {
             let has_advanced = store.run(&run.id).await?.is_some_and(|now| now.tokens > run.tokens);
             self.decide(&run, exit, has_advanced)
         };
-        let tell = |what: &str, note: &Option<String>| {
-            log(format!("{}: {what}{}", run.repository, note.as_ref().map(|it| format!(": {it}")).unwrap_or_default()));
+        let (what, note) = match next {
+            Next::Finish(ending) if store.finish_run(&hold, &ending).await? => (ending.state.name(), ending.note),
+            Next::Requeue(requeue) if store.requeue_run(&hold, &requeue).await? => (requeue.stage, requeue.note),
+            _ => ("taken over or removed", None),
         };
-        match next {
-            Next::Finish(ending) => {
-                store.finish_run(&hold, &ending).await?;
-                tell(ending.state.name(), &ending.note);
-            }
-            Next::Requeue(requeue) => {
-                store.requeue_run(&hold, &requeue).await?;
-                tell(&requeue.stage.to_lowercase(), &requeue.note);
-            }
-            Next::Nothing => {}
-        }
+        let note = note.map(|note| format!(": {note}")).unwrap_or_default();
+        log(format!("{}: {}{note}", run.repository, what.to_lowercase()));
         Ok(())
     }
 

@@ -56,6 +56,7 @@ enum Command {
 
 #[derive(clap::Args)]
 struct AddArgs {
+    /// An HTTPS URL on an allowed host
     #[arg(value_name = "URL", required_unless_present = "list", conflicts_with = "list")]
     urls: Vec<String>,
     /// A file with `URL` or `URL BRANCH` on each line

@@ -82,22 +82,22 @@ impl Store {
         Ok(tokens <= cap && query.execute(&self.pool).await?.rows_affected() == 1)
     }
 
-    /// Replaces a reservation with what its call used.
+    /// Replaces a reservation with what its call used. It is no transaction, since a machine that vanished in one
+    /// would keep the day's row locked against all others. Cut short, it leaves too much reserved, never too little.
     pub async fn settle_tokens(&self, run: &Run, reserved: u64, used: &Spending) -> Result<(), StoreError> {
         // A server may report any number, and the sums must not overflow.
         let tokens = used.tokens.min(u32::MAX.into()) as i64;
-        let mut transaction = self.begin().await?;
         let of_run = sqlx::query("UPDATE runs SET tokens = tokens + $2, cost = cost + $3 WHERE id = $1");
-        of_run.bind(&run.id).bind(tokens).bind(used.cost).execute(&mut *transaction).await?;
+        of_run.bind(&run.id).bind(tokens).bind(used.cost).execute(&self.pool).await?;
         let of_repository = sqlx::query(
             "INSERT INTO spending (day, repository, tokens, cost) VALUES ($1, $2, $3, $4)
              ON CONFLICT (day, repository) DO UPDATE SET tokens = spending.tokens + $3, cost = spending.cost + $4",
         );
         let of_repository = of_repository.bind(&used.day).bind(&used.repository).bind(tokens).bind(used.cost);
-        of_repository.execute(&mut *transaction).await?;
+        of_repository.execute(&self.pool).await?;
         let of_day = sqlx::query("UPDATE daily_tokens SET tokens = tokens + $2 WHERE day = $1");
-        of_day.bind(&used.day).bind(tokens - reserved as i64).execute(&mut *transaction).await?;
-        Ok(transaction.commit().await?)
+        of_day.bind(&used.day).bind(tokens - reserved as i64).execute(&self.pool).await?;
+        Ok(())
     }
 
     /// Used, or reserved by calls in flight.

@@ -12,4 +12,4 @@ pub use limits::Spending;
 pub use notifications::Notification;
 pub use repositories::{Repository, SealedSecret};
 pub use runs::{Phase, Run, RunState};
-pub use turns::{Claim, Ending, Hold, Live, Requeue, Turn};
+pub use turns::{Claim, Ending, Hold, Live, Requeue, Turn, Turns};

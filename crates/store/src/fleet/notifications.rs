@@ -2,7 +2,7 @@
 
 use sqlx::FromRow;
 
-use super::Turn;
+use super::{Turn, Turns};
 use crate::{Store, StoreError, now, text};
 
 #[derive(Debug, FromRow)]
@@ -33,9 +33,11 @@ impl Store {
         Ok(())
     }
 
-    pub async fn undispatched_notifications(&self) -> Result<Vec<Notification>, StoreError> {
-        let query = sqlx::query_as("SELECT * FROM notifications WHERE state = 'pending' AND dispatched_turn < turn");
-        Ok(query.fetch_all(&self.pool).await?)
+    pub async fn notifications_for_the_queue(&self, which: Turns) -> Result<Vec<Notification>, StoreError> {
+        let query = sqlx::query_as(
+            "SELECT * FROM notifications WHERE state = 'pending' AND (dispatched_turn < turn OR $1 = 1)",
+        );
+        Ok(query.bind(i64::from(which == Turns::All)).fetch_all(&self.pool).await?)
     }
 
     pub async fn mark_notification_dispatched(&self, turn: &Turn) -> Result<(), StoreError> {

@@ -15,6 +15,14 @@ pub struct Turn {
     pub number: i64,
 }
 
+/// Of the turns that a queue should hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Turns {
+    All,
+    /// Those that it has not been given.
+    Undispatched,
+}
+
 /// The right to work on a run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hold {
@@ -58,11 +66,11 @@ pub struct Ending {
 }
 
 impl Store {
-    /// The queued runs that the queue has not been given.
-    pub async fn undispatched_runs(&self) -> Result<Vec<Run>, StoreError> {
-        let query =
-            sqlx::query_as("SELECT * FROM runs WHERE state = 'queued' AND dispatched_turn < turn ORDER BY due_at");
-        Ok(query.fetch_all(&self.pool).await?)
+    pub async fn runs_for_the_queue(&self, which: Turns) -> Result<Vec<Run>, StoreError> {
+        let query = sqlx::query_as(
+            "SELECT * FROM runs WHERE state IN ('queued', 'running') AND (dispatched_turn < turn OR $1 = 1) ORDER BY due_at",
+        );
+        Ok(query.bind(i64::from(which == Turns::All)).fetch_all(&self.pool).await?)
     }
 
     pub async fn mark_run_dispatched(&self, turn: &Turn) -> Result<(), StoreError> {
@@ -152,7 +160,8 @@ impl Store {
         Ok(())
     }
 
-    pub async fn requeue_run(&self, hold: &Hold, next: &Requeue) -> Result<(), StoreError> {
+    /// False if the hold is lost.
+    pub async fn requeue_run(&self, hold: &Hold, next: &Requeue) -> Result<bool, StoreError> {
         let query = sqlx::query(
             "UPDATE runs SET phase = $3, state = $4, stage = $5, note = $6, due_at = COALESCE($7, due_at), attempts = $8,
                  needed_tokens = $9, turn = turn + 1, holder = NULL
@@ -167,11 +176,11 @@ impl Store {
         .bind(&next.due_at)
         .bind(next.attempts)
         .bind(next.needed_tokens as i64);
-        query.execute(&self.pool).await?;
-        Ok(())
+        Ok(query.execute(&self.pool).await?.rows_affected() == 1)
     }
 
-    pub async fn finish_run(&self, hold: &Hold, ending: &Ending) -> Result<(), StoreError> {
+    /// False if the hold is lost.
+    pub async fn finish_run(&self, hold: &Hold, ending: &Ending) -> Result<bool, StoreError> {
         let mut transaction = self.begin().await?;
         let finish = sqlx::query_as::<_, Run>(
             "UPDATE runs SET state = $3, stage = 'Finished', note = $4, finished_at = $5, holder = NULL
@@ -179,18 +188,22 @@ impl Store {
         );
         let finish = finish.bind(&hold.run).bind(&hold.holder).bind(ending.state.name());
         let finish = finish.bind(ending.note.as_deref().map(text)).bind(now());
-        let Some(run) = finish.fetch_all(&mut *transaction).await?.pop() else { return Ok(()) };
+        let Some(run) = finish.fetch_all(&mut *transaction).await?.pop() else { return Ok(false) };
         let statement = match run.state {
-            RunState::Complete => {
-                "UPDATE repositories SET scanned_commit = $2, scanned_fingerprint = $3, checked_at = $4 WHERE name = $1"
-            }
-            RunState::Unchanged => {
-                "UPDATE repositories SET checked_at = $4 WHERE name = $1 AND scanned_commit = $2 AND scanned_fingerprint = $3"
-            }
-            _ => return Ok(transaction.commit().await?),
+            RunState::Complete => Some(
+                "UPDATE repositories SET scanned_commit = $2, scanned_fingerprint = $3, checked_at = $4 WHERE name = $1",
+            ),
+            RunState::Unchanged => Some(
+                "UPDATE repositories SET checked_at = $4
+                 WHERE name = $1 AND scanned_commit = $2 AND scanned_fingerprint = $3",
+            ),
+            _ => None,
         };
-        let mark = sqlx::query(statement).bind(run.repository).bind(run.commit).bind(run.fingerprint);
-        mark.bind(run.finished_at).execute(&mut *transaction).await?;
-        Ok(transaction.commit().await?)
+        if let Some(statement) = statement {
+            let mark = sqlx::query(statement).bind(run.repository).bind(run.commit).bind(run.fingerprint);
+            mark.bind(run.finished_at).execute(&mut *transaction).await?;
+        }
+        transaction.commit().await?;
+        Ok(true)
     }
 }

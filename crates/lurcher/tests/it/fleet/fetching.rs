@@ -38,8 +38,8 @@ fn a_credential_reaches_its_own_repositories_and_nothing_else() {
     assert_eq!([&private, &renamed].map(|name| yard.ended(name).state), [RunState::Complete; 2]);
     assert!(yard.ended(&emigrant).note.unwrap().contains("another host"));
     assert!(elsewhere.take_requests().is_empty());
-    for name in [neighbour, mistaken] {
-        assert!(yard.ended(&name).note.unwrap().contains("401 Unauthorized: check the URL, and give a credential"));
+    for name in [&neighbour, &mistaken] {
+        assert!(yard.ended(name).note.unwrap().contains("401 Unauthorized: check the URL, and give a credential"));
     }
     let requests = yard.host.take_requests();
     assert!(requests.iter().all(|it| it.headers.contains_key("authorization") != it.path.contains("acme-labs")));
@@ -50,6 +50,13 @@ fn a_credential_reaches_its_own_repositories_and_nothing_else() {
         let holds_it = text.contains("-horse") || text.contains(&BASIC[6..]);
         assert_eq!(holds_it, file.file_name() == "token", "{}", file.path().display());
     }
+
+    let group = add(format!("{}/acme", yard.host.url), None);
+    for name in [&group, &mistaken] {
+        yard.must(yard.fleet.remove_repository(name));
+    }
+    let kept: Vec<_> = yard.must(yard.fleet.credentials()).into_iter().map(|it| it.username).collect();
+    assert_eq!(kept, ["me"], "a credential goes with the last repository that it serves");
 
     let _stricter = yard.worker(&["--allow-host", "git.example"]);
     assert!(yard.rescan(&private).note.unwrap().contains("not among the allowed hosts"));
@@ -139,6 +146,9 @@ fn every_tracked_file_is_scanned_as_stored_and_what_is_not_fetched_is_a_gap() {
     let yard = Yard::new(Database::Sqlite);
     let outside = Project::flawed();
     let project = Project::new(&[("déjà vu/.env", &format!("GITHUB_TOKEN={}\n", token('a'))), ("app.py", "x = 1\n")]);
+    for name in ["aux.py", "a:b\\c.py", "-n\n.py"] {
+        project.write(name, "x = 1\n");
+    }
     std::os::unix::fs::symlink(outside.path(""), project.path("linked")).unwrap();
     let project = yard.host.publish("odd", project);
     project.write(".gitignore", ".env\n");

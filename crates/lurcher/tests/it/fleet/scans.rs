@@ -1,6 +1,8 @@
 //! A repository's life: added, scanned, left alone, changed, scheduled and removed.
 
+use lurcher_findings::Query;
 use lurcher_fleet::{RepositoryChange, RunState};
+use serde_json::json;
 
 use super::{Database, Yard};
 use crate::support::Project;
@@ -15,6 +17,8 @@ fn a_commit_is_scanned_once_for_its_settings(database: Database) {
     let queued = yard.latest(&shop).id;
     assert_eq!(yard.must(yard.fleet.scan_now(&shop)), queued, "a request joins the scan that is queued");
 
+    // As after a restore without the queue.
+    yard.sql("UPDATE runs SET turn = 7, dispatched_turn = 7");
     let worker = yard.worker(&[]);
     let first = yard.ended(&shop);
     assert_eq!((first.state, first.branch.as_deref()), (RunState::Complete, Some("main")), "{:?}", first.note);
@@ -41,6 +45,15 @@ fn a_commit_is_scanned_once_for_its_settings(database: Database) {
     yard.must(yard.fleet.change_repository(&shop, change));
     assert_eq!(yard.rescan(&shop).branch.as_deref(), Some("old"));
     assert_eq!(yard.open_findings(&shop), [INJECTION]);
+
+    let finding = yard.must(yard.fleet.store().findings(&Query::default())).findings.remove(0);
+    let accept = json!({ "ids": [finding.key], "status": "accepted-risk", "reason": "For now.", "expires": "1d" });
+    yard.must(yard.fleet.store().triage(&serde_json::from_value(accept).unwrap(), "ann"));
+    yard.sql("UPDATE findings SET expires = '2020-01-01T00:00:00.000Z'");
+    assert_eq!(yard.rescan(&shop).state, RunState::Complete, "only a scan announces that an accepted risk has expired");
+    assert_eq!(yard.rescan(&shop).state, RunState::Unchanged);
+    let reopen = json!({ "ids": [finding.key], "status": "open" });
+    yard.must(yard.fleet.store().triage(&serde_json::from_value(reopen).unwrap(), "ann"));
 
     worker.terminate();
     let _worker = yard.worker(&["--exclude", "docs"]);

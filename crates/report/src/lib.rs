@@ -21,10 +21,13 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 pub use import::{Import, ImportError, import, join};
 pub use json::write_candidates;
 pub use markdown::inert as inert_markdown;
+pub use text::diff_style;
 pub use text::write_finding;
 pub use ticket::ticket;
-pub use text::diff_style;
-pub use wording::{diff_lines, patch as describe_patch, reproduction as describe_reproduction, counted, facts, gap as describe_gap, grouped, printable, prose_parts, shortened};
+pub use wording::{
+    capitalised, counted, diff_lines, facts, gap as describe_gap, grouped, patch as describe_patch, printable,
+    prose_parts, reproduction as describe_reproduction, shortened,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

@@ -34,7 +34,7 @@ function showKeys() {
 async function refresh() {
   const main = document.querySelector("main");
   if (!main?.querySelector("[data-live]")) return;
-  const isInUse = () => main.querySelector(":is(input, select, textarea):focus, :focus-visible") || !getSelection()?.isCollapsed;
+  const isInUse = () => main.querySelector("[data-edited], select:focus, :focus-visible") || !getSelection()?.isCollapsed;
   if (!document.hidden && !isInUse()) {
     const response = await fetch(location.href).catch(() => null);
     if (response?.redirected) return location.reload();
@@ -44,6 +44,7 @@ async function refresh() {
       for (const fold of main.querySelectorAll("details[id]")) {
         fresh.querySelector(`#${CSS.escape(fold.id)}`)?.toggleAttribute("open", fold.hasAttribute("open"));
       }
+      fresh.prepend(...[...main.querySelectorAll("#notice")].map((notice) => notice.cloneNode(true)));
       if (fresh.innerHTML !== main.innerHTML) main.replaceChildren(...fresh.childNodes);
     }
   }
@@ -69,6 +70,21 @@ function focusRow(index) {
 function move(step) {
   const row = currentRow();
   focusRow(row ? rows().indexOf(row) + step : 0);
+  document.querySelector(step > 0 ? "a#next[href]" : "a#previous[href]")?.dispatchEvent(new MouseEvent("click"));
+}
+
+/** A list leaves its links for the page of each finding in it, which then leads on to its neighbours. */
+function linkNeighbours() {
+  const links = rows().map((row) => row.querySelector("a")?.href);
+  if (links.length > 0) sessionStorage.setItem("list", JSON.stringify({ address: location.href, links }));
+  /** @type {{ address: string, links: string[] }} */
+  const list = JSON.parse(sessionStorage.getItem("list") ?? '{ "links": [] }');
+  const index = list.links.indexOf(location.href);
+  if (index < 0) return;
+  const targets = { list: list.address, previous: list.links[index - 1], next: list.links[index + 1] };
+  for (const [id, href] of Object.entries(targets)) {
+    if (href) Object.assign(document.getElementById(id) ?? {}, { href, hidden: false });
+  }
 }
 
 /** @param {string} name */
@@ -79,9 +95,10 @@ function triageField(name) {
 
 /** Shows and requires the fields that the chosen decision needs. */
 function fitTriageForm() {
-  const [status, reason, expires] = ["status", "reason", "expires"].map(triageField);
-  if (!status || !reason || !expires) return;
-  reason.required = ["false-positive", "accepted-risk"].includes(status.value);
+  const [status, reason, expires, assignee] = ["status", "reason", "expires", "assignee"].map(triageField);
+  if (!status || !reason || !expires || !assignee) return;
+  const isOnlyAComment = !status.value && !assignee.value;
+  reason.required = isOnlyAComment || ["false-positive", "accepted-risk"].includes(status.value);
   expires.required = status.value === "accepted-risk";
   expires.disabled = !expires.required;
   expires.closest("label")?.toggleAttribute("hidden", expires.disabled);
@@ -148,6 +165,10 @@ document.addEventListener("change", ({ target }) => {
   fitTriageForm();
 });
 
+document.addEventListener("input", ({ target }) => {
+  if (target instanceof Element) target.setAttribute("data-edited", "");
+});
+
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) return event.preventDefault();
@@ -167,6 +188,7 @@ document.addEventListener("formdata", ({ target, formData }) => {
 document.addEventListener("DOMContentLoaded", () => {
   document.getElementById("use-keys")?.toggleAttribute("checked", localStorage.getItem("keys") !== "off");
   fitTriageForm();
+  linkNeighbours();
   const row = sessionStorage.getItem("row");
   sessionStorage.removeItem("row");
   if (row) focusRow(Number(row));

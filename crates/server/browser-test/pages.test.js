@@ -45,7 +45,7 @@ const browser = await chromium.launch({ executablePath: process.env.CHROMIUM || 
 const page = await browser.newPage({ baseURL, viewport: { width: 1280, height: 800 } });
 page.setDefaultTimeout(120_000);
 
-/** @type {string[]} What no page may do: throw, break its policy, open an alert or ask another host. */
+/** @type {string[]} What no page may do: throw, break its policy, open an alert, ask another host or fail axe. */
 const faults = [];
 page.on("pageerror", (error) => faults.push(error.message));
 page.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
@@ -84,14 +84,13 @@ async function inspect(name) {
     const screenshots = process.env.LURCHER_SCREENSHOTS;
     if (screenshots) await page.screenshot({ path: join(screenshots, `${name}-${look}.png`), fullPage: true });
     if (look === "narrow") {
-      assert.ok(Number(await page.evaluate("document.documentElement.scrollWidth")) <= width, `${name} is too wide`);
+      if (Number(await page.evaluate("document.documentElement.scrollWidth")) > width) faults.push(`${name} is too wide`);
       continue;
     }
     const runOnly = look === "dark" ? ["color-contrast"] : ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"];
     const { violations } = /** @type {axe.AxeResults} */ (await page.evaluate(`axe.run(${JSON.stringify({ runOnly, preload: false })})`));
-    assert.deepEqual(violations.map(({ id, nodes }) => `${name}, ${look}: ${id} at ${nodes[0].html}`), []);
+    faults.push(...violations.map(({ id, nodes }) => `${name}, ${look}: ${id} at ${nodes[0].html}`));
   }
-  assert.deepEqual(faults, []);
 }
 
 /** @type {[string, () => Promise<void>][]} */
@@ -174,6 +173,14 @@ const STEPS = [
     await inspect("findings");
     await press("Save");
     await see("2 findings marked accepted risk.");
+
+    await page.goto("/findings?status=accepted-risk");
+    const [first, second] = await page.locator("tr[data-finding] a.name").evaluateAll((links) => links.map((link) => link.getAttribute("href")));
+    for (const key of ["j", "Enter"]) await page.keyboard.press(key);
+    await page.waitForURL(first);
+    await page.keyboard.press("j");
+    await page.waitForURL(second);
+    await see("Behind the VPN until spring");
   }],
 
   ["a rescan of moved code keeps the triage", async () => {
@@ -264,4 +271,5 @@ test("a team's first day", async (context) => {
     });
     context.diagnostic(name);
   }
+  assert.deepEqual(faults, []);
 });

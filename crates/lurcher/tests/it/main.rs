@@ -2,6 +2,9 @@
 
 mod commands;
 mod diff;
+mod findings;
+#[cfg(target_os = "linux")]
+mod fix;
 #[cfg(unix)]
 mod fleet;
 #[cfg(unix)]
@@ -10,8 +13,11 @@ mod hostile;
 mod integrations;
 mod manual;
 mod mcp;
+#[cfg(target_os = "linux")]
+mod release;
 mod review;
 mod scan;
+mod serve;
 mod services;
 mod settings;
 mod support;

@@ -1,15 +1,18 @@
 //! Push events from forges. They carry no token: the fleet checks their signature.
 
-use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, State};
+use axum::body::{Bytes, HttpBody};
+use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{HeaderMap, StatusCode};
-use axum::response::IntoResponse;
+use axum::middleware::{Next, from_fn};
+use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
 use lurcher_fleet::Forge;
+use tokio::sync::Semaphore;
 
 use crate::App;
 use crate::error::Result;
+use crate::gate::BODY_LIMIT;
 
 /// GitHub's own limit.
 const HOOK_LIMIT: usize = 25 << 20;
@@ -19,7 +22,16 @@ pub fn open_routes() -> Router<App> {
     Router::new()
         .route("/hooks/github", hook(Forge::GitHub))
         .route("/hooks/gitlab", hook(Forge::GitLab))
+        .layer(from_fn(few_large_at_once))
         .layer(DefaultBodyLimit::max(HOOK_LIMIT))
+}
+
+/// A body is read whole before its signature is known, so strangers could otherwise fill the memory.
+async fn few_large_at_once(request: Request, next: Next) -> Response {
+    static LARGE: Semaphore = Semaphore::const_new(4);
+    let is_small = request.body().size_hint().upper().is_some_and(|bytes| bytes <= BODY_LIMIT as u64);
+    let _turn = if is_small { None } else { LARGE.acquire().await.ok() };
+    next.run(request).await
 }
 
 async fn receive(app: App, forge: Forge, headers: HeaderMap, body: Bytes) -> Result<impl IntoResponse> {

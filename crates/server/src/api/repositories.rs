@@ -1,7 +1,7 @@
 //! The fleet, its repositories and its secrets.
 
 use aide::axum::ApiRouter;
-use aide::axum::routing::{get_with, post_with, put_with};
+use aide::axum::routing::{delete_with, get_with, post_with, put_with};
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::response::NoContent;
@@ -32,6 +32,10 @@ pub fn routes() -> ApiRouter<App> {
             get_with(show, about("getRepository", "A repository with its branches, trend and scans"))
                 .patch_with(change, about("changeRepository", "Change its branch, schedule or credential"))
                 .delete_with(remove, about("removeRepository", "Stop scanning it; its findings stay")),
+        )
+        .api_route(
+            "/repository/findings",
+            delete_with(forget, about("forgetRepository", "Delete all that is known of one that is not scanned")),
         )
         .api_route("/repository/scan", post_with(scan, about("scanRepository", "Scan it now")))
         .api_route(
@@ -98,6 +102,11 @@ async fn change(
 
 async fn remove(State(app): State<App>, _: Admin, Query(Named { name }): Query<Named>) -> Result<NoContent> {
     app.fleet.remove_repository(&name).await?;
+    Ok(NoContent)
+}
+
+async fn forget(State(app): State<App>, _: Admin, Query(Named { name }): Query<Named>) -> Result<NoContent> {
+    app.forget_findings(&name).await?;
     Ok(NoContent)
 }
 

@@ -7,9 +7,10 @@ use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use lurcher_base::Route;
-use lurcher_findings::{Record, Recorded};
+use lurcher_findings::{Record, Recorded, RecordedScan};
 use lurcher_review::ThreatModel;
 use lurcher_store::TranscriptEvent;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -39,7 +40,14 @@ async fn upload(State(app): State<App>, _: Triager, NoApi(body): NoApi<Bytes>) -
     let mut record = parsed.map_err(Error::invalid)?;
     // An upload's transcripts stay where it was made, and only the server's own fetch shows what a branch's tip is.
     (record.journal_id, record.subject.is_tip) = (None, false);
-    Ok(Json(app.store().record(&record).await?))
+    let recorded = app.store().record(&record).await?;
+    let RecordedScan { id, project, branch, .. } = &recorded.scan;
+    // What a pull request adds is its author's to hear of, in CI.
+    if app.store().project(project).await?.default_branch.as_ref() == Some(branch) {
+        let page = format!("/scans/{}", utf8_percent_encode(id, NON_ALPHANUMERIC));
+        app.fleet.announce(id, &page, &recorded.news).await?;
+    }
+    Ok(Json(recorded))
 }
 
 async fn list(State(app): State<App>, _: Viewer, Query(filter): Query<ScanFilter>) -> Answer<Vec<ScanEntry>> {

@@ -103,8 +103,11 @@ impl Diagram {
         let left_out = model.surfaces.len() - surfaces.len() + tables.len().saturating_sub(MOST_TABLES);
         tables.sort_by_key(|(table, uses)| std::cmp::Reverse((is_sensitive(table), uses.len())));
         tables.truncate(MOST_TABLES);
-        // Lines cross least when each table lies level with its surfaces.
-        tables.sort_by_key(|(_, uses)| 100 * uses.iter().sum::<usize>() / uses.len());
+        // Lines cross least when each caller and table lies level with its surfaces.
+        let level = |uses: &[usize]| 100 * uses.iter().sum::<usize>() / uses.len();
+        let mut callers: Vec<_> = callers.into_iter().collect();
+        callers.sort_by_key(|(_, uses)| level(uses));
+        tables.sort_by_key(|(_, uses)| level(uses));
 
         let rows = surfaces.len().max(callers.len()).max(tables.len());
         let node = |(x, width): Column, index: usize, count: usize, name: &str, detail: String| {

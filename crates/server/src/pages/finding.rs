@@ -9,7 +9,7 @@ use lurcher_findings::{FindingDetail, Scope};
 use super::code;
 use super::findings::assignees;
 use super::shell::{Shell, render};
-use super::wording::{self, Amount, Moment};
+use super::wording::{self, Amount, Moment, Words};
 use crate::App;
 use crate::error::Result;
 use crate::gate::Viewer;

@@ -36,6 +36,7 @@ fn closed() -> Vec<(&'static str, MethodRouter<App>)> {
         ("/repository/add", get(add::show).post(add::add)),
         ("/repository/scan", post(repository::scan)),
         ("/repository/remove", post(repository::remove)),
+        ("/repository/forget", post(repository::forget)),
         ("/scans", get(scan::list)),
         ("/scans/{id}", get(scan::show)),
         ("/scans/{id}/agents/{agent}", get(scan::agent)),

@@ -4,13 +4,13 @@ use askama::Template;
 use axum::extract::{Query, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::Form;
-use lurcher_fleet::RepositoryChange;
+use lurcher_fleet::{RepositoryChange, RunState};
 use serde::Deserialize;
 
 use super::add::credential;
 use super::chart::{Chart, total_spent};
 use super::shell::{Shell, done, render_as};
-use super::wording::{self, Amount, Moment};
+use super::wording::{self, Amount, Moment, Words};
 use crate::App;
 use crate::error::{Error, Result};
 use crate::gate::{Admin, Triager, Viewer};
@@ -80,4 +80,9 @@ pub async fn scan(State(app): State<App>, _: Triager, Query(Named { name }): Que
 pub async fn remove(State(app): State<App>, _: Admin, Query(Named { name }): Query<Named>) -> Result<Response> {
     app.fleet.remove_repository(&name).await?;
     done("/", format!("{name} will not be scanned again. Its findings stay."))
+}
+
+pub async fn forget(State(app): State<App>, _: Admin, Query(Named { name }): Query<Named>) -> Result<Response> {
+    app.forget_findings(&name).await?;
+    done("/", format!("{name} is deleted, with its findings and their history."))
 }

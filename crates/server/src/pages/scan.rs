@@ -4,14 +4,15 @@ use askama::Template;
 use axum::extract::{Path, Query, State};
 use axum::response::Response;
 use lurcher_base::Funnel;
+use lurcher_findings::{Finding, Scope};
 use lurcher_store::{AgentSummary, TranscriptEvent};
 
 use super::controls::{Listing, Pager};
 use super::diagram::Diagram;
 use super::shell::{Shell, render};
-use super::wording::{self, Amount, Moment};
+use super::wording::{self, Amount, Moment, Words};
 use crate::App;
-use crate::error::Result;
+use crate::error::{Result, found};
 use crate::gate::Viewer;
 use crate::views::scan::{ScanEntry, ScanFilter, ScanView};
 
@@ -84,6 +85,8 @@ struct AgentPage<'a> {
     scan: &'a ScanView,
     name: &'a str,
     summary: Option<&'a AgentSummary>,
+    /// The one that it judged.
+    finding: Option<Finding>,
     steps: Vec<TranscriptEvent>,
 }
 
@@ -100,7 +103,12 @@ pub async fn agent(
     let scan = app.scan(&id).await?;
     let steps = app.steps(&scan, &name).await?;
     let summary = scan.agents.iter().find(|agent| agent.agent == name);
-    render(AgentPage { shell, scan: &scan, name: &name, summary, steps })
+    let scope = Scope { project: Some(scan.entry.repository.clone()), branch: scan.entry.branch.clone() };
+    let finding = match name.strip_prefix("candidate-") {
+        Some(id) => found(app.store().finding(id, &scope).await)?.map(|detail| detail.finding),
+        None => None,
+    };
+    render(AgentPage { shell, scan: &scan, name: &name, summary, finding, steps })
 }
 
 #[derive(Template)]

@@ -10,6 +10,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
 use lurcher_store::Role;
 
+use super::wording::Words;
 use crate::accounts::Caller;
 use crate::error::{Error, Result};
 use crate::gate::cookies;
@@ -67,7 +68,7 @@ impl Shell {
 
     /// Keeps a form's failure to be shown beside that form.
     pub fn attempt<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|problem| self.problem = Some(problem)).ok()
+        result.map_err(|problem| self.problem = Some(Error::new(problem.status, problem.message.as_sentence()))).ok()
     }
 
     pub fn status(&self) -> StatusCode {
@@ -110,5 +111,5 @@ pub fn failure(shell: Shell, status: StatusCode, message: String) -> Response {
         StatusCode::GONE => "This link no longer works",
         _ => "That did not work",
     };
-    render(FailurePage { shell, title, message }).into_response()
+    render(FailurePage { shell, title, message: message.as_sentence() }).into_response()
 }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use lurcher_findings::Counts;
-use lurcher_report::{counted, grouped};
+use lurcher_report::{capitalised, counted, grouped};
 use url::form_urlencoded::Serializer;
 
 pub trait Moment {
@@ -26,6 +26,19 @@ impl Moment for str {
 
     fn in_utc(&self, format: &str) -> String {
         self.parse::<Timestamp>().map_or_else(|_| self.into(), |time| time.strftime(format).to_string())
+    }
+}
+
+pub trait Words {
+    /// Messages that were written to follow `error:` get a capital and a full stop.
+    fn as_sentence(&self) -> String;
+}
+
+impl Words for str {
+    fn as_sentence(&self) -> String {
+        let starts_with_a_word = self.split(' ').next().is_some_and(|word| word.chars().all(char::is_alphabetic));
+        let start = if starts_with_a_word { capitalised(self) } else { self.into() };
+        if self.is_empty() || self.ends_with(['.', '?', '!']) { start } else { start + "." }
     }
 }
 

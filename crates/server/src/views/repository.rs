@@ -33,6 +33,15 @@ pub struct RepositoryView {
 }
 
 impl App {
+    pub(crate) async fn forget_findings(&self, name: &str) -> Result<()> {
+        if found(self.fleet.repository(name).await)?.is_some() {
+            return Err(Error::invalid(
+                "Stop scanning this repository first, or its next scan would report them anew.",
+            ));
+        }
+        Ok(self.store().forget_project(name).await?)
+    }
+
     pub(crate) async fn repository(&self, name: &str) -> Result<RepositoryView> {
         let store = self.store();
         let (project, source) = (found(store.project(name).await)?, found(self.fleet.repository(name).await)?);

@@ -4,6 +4,7 @@
 
 mod change;
 mod detail;
+mod forget;
 mod list;
 mod projects;
 mod record;

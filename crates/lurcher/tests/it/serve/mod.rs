@@ -1,0 +1,204 @@
+//! `lurcher serve`, as browsers, programs and proxies meet it. crates/server/browser-test drives its pages.
+
+mod accounts;
+mod api;
+mod guards;
+mod roles;
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+
+use reqwest::header::HeaderMap;
+use reqwest::{Client, Method, RequestBuilder};
+use serde_json::Value;
+
+use crate::support::{PROGRAM, Project};
+
+const PASSWORD: &str = "a long enough password";
+
+/// A server with no worker, so it fetches nothing. Its home is in a flawed project.
+struct Site {
+    project: Project,
+    process: Child,
+    url: String,
+    /// Empty once there is an administrator.
+    setup_path: String,
+    database: Option<String>,
+    client: Client,
+}
+
+impl Drop for Site {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+impl Site {
+    fn start(options: &[&str]) -> Self {
+        Self::start_on(None, options)
+    }
+
+    fn on_both() -> [Self; 2] {
+        [Self::start(&[]), Self::start_on(Some(lurcher_store::testing::postgres_url()), &[])]
+    }
+
+    fn start_on(database: Option<String>, options: &[&str]) -> Self {
+        let project = Project::flawed().committed();
+        let mut command = project.command(PROGRAM);
+        command.args(["serve", "--listen", "127.0.0.1:0", "--scans", "0"]).args(options);
+        command.envs(database.iter().map(|url| ("DATABASE_URL", url)));
+        let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(process.stderr.take().unwrap()).lines().map_while(Result::ok);
+        let mut said = String::new();
+        let url = loop {
+            let line = lines.next().unwrap_or_else(|| panic!("the server ended:\n{said}"));
+            match line.strip_prefix("Listening on ") {
+                Some(url) => break url.to_owned(),
+                None => said += &line,
+            }
+        };
+        std::thread::spawn(move || lines.for_each(|line| eprintln!("{line}")));
+        let client = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap();
+        Self { project, process, url, setup_path: link_path(&said), database, client }
+    }
+
+    /// What `lurcher account` prints.
+    fn account(&self, arguments: &[&str]) -> String {
+        let database = ["--database-url", self.database.as_deref().unwrap_or_default()];
+        self.project.run(&[&["account"], arguments, &database].concat()).expect(0).stdout.trim().to_owned()
+    }
+
+    /// Adds a user who is named for their role.
+    fn program(&self, role: &str) -> Visitor<'_> {
+        self.account(&["add", role, "--role", role]);
+        self.with_token(&self.account(&["token", role]))
+    }
+
+    fn with_token(&self, token: &str) -> Visitor<'_> {
+        self.stranger().sending("authorization", &format!("Bearer {token}"))
+    }
+
+    /// Signs in a user who exists, by a link that sets their password.
+    async fn browser(&self, name: &str) -> Visitor<'_> {
+        let answer = self.stranger().follow_link(&link_path(&self.account(&["reset", name])), "", PASSWORD).await;
+        self.session_from(answer).await
+    }
+
+    async fn session_from(&self, answer: Answer) -> Visitor<'_> {
+        let headers = answer.expect(303).headers;
+        let mut cookies = headers.get_all("set-cookie").iter().map(|cookie| cookie.to_str().unwrap());
+        let cookie = cookies.find(|cookie| cookie.contains("lurcher_session=")).unwrap();
+        let mut visitor = self.stranger().sending("cookie", cookie.split(';').next().unwrap());
+        visitor.csrf = visitor.get("/account").await.expect(200).between("name=\"csrf\" value=\"", "\"");
+        visitor
+    }
+
+    fn stranger(&self) -> Visitor<'_> {
+        Visitor { site: self, headers: HeaderMap::new(), csrf: String::new() }
+    }
+
+    /// Scans the project and uploads the result, as `acme/shop`.
+    fn upload(&self, role: &str) {
+        let mut command = self.project.command(PROGRAM);
+        command.arg("scan").arg("--upload").env("LURCHER_SERVER", &self.url).env("LURCHER_PROJECT", "acme/shop");
+        crate::support::Ran::of(command.env("LURCHER_TOKEN", self.account(&["token", role]))).expect(1);
+    }
+}
+
+fn link_path(text: &str) -> String {
+    text.find("/setup?").map(|start| text[start..].trim().to_owned()).unwrap_or_default()
+}
+
+#[derive(Clone)]
+struct Visitor<'a> {
+    site: &'a Site,
+    headers: HeaderMap,
+    csrf: String,
+}
+
+impl Visitor<'_> {
+    fn sending(&self, name: &'static str, value: &str) -> Self {
+        let mut visitor = self.clone();
+        visitor.headers.insert(name, value.parse().unwrap());
+        visitor
+    }
+
+    fn request(&self, method: &str, path: &str) -> RequestBuilder {
+        let method: Method = method.to_uppercase().parse().unwrap();
+        self.site.client.request(method, format!("{}{path}", self.site.url)).headers(self.headers.clone())
+    }
+
+    async fn get(&self, path: &str) -> Answer {
+        Answer::to(self.request("get", path)).await
+    }
+
+    async fn form(&self, path: &str, fields: &[(&str, &str)]) -> Answer {
+        let body = url::form_urlencoded::Serializer::new(format!("csrf={}", self.csrf)).extend_pairs(fields).finish();
+        Answer::to(self.request("post", path).header("content-type", "application/x-www-form-urlencoded").body(body))
+            .await
+    }
+
+    async fn json(&self, method: &str, path: &str, body: Value) -> Answer {
+        Answer::to(self.request(method, path).header("content-type", "application/json").body(body.to_string())).await
+    }
+
+    async fn follow_link(&self, path: &str, name: &str, password: &str) -> Answer {
+        let token = path.split_once("token=").unwrap().1;
+        self.form("/setup", &[("token", token), ("name", name), ("password", password)]).await
+    }
+
+    async fn sign_in(&self, name: &str, password: &str) -> Answer {
+        self.form("/login", &[("name", name), ("password", password)]).await
+    }
+}
+
+struct Answer {
+    status: u16,
+    headers: HeaderMap,
+    text: String,
+}
+
+impl Answer {
+    async fn to(request: RequestBuilder) -> Self {
+        let response = request.send().await.unwrap();
+        Self {
+            status: response.status().as_u16(),
+            headers: response.headers().clone(),
+            text: response.text().await.unwrap(),
+        }
+    }
+
+    #[track_caller]
+    fn expect(self, status: u16) -> Self {
+        assert_eq!(self.status, status, "{}", self.text);
+        self
+    }
+
+    #[track_caller]
+    fn says(self, words: &str) -> Self {
+        assert!(self.text.contains(words), "no `{words}` in:\n{}", self.text);
+        self
+    }
+
+    #[track_caller]
+    fn never_says(self, words: &str) -> Self {
+        assert!(!self.text.contains(words), "`{words}` in:\n{}", self.text);
+        self
+    }
+
+    /// Empty if it was not sent.
+    fn header(&self, name: &str) -> String {
+        self.headers.get(name).map(|value| value.to_str().unwrap().to_owned()).unwrap_or_default()
+    }
+
+    #[track_caller]
+    fn between(&self, start: &str, end: &str) -> String {
+        self.text.split_once(start).and_then(|(_, rest)| rest.split_once(end)).expect(start).0.to_owned()
+    }
+
+    #[track_caller]
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.text).unwrap_or_else(|_| panic!("not JSON:\n{}", self.text))
+    }
+}

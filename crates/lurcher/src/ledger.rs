@@ -38,7 +38,7 @@ impl Ledger {
         home().is_ok_and(|home| Store::exists(&home))
     }
 
-    fn run<T>(&self, work: impl AsyncFnOnce(&Store) -> Result<T, StoreError>) -> Result<T> {
+    pub fn run<T>(&self, work: impl AsyncFnOnce(&Store) -> Result<T, StoreError>) -> Result<T> {
         let (store, runtime) = self.opened.as_ref().map_err(|error| anyhow!("{error:#}"))?;
         Ok(runtime.block_on(work(store))?)
     }

@@ -105,7 +105,7 @@ fn estimate(
         Stage::ThreatModel => (1.0, 800),
         Stage::Discovery => (1.0, 300),
         Stage::Analysis => (1.3, 250),
-        Stage::Hunt => (2.0, 700),
+        Stage::Hunt | Stage::Verify | Stage::Fix => (2.0, 700),
     };
     let usage = opening_bytes.map_or_else(Usage::default, |bytes| {
         let prompt = role.request().estimated_tokens() + (bytes / BYTES_PER_TOKEN) as u64;

@@ -7,6 +7,7 @@ mod debug;
 mod doctor;
 mod eval;
 mod findings;
+mod fix;
 mod fleet;
 mod mcp;
 mod reference;
@@ -37,6 +38,8 @@ pub enum Command {
     Baseline(baseline::Args),
     /// Confirm findings by running the project in a sandbox, with harmless markers
     Verify(verify::Args),
+    /// Print checked patches for findings, or apply them
+    Fix(fix::Args),
     #[command(name = lurcher_verify::HARNESS_COMMAND, hide = true)]
     Harness,
     /// Serve code-browsing and scanning tools to a coding agent, over standard input and output
@@ -77,6 +80,7 @@ impl Command {
             Self::Routes(args) => routes::run(args),
             Self::Candidates(args) => candidates::run(args),
             Self::Baseline(args) => baseline::run(args),
+            Self::Fix(args) => fix::run(args),
             Self::Verify(args) => verify::run(args),
             Self::Harness => lurcher_verify::harness().map(|()| Status::Clean),
             Self::Mcp(args) => mcp::run(args),

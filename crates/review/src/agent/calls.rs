@@ -35,7 +35,7 @@ impl Agent<'_, '_> {
         let client = session.reviewer.client(stage);
         let allowance = Allowance {
             budget: &session.reviewer.budget,
-            kept_back: if stage == Stage::Analysis { 0.0 } else { ANALYSIS_SHARE },
+            kept_back: if matches!(stage, Stage::Analysis | Stage::Verify | Stage::Fix) { 0.0 } else { ANALYSIS_SHARE },
             unit_tokens: session.reviewer.unit_tokens.saturating_sub(self.tokens_used),
         };
         let completion = client.complete(request, allowance).await;

@@ -5,6 +5,7 @@ mod cache;
 mod commands;
 mod dossier;
 mod hunt;
+mod life;
 pub mod script;
 mod trust;
 

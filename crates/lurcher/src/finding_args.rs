@@ -1,0 +1,126 @@
+//! The choice of findings that `verify` and `fix` work on: those named, or every open one in the checkout as it is now.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use lurcher_base::{Aside, Candidate, Confidence, Report, SetAside};
+use lurcher_findings::{FindingDetail, Query, Scope, Status};
+use lurcher_scan::{Draft, Scanner, file_hashes};
+
+use crate::ledger::{Ledger, warn};
+use crate::model_args;
+use crate::project_args::{ComparisonArgs, EngineArgs};
+
+#[derive(clap::Args)]
+pub struct FindingArgs {
+    /// Findings, by their ids or the start of each [default: every open finding]
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// The project's folder [default: .]
+    #[arg(long, value_name = "DIR")]
+    path: Option<PathBuf>,
+    #[command(flatten)]
+    comparison: ComparisonArgs,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+pub struct Chosen {
+    pub scanner: &'static Scanner,
+    pub draft: Draft<'static>,
+    /// With what is stored for each.
+    pub findings: Vec<Candidate>,
+    pub is_named: bool,
+    pub ledger: Ledger,
+}
+
+impl FindingArgs {
+    /// Scans the checkout, with a map of its code if a model will browse it.
+    pub fn choose(self, map_code: bool) -> Result<Chosen> {
+        let request = self.comparison.added_to(self.engine.request(Vec::from_iter(self.path)));
+        let run = model_args::analyse(request, map_code)?;
+        let (scanner, parsed, analysed) = (run.scanner, run.parsed, run.analysed);
+        let draft = run.draft()?;
+        let ledger = Ledger::local(scanner);
+        let memory = ledger.recall();
+        let mut triaged = scanner.draft(parsed, analysed)?;
+        triaged.remember(memory.clone());
+        let mut report = triaged.finish(Confidence::Medium);
+        if let Err(error) = follow_last_review(&mut report, &draft, &ledger) {
+            warn("what a model found is left out", &error);
+        }
+
+        let all: Vec<_> = report.findings.iter().chain(report.set_aside.iter().map(|it| &it.candidate)).collect();
+        let mut findings = Vec::new();
+        for id in &self.ids {
+            let finding = named(&all, id).or_else(|error| named(&all, memory.current_id(id).ok_or(error)?))?;
+            if !findings.contains(finding) {
+                findings.push(finding.clone());
+            }
+        }
+        let is_named = !self.ids.is_empty();
+        Ok(Chosen { scanner, draft, findings: if is_named { findings } else { report.findings }, is_named, ledger })
+    }
+}
+
+impl Chosen {
+    /// Stores a finding's reproduction and patch.
+    pub fn save(&self, finding: &Candidate) -> Result<()> {
+        self.ledger.save_repair(finding, &self.draft).context("cannot store the result")
+    }
+}
+
+/// The engine alone knows nothing of what a model or another scanner found, confirmed or dismissed. The recorded scan
+/// does, and holds for each finding whose files are as they were.
+fn follow_last_review(report: &mut Report, draft: &Draft, ledger: &Ledger) -> Result<()> {
+    let (project, branch) = (Some(ledger.subject.project.clone()), Some(ledger.subject.branch.clone()));
+    let scope = Scope { project: project.clone(), branch: branch.clone() };
+    let status = [&Status::OPEN[..], &[Status::Dismissed]].concat();
+    let mut query = Query { project, branch, status, page: 1, per_page: 1000, ..Query::default() };
+    loop {
+        let page = ledger.run(async |store| store.findings(&query).await)?;
+        if page.findings.is_empty() {
+            return Ok(());
+        }
+        for listed in page.findings {
+            if listed.status.is_open() && report.findings.iter().any(|it| it.id == listed.id) {
+                continue;
+            }
+            let FindingDetail { candidate, files, .. } =
+                ledger.run(async |store| store.finding(&listed.key, &scope).await)?;
+            let is_waived =
+                report.set_aside.iter().any(|it| it.candidate.id == candidate.id && it.why != Aside::Hidden);
+            let is_in_scope = draft.changed_files().is_none() && draft.target.covers(&candidate.location.file);
+            if is_waived
+                || !is_in_scope
+                || files != file_hashes(draft.parsed.snapshot(), &draft.analysed.mask, &candidate)
+            {
+                continue;
+            }
+            report.findings.retain(|it| it.id != candidate.id);
+            report.set_aside.retain(|it| it.candidate.id != candidate.id);
+            if listed.status.is_open() {
+                report.findings.push(candidate);
+            } else {
+                report.set_aside.push(SetAside { why: Aside::Dismissed, reason: None, candidate });
+            }
+        }
+        query.page += 1;
+    }
+}
+
+fn named<'a>(all: &[&'a Candidate], id: &str) -> Result<&'a Candidate> {
+    let exact = all.iter().copied().find(|it| it.id == id);
+    let matches: Vec<_> = all.iter().copied().filter(|it| !id.is_empty() && it.id.starts_with(id)).collect();
+    match (exact, matches.as_slice()) {
+        (Some(finding), _) | (None, &[finding]) => Ok(finding),
+        (None, []) if std::path::Path::new(id).exists() => {
+            bail!("`{id}` is a path and not an id\nhelp: use --path {id}")
+        }
+        (None, []) => bail!("no finding in the code as it is now has the id `{id}`\nhelp: `lurcher scan` lists them"),
+        (None, _) => {
+            let ids: Vec<_> = matches.iter().map(|it| it.id.as_str()).collect();
+            bail!("`{id}` starts several ids: {}\nhelp: give more of it", ids.join(", "))
+        }
+    }
+}

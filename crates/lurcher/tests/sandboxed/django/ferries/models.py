@@ -1,0 +1,5 @@
+from django.db import models
+
+
+class Sailing(models.Model):
+    port = models.TextField()

@@ -1,0 +1,201 @@
+"""Starts a Python application inside the sandbox, and notes which watched lines it runs.
+
+It judges nothing. The harness, in another process, sends the requests and reads the notes.
+"""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import json
+import os
+import runpy
+import socket
+import sqlite3
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from socketserver import ThreadingMixIn
+from types import FrameType
+from typing import Any, NoReturn
+from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
+
+ORDERS: dict[str, Any] = json.loads(os.environ.pop("LURCHER_LAUNCH"))
+NOTES = Path(ORDERS["notes"])
+FACTORIES = ("create_app", "make_app", "get_app", "build_app", "create_application", "get_application", "app_factory")
+
+
+def note_lines() -> None:
+    watched: dict[str, list[tuple[int, int, int]]] = {}
+    for index, lines in enumerate(ORDERS["watch"]):
+        watched.setdefault(lines["file"], []).append((index, lines["first"], lines["last"]))
+
+    def on_line(frame: FrameType, event: str, _: object) -> Any:
+        for index, first, last in watched[frame.f_code.co_filename]:
+            if event == "line" and first <= frame.f_lineno <= last:
+                (NOTES / f"ran-{index}").touch()
+                # A thread may be paused at any line; doing so makes a narrow race show every time.
+                if ORDERS["pause"] and (NOTES.parent / "address").exists():
+                    time.sleep(ORDERS["pause"])
+        return on_line
+
+    def on_call(frame: FrameType, _event: str, _: object) -> Any:
+        return on_line if frame.f_code.co_filename in watched else None
+
+    threading.settrace(on_call)
+    sys.settrace(on_call)
+
+
+def stack() -> str:
+    return "".join(f"{frame.f_code.co_filename}:{line}:\n" for frame, line in traceback.walk_stack(sys._getframe()))
+
+
+def note_callers() -> None:
+    """Notes which lines touch a marker, so that one flaw's effect is not put down to another."""
+
+    def note() -> None:
+        with (NOTES / "callers").open("a") as callers:
+            callers.write(stack())
+
+    def on_event(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in ("subprocess.Popen", "os.system", "os.posix_spawn"):
+            os.putenv("LURCHER_CALLER", stack())
+        elif event == "open" and ORDERS["markers"] in str(arguments[0]):
+            if os.path.abspath(str(arguments[0])).startswith(ORDERS["markers"]):
+                note()
+        elif event == "socket.connect" and tuple(arguments[1])[1:2] == (ORDERS["port"],):
+            note()
+
+    def authorize(_action: int, table: str | None, *_: object) -> int:
+        if table == "lurcher_marker":
+            note()
+        return sqlite3.SQLITE_OK
+
+    def connect(*arguments: Any, **options: Any) -> sqlite3.Connection:
+        connection: sqlite3.Connection = real_connect(*arguments, **options)
+        connection.set_authorizer(authorize)
+        return connection
+
+    real_connect = sqlite3.connect
+    for module in (sqlite3, sqlite3.dbapi2):
+        vars(module)["connect"] = connect
+    sys.addaudithook(on_event)
+
+
+class Socket(socket.socket):
+    def listen(self, *backlog: int) -> None:
+        super().listen(*backlog)
+        if self.family in (socket.AF_INET, socket.AF_INET6):
+            host, port = self.getsockname()[:2]
+            (NOTES.parent / "address").write_text(f"[::1]:{port}\n" if ":" in host else f"127.0.0.1:{port}\n")
+
+
+class Server(ThreadingMixIn, WSGIServer):
+    daemon_threads = True
+    request_queue_size = 64
+
+
+class QuietHandler(WSGIRequestHandler):
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+def serve(app: Any, *_: object, factory: bool = False, **_options: object) -> NoReturn:
+    """Stands in for every development server, whose reloader would run the application out of sight."""
+    if isinstance(app, str):
+        module, name = app.split(":")
+        app = getattr(importlib.import_module(module), name)
+    app = app() if factory else app
+    with suppress(Exception):
+        paths = [rule.rule for rule in app.url_map.iter_rules()] if hasattr(app, "url_map") else app.openapi()["paths"]
+        (NOTES.parent / "paths").write_text("\n".join(paths))
+    if inspect.iscoroutinefunction(type(app).__call__) or inspect.iscoroutinefunction(app):
+        uvicorn = importlib.import_module("uvicorn")
+        uvicorn.Server(uvicorn.Config(app, port=0, loop="asyncio", log_level="warning")).run()
+        raise RuntimeError("The server stopped.")
+    if hasattr(app, "app_context"):
+        app.config["WTF_CSRF_ENABLED"] = False
+        if "sqlalchemy" in app.extensions:
+            with app.app_context(), suppress(Exception):
+                app.extensions["sqlalchemy"].create_all()
+    make_server("127.0.0.1", 0, app, Server, QuietHandler).serve_forever()
+    raise RuntimeError("The server stopped.")
+
+
+def serve_django(*_: object) -> NoReturn:
+    settings = importlib.import_module("django.conf").settings
+    scratch = {"ENGINE": "django.db.backends.sqlite3", "OPTIONS": {"timeout": 20}}
+    settings.DATABASES = {name: {**scratch, "NAME": f"/tmp/{name}.sqlite3"} for name in settings.DATABASES}
+    settings.ALLOWED_HOSTS, settings.SECURE_SSL_REDIRECT, settings.DEBUG = ["*"], False, False
+    app = importlib.import_module("django.core.wsgi").get_wsgi_application()
+    if settings.DATABASES:
+        importlib.import_module("django.core.management").call_command("migrate", run_syncdb=True, verbosity=0)
+    signals = importlib.import_module("django.core.signals")
+    signals.got_request_exception.connect(lambda **_: traceback.print_exc(), weak=False)
+    serve(app)
+
+
+def replace(module: str, owner: str, name: str, function: Callable[..., NoReturn]) -> None:
+    with suppress(ImportError):
+        loaded = importlib.import_module(module)
+        setattr(getattr(loaded, owner) if owner else loaded, name, function)
+
+
+def module_name(file: Path) -> str:
+    """Also puts the folders that the application may import from on the path."""
+    top = file.parent
+    while (top / "__init__.py").exists():
+        top = top.parent
+    folders = [top]
+    if Path.cwd() in file.parents:
+        folders += [Path.cwd(), Path.cwd() / "src"]
+        # A package needs no __init__.py, and then only its relative imports tell that it is one.
+        if top == file.parent and b"from ." in file.read_bytes():
+            top = Path.cwd()
+    sys.path[:1] = map(str, [*folders, file.parent] if file.name != "__init__.py" else folders)
+    return ".".join(file.relative_to(top).with_suffix("").parts).removesuffix(".__init__")
+
+
+def find_app(names: dict[str, Any]) -> Any:
+    for value in [names.get("app"), names.get("application"), *names.values()]:
+        kinds = {kind.__name__ for kind in type(value).__mro__}
+        if kinds & {"Flask", "Quart", "Starlette", "Bottle", "WSGIHandler", "ASGIHandler"}:
+            return value
+    for name in ("app", "application"):
+        if callable(names.get(name)):
+            return names[name]
+    for name in FACTORIES:
+        if callable(names.get(name)):
+            return names[name]()
+    sys.exit("The file has no application, and no factory such as create_app().")
+
+
+def main() -> None:
+    file = Path(ORDERS["file"])
+    name, source = module_name(file), file.read_bytes()
+    sys.argv = [str(file)]
+    vars(socket)["socket"] = Socket
+    if b"DJANGO_SETTINGS_MODULE" in source:
+        replace("django.core.management", "", "execute_from_command_line", serve_django)
+    if b".run(" in source:
+        replace("flask", "Flask", "run", serve)
+    if b"uvicorn" in source:
+        replace("uvicorn", "", "run", serve)
+    note_callers()
+    note_lines()
+    names: dict[str, Any] = {}
+    # Such a block often makes the database before it serves. If it is a command line instead, it exits.
+    if b"__main__" in source or file.suffix != ".py":
+        with suppress(SystemExit):
+            if "." in name:
+                names = runpy.run_module(name, run_name="__main__", alter_sys=True)
+            else:
+                names = runpy.run_path(str(file), run_name="__main__")
+    serve(find_app(names or vars(importlib.import_module(name))))
+
+
+main()

@@ -20,6 +20,15 @@ inputs:
   upload-sarif:
     description: Upload a complete scan of the whole project to code scanning. Needs the permission to write security events.
     default: "false"
+  server:
+    description: The address of a lurcher server, whose triage the scan applies.
+    default: ""
+  server-token:
+    description: An API token of that server. Uploads need the triager role.
+    default: ""
+  upload-scan:
+    description: Send the scan to that server.
+    default: "true"
   arguments:
     description: More arguments for `lurcher scan`, separated by white space.
     default: ""
@@ -99,6 +108,9 @@ runs:
         LURCHER_FAIL_ON_INCOMPLETE: ${{ inputs.fail-on-incomplete }}
         LURCHER_ARGUMENTS: ${{ inputs.arguments }}
         LURCHER_UPLOAD: ${{ inputs.upload-sarif }}
+        LURCHER_SERVER: ${{ inputs.server }}
+        LURCHER_TOKEN: ${{ inputs.server-token }}
+        LURCHER_UPLOAD_SCAN: ${{ inputs.upload-scan }}
         LURCHER_PULL_REQUEST: ${{ github.event.pull_request.number }}
         LURCHER_COMMENT_TOKEN: ${{ inputs.comment == 'true' && inputs.token || '' }}
 

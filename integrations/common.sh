@@ -27,8 +27,16 @@ run_lurcher() {
 # Scans what is new since LURCHER_BASE, or all if that is empty. Sets `complete` and `blocking`.
 scan() {
   local status=0
+  # A fork's pull request has the server's address, and no token.
+  if [[ -n ${LURCHER_SERVER:-} && -n ${LURCHER_TOKEN:-} && ${LURCHER_UPLOAD_SCAN:-true} == true ]]; then
+    set -- --upload "$@"
+  fi
   run_lurcher ${LURCHER_BASE:+"--diff=$LURCHER_BASE"} --format "json=$reports/report.json" \
     --format "markdown=$reports/report.md" --format "html=$reports/report.html" "$@" || status=$?
+  # The reports are written before the upload, and a server that is down should not hold up every merge.
+  if [[ $status == 2 && -s $reports/report.html ]]; then
+    status=$(jq 'if .incomplete == [] then 0 else 3 end' "$reports/report.json")
+  fi
   complete=false blocking=0 has_run=true
   case $status in
     0) complete=true ;;

@@ -21,6 +21,10 @@ elif [[ -n $LURCHER_BASE ]]; then
   fetch_history || true
 fi
 
+# Not the pull request's own name for its branch, which in a fork may well be `main`.
+branch=${LURCHER_PULL_REQUEST:+pull/$LURCHER_PULL_REQUEST}
+export LURCHER_BRANCH=${LURCHER_BRANCH:-${branch:-${GITHUB_REF_NAME:-}}}
+
 scan --format github --link-base "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/blob/$GITHUB_SHA"
 cat "$reports/report.md" >>"$GITHUB_STEP_SUMMARY"
 printf 'reports=%s\ncomplete=%s\nblocking=%s\n' "$reports" "$complete" "$blocking" >>"$GITHUB_OUTPUT"

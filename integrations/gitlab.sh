@@ -10,6 +10,10 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 # A pipeline on the merged result holds all of the target branch; one on the source branch only its merge base.
 : "${LURCHER_BASE:=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}}}"
 
+# Not the merge request's own name for its branch, which in a fork may well be `main`.
+branch=${CI_MERGE_REQUEST_IID:+merge-requests/$CI_MERGE_REQUEST_IID}
+export LURCHER_BRANCH=${LURCHER_BRANCH:-${branch:-${CI_COMMIT_REF_NAME:-}}}
+
 # The project could have committed reports of its own under this name.
 artifacts=$CI_PROJECT_DIR/lurcher-reports
 rm -rf "$artifacts"

@@ -218,3 +218,26 @@ fn the_page_lists_the_tools_as_they_are() {
     let page = include_str!("../../../../docs/mcp.md").replace('\r', "");
     assert!(page.contains(&format!("\n\n{table}\n")), "docs/mcp.md needs this table:\n\n{table}");
 }
+
+#[test]
+fn a_stored_patch_is_shown_with_its_finding() {
+    let project = Project::flawed();
+    let mut client = Client::stateless(&project);
+    assert!(!client.call("scan", json!({})).unwrap().contains("has a patch"));
+    let patched = project.run(&["fix", "--format", "json"]).expect(0).json();
+    assert!(client.call("scan", json!({})).unwrap().contains("has a patch"));
+    let shown = client.call("explain_finding", json!({ "id": patched["results"][0]["finding"]["id"] })).unwrap();
+    assert!(shown.contains("Patch: Pass the values") && shown.contains("\n+    db.execute(\"SELECT"), "{shown}");
+}
+
+#[test]
+fn a_scan_follows_triage_that_changes_while_the_server_runs() {
+    let project = Project::flawed();
+    let mut client = Client::stateless(&project);
+    let mut reports_it = || client.call("scan", json!({})).unwrap().contains("store.py:6");
+    assert!(reports_it());
+    let id = project.waive();
+    assert!(!reports_it());
+    project.triage(&id, &["--status", "open"]).expect(0);
+    assert!(reports_it());
+}

@@ -1,0 +1,59 @@
+//! The life of findings, through `lurcher scan` and `lurcher findings`. review/life.rs has what needs a model.
+
+mod ci;
+mod command;
+mod fixing;
+mod waivers;
+
+use serde_json::Value;
+
+use crate::support::{Project, Ran};
+
+impl Project {
+    /// Every finding of the current branch.
+    pub fn tracked(&self) -> Vec<Value> {
+        let listed = self.run(&["findings", "--status", "all", "--sort", "place", "--format", "json"]).expect(0).json();
+        listed["findings"].as_array().unwrap().clone()
+    }
+
+    /// Such as `store.py open`, by place.
+    pub fn statuses(&self) -> Vec<String> {
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        self.tracked().iter().map(|it| format!("{} {}", text(&it["file"]), text(&it["status"]))).collect()
+    }
+
+    /// Of the first finding by place.
+    pub fn first_id(&self) -> String {
+        self.tracked()[0]["id"].as_str().unwrap().to_owned()
+    }
+
+    /// Scans, and calls the first finding a false positive. Returns its id.
+    pub fn waive(&self) -> String {
+        self.scan(&[]).expect(1);
+        let id = self.first_id();
+        self.triage(&id, &["--status", "false-positive"]).expect(0);
+        id
+    }
+
+    pub fn triage(&self, id: &str, options: &[&str]) -> Ran {
+        self.run(&[&["findings", "triage", id, "--author", "kim", "--reason", "Checked upstream"], options].concat())
+    }
+
+    fn rename(&self, from: &str, to: &str) {
+        self.write(to, self.read(from));
+        std::fs::remove_file(self.path(from)).unwrap();
+    }
+
+    fn mend(&self) {
+        self.edit(
+            "store.py",
+            r#"f"SELECT * FROM pet WHERE name = '{name}'""#,
+            r#""SELECT * FROM pet WHERE name = ?", [name]"#,
+        );
+    }
+
+    fn add_source(&self) {
+        let route = "\n@app.post(\"/import\")\ndef load():\n    find(request.form[\"pet\"])\n    return \"done\"\n";
+        self.write("views.py", self.read("views.py") + route);
+    }
+}

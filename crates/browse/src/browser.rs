@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use lurcher_base::{CodeMap, FileId, LeftOut, Name, Route, Snapshot, SourceFile, Support};
+use lurcher_base::{CodeMap, FileId, LeftOut, Name, Route, Snapshot, SourceFile, Span, Support};
 use lurcher_secrets::Mask;
 use lurcher_syntax::navigation::{self, Outline};
 use memchr::memmem::Finder;
@@ -162,12 +162,7 @@ impl Browser {
             if comments.is_empty() && matches!(masked, Cow::Borrowed(_)) {
                 return None;
             }
-            let mut bytes = masked.into_owned().into_bytes();
-            for comment in comments {
-                let inside = bytes.get_mut(comment.range()).into_iter().flatten();
-                inside.filter(|byte| !matches!(byte, b'\n' | b'\r')).for_each(|byte| *byte = b' ');
-            }
-            let mut view = SourceFile::new(&file.path, String::from_utf8_lossy(&bytes));
+            let mut view = SourceFile::new(&file.path, blanked(masked.into_owned(), comments));
             view.left_out = file.left_out;
             Some(view)
         };
@@ -206,6 +201,16 @@ impl Browser {
         let may_hold = |&id: &FileId| is_parsed(id) || finder.find(self.snapshot()[id].text.as_bytes()).is_some();
         self.navigable().filter(may_hold).map(|id| (id, self.outline(id))).collect()
     }
+}
+
+/// With spaces for comments, so that lines and offsets stay.
+pub fn blanked(text: String, comments: &[Span]) -> String {
+    let mut bytes = text.into_bytes();
+    for comment in comments {
+        let inside = bytes.get_mut(comment.range()).into_iter().flatten();
+        inside.filter(|byte| !matches!(byte, b'\n' | b'\r')).for_each(|byte| *byte = b' ');
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 pub(crate) fn is_navigable(file: &SourceFile) -> bool {

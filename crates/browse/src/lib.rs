@@ -21,7 +21,7 @@ mod symbols;
 mod tools;
 
 pub use arguments::{Arguments, Parameter, Tool};
-pub use browser::{Browser, Comments, Project, plain_path};
+pub use browser::{Browser, Comments, Project, blanked, plain_path};
 pub use page::{Answer, DEFAULT_LIMIT, Page, Passage, clipped, counted};
 pub use symbols::{Symbol, SymbolKind};
 pub use tools::tools;

@@ -27,6 +27,10 @@ pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> Result<
         let rows = finding.traces.first().map(wording::trace_rows).unwrap_or_default();
         body.extend(rows.iter().map(|(kind, rest)| format!("{kind:9}{rest}")));
         body.extend((!finding.fix.is_empty()).then(|| format!("Fix: {}", printable(&finding.fix))));
+        if let Some(patch) = &finding.patch {
+            body.push(format!("Patch: {}", wording::patch(patch)));
+            body.extend(wording::diff_lines(patch));
+        }
         writeln!(
             out,
             "::{level} file={file},line={line},endLine={end_line},title={title}::{}",

@@ -11,6 +11,7 @@ use crate::markdown;
 use crate::wording::{self, Notice, TOOL, VERSION, printable, shortened};
 
 const SCHEMA_VERSION: &str = "15.0.7";
+const LONGEST_SOLUTION: usize = 7000;
 
 pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> Result<()> {
     let (start, end) = options.times.unwrap_or((UNIX_EPOCH, UNIX_EPOCH));
@@ -54,12 +55,15 @@ fn vulnerability(finding: &Candidate, options: &Options) -> Value {
     });
     let identifiers = [json!({ "type": "lurcher_rule", "name": rule, "value": rule })].into_iter().chain(cwe);
     let description = markdown::prose(&wording::message_with_verdict(finding)) + "\n\n" + &markdown::evidence(finding);
+    let mut solution = shortened(&markdown::prose(&finding.fix), LONGEST_SOLUTION).into_owned();
+    let patch = finding.patch.as_deref().map(|patch| format!("\n\n{}", markdown::patch(patch).trim_end()));
+    solution.extend(patch.filter(|patch| solution.len() + patch.len() <= LONGEST_SOLUTION));
     json!({
         "id": finding.id,
         "name": shortened(&printable(&finding.title), 255),
         "description": description.trim_end(),
         "severity": wording::capitalised(finding.severity),
-        "solution": shortened(&markdown::prose(&finding.fix), 7000),
+        "solution": solution,
         "identifiers": Vec::from_iter(identifiers),
         "location": {
             "file": options.repository_path(&finding.location.file),

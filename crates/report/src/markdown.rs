@@ -2,7 +2,7 @@
 
 use std::io::{Result, Write};
 
-use lurcher_base::{Candidate, Report};
+use lurcher_base::{Candidate, Patch, Report};
 
 use crate::Options;
 use crate::wording::{self, capitalised, counted, place, shortened};
@@ -65,8 +65,9 @@ fn finding(finding: &Candidate, options: &Options) -> String {
     }
     let origin = wording::origin(finding).map_or(String::new(), |origin| format!(" · {}", prose(&origin)));
     let fix = if finding.fix.is_empty() { String::new() } else { format!("**Fix:** {}\n\n", prose(&finding.fix)) };
+    let patch = finding.patch.as_deref().map(patch).unwrap_or_default();
     format!(
-        "### {}: {}\n\n{at} · {} · {} confidence{origin}\n\n{}\n\n{}\n{fix}",
+        "### {}: {}\n\n{at} · {} · {} confidence{origin}\n\n{}\n\n{}\n{fix}{patch}",
         capitalised(finding.severity),
         prose(&finding.title),
         code_span(&wording::rule_label(finding)),
@@ -93,7 +94,15 @@ pub fn evidence(finding: &Candidate) -> String {
     format!("```text\n{lines}```\n")
 }
 
-fn code_span(code: &str) -> String {
+/// Its diff is in a fence longer than any run of backticks inside.
+pub fn patch(patch: &Patch) -> String {
+    let diff = wording::diff_lines(patch).join("\n");
+    let longest = diff.split(|character| character != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("**Patch:** {}\n\n{fence}diff\n{diff}\n{fence}\n\n", prose(&wording::patch(patch)))
+}
+
+pub fn code_span(code: &str) -> String {
     format!("`{}`", code.replace('`', "'"))
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{Result, Write};
 
-use lurcher_base::{Candidate, Confidence, Location, Origin, Report, Rule, Severity, Step, Trace};
+use lurcher_base::{Candidate, Confidence, Edit, Location, Origin, Patch, Report, Rule, Severity, Step, Trace};
 use serde_json::{Value, json};
 
 use crate::Options;
@@ -148,7 +148,28 @@ fn result(finding: &Candidate, options: &Options) -> Value {
     if !flows.is_empty() {
         result["codeFlows"] = Value::Array(flows);
     }
+    if let Some(reproduction) = &finding.reproduction {
+        result["properties"]["reproduction"] = json!(reproduction.verdict);
+    }
+    if let Some(patch) = &finding.patch {
+        result["fixes"] = json!([fix(patch, options)]);
+    }
     result
+}
+
+/// Every region is of the text before any replacement.
+fn fix(patch: &Patch, options: &Options) -> Value {
+    let replacement = |edit: &Edit| {
+        let Location { line, column, end_line, end_column, .. } = edit.location;
+        let region = json!({ "startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column });
+        json!({ "deletedRegion": region, "insertedContent": { "text": edit.text } })
+    };
+    let change = |edits: &[Edit]| {
+        let replacements = Vec::from_iter(edits.iter().map(replacement));
+        json!({ "artifactLocation": { "uri": options.uri(&edits[0].location.file) }, "replacements": replacements })
+    };
+    let changes = patch.edits.chunk_by(|a, b| a.location.file == b.location.file).map(change);
+    json!({ "description": message(&wording::patch(patch)), "artifactChanges": Vec::from_iter(changes) })
 }
 
 fn location(location: &Location, options: &Options) -> Value {

@@ -29,12 +29,27 @@ pub fn write(report: &Report, colour: bool, out: &mut dyn Write) -> Result<()> {
     terminal.summary(report)
 }
 
+/// One finding, as a report shows it.
+pub fn write_finding(finding: &Candidate, colour: bool, out: &mut dyn Write) -> Result<()> {
+    Terminal { out, colour }.finding(finding)
+}
+
 fn style_of(severity: Severity) -> Style {
     match severity {
         Severity::Critical => AnsiColor::Magenta.on_default().bold(),
         Severity::High => ALARM,
         Severity::Medium => AnsiColor::Yellow.on_default().bold(),
         Severity::Low => AnsiColor::Cyan.on_default().bold(),
+    }
+}
+
+pub fn diff_style(line: &str) -> Style {
+    match line.chars().next() {
+        _ if line.starts_with("--- ") || line.starts_with("+++ ") => BOLD,
+        Some('+') => AnsiColor::Green.on_default(),
+        Some('-') => AnsiColor::Red.on_default(),
+        Some('@') => AnsiColor::Cyan.on_default(),
+        _ => Style::new(),
     }
 }
 
@@ -65,8 +80,17 @@ impl Terminal<'_> {
         if let Some(verdict) = wording::verdict(finding) {
             self.row("review", &verdict)?;
         }
+        if let Some(verdict) = wording::reproduction(finding) {
+            self.row("verify", &verdict)?;
+        }
         if !finding.fix.is_empty() {
             self.row("fix", &self.paint(AnsiColor::Green.on_default(), printable(&finding.fix)))?;
+        }
+        if let Some(patch) = &finding.patch {
+            self.row("patch", &wording::patch(patch))?;
+            for line in wording::diff_lines(patch) {
+                self.row("|", &self.paint(diff_style(&line), &line))?;
+            }
         }
         if !finding.id.is_empty() {
             self.row("id", &self.paint(DIM, printable(&finding.id)))?;

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 
 use lurcher_base::{
-    Amount, Aside, Candidate, DependencyResult, Funnel, Gap, LeftOut, Location, Origin, Report, Severity, Trace,
+    Amount, Aside, Author, Candidate, DependencyResult, Funnel, Gap, LeftOut, Location, Origin, Patch, Report,
+    Severity, Trace,
 };
 
 pub const TOOL: &str = "lurcher";
@@ -85,10 +86,35 @@ pub fn verdict(candidate: &Candidate) -> Option<String> {
     candidate.verdict.as_ref().map(|verdict| format!("{}: {}", verdict.outcome, printable(&verdict.reason)))
 }
 
-/// The message, followed by the model's verdict if there is one.
+/// What `verify` saw, less any output that follows its first line.
+pub fn reproduction(candidate: &Candidate) -> Option<String> {
+    let result = candidate.reproduction.as_ref()?;
+    Some(format!("{}: {}", result.verdict, printable(result.reason.lines().next().unwrap_or_default())))
+}
+
+/// What a patch does, who wrote it and how it was checked.
+pub fn patch(patch: &Patch) -> String {
+    let author = if patch.author == Author::Model { " Written by a model." } else { "" };
+    printable(&format!("{}{author} Checked: {}.", patch.description, patch.checks.join("; ")))
+}
+
+/// The lines of a patch's diff, for reading. A long one loses its end.
+pub fn diff_lines(patch: &Patch) -> Vec<String> {
+    const MOST_LINES: usize = 60;
+    let shown = |line: &str| printable(&shortened(&line.trim_end().replace('\t', "    "), 200));
+    let mut lines: Vec<_> = patch.diff.lines().map(shown).collect();
+    if let more @ 2.. = lines.len().saturating_sub(MOST_LINES) {
+        lines.splice(MOST_LINES.., [format!("… {} (`lurcher fix` prints them)", counted(more, "more line"))]);
+    }
+    lines
+}
+
+/// The message, followed by the verdicts of the model and of `verify` where there are any.
 pub fn message_with_verdict(candidate: &Candidate) -> String {
     let message = if candidate.message.trim().is_empty() { &candidate.title } else { &candidate.message };
-    printable(message) + &verdict(candidate).map_or(String::new(), |verdict| format!(" Review: {verdict}"))
+    let verdicts = [("Review", verdict(candidate)), ("Verify", reproduction(candidate))];
+    let verdicts = verdicts.into_iter().filter_map(|(label, verdict)| Some(format!(" {label}: {}", verdict?)));
+    [printable(message)].into_iter().chain(verdicts).collect()
 }
 
 /// A line for the route and for each step, in columns: the kind, then the rest.

@@ -3,6 +3,7 @@
 mod forges;
 mod import;
 mod people;
+mod repairs;
 
 use std::collections::BTreeMap;
 
@@ -131,6 +132,7 @@ fn filled_with(text: &str) -> Report {
         &mut report.dependencies[0].title,
     ];
     fields.into_iter().chain(places).chain(others).for_each(|field| *field = text.to_owned());
+    report.findings[0] = repairs::repaired(report.findings[0].clone(), text, text);
     report.findings[1].verdict.as_mut().unwrap().reason = text.to_owned();
     report.set_aside[1].reason = Some(text.to_owned());
     report

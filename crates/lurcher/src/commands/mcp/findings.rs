@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use lurcher_base::{Candidate, Confidence, Gap, Report, Rule, Site, Step, Support};
 use lurcher_browse::{Arguments, Page, Parameter, Passage, Tool, clipped, counted};
+use lurcher_report::{describe_patch, describe_reproduction};
 use lurcher_scan::Extras;
 
 use super::session::{Session, State};
@@ -33,7 +34,8 @@ pub static TOOLS: LazyLock<[(Tool, Run); 3]> = LazyLock::new(|| {
             "explain_finding",
             EXPLAIN_FINDING,
             explain_finding,
-            "Shows one finding's risk, its fix, and each step from the input to the flaw.",
+            "Shows one finding's risk, its fix, any verdict of `lurcher verify` and patch of `lurcher fix`, \
+             and each step from the input to the flaw.",
         ),
     ]
 });
@@ -91,7 +93,17 @@ fn explain_finding(_: &Session, state: &State, arguments: Arguments, page: &mut 
     let cwe = finding.cwe.map(|cwe| format!(" (CWE-{cwe})")).unwrap_or_default();
     page.line(format_args!("{}{cwe}. {}", finding.title, Rule::find(&finding.rule).map_or("", |rule| &rule.risk)));
     page.line(format_args!("Fix: {}", finding.fix));
+    if let Some(verdict) = describe_reproduction(finding) {
+        page.line(format_args!("Verify: {verdict}"));
+    }
     let mut entries = Vec::new();
+    if let Some(patch) = &finding.patch {
+        entries.push(Passage::line(format_args!(
+            "Patch: {} `lurcher fix --apply {id}` writes it.",
+            describe_patch(patch)
+        )));
+        entries.extend(patch.diff.lines().map(Passage::line));
+    }
     for (number, trace) in (1..).zip(&finding.traces) {
         let route = trace.route.as_ref().map(|route| format!(", from {route}")).unwrap_or_default();
         entries.push(Passage::line(format_args!("Trace {number}{route}:")));
@@ -160,8 +172,10 @@ fn steps(candidate: &Candidate) -> impl Iterator<Item = &Step> {
 
 fn headline(finding: &Candidate) -> Passage {
     let Candidate { id, rule, severity, confidence, location, message, .. } = finding;
-    let passage =
-        Passage::default().words(format_args!("{id} {rule} (severity {severity}, confidence {confidence}) at "));
+    let verdict = finding.reproduction.as_ref().map(|result| format!(", {}", result.verdict)).unwrap_or_default();
+    let patch = if finding.patch.is_some() { ", has a patch" } else { "" };
+    let passage = Passage::default()
+        .words(format_args!("{id} {rule} (severity {severity}, confidence {confidence}{verdict}{patch}) at "));
     passage.place(&location.file, location.line).words(format_args!("\n  {message}")).end()
 }
 

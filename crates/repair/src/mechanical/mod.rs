@@ -1,0 +1,101 @@
+//! Patches that need no model. Each is offered only where it keeps the behaviour for ordinary input.
+//!
+//! Every recipe errs towards refusing, and says why: a model or a person can then take the finding.
+
+mod bindings;
+mod call;
+mod code;
+mod definition;
+mod imports;
+mod literal;
+mod parameters;
+mod rename;
+mod service;
+mod setting;
+mod shell;
+mod sql;
+mod statement;
+mod template;
+
+use std::collections::BTreeMap;
+
+use lurcher_base::{Candidate, FileId, Location, Span, StepKind};
+use lurcher_scan::Parsed;
+use rayon::prelude::*;
+
+use crate::change::{Proposal, span_of};
+use crate::recipes::RECIPES;
+use code::Code;
+use service::Services;
+
+/// The error says why there is no patch, as a clause.
+type Refusable<T> = Result<T, String>;
+
+/// For each finding, in order. A file is parsed once for all of its findings.
+pub fn propose(parsed: &Parsed, findings: &[Candidate]) -> Vec<Refusable<Proposal>> {
+    let (snapshot, services) = (parsed.snapshot(), Services::new(parsed));
+    let mut by_file: BTreeMap<FileId, Vec<usize>> = BTreeMap::new();
+    let mut proposals = Vec::new();
+    for (index, finding) in findings.iter().enumerate() {
+        proposals.push(Err(format!("no mechanical fix is known for {}", finding.rule)));
+        let has_recipe = ["sql-injection", "command-injection"].contains(&&*finding.rule)
+            || RECIPES.remedy.contains_key(&finding.rule);
+        if let Some(file) = snapshot.find(&places(finding)[0].file).filter(|_| has_recipe) {
+            by_file.entry(file).or_default().push(index);
+        }
+    }
+    let in_file = |(id, indexes): (FileId, Vec<usize>)| {
+        let (file, service) = (&snapshot[id], services.of(id));
+        let tree = lurcher_syntax::parse(file);
+        let module = parsed.modules[id.index()].as_deref();
+        let code = tree.as_ref().zip(module).and_then(|(tree, module)| Code::new(id, file, tree, module, service));
+        let propose = |finding: &Candidate| {
+            let sites = places(finding).into_iter().map(|at| span_of(file, at)).collect::<Option<Vec<_>>>();
+            let sites = sites.ok_or("its place in the file is not known exactly")?;
+            match &code {
+                Some(code) => in_code(code, &finding.rule, &sites),
+                None if file.language.is_none() => setting::in_configuration(id, file, &finding.rule, sites[0]),
+                None => Err("no mechanical fix is known for this language".into()),
+            }
+        };
+        indexes.into_iter().map(|index| (index, propose(&findings[index]))).collect::<Vec<_>>()
+    };
+    for (index, proposal) in by_file.into_par_iter().flat_map_iter(in_file).collect::<Vec<_>>() {
+        proposals[index] = proposal;
+    }
+    proposals
+}
+
+/// Where the remedy goes: a flow's sink, or each place that one finding stands for.
+fn places(finding: &Candidate) -> Vec<&Location> {
+    let steps = finding.traces.first().map_or(&[][..], |trace| &trace.steps);
+    let is_place = |kind| matches!(kind, StepKind::Sink | StepKind::Evidence);
+    let places: Vec<_> = steps.iter().filter(|step| is_place(step.kind)).map(|step| &step.location).collect();
+    if places.is_empty() { vec![&finding.location] } else { places }
+}
+
+fn in_code(code: &Code, rule: &str, sites: &[Span]) -> Refusable<Proposal> {
+    let Some(remedy) = RECIPES.remedy.get(rule) else {
+        let call = code.call_at(sites[0]).ok_or("the value does not reach a plain call")?;
+        return if rule == "sql-injection" { sql::bind(code, &call) } else { shell::split(code, &call) };
+    };
+    let mut proposal = Proposal::by_engine(&remedy.description, Vec::new(), None);
+    for &site in sites {
+        if let Some(unless) = &remedy.unless_beside
+            && code.texts_in(site).iter().any(|text| unless.texts.found_in(text).is_some())
+        {
+            return Err(unless.because.clone());
+        }
+        match rename::to_twin(code, rule, site) {
+            Some(renamed) => renamed.map(|(changes, released)| {
+                proposal.changes.extend(changes);
+                proposal.released = released;
+            })?,
+            None => proposal.changes.extend(setting::in_code(code, rule, site)?),
+        }
+    }
+    match remedy.unless.as_ref().and_then(|unless| Some((unless, code.service.mention(unless)?))) {
+        Some((unless, (path, text))) => Err(format!("{path} has `{text}`, and {}", unless.because)),
+        None => Ok(proposal),
+    }
+}

@@ -1,0 +1,143 @@
+//! Binds the values of a query as parameters, in its driver's own style.
+
+use lurcher_base::Language;
+
+use super::Refusable;
+use super::call::{Call, has_spread};
+use super::code::{Code, unwrapped};
+use super::literal::Part;
+use super::parameters::{self, Value};
+use super::service::is_under;
+use super::statement::{self, Dialect, Slot};
+use super::template::{Fate, Template};
+use crate::change::{Proposal, words};
+use crate::recipes::{Driver, Placeholder, Query, RECIPES, Trait};
+
+const DESCRIPTION: &str = "Pass the values to the query as parameters.";
+
+pub fn bind<'a>(code: &Code<'a>, call: &Call<'a>) -> Refusable<Proposal> {
+    if has_spread(call.list) {
+        return Err("the call takes arguments from elsewhere".into());
+    }
+    // Where several drivers are possible, any will do if they all lead to the same patch.
+    let drivers = drivers(code, call)?;
+    let mut proposals = drivers.iter().map(|&(driver, query)| with_driver(code, call, driver, query));
+    let first = proposals.next().ok_or("no driver whose placeholders are known makes this call")?;
+    let changes = |proposal: &Refusable<Proposal>| proposal.as_ref().ok().map(|it| it.changes.clone());
+    match proposals.position(|other| changes(&other) != changes(&first)) {
+        Some(other) => {
+            let [one, other] = [0, other + 1].map(|index| drivers[index].0.modules.iter().next().unwrap_or_default());
+            Err(format!("the connection may be of {one} or of {other}, which take parameters differently"))
+        }
+        None => first,
+    }
+}
+
+/// The driver that the connection comes from or, if that is out of sight, each one that the service imports.
+fn drivers<'a>(code: &Code<'a>, call: &Call<'a>) -> Refusable<Vec<(&'static Driver, &'static Query)>> {
+    let is_text = |at: usize| {
+        let is_built = |&argument| !code.texts(argument).is_empty() || wrapper_of(code, argument).is_some();
+        code.language != Language::Go || call.positional.get(at).is_some_and(is_built)
+    };
+    let fits = |query: &&Query| query.names.has(call.name.text()) && is_text(query.at);
+    let of_language = RECIPES.driver.iter().filter(|driver| driver.language == code.language);
+    let mut drivers: Vec<_> =
+        of_language.filter_map(|driver| Some((driver, driver.calls.iter().find(fits)?))).collect();
+    let path = code.path(call).filter(|_| code.language != Language::Java).unwrap_or_default();
+    if let Some(&traced) = drivers.iter().find(|(driver, _)| driver.modules.iter().any(|it| is_under(&path, it))) {
+        return Ok(vec![traced]);
+    }
+    let is_handed_on = RECIPES.words.holders.iter().any(|holder| is_under(&path, holder));
+    // Go names the project's own packages by their address, and its drivers all serve one interface.
+    if !(drivers.is_empty()
+        || path.is_empty()
+        || is_handed_on
+        || code.service.may_define(&path)
+        || code.language == Language::Go)
+    {
+        return Err("the connection is not of a driver whose placeholders are known".into());
+    }
+    drivers.retain(|(driver, _)| driver.modules.iter().any(|module| code.service.imports(module)));
+    if call.positional.first().is_some_and(|&query| wrapper_of(code, query).is_some()) {
+        drivers.retain(|(driver, _)| driver.wrapper.is_some());
+    }
+    Ok(drivers)
+}
+
+/// The call, such as `text(…)`, that a query's text is given to.
+fn wrapper_of<'a>(code: &Code<'a>, query: lurcher_syntax::Node<'a>) -> Option<Call<'a>> {
+    let call = Call::of(code.definition(query).ok()?)?;
+    let is_wrapper = RECIPES.driver.iter().any(|driver| driver.wrapper.as_deref() == Some(call.name.text()));
+    (is_wrapper && call.list.children().count() == 1 && call.positional.len() == 1).then_some(call)
+}
+
+fn with_driver<'a>(code: &Code<'a>, call: &Call<'a>, driver: &Driver, query: &Query) -> Refusable<Proposal> {
+    let imports = || code.module.imports.iter().map(super::bindings::path_of);
+    if driver.unless_imported.iter().any(|module| imports().any(|path| is_under(&path, module))) {
+        return Err("the call may be one that takes named parameters".into());
+    }
+    let mut argument = *call.positional.get(query.at).ok_or("the query is passed by name")?;
+    if let Some(wrapper) = &driver.wrapper {
+        code.definition(argument)?;
+        argument = wrapper_of(code, argument).ok_or(format!("the query is not given to `{wrapper}`"))?.positional[0];
+    }
+    let template = Template::of(code, code.definition(argument)?)?;
+    let mut traits = driver.traits.clone();
+    traits.extend(driver.typed_with.iter().any(|name| code.service.manifest_names(name)).then_some(Trait::Typed));
+    let has_values = parameters::are_given(call, query);
+    let dialect = Dialect { placeholder: driver.placeholder, traits, takes_fragment: query.fragment, has_values };
+    let statement = statement::read(code, &template.atoms, &dialect)?;
+
+    // With parameters, such a driver reads every `%` as the start of a placeholder.
+    let doubles_percent =
+        driver.placeholder == Placeholder::Percent && !has_values && !dialect.traits.contains(&Trait::KeepsPercent);
+    let fate =
+        |character| if doubles_percent && character == Some('%') { Fate::Replaced("%%".into()) } else { Fate::Kept };
+    let mut fates: Vec<_> = template.atoms.iter().map(|atom| fate(atom.character())).collect();
+    let mut taken = statement.placeholders.clone();
+    let highest = taken.iter().filter_map(|number| number.parse().ok()).max().unwrap_or(0);
+    let count = if driver.placeholder == Placeholder::Numbered { highest } else { taken.len() };
+    let mut values = Vec::new();
+    for (number, slot) in (count + 1..).zip(&statement.slots) {
+        let name = fresh_name(slot, &mut taken);
+        let (placeholder, position) = match driver.placeholder {
+            Placeholder::Question => ("?".to_owned(), slot.placeholders_before),
+            Placeholder::Percent => ("%s".to_owned(), slot.placeholders_before),
+            Placeholder::Numbered => (format!("${number}"), count),
+            Placeholder::Named => (format!(":{name}"), count),
+        };
+        fates[slot.atoms.clone()].fill(Fate::Replaced(String::new()));
+        fates[slot.atoms.start] = Fate::Replaced(placeholder);
+        for part in &slot.parts {
+            if let Part::Value(hole) = part {
+                code.require_movable(hole.value, call)?;
+            }
+        }
+        let text = match &slot.parts[..] {
+            [Part::Value(hole)] if !slot.is_quoted && !dialect.traits.contains(&Trait::ExpandsObjects) => {
+                unwrapped(hole.value).text().to_owned()
+            }
+            parts => code.joined(parts, template.quote()),
+        };
+        values.push(Value { text, name: code.string(&name, template.quote()), position });
+    }
+    let rewritten = template.rewritten(code, &fates).ok_or("the query cannot be rewritten where it stands")?;
+    let mut changes = vec![code.change(template.node.span(), rewritten)];
+    changes.extend(parameters::pass(code, call, query, count, &values)?);
+    let released = (template.is_format_call() && code.language == Language::Go).then(|| code.release(template.node));
+    Ok(Proposal::by_engine(DESCRIPTION, changes, released.flatten()))
+}
+
+/// Its column's name, or else its value's.
+fn fresh_name(slot: &Slot, taken: &mut Vec<String>) -> String {
+    let of_value = slot
+        .parts
+        .iter()
+        .find_map(|part| if let Part::Value(hole) = part { words(hole.value.text()).last() } else { None });
+    let is_usable = |name: &&str| name.is_ascii() && name.starts_with(char::is_alphabetic);
+    let stem = [Some(&*slot.column), of_value].into_iter().flatten().find(is_usable).unwrap_or("value");
+    let mut names = [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
+    let name = names.find(|name| !taken.contains(name)).unwrap_or_default();
+    taken.push(name.clone());
+    name
+}

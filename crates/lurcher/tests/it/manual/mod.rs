@@ -1,9 +1,10 @@
-//! Holds the manual to the program: generated pages, the rules' examples, the guide to specs and the labelled set.
+//! Holds the manual to the program: generated pages, the rules' examples, the guides, links and the labelled set.
 
 mod examples;
+mod guides;
 mod labelled_set;
+mod links;
 mod pages;
-mod teaching;
 
 use std::collections::BTreeMap;
 

@@ -53,7 +53,6 @@ def read_options() -> argparse.Namespace:
     add("--foxguard", type=program, default="foxguard", metavar="PROGRAM")
     add("--semgrep", type=program, default="semgrep", metavar="PROGRAM")
     add("--semgrep-rules", type=Path, metavar="DIR", help="a copy of semgrep/semgrep-rules")
-    add("--deps", type=Path, metavar="DIR", help="a virtual environment with Flask, for verify")
     options = parser.parse_intermixed_args()
     if unknown := [name for name in options.sections if name not in SECTIONS]:
         parser.error(f"no section is named {unknown[0]}; choose from {', '.join(SECTIONS)}")

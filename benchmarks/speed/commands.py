@@ -4,11 +4,12 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from .bench import Bench, Failure, Tree, duration, run, table
+from .bench import REPOSITORY, SMALL, Bench, Failure, Tree, duration, run, table
 from .edits import edit, handler_files
 from .model import scripted_model
 
 FORMATS = ["text", "json", "sarif", "markdown", "html", "gitlab", "github"]
+PACKAGES = REPOSITORY / "target/sandboxed/venv"
 
 Seconds = dict[str, float]
 
@@ -84,4 +85,30 @@ def findings(bench: Bench) -> None:
 
 
 def time_findings(bench: Bench, tree: Tree) -> Seconds:
-    return {}
+    times = {"`scan`, the first that is recorded": bench.once(tree, "scan").wall}
+    times["`scan --no-record`"] = bench.time(tree, "scan", "--no-record").wall
+    listed = json.loads(bench.once(tree, "findings", "--format", "json").output)["findings"]
+    if not listed:
+        raise Failure(f"{tree.name} has no finding")
+    first = listed[0]["id"]
+    times["`findings`"] = bench.time(tree, "findings").wall
+    times["`findings show`"] = bench.time(tree, "findings", "show", first).wall
+    times["`findings triage`"] = bench.time(tree, "findings", "triage", first, "--reason", "A comment.").wall
+    times["`findings export`"] = bench.time(tree, "findings", "export", "--output", bench.folder() / "triage.json").wall
+    # With no stored reproducer and no test command, this runs none of the project's code.
+    times["`fix`, every finding"] = bench.time(tree, "fix").wall
+    # Other people's applications are only ever read.
+    if tree.name == SMALL.name:
+        times |= time_sandbox(bench, tree, next(it["id"] for it in listed if it["rule"] == "sql-injection"))
+    return times
+
+
+def time_sandbox(bench: Bench, tree: Tree, finding: str) -> Seconds:
+    if not PACKAGES.is_dir():
+        raise Failure("verify needs Flask: run crates/lurcher/tests/sandboxed/install")
+
+    def command(verb: str, status: int) -> float:
+        words = [bench.options.lurcher, verb, finding, "--deps", PACKAGES]
+        return bench.repeated(lambda: run(words, tree.root, statuses=[status])).wall
+
+    return {"`verify`, one finding": command("verify", 1), "`fix`, checked by its reproducer": command("fix", 0)}

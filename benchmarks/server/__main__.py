@@ -48,7 +48,12 @@ def main() -> None:
     parser.add_argument("--database", choices=["sqlite", "postgres"], action="append", help="[default: both]")
     options = parser.parse_args()
     databases = options.database or ["sqlite", "postgres"]
-    results = [measure(options.lurcher.resolve(), name, options.findings, options.turns) for name in databases]
+    was_running = subprocess.run([POSTGRES, "status"], capture_output=True, check=False).returncode == 0
+    try:
+        results = [measure(options.lurcher.resolve(), name, options.findings, options.turns) for name in databases]
+    finally:
+        if "postgres" in databases and not was_running:
+            subprocess.run([POSTGRES, "stop"], check=False)
 
     def cell(seconds: list[float]) -> str:
         return f"{statistics.median(seconds) * 1000:.0f} ({max(seconds) * 1000:.0f})"

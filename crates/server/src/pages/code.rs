@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use lurcher_base::{Location, Step, StepKind};
+use lurcher_base::{Location, Patch, Step, StepKind};
 use lurcher_findings::FindingDetail;
 use lurcher_report::{printable, shortened};
 use synoptic::{Highlighter, TokOpt};
@@ -105,13 +105,13 @@ impl Colours {
     }
 }
 
-/// The lines of a unified diff, each with its class.
-pub fn diff_lines(diff: &str) -> Vec<(&'static str, String)> {
+/// The lines of a patch's diff, each with its class.
+pub fn diff_lines(patch: &Patch) -> Vec<(&'static str, String)> {
     let class = |line: &str| match line {
         _ if ["+++ ", "--- ", "@@", "diff "].iter().any(|start| line.starts_with(start)) => "hunk",
         _ if line.starts_with('+') => "added",
         _ if line.starts_with('-') => "removed",
         _ => "",
     };
-    diff.lines().map(|line| (class(line), printable(&line.replace('\t', &" ".repeat(TAB_WIDTH))))).collect()
+    lurcher_report::diff_lines(patch).into_iter().map(|line| (class(&line), line)).collect()
 }

@@ -1,5 +1,7 @@
 //! Scans as a person sees them. One is the server's run with whatever it has recorded so far, or an upload.
 
+use std::collections::HashMap;
+
 use lurcher_base::{Report, Route};
 use lurcher_findings::{Counts, FindingDetail, RecordedScan};
 use lurcher_fleet::Run;
@@ -54,8 +56,7 @@ impl ScanEntry {
     }
 
     /// A run records once after the engine and again after review. The newest record comes first.
-    fn of_run(run: &Run, recorded: &[RecordedScan]) -> Self {
-        let own: Vec<_> = recorded.iter().filter(|scan| is_of(run, scan)).collect();
+    fn of_run(run: &Run, own: &[&RecordedScan]) -> Self {
         Self {
             id: run.id.clone(),
             repository: run.repository.clone(),
@@ -80,10 +81,6 @@ fn run_id_in(scan_id: &str) -> &str {
     scan_id.rsplit_once('-').unwrap_or_default().0
 }
 
-fn is_of(run: &Run, scan: &RecordedScan) -> bool {
-    run_id_in(&scan.id) == run.id
-}
-
 #[derive(Serialize, JsonSchema)]
 pub struct ScanView {
     #[serde(flatten)]
@@ -106,10 +103,14 @@ impl App {
     pub(crate) async fn scans(&self, repository: Option<&str>, limit: u32) -> Result<Vec<ScanEntry>> {
         let runs = self.fleet.runs(repository, limit).await?;
         let recorded = self.store().recorded_scans(repository, limit * 2).await?;
-        let uploads = recorded.iter().filter(|scan| !runs.iter().any(|run| is_of(run, scan)));
-        let mut entries: Vec<_> = runs.iter().map(|run| ScanEntry::of_run(run, &recorded)).collect();
-        entries.extend(uploads.map(ScanEntry::of_upload));
-        entries.sort_by(|a, b| b.started_at.cmp(&a.started_at));
+        let mut by_run: HashMap<&str, Vec<&RecordedScan>> = HashMap::new();
+        for scan in &recorded {
+            by_run.entry(run_id_in(&scan.id)).or_default().push(scan);
+        }
+        let entry = |run: &Run| ScanEntry::of_run(run, &by_run.remove(run.id.as_str()).unwrap_or_default());
+        let mut entries: Vec<_> = runs.iter().map(entry).collect();
+        entries.extend(by_run.into_values().flatten().map(ScanEntry::of_upload));
+        entries.sort_by(|a, b| (&b.started_at, &b.id).cmp(&(&a.started_at, &a.id)));
         entries.truncate(limit as usize);
         Ok(entries)
     }
@@ -129,7 +130,10 @@ impl App {
             None => None,
         };
         let entry = match (&run, &detail) {
-            (Some(run), _) => ScanEntry::of_run(run, &store.recorded_scans(Some(&run.repository), LISTED_SCANS).await?),
+            (Some(run), _) => {
+                let recorded = store.recorded_scans(Some(&run.repository), LISTED_SCANS).await?;
+                ScanEntry::of_run(run, &Vec::from_iter(recorded.iter().filter(|scan| run_id_in(&scan.id) == run.id)))
+            }
             (None, Some(detail)) => ScanEntry::of_upload(&detail.scan),
             (None, None) => return Err(Error::not_found("scan")),
         };

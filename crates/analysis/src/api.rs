@@ -11,7 +11,7 @@ pub struct Project<'a> {
     pub snapshot: &'a Snapshot,
     /// The IR of each file to analyse.
     pub modules: &'a [Option<Arc<Module>>],
-    pub settings: &'a [Vec<Setting>],
+    pub settings: &'a [Arc<[Setting]>],
 }
 
 impl<'a> Project<'a> {
@@ -50,7 +50,7 @@ impl Access {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
     pub access: Access,
     /// Fill in `Analysis::code_map`'s uses and imports, which a plain scan does not need.
@@ -70,6 +70,8 @@ pub struct Analysis {
     pub secrets: Vec<Site>,
     /// What `Options::probe` asked for, in source order.
     pub observations: Vec<Observation>,
+    /// How many routes and functions were run, as opposed to remembered.
+    pub tasks_run: usize,
 }
 
 /// What the interpreter knew about one expression.

@@ -2,10 +2,19 @@
 //!
 //! Nothing here touches disk, clock or network, and the same input gives the same output on any number of threads.
 
+/// A name that is interned once. Interning hashes and takes a lock, which is too slow for the interpreter's hot paths.
+macro_rules! name {
+    ($text:expr) => {{
+        static NAME: std::sync::LazyLock<lurcher_base::Name> = std::sync::LazyLock::new(|| $text.into());
+        *NAME
+    }};
+}
+
 mod api;
 mod interpret;
 mod judge;
 mod link;
+mod memory;
 mod patterns;
 mod schedule;
 mod spec;
@@ -14,24 +23,38 @@ mod value;
 
 pub use api::*;
 pub use link::missing_imports;
+use lurcher_base::CodeMap;
+pub use memory::Memory;
 pub use spec::{LibraryInfo, SpecError, SpecFile, Specs};
 
 /// Runs on the current rayon pool, whose threads need `STACK_BYTES` of stack.
 pub fn analyse(project: Project, specs: &Specs, options: &Options) -> Analysis {
-    let program = link::Program::link(project, specs);
-    let outcomes = schedule::run(&program, options);
-    let results: Vec<_> = outcomes.iter().flat_map(|outcome| &outcome.done).flat_map(|done| &done.results).collect();
-    let mut analysis = judge::judge(&program, options, &results);
-    analysis.observations = sorted(outcomes.iter().flat_map(|outcome| outcome.observations.iter().cloned()));
-    let passed = outcomes.iter().flat_map(|outcome| &outcome.secrets);
+    analyse_again(project, specs, options, &mut Memory::default())
+}
+
+/// The same, repeating only what has changed since the analysis that left `memory`.
+pub fn analyse_again(project: Project, specs: &Specs, options: &Options, memory: &mut Memory) -> Analysis {
+    let memory::Recalled { modules, links, work } = memory.recall(project, options);
+    let program = link::Program::link(Project { modules: &modules, ..project }, specs, links);
+    let work = schedule::run(&program, options, work);
+    let results: Vec<_> = work.iter().flat_map(schedule::Work::results).collect();
+    let outcomes = work.iter().flat_map(schedule::Work::outcomes);
+    let map_code = || CodeMap {
+        uses: sorted(outcomes.clone().flat_map(|outcome| outcome.uses.iter().copied())),
+        imports: if options.map_code { program.import_edges() } else { Vec::new() },
+        libraries: program.libraries(),
+    };
+    let (mut analysis, code_map) = rayon::join(|| judge::judge(&program, options, &results), map_code);
+    analysis.code_map = code_map;
+    analysis.observations = sorted(outcomes.clone().flat_map(|outcome| outcome.observations.iter().cloned()));
+    let passed = outcomes.clone().flat_map(|outcome| &outcome.secrets);
     analysis.secrets = sorted(analysis.secrets.iter().chain(passed).copied());
-    let joined = outcomes.iter().flat_map(|outcome| &outcome.joined);
+    let joined = outcomes.flat_map(|outcome| &outcome.joined);
     let parts = joined.filter(|(whole, _)| analysis.secrets.binary_search(whole).is_ok()).map(|(_, part)| part);
     analysis.secrets = sorted(analysis.secrets.iter().chain(parts).copied());
-    analysis.code_map.libraries = program.libraries();
-    if options.map_code {
-        analysis.code_map.uses = sorted(outcomes.iter().flat_map(|outcome| outcome.uses.iter().copied()));
-        analysis.code_map.imports = program.import_edges();
+    if let Some(work) = work {
+        analysis.tasks_run = work.tasks_run;
+        memory.remember(program, options, work);
     }
     analysis
 }

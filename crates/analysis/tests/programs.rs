@@ -144,6 +144,6 @@ fn run(snapshot: &Snapshot, built_in: &[(String, String)]) -> Result<Analysis, F
     let options = Options { access: access.unwrap_or_default(), ..Options::default() };
     let specs = specs.map(|(path, text)| SpecFile { path: path.into(), text: text.into() });
     let specs = Specs::load(&specs.chain(options.access.spec()).collect::<Vec<_>>())?;
-    let settings: Vec<_> = snapshot.files().iter().map(lurcher_syntax::config::read).collect();
+    let settings: Vec<_> = snapshot.files().iter().map(|file| lurcher_syntax::config::read(file).into()).collect();
     Ok(analyse(Project { snapshot, modules: &modules, settings: &settings }, &specs, &options))
 }

@@ -6,7 +6,7 @@ use lurcher_base::{Name, Span};
 
 use crate::{ClassId, FuncId, ImportId, Label, TypeRef, VarId};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Stmt {
     Eval(Expr),
     If {
@@ -29,7 +29,7 @@ pub enum Stmt {
 }
 
 /// Runs a body for each element of a collection, generator or channel.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Each {
     pub over: Expr,
     /// A place for the index or key: JavaScript's `for in`, the first variable of Go's `range`.
@@ -41,7 +41,7 @@ pub struct Each {
     pub body: Vec<Stmt>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Try {
     pub body: Vec<Stmt>,
     pub catches: Vec<Catch>,
@@ -49,7 +49,7 @@ pub struct Try {
     pub finally: Vec<Stmt>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Catch {
     /// The classes caught; empty for all.
     pub types: Vec<Expr>,
@@ -58,7 +58,7 @@ pub struct Catch {
     pub body: Vec<Stmt>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
@@ -83,7 +83,7 @@ pub struct VarRef {
 }
 
 /// `Var`, `Free`, `Field`, `Index` and `Op(Deref)` are also places, which can be assigned.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ExprKind {
     Const(Const),
     Var(VarRef),
@@ -176,7 +176,7 @@ pub enum AggregateKind {
     Map,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Aggregate {
     pub kind: AggregateKind,
     /// The type of a Go composite literal. `var x T` is an empty `Map` of type `T`, whatever `T` is.
@@ -184,7 +184,7 @@ pub struct Aggregate {
     pub entries: Vec<Entry>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Entry {
     Item(Expr),
     Pair(Expr, Expr),
@@ -201,14 +201,14 @@ pub enum CallStyle {
     Decorator,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub callee: Expr,
     pub arguments: Vec<Argument>,
     pub style: CallStyle,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Argument {
     Positional(Expr),
     Named(Name, Expr),

@@ -7,11 +7,13 @@ mod build;
 mod code;
 mod module;
 mod print;
+mod rewrite;
 mod validate;
 mod walk;
 
 pub use build::Builder;
 pub use code::*;
 pub use module::*;
+pub use rewrite::{Reference, Rewrite};
 pub use validate::validate;
 pub use walk::{Node, walk};

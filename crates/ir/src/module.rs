@@ -32,7 +32,7 @@ impl FuncId {
     pub const BODY: FuncId = FuncId(0);
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Module {
     pub language: Language,
     /// The declared package of a Java, Kotlin or Go file; the namespace of a mapper file.
@@ -54,7 +54,7 @@ pub enum Item {
     Class(ClassId),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Import {
     /// As written: `a.b`, `..models`, `./util`, `net/http`. For Java and Kotlin, the whole dotted name less any `.*`.
     pub module: Name,
@@ -103,7 +103,7 @@ impl TypeRef {
 
 /// Data attached to a declaration: a Java or Kotlin annotation, a TypeScript decorator, the metadata in Python's
 /// `Annotated[...]`, a Go struct tag (`json:"id"` is `json("id")`), a directive (`"use server"` is `<use server>`).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Annotation {
     pub name: TypeRef,
     /// They use no local variable. A lone Java value is positional; a nested annotation is a call.
@@ -125,7 +125,7 @@ pub enum ClassKind {
     Singleton,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Class {
     pub name: Name,
     pub span: Span,
@@ -149,7 +149,7 @@ pub struct Class {
     pub outer: Option<ClassId>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Field {
     pub name: Name,
     pub span: Span,
@@ -176,7 +176,7 @@ pub enum FunctionKind {
     Initializer,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Function {
     /// Empty when anonymous. A closure assigned straight to a name or key takes that name.
     pub name: Name,
@@ -223,7 +223,7 @@ pub enum ParameterKind {
 }
 
 /// A destructured parameter is a temporary that the body's first statements take apart.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
     pub var: VarId,
     pub span: Span,
@@ -241,7 +241,7 @@ impl Parameter {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Variable {
     /// Empty for a temporary.
     pub name: Name,

@@ -1,14 +1,16 @@
 //! The third step: runs the engine and the search for secrets, then masks and names what they found.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use lurcher_analysis::{Analysis, Observation, Options};
 use lurcher_base::{Candidate, CodeMap, Gap, GapKind, LeftOut, Route, Site};
 use lurcher_report::Import;
 use lurcher_secrets::Mask;
+use rayon::prelude::*;
 
-use crate::{Error, Parsed, Progress, Scanner, identity, specs, survive};
+use crate::memory::Memory;
+use crate::{Error, Parsed, Progress, Scanner, identity};
 
 /// What a plain scan does not need.
 #[derive(Clone, Debug, Default)]
@@ -57,16 +59,15 @@ impl Scanner {
         (self.progress)(Progress::Analysing);
         let setup = &parsed.loaded.setup;
         let options = Options { access: setup.settings.access.clone(), map_code: extras.map_code, probe: extras.probe };
-        let run_engine = || {
-            let languages = parsed.modules.iter().flatten().map(|module| module.language).collect();
-            let specs = specs::load(&languages, &setup.specs, &options.access)?;
-            Ok::<_, Error>(survive(|| lurcher_analysis::analyse(parsed.project(), &specs, &options)))
-        };
-        self.install(|| {
-            let (analysis, found) = rayon::join(run_engine, || lurcher_secrets::find(parsed.snapshot()));
+        // Another scan that runs meanwhile starts afresh.
+        let mut memory = std::mem::take(&mut *self.memory.lock().unwrap_or_else(PoisonError::into_inner));
+        let analysed = self.install(|| {
+            let Memory { engine, secrets } = &mut memory;
+            let (analysis, found) =
+                rayon::join(|| engine.analyse(parsed, &options), || secrets.find(parsed.snapshot()));
             let analysis = analysis?;
             let has_crashed = analysis.is_none();
-            let Analysis { mut candidates, mut routes, mut gaps, code_map, mut secrets, mut observations } =
+            let Analysis { mut candidates, mut routes, mut gaps, code_map, mut secrets, mut observations, .. } =
                 analysis.unwrap_or_default();
             if has_crashed {
                 let message = "the analysis stopped at a bug in lurcher; please report it".to_owned();
@@ -76,7 +77,7 @@ impl Scanner {
             let mask = Arc::new(found.mask(parsed.snapshot(), &secrets));
             candidates.retain(|candidate| concerns_own_code(candidate, parsed));
             found.add_to(&mut candidates);
-            candidates.iter_mut().for_each(|candidate| mask.candidate(candidate));
+            candidates.par_iter_mut().for_each(|candidate| mask.candidate(candidate));
             identity::sort_by_place(&mut candidates);
             identity::assign_ids(&mut candidates, &[]);
             observations.iter_mut().for_each(|observation| observation.text = mask.computed(&observation.text));
@@ -85,7 +86,9 @@ impl Scanner {
             }));
             texts.for_each(|text| *text = mask.text(text).into_owned());
             Ok(Analysed { candidates, routes, gaps, code_map, secrets, observations, mask, has_crashed, imports })
-        })
+        });
+        *self.memory.lock().unwrap_or_else(PoisonError::into_inner) = memory;
+        analysed
     }
 }
 

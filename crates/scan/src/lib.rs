@@ -16,6 +16,7 @@ mod examined;
 mod exposure;
 mod identity;
 mod load;
+mod memory;
 mod overlay;
 mod parse;
 mod policy;
@@ -108,12 +109,13 @@ pub enum Progress {
     Analysing,
 }
 
-/// One project and the threads that scan it. It can scan again and again.
+/// One project and the threads that scan it. It can scan again and again, and repeats only what has changed.
 pub struct Scanner {
     request: Request,
     target: Target,
     pool: rayon::ThreadPool,
     progress: Box<dyn Fn(Progress) + Send + Sync>,
+    memory: std::sync::Mutex<memory::Memory>,
 }
 
 impl Scanner {
@@ -121,7 +123,7 @@ impl Scanner {
         let target = Target::of(&request.paths)?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(request.threads.unwrap_or(0));
         let pool = pool.stack_size(lurcher_analysis::STACK_BYTES).build()?;
-        Ok(Self { request, target, pool, progress: Box::new(|_| {}) })
+        Ok(Self { request, target, pool, progress: Box::new(|_| {}), memory: Default::default() })
     }
 
     pub fn with_progress(self, progress: impl Fn(Progress) + Send + Sync + 'static) -> Self {

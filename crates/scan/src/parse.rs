@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use lurcher_analysis::Project;
-use lurcher_base::{FileId, Gap, GapKind, Setting, Snapshot, SourceFile, Span};
+use lurcher_base::{Amount, FileId, Gap, GapKind, Setting, Snapshot, SourceFile, Span};
 use lurcher_ir::Module;
 use lurcher_report::counted;
 use rayon::prelude::*;
@@ -16,7 +16,7 @@ use crate::{Error, Loaded, Progress, Scanner, survive};
 pub struct Parsed {
     pub loaded: Loaded,
     pub modules: Vec<Option<Arc<Module>>>,
-    settings: Vec<Vec<Setting>>,
+    settings: Vec<Arc<[Setting]>>,
     states: Vec<State>,
 }
 
@@ -29,14 +29,14 @@ enum State {
     Crashed,
 }
 
-type Outcome = (Option<Arc<Module>>, Vec<Setting>, State);
+type Outcome = (Option<Arc<Module>>, Arc<[Setting]>, State);
 
 impl Scanner {
     /// A left-out file is lowered only if analysed code imports it, or it is new and only says that it is generated.
     pub fn parse(&self, loaded: Loaded, earlier: Option<&Parsed>) -> Parsed {
         let snapshot = loaded.snapshot().clone();
         let size = snapshot.files().len();
-        let (modules, settings, states) = (vec![None; size], vec![Vec::new(); size], vec![State::LeftOut; size]);
+        let (modules, settings, states) = (vec![None; size], vec![Arc::default(); size], vec![State::LeftOut; size]);
         let mut parsed = Parsed { loaded, modules, settings, states };
         let is_claimed = |file| parsed.loaded.change.as_ref().is_some_and(|change| change.claims_to_generate(file));
         let mut wanted: Vec<_> =
@@ -57,12 +57,26 @@ impl Scanner {
                 for (index, outcome) in outcomes.collect::<Vec<_>>() {
                     (parsed.modules[index], parsed.settings[index], parsed.states[index]) = outcome;
                 }
-                let missing = || survive(|| lurcher_analysis::missing_imports(parsed.project()));
-                wanted = may_import_more.then(missing).flatten().unwrap_or_default();
-                wanted.retain(|id| matches!(parsed.states[id.index()], State::LeftOut));
+                wanted = match earlier.filter(|earlier| parsed.imports_as(earlier)) {
+                    Some(earlier) => snapshot.iter().map(|(id, _)| id).filter(|id| earlier.has_read(*id)).collect(),
+                    None if may_import_more => {
+                        survive(|| lurcher_analysis::missing_imports(parsed.project(), &wanted)).unwrap_or_default()
+                    }
+                    None => Vec::new(),
+                };
+                wanted.retain(|&id| !parsed.has_read(id));
             }
         });
         parsed
+    }
+
+    /// Runs only tree-sitter, on the files that a scan would start from.
+    pub fn parse_and_discard(&self, loaded: &Loaded) -> Amount {
+        let files = loaded.snapshot().files().par_iter().with_max_len(1);
+        let wanted = files.filter(|file| file.left_out.is_none() && crate::coverage::is_program(file.language));
+        let parsed = wanted.filter(|file| lurcher_syntax::parse_and_discard(file));
+        let amounts = parsed.map(|file| Amount { files: 1, lines: file.line_count().into() });
+        Amount::total(&self.install(|| amounts.collect::<Vec<_>>()))
     }
 
     /// One file's IR as text, with secrets masked, then what was skipped and any fault in it.
@@ -84,9 +98,9 @@ impl Scanner {
 fn read(file: &SourceFile) -> Outcome {
     let outcome = survive(|| {
         let (settings, gap) = lurcher_syntax::config::read_with_gap(file);
-        (lurcher_syntax::lower(file).map(Arc::new), settings, State::Read(gap))
+        (lurcher_syntax::lower(file).map(Arc::new), settings.into(), State::Read(gap))
     });
-    outcome.unwrap_or((None, Vec::new(), State::Crashed))
+    outcome.unwrap_or((None, Arc::default(), State::Crashed))
 }
 
 pub(crate) fn same_text(a: &SourceFile, b: &SourceFile) -> bool {
@@ -103,10 +117,30 @@ impl Parsed {
         Project { snapshot: self.snapshot(), modules: &self.modules, settings: &self.settings }
     }
 
+    fn has_read(&self, id: FileId) -> bool {
+        !matches!(self.states[id.index()], State::LeftOut)
+    }
+
+    /// Whether it is sure to import the same left-out files as an earlier run did.
+    fn imports_as(&self, earlier: &Parsed) -> bool {
+        let imports = |parsed: &Parsed, id: FileId| -> Vec<_> {
+            let imports = parsed.modules[id.index()].iter().flat_map(|module| &module.imports);
+            imports.map(|import| (import.module, import.member)).collect()
+        };
+        let is_alike = |((id, new), old): ((FileId, &SourceFile), &SourceFile)| {
+            let has_no_settings = self.settings[id.index()].is_empty() && earlier.settings[id.index()].is_empty();
+            (&new.path, new.left_out) == (&old.path, old.left_out)
+                && (same_text(new, old) || has_no_settings && imports(self, id) == imports(earlier, id))
+        };
+        let (new, old) = (self.snapshot(), earlier.snapshot().files());
+        let is_whole = self.loaded.change.is_none() && earlier.loaded.change.is_none();
+        is_whole && new.files().len() == old.len() && new.iter().zip(old).all(is_alike)
+    }
+
     fn outcome_of(&self, file: &SourceFile) -> Option<Outcome> {
         let index = self.snapshot().find(&file.path).filter(|&id| same_text(&self.snapshot()[id], file))?.index();
-        let state = Some(&self.states[index]).filter(|state| !matches!(state, State::LeftOut))?;
-        Some((self.modules[index].clone(), self.settings[index].clone(), state.clone()))
+        let outcome = || (self.modules[index].clone(), self.settings[index].clone(), self.states[index].clone());
+        self.has_read(FileId(index as u32)).then(outcome)
     }
 
     /// The stretches of a file that should have been lowered and were not, in order and without overlap.

@@ -24,8 +24,7 @@ pub(crate) fn load(languages: &BTreeSet<Language>, users: &[SpecFile], access: &
         let text = String::from_utf8_lossy(&BuiltIn::get(&path)?.data).into_owned();
         Some(SpecFile { path: path.into_owned(), text })
     });
-    let users = users.iter().map(|file| SpecFile { path: file.path.clone(), text: file.text.clone() });
-    Ok(Specs::load(&built_in.chain(users).chain(access.spec()).collect::<Vec<_>>())?)
+    Ok(Specs::load(&built_in.chain(users.iter().cloned()).chain(access.spec()).collect::<Vec<_>>())?)
 }
 
 /// The specs in a folder that the user named, or in one file.

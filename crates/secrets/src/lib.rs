@@ -18,6 +18,7 @@ use rustc_hash::FxHashSet;
 use context::Context;
 pub use mask::Mask;
 
+#[derive(Default)]
 pub struct Secrets {
     /// Sorted by place. Their `id` is empty, and their code is already masked.
     pub candidates: Vec<Candidate>,
@@ -27,20 +28,31 @@ pub struct Secrets {
 
 /// Runs on the current rayon pool.
 pub fn find(snapshot: &Snapshot) -> Secrets {
-    let (candidates, sightings): (Vec<_>, _) = snapshot.files().par_iter().map(examine).unzip();
-    Secrets { candidates: candidates.into_iter().flatten().collect(), sightings }
+    Secrets::default().again(&Snapshot::default(), snapshot)
 }
 
 pub fn find_in(file: &SourceFile) -> Vec<Candidate> {
-    examine(file).0
+    findings::candidates(file, &sightings_in(file))
 }
 
-fn examine(file: &SourceFile) -> (Vec<Candidate>, Vec<scan::Sighting>) {
-    let sightings = scan::scan(&file.text, Context::of(file));
-    (findings::candidates(file, &sightings), sightings)
+fn sightings_in(file: &SourceFile) -> Vec<scan::Sighting> {
+    scan::scan(&file.text, Context::of(file))
 }
 
 impl Secrets {
+    /// Those of a later snapshot. Files that are as they were in `earlier`, this one's, are not searched again.
+    pub fn again(&self, earlier: &Snapshot, snapshot: &Snapshot) -> Self {
+        let examine = |file: &SourceFile| {
+            let twin = earlier
+                .find(&file.path)
+                .filter(|&id| (&earlier[id].text, earlier[id].left_out) == (&file.text, file.left_out));
+            let sightings = twin.map_or_else(|| sightings_in(file), |id| self.sightings[id.index()].clone());
+            (findings::candidates(file, &sightings), sightings)
+        };
+        let (candidates, sightings): (Vec<_>, _) = snapshot.files().par_iter().map(examine).unzip();
+        Self { candidates: candidates.into_iter().flatten().collect(), sightings }
+    }
+
     /// Appends these to the engine's candidates. Of two reports of a secret on one line, the surer stays.
     pub fn add_to(&self, candidates: &mut Vec<Candidate>) {
         let lines = |candidate: &Candidate| -> Vec<(String, u32)> {

@@ -25,6 +25,20 @@ impl Grammar {
         let fields = (0..=language.field_count() as u16).map(field).collect();
         Self { language, kinds, fields }
     }
+
+    /// Nothing if the parser's work passes a limit in proportion to the text.
+    pub(crate) fn parse(&self, text: &str) -> Option<tree_sitter::Tree> {
+        let mut parser = tree_sitter::Parser::new();
+        parser.set_language(&self.language).expect("the grammar fits this tree-sitter");
+        let mut reports_left = 1_000 + text.len() * PROGRESS_REPORTS_PER_BYTE;
+        let mut progress = |_: &tree_sitter::ParseState| {
+            reports_left = reports_left.saturating_sub(1);
+            if reports_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let options = tree_sitter::ParseOptions::new().progress_callback(&mut progress);
+        let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
+        parser.parse_with_options(&mut read, None, Some(options))
+    }
 }
 
 struct Entry {
@@ -45,18 +59,8 @@ pub struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    /// Nothing if the parser's work passes a limit in proportion to the text.
     pub fn parse(grammar: &'a Grammar, text: &'a str) -> Option<Self> {
-        let mut parser = tree_sitter::Parser::new();
-        parser.set_language(&grammar.language).expect("the grammar fits this tree-sitter");
-        let mut reports_left = 1_000 + text.len() * PROGRESS_REPORTS_PER_BYTE;
-        let mut progress = |_: &tree_sitter::ParseState| {
-            reports_left = reports_left.saturating_sub(1);
-            if reports_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
-        let options = tree_sitter::ParseOptions::new().progress_callback(&mut progress);
-        let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
-        let parsed = parser.parse_with_options(&mut read, None, Some(options))?;
+        let parsed = grammar.parse(text)?;
         let entries = Vec::with_capacity(text.len() / 4);
         let mut tree = Self { grammar, text, entries, skipped: Vec::new(), comments: Vec::new() };
         tree.flatten(&parsed);

@@ -64,10 +64,11 @@ fn is_jvm_test(file: &SourceFile, folders: &[&str]) -> bool {
 fn is_python_test(file: &SourceFile) -> bool {
     let name = file.name().to_ascii_lowercase();
     let is_collected = name.starts_with("test") || name.ends_with("_test.py") || name.ends_with("_tests.py");
-    let (mut imports_framework, mut defines_tests, mut defines_routes) = (false, false, false);
-    for line in file.text.lines() {
-        let import = line.strip_prefix("import ").or_else(|| line.strip_prefix("from "));
-        imports_framework |= import.is_some_and(|module| is_among(module, &PYTHON_FRAMEWORKS));
+    let mut imports =
+        file.text.lines().filter_map(|line| line.strip_prefix("import ").or_else(|| line.strip_prefix("from ")));
+    let imports_framework = imports.any(|module| is_among(module, &PYTHON_FRAMEWORKS));
+    let (mut defines_tests, mut defines_routes) = (false, false);
+    for line in file.text.lines().take_while(|_| imports_framework || is_collected) {
         let code = line.trim_start().trim_start_matches("async ");
         defines_tests |= code.starts_with("def test") && !code.contains("(request")
             || code.starts_with("@pytest.")
@@ -92,9 +93,8 @@ fn is_javascript_test(file: &SourceFile) -> bool {
         })
     };
     let imports_framework = |line: &str| {
-        let is_import = line.starts_with("import ") || line.starts_with("} from ") || line.contains("require(");
-        is_import
-            && !line.starts_with([' ', '\t', '/'])
+        !line.starts_with([' ', '\t', '/'])
+            && (line.starts_with("import ") || line.starts_with("} from ") || line.contains("require("))
             && line.split(['"', '\'']).nth(1).is_some_and(|module| is_among(module, &JAVASCRIPT_FRAMEWORKS))
     };
     // Runners put `describe` and `it` in scope with no import.

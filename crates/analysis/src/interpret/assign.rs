@@ -5,7 +5,6 @@ use lurcher_ir::{Expr, ExprKind, FuncId, Operator, VarRef};
 
 use super::calls::Invocation;
 use super::classes::{Lookup, Member};
-use super::members::narrowed;
 use super::names::Resolved;
 use super::{Flow, Machine, World};
 use crate::spec::Family;
@@ -50,7 +49,7 @@ impl<'a> Machine<'a> {
         }
         self.observe_naming(name, &value, site);
         if self.frame.function.id == FuncId::BODY {
-            let global = Library::at("<global>".into());
+            let global = Library::at(name!("<global>"));
             let told = self.tell_specs(global, &Value::UNKNOWN, &Value::text(&name), &value, site)?;
             // A spec that makes the name a source overrules what is written to it.
             if told.labels().iter().any(|label| label.source().site == site) {
@@ -69,7 +68,7 @@ impl<'a> Machine<'a> {
         let value = super::prototypes::as_stored(value);
         if !value.labels().is_empty() {
             let is_measure = key.as_str().is_some_and(|key| self.suggests(crate::spec::Word::Measure, key.into()));
-            let holder = if is_measure { Name::default() } else { self.name_of(base) };
+            let holder = if is_measure { name!("") } else { self.name_of(base) };
             [holder, key.as_str().unwrap_or_default().into()]
                 .into_iter()
                 .for_each(|it| self.observe_naming(it, &value, site));
@@ -85,7 +84,7 @@ impl<'a> Machine<'a> {
         match &expr.kind {
             ExprKind::Var(var) => self.frame.module[var.function].variables[var.var.index()].name,
             ExprKind::Free(name, _) | ExprKind::Field(_, name) => *name,
-            _ => Name::default(),
+            _ => name!(""),
         }
     }
 
@@ -121,13 +120,13 @@ impl<'a> Machine<'a> {
         let is_certain = target.shapes().iter().filter(|shape| **shape != Shape::Null).count() == 1;
         let mut shapes = smallvec::SmallVec::<[Shape; 2]>::from(target.shapes());
         for shape in &mut shapes {
-            let one = narrowed(&target, shape);
+            let one = target.narrowed(shape);
             if let Some(setter) = self.setter(shape, key) {
                 let arguments = setter.1.then(|| key.clone()).into_iter().chain([value.clone()]);
                 self.call_value(&setter.0, Some(&one), &Invocation::new(arguments, site))?;
                 continue;
             }
-            let library = self.library_behind(shape).unwrap_or(Library::at("?".into()));
+            let library = self.library_behind(shape).unwrap_or(Library::at(name!("?")));
             if let Some(path) = key.as_str().and_then(|name| self.accessor_path(library.path, "set", name.into())) {
                 let call = Invocation { receiver: Some(one.clone()), ..Invocation::new([value.clone()], site) };
                 self.call_library(Library { path, ..library }, &call)?;
@@ -200,10 +199,9 @@ impl<'a> Machine<'a> {
 
     /// Specs see `target.name = value` as a call of `name=`, with the value and then the key.
     fn tell_specs(&mut self, library: Library, target: &Value, key: &Value, value: &Value, site: Site) -> Flow {
-        let name = self.suffixed(key.as_str().unwrap_or("*").into(), "=");
-        for base in [library.path, "?".into()] {
-            let path = self.member_path(base, name);
-            if self.known(path).has_behaviour() {
+        let name = self.suffixed(key.as_str().unwrap_or("*").into(), name!("="));
+        for base in [library.path, name!("?")] {
+            if let Some(path) = self.described_member(base, name) {
                 let call = Invocation {
                     receiver: Some(target.clone()),
                     ..Invocation::new([value.clone(), key.clone()], site)
@@ -218,8 +216,13 @@ impl<'a> Machine<'a> {
     fn store_outside(&mut self, library: Library, key: &Value, value: &Value) {
         if let Some(name) = key.as_str() {
             let (path, outside) = (self.member_path(library.path, name.into()), self.world.outside());
+            self.caches.outside_paths.insert(path);
             self.object_mut(outside).set(path, value.clone());
         }
+    }
+
+    pub(super) fn stored_outside(&self, path: Name) -> Option<&Value> {
+        self.caches.outside_paths.contains(&path).then(|| self.object(self.world.outside()).get(path))?
     }
 
     pub(super) fn store_through(&mut self, pointer: &Value, value: Value) {

@@ -115,7 +115,7 @@ impl<'a> Machine<'a> {
                 .any(|it| code.variables[it.var.index()].name == name && it.kind != ParameterKind::NamedRest)
         };
         let mut map = Object::new(Kind::Map);
-        let from_route = by_framework.then(|| self.other_input("".into(), self.site(code.name_span))).flatten();
+        let from_route = by_framework.then(|| self.other_input(name!(""), self.site(code.name_span))).flatten();
         for rest in call.named_rest.iter().chain(&from_route) {
             map.add_rest(&Value::new(Shape::Unknown, self.surface_labels(rest)));
             map.open = true;

@@ -2,10 +2,10 @@
 
 use lurcher_ir::{Const, Expr, ExprKind, Operator};
 
-use super::heap::Paths;
+use super::heap::{Paths, State};
 use super::{Flow, Left, Machine};
 use crate::spec::Family;
-use crate::value::{Implies, Shape, Value};
+use crate::value::{Facts, Implies, Shape, Value};
 
 /// The paths on which a condition is true, and those on which it is false.
 type Sides = [Paths; 2];
@@ -79,29 +79,29 @@ impl<'a> Machine<'a> {
             _ => None,
         };
         let verdict = |shape: &Shape| if null_only { self.is_present(shape) } else { self.shape_truth(shape) };
-        let [if_true, if_false] = [(true, &implies.if_true), (false, &implies.if_false)].map(|(outcome, facts)| {
-            let mut shapes = value.shapes().iter().filter(|shape| verdict(shape) != Some(!outcome)).peekable();
-            shapes.peek()?;
-            let narrowed = match (outcome, null_only) {
-                (false, true) => Shape::Null.into(),
-                _ => value.clone().with_shapes(shapes.cloned()),
-            };
+        let side = |outcome: bool| {
+            let kept = value.keeping(|shape| verdict(shape) != Some(!outcome))?;
+            let narrowed = if null_only && !outcome { Shape::Null.into() } else { kept };
             // Only Go, with its errors, passes on a value whose truth is known and whose shape is not.
             let leans = (self.family() == Family::Go || implies != Implies::default()).then_some(outcome);
-            Some((narrowed.with_implies(Implies { leans, ..implies.clone() }), facts))
-        });
-        let copy = (if_true.is_some() && if_false.is_some()).then(|| self.state.clone());
-        let mut states = copy.into_iter().chain([std::mem::take(&mut self.state)]);
-        [if_true, if_false].map(|side| {
-            Paths(side.and_then(|(narrowed, facts)| {
-                let mut state = states.next()?;
+            Some(narrowed.with_implies(Implies { leans, ..implies.clone() }))
+        };
+        let path = |mut state: State, narrowed: Value, facts: &Facts| {
+            if !facts.is_empty() {
                 state.facts = state.facts.union(facts);
-                if let Some(slot @ Some(_)) = local.and_then(|local| state.locals.get_mut(local)) {
-                    *slot = Some(narrowed.clone());
-                }
-                Some((state, narrowed))
-            }))
-        })
+            }
+            if let Some(slot @ Some(_)) = local.and_then(|local| state.locals.get_mut(local)) {
+                *slot = Some(narrowed.clone());
+            }
+            Paths(Some((state, narrowed)))
+        };
+        let sides = (side(true), side(false));
+        let state = std::mem::take(&mut self.state);
+        match sides {
+            (Some(yes), Some(no)) => [path(state.clone(), yes, &implies.if_true), path(state, no, &implies.if_false)],
+            (Some(yes), None) => [path(state, yes, &implies.if_true), Paths::default()],
+            (None, no) => [Paths::default(), no.map(|no| path(state, no, &implies.if_false)).unwrap_or_default()],
+        }
     }
 
     pub(super) fn is_present(&self, shape: &Shape) -> Option<bool> {

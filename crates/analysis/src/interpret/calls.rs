@@ -213,6 +213,9 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn call_value(&mut self, callee: &Value, receiver: Option<&Value>, call: &Invocation<'a>) -> Flow {
+        if let Some(only) = callee.single() {
+            return self.call_shape(callee, only, receiver, call);
+        }
         let mut shapes = self.fitting_overloads(callee, call);
         if shapes.iter().any(|shape| !matches!(shape, Shape::Null | Shape::Unknown)) {
             shapes.retain(|shape| !matches!(shape, Shape::Null | Shape::Unknown));
@@ -236,7 +239,7 @@ impl<'a> Machine<'a> {
             Shape::Object(id) if self.class_info(id).is_some() => self.construct(id, call),
             Shape::Object(id) if self.object(id).kind == Kind::Wrapper => self.call_wrapper(id, receiver, call),
             Shape::Object(id) if matches!(self.object(id).kind, Kind::Module(_)) => {
-                let exported = self.read_member(callee, "default".into(), false, call.site);
+                let exported = self.read_member(callee, name!("default"), false, call.site);
                 self.call_value(
                     &exported.clone().with_shapes(exported.shapes().iter().filter(|it| *it != shape).cloned()),
                     None,
@@ -249,9 +252,9 @@ impl<'a> Machine<'a> {
                 {
                     return self.call_value(&method, Some(callee), call);
                 }
-                let library = self.library_behind(shape).unwrap_or(Library::at("?()".into()));
+                let library = self.library_behind(shape).unwrap_or(Library::at(name!("?()")));
                 let is_instance = library.path.ends_with("()") || !matches!(shape, Shape::Library(_));
-                let path = if is_instance { self.member_path(library.path, "<call>".into()) } else { library.path };
+                let path = if is_instance { self.member_path(library.path, name!("<call>")) } else { library.path };
                 // A method that was read before it is called carries its receiver's labels.
                 let own = (is_instance || !callee.labels().is_empty()).then(|| callee.clone());
                 self.call_library(Library { path, ..library }, &Invocation { receiver: own, ..call.clone() })
@@ -263,7 +266,7 @@ impl<'a> Machine<'a> {
     fn construct_from_function(&mut self, closure: Closure, call: &Invocation<'a>) -> Flow {
         let mut object = Object::new(Kind::Map);
         let properties = self.function_properties(closure);
-        let prototype = self.read_member(&properties, "prototype".into(), false, call.site);
+        let prototype = self.read_member(&properties, name!("prototype"), false, call.site);
         self.spread_into(&mut object, &prototype, call.site);
         let instance = self.allocated(object);
         let result = self.enter(closure, Some(instance.clone()), call)?;
@@ -273,7 +276,8 @@ impl<'a> Machine<'a> {
     /// Calls a project function.
     pub(super) fn enter(&mut self, closure: Closure, receiver: Option<Value>, call: &Invocation<'a>) -> Flow {
         let code = self.program.function(closure.function);
-        let mut call = Invocation { receiver, syntax: None, decorated: None, ..call.clone() };
+        let mut call = call.clone();
+        (call.receiver, call.syntax, call.decorated) = (receiver, None, None);
         if let Some(result) = self.project_specs(closure.function, &call) {
             return result;
         }

@@ -10,7 +10,7 @@ use super::calls::Invocation;
 use super::{Flow, Machine};
 use crate::spec::Family;
 use crate::value::{
-    Ancestor, ClassInfo, ClassRef, Closure, FuncRef, Key, Kind, Library, Object, ObjectId, Shape, Value,
+    Ancestor, ClassInfo, ClassRef, Closure, FuncRef, Key, Kind, Library, NameFilter, Object, ObjectId, Shape, Value,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,7 +48,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn class_name(&self, class: ObjectId) -> Name {
-        self.class_info(class).map(|info| self.program.class(info.code).name).unwrap_or_default()
+        self.class_info(class).map_or(name!(""), |info| self.program.class(info.code).name)
     }
 
     /// The class of an instance.
@@ -65,9 +65,11 @@ impl<'a> Machine<'a> {
 
     /// A class and its project ancestors, in the order that members are sought.
     pub(super) fn lineage(&self, class: ObjectId) -> smallvec::SmallVec<[ObjectId; 8]> {
-        let ancestors = if let Kind::Class(info) = &self.object(class).kind { &info.ancestors[..] } else { &[] };
-        let classes = ancestors.iter().filter_map(|it| if let Ancestor::Class(id) = it { Some(*id) } else { None });
-        std::iter::once(class).chain(classes).collect()
+        let mut lineage = smallvec::SmallVec::from_slice(&[class]);
+        if let Kind::Class(info) = &self.object(class).kind {
+            lineage.extend(info.classes_above());
+        }
+        lineage
     }
 
     pub(super) fn library_bases(&self, class: ObjectId) -> smallvec::SmallVec<[Name; 4]> {
@@ -85,7 +87,8 @@ impl<'a> Machine<'a> {
     fn declare_class(&mut self, code: ClassRef) -> ObjectId {
         let class = ObjectId(self.next_object);
         self.next_object += 1;
-        let bare = |ancestors| Object::new(Kind::Class(Arc::new(ClassInfo { code, scope: None, ancestors })));
+        let members = self.declared_members(code);
+        let bare = |ancestors| Object::new(Kind::Class(Arc::new(ClassInfo { code, scope: None, ancestors, members })));
         let world = self.world.to_mut();
         world.classes.insert(code, class);
         world.put(class, bare(Vec::new()));
@@ -99,7 +102,8 @@ impl<'a> Machine<'a> {
     pub(super) fn define_class(&mut self, id: ClassId) -> Value {
         let code = ClassRef { file: self.file(), id };
         let class = self.allocate(Object::new(Kind::Map));
-        let info = ClassInfo { code, scope: self.frame.scope, ancestors: self.ancestors(code, class) };
+        let (ancestors, members) = (self.ancestors(code, class), self.declared_members(code));
+        let info = ClassInfo { code, scope: self.frame.scope, ancestors, members };
         self.object_mut(class).kind = Kind::Class(Arc::new(info));
         match self.in_setup() {
             true => drop(self.world.to_mut().classes.entry(code).or_insert(class)),
@@ -107,6 +111,14 @@ impl<'a> Machine<'a> {
         }
         self.initialise(class);
         Shape::Object(class).into()
+    }
+
+    fn declared_members(&self, class: ClassRef) -> NameFilter {
+        let (module, code) = (self.program.module(class.file), self.program.class(class));
+        let fields = code.fields.iter().map(|field| field.name);
+        let methods = code.methods.iter().map(|&id| module[id].name);
+        let outside = self.program.outside_methods(class).iter().map(|(name, _)| *name);
+        fields.chain(methods).chain(outside).chain(code.nested.iter().map(|&id| module[id].name)).collect()
     }
 
     fn ancestors(&mut self, code: ClassRef, class: ObjectId) -> Vec<Ancestor> {
@@ -164,7 +176,8 @@ impl<'a> Machine<'a> {
         lookup: Lookup,
         after: Option<ClassRef>,
     ) -> Member<'a> {
-        let mut lineage = self.lineage(class).into_iter();
+        let info = self.class_info(class);
+        let mut lineage = std::iter::once(class).chain(info.iter().flat_map(|info| info.classes_above()));
         if let Some(after) = after {
             lineage.by_ref().find(|&id| self.class_info(id).is_some_and(|info| info.code == after));
         }
@@ -183,14 +196,22 @@ impl<'a> Machine<'a> {
 
     pub(super) fn own_member(&mut self, class: ObjectId, name: Name, lookup: Lookup) -> Member<'a> {
         let Some(info) = self.class_info(class) else { return Member::Missing };
+        let family = self.program.family(info.code.file);
+        // Only in Java and Go can a field and a method share a name.
+        let wants_method = family.is_typed() && matches!(lookup, Lookup::Call(_));
+        if !info.members.may_hold(name) {
+            return if wants_method {
+                Member::Missing
+            } else {
+                self.stored(class, name.into(), name).map_or(Member::Missing, Member::Value)
+            };
+        }
         let (file, module) = (info.code.file, self.program.module(info.code.file));
-        let (code, family) = (&module[info.code.id], Family::of(module.language));
+        let code = &module[info.code.id];
         let field = code.fields.iter().find(|field| field.name == name);
         if field.is_some_and(|field| field.is_static) {
             self.ensure_initialised(class);
         }
-        // Only in Java and Go can a field and a method share a name.
-        let wants_method = family.is_typed() && matches!(lookup, Lookup::Call(_));
         if !wants_method && let Some(value) = self.stored(class, name.into(), name) {
             return Member::Value(value);
         }
@@ -273,7 +294,7 @@ impl<'a> Machine<'a> {
         let mut object = Object::new(Kind::Instance(class));
         if self.program.class(info.code).fields.last().is_some_and(|field| field.name == OUTER) {
             let outer = call.receiver.iter().filter(|it| self.class_of(&it.shapes()[0]).is_some());
-            outer.for_each(|outer| object.set(Name::from(OUTER), outer.clone()));
+            outer.for_each(|outer| object.set(name!(OUTER), outer.clone()));
         }
         let instance = self.allocated(object);
         for info in self.lineage(class).into_iter().rev().filter_map(|id| self.class_info(id)).collect::<Vec<_>>() {
@@ -305,7 +326,7 @@ impl<'a> Machine<'a> {
     pub(super) fn constructor_name(&self, class: ObjectId) -> Name {
         let is_python =
             self.class_info(class).is_some_and(|info| self.program.family(info.code.file) == Family::Python);
-        if is_python { "__init__".into() } else { Function::CONSTRUCTOR.into() }
+        if is_python { name!("__init__") } else { name!(Function::CONSTRUCTOR) }
     }
 
     pub(super) fn run_constructor(

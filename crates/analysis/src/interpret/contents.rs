@@ -3,6 +3,7 @@
 use lurcher_base::{Name, Site};
 
 use super::Machine;
+use super::tasks::Slot;
 use crate::spec::Family;
 use crate::value::{Key, Kind, Label, LabelKind, Object, ObjectId, Shape, Text, Trait, Value, add_label};
 
@@ -28,7 +29,10 @@ impl Machine<'_> {
             }
         };
         for value in values {
-            visit(&self.pointee(value), &mut visited);
+            match value.shapes().iter().any(|shape| matches!(shape, Shape::Pointer(..))) {
+                true => visit(&self.pointee(value), &mut visited),
+                false => visit(value, &mut visited),
+            }
         }
         let mut next = 0;
         while let Some(&id) = visited.get(next) {
@@ -65,6 +69,11 @@ impl Machine<'_> {
             rest.labels().iter().for_each(|label| add_label(&mut labels, label.clone()));
         }
         labels
+    }
+
+    /// A member of which nothing is known but the labels of its whole.
+    pub(super) fn unknown_part(&self, whole: &Value, name: Name, site: Site) -> Value {
+        selected(Value::new(Shape::Unknown, self.surface_labels(whole)), name.into(), site)
     }
 
     /// A pointer's target; any other value itself.
@@ -208,7 +217,7 @@ impl Machine<'_> {
         if is_open {
             // Any field so far may be overwritten by one of the unknown part.
             for (key, value) in &mut object.fields {
-                *value = value.clone().join(&selected(&unknown_part, *key, site));
+                *value = value.clone().join(&selected(unknown_part.clone(), *key, site));
             }
             object.add_rest(&unknown_part);
             object.open = true;
@@ -228,18 +237,17 @@ impl Machine<'_> {
     pub(super) fn named_parts(&self, value: &Value) -> Vec<(Name, Value)> {
         let mut parts = Vec::new();
         for object in value.objects().map(|id| self.object(id)).filter(|it| it.is_data()) {
-            let name = |key: &Key| if let Key::Name(name) = key { *name } else { Name::default() };
-            parts.extend(object.fields.iter().map(|(key, value)| (name(key), value.clone())));
-            parts.extend(object.rest.iter().map(|rest| (Name::default(), rest.clone())));
+            parts.extend(object.fields.iter().map(|(key, value)| (key.name().unwrap_or(name!("")), value.clone())));
+            parts.extend(object.rest.iter().map(|rest| (name!(""), rest.clone())));
         }
-        parts.push((Name::default(), Value::new(Shape::Unknown, value.labels().to_vec())));
+        parts.push((name!(""), Value::new(Shape::Unknown, value.labels().to_vec())));
         parts
     }
 
     pub(super) fn note_contents_read(&mut self, value: &Value) {
         for id in value.objects() {
             if self.is_shared(id) && self.object(id).is_collection() {
-                self.notes.reads.push((id, None));
+                self.notes.reads.push(Slot::new(id, None));
             } else if self.object(id).kind == Kind::Channel
                 && let Some((_, waits)) = self.notes.waiting.last_mut()
             {
@@ -250,8 +258,8 @@ impl Machine<'_> {
 }
 
 /// A value's labels, narrowed to the part under one key.
-pub fn selected(value: &Value, key: Key, site: Site) -> Value {
-    value.clone().map_labels(|label| match key {
+pub fn selected(value: Value, key: Key, site: Site) -> Value {
+    value.map_labels(|label| match key {
         Key::Name(name) => label.select(name, site),
         Key::Position(position) => label.derive(position, site),
     })

@@ -107,11 +107,7 @@ impl<'a> Machine<'a> {
                     }
                     false
                 }
-                Shape::Bound(bound) => [&bound.callee]
-                    .into_iter()
-                    .chain(&bound.receiver)
-                    .chain(&bound.arguments)
-                    .any(|it| self.shows_input(it, objects)),
+                Shape::Bound(bound) => bound.values().any(|it| self.shows_input(it, objects)),
                 other => *other == Shape::Next,
             })
     }

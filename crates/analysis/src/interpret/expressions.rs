@@ -2,6 +2,7 @@
 
 use lurcher_base::{Site, StepKind};
 use lurcher_ir::{Aggregate, AggregateKind, Const, Entry, Expr, ExprKind, FuncId};
+use smallvec::SmallVec;
 
 use super::{Flow, Machine};
 use crate::value::{Closure, FuncRef, Kind, Label, Object, Shape, Text, Value};
@@ -61,8 +62,12 @@ impl<'a> Machine<'a> {
         Ok(value)
     }
 
-    pub(super) fn eval_all(&mut self, exprs: &'a [Expr]) -> Flow<Vec<Value>> {
-        exprs.iter().map(|expr| self.eval(expr)).collect()
+    pub(super) fn eval_all(&mut self, exprs: &'a [Expr]) -> Flow<SmallVec<[Value; 3]>> {
+        let mut values = SmallVec::with_capacity(exprs.len());
+        for expr in exprs {
+            values.push(self.eval(expr)?);
+        }
+        Ok(values)
     }
 
     /// The labels of something computed from all that these values hold.
@@ -90,6 +95,7 @@ impl<'a> Machine<'a> {
             AggregateKind::Map => Kind::Map,
         };
         let mut object = Object { open: kind == Kind::Channel, ..Object::new(kind) };
+        object.fields.reserve_exact(aggregate.entries.len());
         for entry in &aggregate.entries {
             match entry {
                 Entry::Item(item) => object.push(self.eval(item)?),

@@ -77,7 +77,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn library_method(&mut self, library: Option<Library>, name: Name) -> Library {
-        let library = library.unwrap_or(Library::at("?".into()));
+        let library = library.unwrap_or(Library::at(name!("?")));
         Library { path: self.member_path(library.path, name), ..library }
     }
 
@@ -105,7 +105,7 @@ impl<'a> Machine<'a> {
         if let Some(extension) = self.extension(name, call.site) {
             return Callee::Value(extension, Some(receiver.clone()));
         }
-        if let (Shape::Library(library), Some(stored)) = (shape, self.object(self.world.outside()).get(method.path))
+        if let (Shape::Library(library), Some(stored)) = (shape, self.stored_outside(method.path))
             && self.is_callable(stored)
         {
             return Callee::Value(stored.clone(), Some(Shape::Library(*library).into()));
@@ -155,20 +155,19 @@ impl<'a> Machine<'a> {
     /// The pattern for a member of a built-in shape, such as `<list>.add`, or of anything, `?.add`.
     pub(super) fn generic_path(&mut self, shape: &Shape, name: Name) -> Option<Name> {
         let specific = match shape {
-            Shape::Text(_) => "<text>",
-            Shape::Function(_) | Shape::Bound(_) | Shape::Next => "<function>",
+            Shape::Text(_) => Some(name!("<text>")),
+            Shape::Function(_) | Shape::Bound(_) | Shape::Next => Some(name!("<function>")),
             Shape::Object(id) => match self.object(*id).kind {
-                Kind::List | Kind::Tuple | Kind::Set | Kind::Channel => "<list>",
-                Kind::Map => "<map>",
-                Kind::Builder => "<builder>",
-                Kind::Wrapper => "<function>",
-                Kind::Class(_) => "<class>",
-                _ => "?",
+                Kind::List | Kind::Tuple | Kind::Set | Kind::Channel => Some(name!("<list>")),
+                Kind::Map => Some(name!("<map>")),
+                Kind::Builder => Some(name!("<builder>")),
+                Kind::Wrapper => Some(name!("<function>")),
+                Kind::Class(_) => Some(name!("<class>")),
+                _ => None,
             },
-            _ => "?",
+            _ => None,
         };
-        let paths = [specific, "?"].map(|base| self.member_path(base.into(), name));
-        paths.into_iter().find(|&path| self.known(path).has_behaviour())
+        specific.into_iter().chain([name!("?")]).find_map(|base| self.described_member(base, name))
     }
 
     pub(super) fn call_by_name(&mut self, path: Name, name: Name, call: &Invocation<'a>) -> Flow {

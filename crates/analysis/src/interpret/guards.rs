@@ -210,7 +210,7 @@ impl<'a> Machine<'a> {
 
     /// A compiled pattern keeps its source in the field `pattern`.
     pub(super) fn pattern_source(&self, pattern: &Value) -> Option<std::sync::Arc<str>> {
-        let source = pattern.objects().find_map(|id| self.object(id).get(Name::from("pattern"))).unwrap_or(pattern);
+        let source = pattern.objects().find_map(|id| self.object(id).get(name!("pattern"))).unwrap_or(pattern);
         source.texts().find(|text| text.exact().is_some()).map(|text| text.skeleton.clone())
     }
 

@@ -20,10 +20,32 @@ pub struct State {
 pub struct Heap {
     own: Trie,
     /// This path's versions of the world's objects.
-    pub changed: Rc<Vec<(ObjectId, Rc<Object>)>>,
+    pub changed: Changed,
+}
+
+/// Empty without an allocation, since every branch leaves an empty state behind it.
+#[derive(Clone, Default)]
+pub struct Changed(Option<Rc<Vec<(ObjectId, Rc<Object>)>>>);
+
+impl Changed {
+    pub fn to_mut(&mut self) -> &mut Vec<(ObjectId, Rc<Object>)> {
+        Rc::make_mut(self.0.get_or_insert_default())
+    }
+}
+
+impl std::ops::Deref for Changed {
+    type Target = [(ObjectId, Rc<Object>)];
+
+    fn deref(&self) -> &Self::Target {
+        self.0.as_deref().map_or(&[], Vec::as_slice)
+    }
 }
 
 impl Heap {
+    pub fn is_empty(&self) -> bool {
+        self.own.is_empty() && self.changed.is_empty()
+    }
+
     /// An object that this path has made or changed.
     pub fn get(&self, id: ObjectId) -> Option<&Object> {
         self.changed.iter().find(|entry| entry.0 == id).map(|entry| &*entry.1).or_else(|| self.own.get(id))
@@ -113,7 +135,7 @@ impl Machine<'_> {
         let Some(original) = self.world.object(id) else {
             return Rc::make_mut(self.state.heap.own.entry(id, || LOST.clone()));
         };
-        let changed = Rc::make_mut(&mut self.state.heap.changed);
+        let changed = self.state.heap.changed.to_mut();
         let at = changed.iter().position(|entry| entry.0 == id).unwrap_or_else(|| {
             changed.push((id, Rc::new(original.clone())));
             changed.len() - 1
@@ -142,7 +164,9 @@ impl Machine<'_> {
         let Heap { own, changed } = std::mem::take(&mut self.state.heap);
         let world = self.world.to_mut();
         own.drain(&mut |id, object| world.put(id, Rc::unwrap_or_clone(object)));
-        Rc::unwrap_or_clone(changed).into_iter().for_each(|(id, object)| world.put(id, Rc::unwrap_or_clone(object)));
+        for (id, object) in changed.0.into_iter().flat_map(Rc::unwrap_or_clone) {
+            world.put(id, Rc::unwrap_or_clone(object));
+        }
     }
 
     /// Joins another state, and the value that it brings, into one. Says whether anything grew.
@@ -155,8 +179,8 @@ impl Machine<'_> {
         join.values(value, &other.1);
         mine.locals.iter_mut().zip(&theirs.locals).for_each(|(mine, theirs)| join.slots(mine, theirs));
         mine.heap.own.absorb(&theirs.heap.own, &mut |mine, theirs| join.objects(mine, theirs));
-        if !Rc::ptr_eq(&mine.heap.changed, &theirs.heap.changed) {
-            let changed = Rc::make_mut(&mut mine.heap.changed);
+        if !std::ptr::eq(&*mine.heap.changed, &*theirs.heap.changed) {
+            let changed = mine.heap.changed.to_mut();
             for (id, _) in theirs.heap.changed.iter() {
                 if !changed.iter().any(|entry| entry.0 == *id) {
                     changed.extend(self.world.object(*id).map(|original| (*id, Rc::new(original.clone()))));

@@ -3,25 +3,25 @@
 use super::Machine;
 use super::calls::Invocation;
 use super::contents::selected;
-use super::members::narrowed;
 use crate::spec::Family;
 use crate::value::{Key, Library, Object, ObjectId, Shape, Text, Value};
 use lurcher_base::Site;
+use smallvec::SmallVec;
 
 impl<'a> Machine<'a> {
     pub(super) fn index(&mut self, base: &Value, key: &Value, site: Site) -> Value {
         let base = self.pointee(base);
         self.note_contents_read(&base);
-        let keys: Option<smallvec::SmallVec<[Key; 2]>> = key.shapes().iter().map(Key::of).collect();
-        let mut found = Vec::new();
+        let keys: Option<SmallVec<[Key; 2]>> = key.shapes().iter().map(Key::of).collect();
+        let mut found = SmallVec::<[Value; 4]>::new();
         for shape in base.shapes().iter().filter(|shape| **shape != Shape::Null) {
-            let one = narrowed(&base, shape);
+            let one = base.narrowed(shape);
             if let Some(method) = self.special_method(shape, "__getitem__") {
                 found.push(
                     self.call_or_unknown(&Shape::method(method, one).into(), &Invocation::new([key.clone()], site)),
                 );
             } else if let Some(keys) = &keys {
-                found.extend(keys.iter().map(|&key| self.item_at(&one, shape, key, site)).collect::<Vec<_>>());
+                found.extend(keys.iter().map(|&key| self.item_at(&one, shape, key, site)));
             } else {
                 // A character that chance picks from an alphabet is as predictable as the chance.
                 let chance = key.labels().iter().filter(|it| it.kind == crate::value::LabelKind::Predictable);
@@ -39,11 +39,11 @@ impl<'a> Machine<'a> {
             Shape::Library(library) if self.known(library.path).holds == Some(crate::spec::Holds::Wrapper) => {
                 key.clone()
             }
-            Shape::Library(library) => self.library_member(library, base, "*".into(), site),
+            Shape::Library(library) => self.library_member(library, base, name!("*"), site),
             Shape::Object(id) if !self.object(id).is_collection() => {
                 let fields =
                     self.object(id).values().filter(|_| self.object(id).is_data()).cloned().collect::<Vec<_>>();
-                let rest = self.read_member(base, "*".into(), false, site);
+                let rest = self.read_member(base, name!("*"), false, site);
                 Value::any_of(fields.into_iter().chain([rest])).unwrap_or_default()
             }
             Shape::Object(_) => self.any_item(base, site),
@@ -72,13 +72,13 @@ impl<'a> Machine<'a> {
             (Shape::Text(text), Key::Position(at)) => {
                 let found = text.exact().and_then(|text| text.chars().nth(at.try_into().ok()?));
                 let character = found.map_or(Text::unknown(), |found| Text::new(&found.to_string()));
-                selected(base, key, site).with_shapes([Shape::Text(character)])
+                selected(base.clone(), key, site).with_shapes([Shape::Text(character)])
             }
             (_, Key::Name(name)) => self.read_member(base, name, false, site),
             (_, Key::Position(at)) => {
                 match self.class_of(shape).and_then(|class| self.instance_fields(class).get(at as usize).copied()) {
                     Some(field) if self.family() != Family::Go => self.read_member(base, field.name, false, site),
-                    _ => selected(&Value::new(shape.clone(), self.surface_labels(base)), key, site),
+                    _ => selected(Value::new(shape.clone(), self.surface_labels(base)), key, site),
                 }
             }
         }
@@ -99,12 +99,17 @@ impl<'a> Machine<'a> {
     pub(super) fn absent(&mut self, id: ObjectId, base: &Value, key: Key, site: Site) -> Value {
         self.note_contents_read(base);
         let Object { rest, open, .. } = self.object(id);
-        let own = selected(&Value::new(Shape::Unknown, base.labels().to_vec()), key, site);
+        let own = selected(Value::new(Shape::Unknown, base.labels().to_vec()), key, site);
         match rest {
-            Some(rest) if *open => selected(rest, key, site).plus_labels(own.labels().iter().cloned()),
+            Some(rest) if *open => selected(rest.clone(), key, site).plus_labels(own.labels().iter().cloned()),
             Some(rest) => rest.clone().join(&own),
-            None if base.labels().is_empty() && self.is_undefined(id, key) => Shape::Null.into(),
-            None => own,
+            None => {
+                if base.labels().is_empty() && self.is_undefined(id, key) {
+                    Shape::Null.into()
+                } else {
+                    own
+                }
+            }
         }
     }
 
@@ -112,19 +117,18 @@ impl<'a> Machine<'a> {
     pub(super) fn iterated(&mut self, id: ObjectId, value: &Value, site: Site) -> Option<Value> {
         let shape = Shape::Object(id);
         if let Some(library) = self.object(id).library {
-            let path = self.member_path(library.path, "<item>".into());
+            let path = self.member_path(library.path, name!("<item>"));
             if !self.known(path).calls.source.is_empty() {
                 return Some(self.library_value(Library { path, ..library }, site));
             }
         }
-        let call =
-            |machine: &mut Self, names: [&str; 2]| {
-                let method = names.into_iter().find_map(|name| machine.special_method(&shape, name))?;
-                Some(machine.call_or_unknown(
-                    &Shape::method(method, narrowed(value, &shape)).into(),
-                    &Invocation::new([], site),
-                ))
-            };
+        let call = |machine: &mut Self, names: [&str; 2]| {
+            let method = names.into_iter().find_map(|name| machine.special_method(&shape, name))?;
+            Some(
+                machine
+                    .call_or_unknown(&Shape::method(method, value.narrowed(&shape)).into(), &Invocation::new([], site)),
+            )
+        };
         if let Some(item) = call(self, ["__next__", "__anext__"]) {
             return Some(item);
         }

@@ -7,30 +7,13 @@ use super::{Event, Flow, Machine};
 use crate::spec::{self, CallbackResult, Carry, Known, Operand};
 use crate::value::{DataId, FuncRef, Kind, Label, Library, Object, Shape, Text, Trait, Value};
 
-/// Longer paths are chains that no spec follows; they keep only their start and their last name.
-const MAX_PATH: usize = 160;
 /// The root under which users' specs name the project's own functions.
 const PROJECT: &str = "<project>";
 
 impl<'a> Machine<'a> {
-    pub(super) fn member_path(&mut self, base: Name, name: Name) -> Name {
-        if let Some(&path) = self.lexicon.paths.get(&(self.frame.family, base, name)) {
-            return path;
-        }
-        let typed = self.known(base).returns.map(|ty| format!("{ty}()"));
-        let stem = typed.as_deref().unwrap_or(if base.len() > MAX_PATH { "?()" } else { &base });
-        let path = format!("{stem}.{name}").as_str().into();
-        self.lexicon.paths.insert((self.frame.family, base, name), path);
-        path
-    }
-
-    pub(super) fn suffixed(&mut self, name: Name, suffix: &'static str) -> Name {
-        *self.lexicon.suffixed.entry((name, suffix)).or_insert_with(|| format!("{name}{suffix}").as_str().into())
-    }
-
     /// The path of an instance of a type, or of a call's result.
     pub(super) fn instance_path(&mut self, ty: Name) -> Name {
-        if ty.ends_with("()") { ty } else { self.suffixed(ty, "()") }
+        if ty.ends_with("()") { ty } else { self.suffixed(ty, name!("()")) }
     }
 
     pub(super) fn result_library(&mut self, callee: Library) -> Library {
@@ -50,7 +33,7 @@ impl<'a> Machine<'a> {
                 value = value.plus_labels([self.source_label(source, library.path, &call)]);
             }
         }
-        match self.object(self.world.outside()).get(library.path) {
+        match self.stored_outside(library.path) {
             Some(stored) => value.join(stored),
             None => value,
         }
@@ -84,13 +67,15 @@ impl<'a> Machine<'a> {
         if !exact {
             self.may_fail();
         }
-        self.judge_call(&known, library.path, call);
+        if known.has_calls {
+            self.judge_call(&known, library.path, call);
+        }
         let computed = known.builtin.map(|builtin| self.builtin(builtin, call)).transpose()?.flatten();
         let mut result = match computed {
             Some(result) => self.with_result_type(result, &known, library, call.site),
             None => self.default_result(library, &known, call)?,
         };
-        if !known.calls.is_empty() {
+        if known.has_calls {
             self.register_routes(&known, library, call, &mut result)?;
             self.apply_specs(&known, library, call, &mut result)?;
         }

@@ -6,7 +6,6 @@ use lurcher_ir::{ClassKind, Field, FunctionKind};
 use super::Machine;
 use super::calls::Invocation;
 use super::classes::{Lookup, Member};
-use super::contents::selected;
 use crate::spec::Family;
 use crate::value::{ClassRef, Closure, Key, Kind, Library, Object, ObjectId, Shape, Trait, Value};
 
@@ -18,19 +17,21 @@ impl<'a> Machine<'a> {
         let mut found = None::<Value>;
         for shape in base.shapes().iter().filter(|shape| **shape != Shape::Null) {
             let value = self.member_of(&base, shape, name, after, site);
-            found = Value::any_of(found.into_iter().chain([value]));
+            found = Some(match found {
+                Some(earlier) => earlier.join(&value),
+                None => value,
+            });
         }
         let value = found.unwrap_or_default();
         self.observe_read(value, name)
     }
 
     fn member_of(&mut self, base: &Value, shape: &Shape, name: Name, after: Option<ClassRef>, site: Site) -> Value {
-        let part =
-            |machine: &Self| selected(&Value::new(Shape::Unknown, machine.surface_labels(base)), name.into(), site);
+        let part = |machine: &Self| machine.unknown_part(base, name, site);
         match *shape {
             Shape::Package(package) => self.package_member(package, name, site),
             Shape::Library(library) => self.library_member(library, base, name, site),
-            Shape::Instance(class) => self.instance_member(class, &narrowed(base, shape), name, after, site),
+            Shape::Instance(class) => self.instance_member(class, &base.narrowed(shape), name, after, site),
             Shape::Function(closure) => {
                 let properties = self.function_properties(closure);
                 self.read_member(&properties, name, false, site)
@@ -42,7 +43,7 @@ impl<'a> Machine<'a> {
                     match self.stored(id, name.into(), name).filter(|_| after.is_none() || self.family() == Family::Jvm)
                     {
                         Some(value) => value,
-                        None => self.instance_member(class, &narrowed(base, shape), name, after, site),
+                        None => self.instance_member(class, &base.narrowed(shape), name, after, site),
                     }
                 }
                 _ => {
@@ -75,9 +76,9 @@ impl<'a> Machine<'a> {
 
     /// A built-in property such as `length`, which specs write as `length?`.
     fn property(&mut self, base: &Value, shape: &Shape, name: Name, site: Site) -> Option<Value> {
-        let asked = self.suffixed(name, "?");
+        let asked = self.suffixed(name, name!("?"));
         let path = self.generic_path(shape, asked)?;
-        let call = Invocation { receiver: Some(narrowed(base, shape)), ..Invocation::new([], site) };
+        let call = Invocation { receiver: Some(base.narrowed(shape)), ..Invocation::new([], site) };
         self.call_library(Library::at(path), &call).ok()
     }
 
@@ -85,7 +86,7 @@ impl<'a> Machine<'a> {
         let path = self.member_path(library.path, name);
         // A part of the request that was rewritten from itself, as by escaping, is what was written.
         if base.has(crate::value::LabelKind::Input)
-            && let Some(rewritten) = self.object(self.world.outside()).get(path)
+            && let Some(rewritten) = self.stored_outside(path)
             && rewritten.labels().iter().any(|label| label.name == name)
         {
             return rewritten.clone();
@@ -111,14 +112,14 @@ impl<'a> Machine<'a> {
             if let Some(Member::Value(field)) = library.owner.map(|it| self.class_member(it, name, Lookup::Read, None))
                 && field.single() == Some(&Shape::Scalar)
             {
-                let part = selected(&Value::new(Shape::Unknown, self.surface_labels(base)), name.into(), site);
+                let part = self.unknown_part(base, name, site);
                 return part.map_labels(|label| label.traits.add(Trait::Scalar));
             }
             if let Some(value) = self.property(base, &Shape::Unknown, name, site) {
                 return value;
             }
         }
-        let part = selected(&Value::new(Shape::Unknown, self.surface_labels(base)), name.into(), site);
+        let part = self.unknown_part(base, name, site);
         let value = self.library_value(Library { path, ..library }, site).plus_labels(part.labels().iter().cloned());
         let known = self.known(path);
         let call = Invocation { receiver: Some(base.clone()), ..Invocation::new([], site) };
@@ -136,7 +137,7 @@ impl<'a> Machine<'a> {
         after: Option<ClassRef>,
         site: Site,
     ) -> Value {
-        let part = selected(&Value::new(Shape::Unknown, self.surface_labels(instance)), name.into(), site);
+        let part = self.unknown_part(instance, name, site);
         let is_open = instance.as_object().is_none_or(|id| self.object(id).open);
         let sampled = if is_open { self.sampled(class, instance, name) } else { None };
         let value = match self.class_member(class, name, Lookup::Read, after) {
@@ -240,8 +241,8 @@ impl<'a> Machine<'a> {
         let value = self.stored(sample, name.into(), name)?;
         // Only a class with one instance shares what is put into its collections.
         let is_empty = |id| self.object(id).is_collection() && self.object(id).fields.is_empty();
-        let has_many = self.program.survey.called.contains(&self.class_name(class));
-        let first = value.objects().next().filter(|_| has_many && value.objects().all(is_empty));
+        let first = value.objects().next().filter(|_| value.objects().all(is_empty));
+        let first = first.filter(|_| self.is_called(self.class_name(class)));
         match first {
             Some(id) => {
                 let own = self.allocated(Object { open: true, ..Object::new(self.object(id).kind.clone()) });
@@ -352,9 +353,4 @@ impl<'a> Machine<'a> {
             _ => None,
         }
     }
-}
-
-/// A value with only one of its shapes.
-pub fn narrowed(value: &Value, shape: &Shape) -> Value {
-    if value.single().is_some() { value.clone() } else { value.clone().with_shapes([shape.clone()]) }
 }

@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use super::calls::Invocation;
 use super::classes::Member;
-use super::members::narrowed;
 use super::{Flow, Machine};
 use crate::spec::Family;
 use crate::value::{ClassRef, Closure, FuncRef, Kind, Label, LabelKind, Library, ObjectId, Shape, Value};
@@ -36,21 +35,21 @@ const MAX_OVERRIDES: usize = 2;
 const MAX_GUESSES: usize = 24;
 
 impl<'a> Machine<'a> {
-    pub(super) fn call_method(&mut self, receiver: &Value, name: Name, above: bool, call: Invocation<'a>) -> Flow {
+    pub(super) fn call_method(&mut self, receiver: &Value, name: Name, above: bool, mut call: Invocation<'a>) -> Flow {
         let receiver = self.pointee(receiver);
         let after = self.frame.class.filter(|_| above).map(|id| ClassRef { file: self.file(), id });
         let mut callees = SmallVec::<[Callee; 1]>::new();
         let is_vague = |shape: &Shape| matches!(shape, Shape::Null | Shape::Unknown);
         let has_better = receiver.shapes().iter().any(|shape| !is_vague(shape));
         for shape in receiver.shapes().iter().filter(|shape| !has_better || !is_vague(shape)) {
-            for callee in self.callees(&narrowed(&receiver, shape), shape, name, after, &call) {
+            for callee in self.callees(&receiver.narrowed(shape), shape, name, after, &call) {
                 if !callees.contains(&callee) {
                     callees.push(callee);
                 }
             }
         }
         let site = call.syntax.map_or(call.site, |syntax| self.site(syntax.callee.span));
-        let call = Invocation { receiver: Some(receiver.clone()), ..call };
+        call.receiver = Some(receiver.clone());
         self.each_of(&callees, |machine, callee| match callee {
             Callee::Value(callee, receiver) => {
                 machine.note_use(callee, site, true);
@@ -220,7 +219,7 @@ impl<'a> Machine<'a> {
         }
         if callees.is_empty()
             && let Some(id) = receiver.as_object().filter(|_| declared.is_some())
-            && let Some(delegate) = self.object(id).get(Name::from(DELEGATE)).cloned()
+            && let Some(delegate) = self.object(id).get(name!(DELEGATE)).cloned()
             // A delegate is older than its owner, so this ends.
             && delegate.objects().all(|it| it < id)
         {

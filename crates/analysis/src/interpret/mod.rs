@@ -26,8 +26,10 @@ mod names;
 mod observe;
 mod operands;
 mod operators;
+mod premises;
 mod probe;
 mod prototypes;
+mod relocate;
 mod results;
 mod routing;
 mod setup;
@@ -49,11 +51,11 @@ use lurcher_base::{FileId, Name, Site, Span, Use};
 use lurcher_ir::{ClassId, FuncId, Function, Label as BlockLabel, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use setup::{Setup, Shared, World};
-pub use tasks::{Done, Outcome, RouteRun, Task, TaskResult};
+pub use tasks::{Done, Outcome, RouteRun, SharedWrite, Task, TaskResult};
 
 use crate::link::Program;
 use crate::spec::Family;
-use crate::value::{ClassRef, Closure, FuncRef, Key, ObjectId, Value};
+use crate::value::{ClassRef, Closure, FuncRef, ObjectId, Value};
 use crate::{Observation, Options};
 
 /// Control has left by a jump, a return or a throw, whose target holds the state.
@@ -115,6 +117,8 @@ struct Caches {
     builtins: FxHashMap<(FileId, Name), Value>,
     project_paths: FxHashMap<FuncRef, Option<Name>>,
     implementations: FxHashMap<ObjectId, Rc<[ObjectId]>>,
+    /// Every path that has been stored on a library value, on any path. Most reads need look no further.
+    outside_paths: FxHashSet<Name>,
     /// Imports being followed, so that a cycle of re-exports ends.
     following: Vec<(FileId, Name)>,
 }
@@ -126,10 +130,11 @@ struct Notes {
     /// Closures made in the current task, each with the state that it was made in.
     closures: Vec<(Closure, heap::Heap)>,
     made: FxHashSet<FuncRef>,
+    premises: premises::Premises,
     /// Classes that the current task defined.
     classes: FxHashMap<ClassRef, ObjectId>,
     /// Shared state that another task might write.
-    reads: Vec<(ObjectId, Option<Key>)>,
+    reads: Vec<tasks::Slot>,
     /// Literals to mask.
     secrets: FxHashSet<Site>,
     /// A literal, and another that was joined to it.
@@ -166,6 +171,8 @@ impl<'a> Machine<'a> {
     /// Nothing if the project has no code.
     pub fn new(program: &'a Program<'a>, options: &'a Options, world: Shared, shelf: &Shelf<'a>) -> Option<Self> {
         let (file, _) = program.project.code().next()?;
+        let stored = world.object(world.outside()).into_iter().flat_map(|outside| &outside.fields);
+        let outside_paths = stored.filter_map(|(key, _)| key.name()).collect();
         Some(Self {
             program,
             options,
@@ -180,7 +187,7 @@ impl<'a> Machine<'a> {
             effort: effort::Effort::default(),
             summaries: summaries::Summaries::default(),
             lexicon: shelf.lock().ok()?.pop().unwrap_or_default(),
-            caches: Caches::default(),
+            caches: Caches { outside_paths, ..Caches::default() },
             notes: Notes::default(),
         })
     }

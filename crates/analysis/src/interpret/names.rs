@@ -5,6 +5,7 @@ use lurcher_ir::{ClassId, FunctionKind, ImportId, Item, VarRef};
 
 use super::calls::Invocation;
 use super::classes::{Lookup, Member};
+use super::tasks::Slot;
 use super::{Machine, World};
 use crate::link::{Target, python_child, python_initialiser};
 use crate::spec::Family;
@@ -61,9 +62,9 @@ impl<'a> Machine<'a> {
 
     /// A field as this path sees it. A constant in shared state may since have been changed by another request.
     pub(super) fn stored(&mut self, id: ObjectId, key: Key, name: Name) -> Option<Value> {
-        let is_volatile = self.is_shared(id) && self.program.survey.reassigned.contains(&name);
+        let is_volatile = self.is_shared(id) && self.is_reassigned(name);
         if is_volatile {
-            self.notes.reads.push((id, Some(key)));
+            self.notes.reads.push(Slot::new(id, Some(key)));
         }
         let value = self.object(id).get(key)?.clone();
         Some(if is_volatile && value.shapes().iter().any(Shape::is_constant) {
@@ -91,7 +92,7 @@ impl<'a> Machine<'a> {
         }
         if self.family() == Family::Jvm {
             let outer_of = |machine: &Self, inner: &Value| {
-                machine.object(inner.as_object()?).get(Name::from(super::classes::OUTER)).cloned()
+                machine.object(inner.as_object()?).get(name!(super::classes::OUTER)).cloned()
             };
             let outers =
                 std::iter::successors(receivers.last().and_then(|it| outer_of(self, it)), |it| outer_of(self, it));
@@ -218,7 +219,7 @@ impl<'a> Machine<'a> {
             }
             Target::Package(name) => Shape::Package(name).into(),
             Target::Library(path) => Shape::Library(Library::at(path)).into(),
-            Target::Dotted(name) => self.dotted(Shape::Package(Name::default()).into(), &name, site),
+            Target::Dotted(name) => self.dotted(Shape::Package(name!("")).into(), &name, site),
             Target::File(_) | Target::Missing => Value::UNKNOWN,
         }
     }

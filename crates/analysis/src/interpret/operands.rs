@@ -102,7 +102,7 @@ impl<'a> Machine<'a> {
                     Shape::Object(id) if self.object(*id).kind == Kind::Tuple => {
                         self.object(*id).values().next().cloned()
                     }
-                    _ => Some(super::members::narrowed(&value, shape)),
+                    _ => Some(value.narrowed(shape)),
                 };
                 value.shapes().iter().filter_map(first).collect()
             }

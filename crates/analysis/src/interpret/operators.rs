@@ -27,7 +27,8 @@ impl<'a> Machine<'a> {
         }
         let values = self.eval_all(operands)?;
         if let Some(path) = self.overloaded(operator, &values) {
-            let call = Invocation { receiver: Some(values[0].clone()), ..Invocation::new(values[1..].to_vec(), site) };
+            let call =
+                Invocation { receiver: Some(values[0].clone()), ..Invocation::new(values[1..].iter().cloned(), site) };
             return self.call_library(Library::at(path), &call);
         }
         Ok(match (operator, &values[..]) {
@@ -117,8 +118,7 @@ impl<'a> Machine<'a> {
             _ => return None,
         };
         let library = values.first()?.shapes().iter().find_map(|shape| self.library_behind(shape))?;
-        let path = self.member_path(library.path, symbol.into());
-        self.known(path).has_behaviour().then_some(path)
+        self.described_member(library.path, symbol.into())
     }
 
     fn add(&mut self, values: &[Value], site: Site) -> Value {

@@ -20,21 +20,22 @@ impl Machine<'_> {
     }
 
     /// Whether a key that an object literal lacks is sure to read as `undefined`, as an option left out does.
-    pub(super) fn is_undefined(&self, id: ObjectId, key: Key) -> bool {
+    pub(super) fn is_undefined(&mut self, id: ObjectId, key: Key) -> bool {
         let (object, Key::Name(name)) = (self.object(id), key) else { return false };
         Family::of(self.frame.module.language) == Family::JavaScript
             && object.kind == Kind::Map
             && object.is_exact()
             && object.library.is_none()
-            && object.get(Key::Name("__proto__".into())).is_none()
+            && object.get(Key::Name(name!("__proto__"))).is_none()
             && !matches!(name.as_str(), "constructor" | "toString" | "hasOwnProperty" | "__proto__")
             && (!self.is_shared(id) || self.stays_without(id, name))
     }
 
     /// Another request may add to a shared object, unless no code writes the name and it is not a cache.
-    fn stays_without(&self, id: ObjectId, name: lurcher_base::Name) -> bool {
+    fn stays_without(&mut self, id: ObjectId, name: lurcher_base::Name) -> bool {
+        let is_reassigned = self.is_reassigned(name);
         let is_captured = |scope| self.object(scope).values().any(|value| value.as_object() == Some(id));
-        !self.program.survey.reassigned.contains(&name)
+        !is_reassigned
             && (!self.object(id).fields.is_empty()
                 || self.frame.scope.is_some_and(|own| self.scopes(own).any(is_captured)))
     }

@@ -1,5 +1,7 @@
 //! Set-up: runs module bodies, static initialisers, `main` and constructors, and leaves the world that requests see.
 
+use std::sync::Arc;
+
 use lurcher_base::{FileId, Site};
 use lurcher_ir::{ClassId, ClassKind, FuncId, FunctionKind, Item};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,7 +17,8 @@ use crate::value::{ClassRef, Closure, FuncRef, Kind, Object, ObjectId, Shape, Va
 /// The heap after set-up. The first objects are the files' top-level scopes, in file order.
 #[derive(Clone, Default)]
 pub struct World {
-    objects: Vec<Option<Box<Object>>>,
+    /// A copy of the world shares them.
+    pub(super) objects: Vec<Option<Arc<Object>>>,
     files: u32,
     pub(super) classes: FxHashMap<ClassRef, ObjectId>,
     pub(super) subclasses: FxHashMap<ObjectId, Vec<ObjectId>>,
@@ -31,14 +34,14 @@ pub struct World {
 
 /// A machine's hold on the world.
 pub struct Shared {
-    pub world: std::sync::Arc<World>,
+    pub world: Arc<World>,
     /// Only during set-up, when no other machine has it.
     pub is_changing: bool,
 }
 
 impl Shared {
     pub(super) fn to_mut(&mut self) -> &mut World {
-        std::sync::Arc::make_mut(&mut self.world)
+        Arc::make_mut(&mut self.world)
     }
 }
 
@@ -56,7 +59,7 @@ const MAX_IMPORT_DEPTH: u32 = 400;
 impl World {
     pub fn new(program: &Program) -> Self {
         let scopes = program.snapshot().iter().map(|(file, _)| Kind::Module(file)).chain([Kind::Map]);
-        let objects = scopes.map(|kind| Some(Box::new(Object::new(kind)))).collect();
+        let objects = scopes.map(|kind| Some(Arc::new(Object::new(kind)))).collect();
         Self { objects, files: program.snapshot().files().len() as u32, ..Self::default() }
     }
 
@@ -78,12 +81,12 @@ impl World {
     }
 
     pub(super) fn object_mut(&mut self, id: ObjectId) -> Option<&mut Object> {
-        self.objects.get_mut(id.0 as usize)?.as_deref_mut()
+        self.objects.get_mut(id.0 as usize)?.as_mut().map(Arc::make_mut)
     }
 
     pub(super) fn put(&mut self, id: ObjectId, object: Object) {
         self.reserve(id.0 + 1);
-        self.objects[id.0 as usize] = Some(Box::new(object));
+        self.objects[id.0 as usize] = Some(Arc::new(object));
     }
 
     fn reserve(&mut self, size: u32) {
@@ -93,11 +96,12 @@ impl World {
 
 /// What set-up leaves.
 pub struct Setup {
-    pub world: World,
+    pub world: Arc<World>,
     pub outcome: Outcome,
-    pub endpoints: Vec<Task>,
-    /// Every function that can be run by itself.
-    pub functions: Vec<Task>,
+    /// The entry points, then every function that can be run by itself.
+    pub tasks: Vec<Task>,
+    /// How many are entry points.
+    pub endpoints: usize,
 }
 
 impl<'a> Machine<'a> {
@@ -130,20 +134,19 @@ impl<'a> Machine<'a> {
             self.sample(class);
         }
         let endpoints = self.endpoints().into_iter().map(|endpoint| Task::Endpoint(endpoint.into()));
-        let endpoints = endpoints.chain(self.world.background.clone()).collect();
-        let functions = self.functions(&classes);
+        let mut tasks: Vec<Task> = endpoints.chain(std::mem::take(&mut self.world.to_mut().background)).collect();
+        // Neighbours in the code call the same functions, so they share summaries best.
+        tasks.sort_by_key(Task::function);
+        let endpoints = tasks.len();
+        tasks.extend(self.functions(&classes));
         self.commit();
         let (size, effects) = (self.next_object, std::mem::take(&mut self.routing.effects));
         let results = vec![TaskResult { route: None, events: distinct(std::mem::take(&mut self.events)) }];
         let mut world = std::mem::take(self.world.to_mut());
         world.reserve(size);
         world.effects = effects;
-        Setup {
-            world,
-            outcome: self.into_outcome(vec![Done { results, ..Done::default() }], shelf),
-            endpoints,
-            functions,
-        }
+        let outcome = self.into_outcome(vec![Done { results, ..Done::default() }], shelf);
+        Setup { world: Arc::new(world), outcome, tasks, endpoints }
     }
 
     fn functions(&mut self, classes: &[(ClassRef, ObjectId)]) -> Vec<Task> {

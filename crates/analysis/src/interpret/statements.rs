@@ -178,7 +178,7 @@ impl<'a> Machine<'a> {
             if exception.shapes().contains(&Shape::Unknown) && !catch.types.iter().any(|ty| is_own(self, ty)) {
                 let site = self.site(place.span);
                 exception =
-                    exception.plus_labels([Label::new(LabelKind::Exception, "".into(), DataId::of(site), site)]);
+                    exception.plus_labels([Label::new(LabelKind::Exception, name!(""), DataId::of(site), site)]);
             }
             self.assign(place, exception)?;
         }

@@ -6,7 +6,7 @@ use lurcher_base::{Site, StepKind};
 
 use super::Machine;
 use super::calls::Invocation;
-use crate::value::{Kind, LabelKind, Shape, Text, Trait, Value, add_label, joined};
+use crate::value::{Kind, LabelKind, Shape, Text, Trait, Value, add_label, append, joined};
 
 /// How many different skeletons a text may have before they are merged.
 const MAX_SKELETONS: usize = 4;
@@ -59,6 +59,10 @@ impl<'a> Machine<'a> {
                     label.step(StepKind::Flow, site);
                     add_label(&mut labels, label);
                 }
+            }
+            if let ([skeleton], Some(Shape::Text(text))) = (&mut skeletons[..], part.single()) {
+                append(skeleton, &text.skeleton);
+                continue;
             }
             let mut next: Vec<&str> = part.texts().map(|text| &*text.skeleton).collect();
             let merged = part.texts().cloned().reduce(|a, b| a.common(&b)).unwrap_or_else(Text::unknown);
@@ -188,9 +192,8 @@ fn pieces(format: &str) -> Vec<Piece<'_>> {
     static BRACES: LazyLock<regex::Regex> = LazyLock::new(|| {
         regex::Regex::new(r"\{\{|\}\}|\{([a-zA-Z0-9_.\[\]]*)(?:[!:,][^{}]*)?\}").expect("it is valid")
     });
-    let is_percent = PERCENT.captures_iter(format).any(|slot| slot.get(3).is_some())
-        && !format.contains("{}")
-        && !format.contains("{0");
+    let is_percent =
+        !format.contains("{}") && !format.contains("{0") && PERCENT.find_iter(format).any(|slot| slot.as_str() != "%%");
     let (mut found, mut end) = (Vec::new(), 0);
     for slot in if is_percent { &PERCENT } else { &BRACES }.captures_iter(format) {
         let whole = slot.get_match();

@@ -6,16 +6,17 @@
 //!
 //! Invariant: summaries belong to one machine, whose tasks run in a fixed order. Nothing here depends on timing.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxHashMap, FxHasher};
 
 use super::calls::Invocation;
 use super::heap::{Paths, State};
+use super::tasks::Slot;
 use super::{Event, Flow, Left, Machine, distinct};
-use crate::value::{Bound, Closure, Facts, FuncRef, Key, Kind, Label, Object, ObjectId, Shape, Trail, Value};
+use crate::value::{Bound, Closure, Facts, FuncRef, Kind, Label, Object, ObjectId, Shape, Trail, Value};
 
 /// A function that has never cost more steps than this is cheaper to run than to look up.
 const CHEAP: u32 = 150;
@@ -31,7 +32,7 @@ const WIDEN_AFTER: u32 = 20_000;
 #[derive(Default)]
 pub struct Summaries {
     records: FxHashMap<FuncRef, Record>,
-    known: FxHashMap<(FuncRef, Vec<u64>), Rc<Summary>>,
+    known: FxHashMap<(FuncRef, u64), Rc<Summary>>,
     /// Counts effects that a summary cannot replay, such as registering a route.
     pub unrepeatable: u32,
     /// Counts reads of input.
@@ -53,7 +54,7 @@ struct Record {
 /// What a call can see.
 #[derive(Default)]
 struct View {
-    key: Vec<u64>,
+    key: FxHasher,
     objects: Vec<ObjectId>,
     trails: Vec<Arc<Trail>>,
 }
@@ -65,7 +66,7 @@ struct Summary {
     returned: Option<Ending>,
     thrown: Option<Ending>,
     events: Vec<Event>,
-    reads: Vec<(ObjectId, Option<Key>)>,
+    reads: Vec<Slot>,
     refusals: u32,
     sources: u32,
 }
@@ -117,20 +118,11 @@ impl<'a> Machine<'a> {
         reads_sources: bool,
         has_own_allowance: bool,
     ) -> Flow {
-        let mut view = self.view(closure, call, reads_sources);
-        match (self.look_up(closure.function, &mut view), view) {
-            (Some(summary), Some(view)) => self.replay(&summary, &view),
-            (_, Some(view)) => self.summarise(closure, call, view, has_own_allowance),
-            _ => self.measured(closure, call),
+        let Some(view) = self.view(closure, call, reads_sources) else { return self.measured(closure, call) };
+        match self.summaries.known.get(&(closure.function, view.key.finish())).cloned() {
+            Some(summary) => self.replay(&summary, &view),
+            None => self.summarise(closure, call, view, has_own_allowance),
         }
-    }
-
-    fn look_up(&self, function: FuncRef, view: &mut Option<View>) -> Option<Rc<Summary>> {
-        let view = view.as_mut()?;
-        let key = (function, std::mem::take(&mut view.key));
-        let found = self.summaries.known.get(&key).cloned();
-        view.key = key.1;
-        found
     }
 
     fn measured(&mut self, closure: Closure, call: &Invocation<'a>) -> Flow {
@@ -154,11 +146,7 @@ impl<'a> Machine<'a> {
     fn view(&self, closure: Closure, call: &Invocation<'a>, reads_sources: bool) -> Option<View> {
         let mut view = View::default();
         view.add((
-            if reads_sources {
-                self.state.facts.clone()
-            } else {
-                self.state.facts.without(&self.state.facts.about_data())
-            },
+            if reads_sources { self.state.facts.clone() } else { self.state.facts.about_request() },
             self.routing.request.is_some(),
             self.frame.is_watched,
             call.positional.len(),
@@ -183,9 +171,7 @@ impl<'a> Machine<'a> {
                 _ => {}
             }
             let original = self.world.object(id);
-            for (key, value) in
-                object.fields.iter().filter(|(key, value)| original.is_none_or(|it| it.get(*key) != Some(value)))
-            {
+            for (key, value) in object.fields_unlike(original) {
                 view.add(key);
                 self.view_value(value, &mut view)?;
             }
@@ -228,13 +214,7 @@ impl<'a> Machine<'a> {
                     view.add(closure.function);
                     closure.scope.into_iter().for_each(|scope| self.view_id(scope, view));
                 }
-                Shape::Bound(bound) => {
-                    [&bound.callee]
-                        .into_iter()
-                        .chain(&bound.receiver)
-                        .chain(&bound.arguments)
-                        .try_for_each(|it| self.view_value(it, view))?;
-                }
+                Shape::Bound(bound) => bound.values().try_for_each(|it| self.view_value(it, view))?,
                 Shape::Next => return None,
             }
         }
@@ -278,7 +258,7 @@ impl<'a> Machine<'a> {
                 refusals,
                 sources: self.summaries.sources - sources,
             };
-            self.summaries.known.insert((closure.function, view.key), Rc::new(summary));
+            self.summaries.known.insert((closure.function, view.key.finish()), Rc::new(summary));
         }
         self.rethrow(thrown);
         result
@@ -293,12 +273,18 @@ impl<'a> Machine<'a> {
             if !self.is_shared(id) && !view.objects.contains(&id) && !ids.contains(&id) {
                 ids.push(id);
             }
-            id
         };
-        renamed(value, &mut |id| add(&mut ids, id), &mut |_| {});
+        each_object(value, &mut |id| add(&mut ids, id));
         let mut objects = Vec::new();
         while let Some(&id) = ids.get(objects.len()) {
-            objects.push((id, renamed_object(self.object(id), &mut |id| add(&mut ids, id), &mut |_| {})));
+            let object = self.object(id);
+            match &object.kind {
+                Kind::Instance(inner) | Kind::Scope { parent: Some(inner), .. } => add(&mut ids, *inner),
+                Kind::Class(info) => info.scope.into_iter().for_each(|scope| add(&mut ids, scope)),
+                _ => {}
+            }
+            object.values().chain(&object.rest_keys).for_each(|value| each_object(value, &mut |id| add(&mut ids, id)));
+            objects.push((id, object.clone()));
         }
         Ending { value: value.clone(), facts: self.state.facts.without(&before.facts), objects }
     }
@@ -341,7 +327,7 @@ impl<'a> Machine<'a> {
 
 impl View {
     fn add(&mut self, part: impl Hash) {
-        self.key.push(FxBuildHasher.hash_one(part));
+        part.hash(&mut self.key);
     }
 }
 
@@ -361,24 +347,34 @@ fn rebased(trail: &Arc<Trail>, known: &mut FxHashMap<*const Trail, Arc<Trail>>) 
 }
 
 fn renamed(value: &Value, id: &mut dyn FnMut(ObjectId) -> ObjectId, label: &mut dyn FnMut(&mut Label)) -> Value {
-    let shapes: smallvec::SmallVec<[Shape; 2]> = value
-        .shapes()
-        .iter()
-        .map(|shape| match shape {
-            Shape::Object(old) => Shape::Object(id(*old)),
-            Shape::Instance(old) => Shape::Instance(id(*old)),
-            Shape::Pointer(old, key) => Shape::Pointer(id(*old), *key),
-            Shape::Function(closure) => Shape::Function(Closure { scope: closure.scope.map(&mut *id), ..*closure }),
-            Shape::Bound(bound) => Shape::Bound(Arc::new(Bound {
-                callee: renamed(&bound.callee, id, label),
-                receiver: bound.receiver.as_ref().map(|it| renamed(it, id, label)),
-                arguments: bound.arguments.iter().map(|it| renamed(it, id, label)).collect(),
-                takes_receiver: bound.takes_receiver,
-            })),
-            other => other.clone(),
-        })
-        .collect();
-    value.clone().with_shapes(shapes).map_labels(label)
+    let renamed = value.map_shapes(|shape| match shape {
+        Shape::Object(old) => Some(id(*old)).filter(|new| new != old).map(Shape::Object),
+        Shape::Instance(old) => Some(id(*old)).filter(|new| new != old).map(Shape::Instance),
+        Shape::Pointer(old, key) => Some(Shape::Pointer(id(*old), *key)),
+        Shape::Function(closure) => {
+            closure.scope.map(|old| Shape::Function(Closure { scope: Some(id(old)), ..*closure }))
+        }
+        Shape::Bound(bound) => Some(Shape::Bound(Arc::new(Bound {
+            callee: renamed(&bound.callee, id, label),
+            receiver: bound.receiver.as_ref().map(|it| renamed(it, id, label)),
+            arguments: bound.arguments.iter().map(|it| renamed(it, id, label)).collect(),
+            takes_receiver: bound.takes_receiver,
+        }))),
+        _ => None,
+    });
+    renamed.map_labels(label)
+}
+
+/// The objects that a value refers to.
+fn each_object(value: &Value, visit: &mut impl FnMut(ObjectId)) {
+    for shape in value.shapes() {
+        match shape {
+            Shape::Object(id) | Shape::Instance(id) | Shape::Pointer(id, _) => visit(*id),
+            Shape::Function(closure) => closure.scope.into_iter().for_each(&mut *visit),
+            Shape::Bound(bound) => bound.values().for_each(|part| each_object(part, visit)),
+            _ => {}
+        }
+    }
 }
 
 fn renamed_object(
@@ -392,9 +388,6 @@ fn renamed_object(
         Kind::Class(info) => Arc::make_mut(info).scope = info.scope.map(&mut *id),
         _ => {}
     }
-    for value in object.fields.iter_mut().map(|field| &mut field.1).chain(&mut object.rest).chain(&mut object.rest_keys)
-    {
-        *value = renamed(value, id, label);
-    }
+    object.values_mut().for_each(|value| *value = renamed(value, id, label));
     object
 }

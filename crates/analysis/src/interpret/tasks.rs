@@ -8,10 +8,11 @@ use rustc_hash::FxHashSet;
 
 use super::calls::Invocation;
 use super::heap::State;
+use super::premises::Premises;
 use super::routing::Endpoint;
 use super::{Event, Machine, Shelf, World, distinct};
 use crate::Observation;
-use crate::value::{Closure, Facts, FuncRef, Key, LabelKind, ObjectId, Shape, Value};
+use crate::value::{Closure, DataId, Facts, FuncRef, Key, LabelKind, ObjectId, Shape, Value};
 
 /// A task that has taken this many steps follows no more calls. The largest routes seen take a tenth of it.
 const TASK_BUDGET: u32 = 300_000;
@@ -50,8 +51,18 @@ pub struct RouteRun {
     pub depends_on_method: bool,
 }
 
+/// A field of a shared object, or with no key its contents. Tasks read thousands, so it is kept as a hash.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slot(DataId);
+
+impl Slot {
+    pub fn new(object: ObjectId, key: Option<Key>) -> Self {
+        Self(DataId::of((object, key)))
+    }
+}
+
 /// Input that a task has left where other tasks can read it.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct SharedWrite {
     object: ObjectId,
     /// None for the contents of a collection.
@@ -59,15 +70,26 @@ pub struct SharedWrite {
     value: Value,
 }
 
+/// Unlike equal values, equal writes have taken the same way, so their readers' traces are the same too.
+impl PartialEq for SharedWrite {
+    fn eq(&self, other: &Self) -> bool {
+        let ways = |write: &Self| -> Vec<_> {
+            let labels = write.value.labels().iter();
+            labels.flat_map(|label| label.trail.steps().map(|step| (label.name, step.kind, step.site))).collect()
+        };
+        (self.object, self.key, &self.value) == (other.object, other.key, &other.value) && ways(self) == ways(other)
+    }
+}
+
 /// What one machine found.
-#[derive(Default)]
 pub struct Outcome {
     /// One for each task, in order.
     pub done: Vec<Done>,
     pub reached: FxHashSet<FuncRef>,
-    pub secrets: FxHashSet<Site>,
-    pub joined: FxHashSet<(Site, Site)>,
-    pub uses: FxHashSet<Use>,
+    pub premises: Premises,
+    pub secrets: Vec<Site>,
+    pub joined: Vec<(Site, Site)>,
+    pub uses: Vec<Use>,
     pub observations: Vec<Observation>,
 }
 
@@ -76,12 +98,12 @@ pub struct Done {
     /// The task's own, and those of the routes and closures that it made.
     pub results: Vec<TaskResult>,
     pub writes: Vec<SharedWrite>,
-    pub(super) reads: Vec<(ObjectId, Option<Key>)>,
+    pub(super) reads: Vec<Slot>,
 }
 
 impl Done {
     pub fn has_read(&self, write: &SharedWrite) -> bool {
-        self.reads.binary_search(&(write.object, write.key)).is_ok()
+        self.reads.binary_search(&Slot::new(write.object, write.key)).is_ok()
     }
 }
 
@@ -103,7 +125,12 @@ impl World {
 
 impl<'a> Machine<'a> {
     /// `reached` holds the functions that earlier rounds have run.
-    pub fn run_tasks(mut self, tasks: &[Task], reached: &FxHashSet<FuncRef>, shelf: &Shelf<'a>) -> Outcome {
+    pub fn run_tasks<'t>(
+        mut self,
+        tasks: impl Iterator<Item = &'t Task>,
+        reached: &FxHashSet<FuncRef>,
+        shelf: &Shelf<'a>,
+    ) -> Outcome {
         let mut all: Vec<Done> = Vec::new();
         for task in tasks {
             let mut done = Done::default();
@@ -124,10 +151,11 @@ impl<'a> Machine<'a> {
     }
 
     /// Sorted, with no repeats.
-    pub(super) fn reads_since(&self, first: usize) -> Vec<(ObjectId, Option<Key>)> {
-        let mut reads: Vec<_> =
-            self.notes.reads[first..].iter().copied().collect::<FxHashSet<_>>().into_iter().collect();
+    pub(super) fn reads_since(&self, first: usize) -> Vec<Slot> {
+        let mut reads = self.notes.reads[first..].to_vec();
         reads.sort_unstable();
+        reads.dedup();
+        reads.shrink_to_fit();
         reads
     }
 
@@ -135,8 +163,9 @@ impl<'a> Machine<'a> {
         if let Ok(mut shelf) = shelf.lock() {
             shelf.push(self.lexicon);
         }
-        let super::Notes { reached, secrets, joined, uses, observations, .. } = self.notes;
-        Outcome { done, reached, secrets, joined, uses, observations }
+        let super::Notes { reached, premises, secrets, joined, uses, observations, .. } = self.notes;
+        let (secrets, joined, uses) = (Vec::from_iter(secrets), Vec::from_iter(joined), Vec::from_iter(uses));
+        Outcome { done, reached, premises, secrets, joined, uses, observations }
     }
 
     pub(super) fn is_over_budget(&self) -> bool {
@@ -175,9 +204,11 @@ impl<'a> Machine<'a> {
         }
         let (end, closures) = (self.state.clone(), std::mem::take(&mut self.notes.closures));
         if self.routing.effects.len() > effects && !matches!(task, Task::Endpoint(_)) {
-            for endpoint in self.endpoints_since(effects).into_iter().filter(|it| !reached.contains(&it.function)) {
-                self.run_task(&Task::Endpoint(endpoint.into()), reached, results);
-                self.state = end.clone();
+            for endpoint in self.endpoints_since(effects) {
+                if !self.was_reached(endpoint.function, reached) {
+                    self.run_task(&Task::Endpoint(endpoint.into()), reached, results);
+                    self.state = end.clone();
+                }
             }
         }
         let mut classes: Vec<ObjectId> = self.notes.classes.values().copied().collect();
@@ -187,7 +218,10 @@ impl<'a> Machine<'a> {
         for (closure, class, heap) in
             methods.into_iter().chain(closures.into_iter().map(|(it, heap)| (it, None, Some(heap))))
         {
-            if !reached.contains(&closure.function) && self.notes.reached.insert(closure.function) {
+            let is_new =
+                !self.notes.reached.contains(&closure.function) && !self.was_reached(closure.function, reached);
+            if is_new {
+                self.notes.reached.insert(closure.function);
                 // The path that made it may have been abandoned since.
                 let is_lost =
                     closure.scope.is_some_and(|scope| !self.is_shared(scope) && end.heap.get(scope).is_none());
@@ -205,8 +239,7 @@ impl<'a> Machine<'a> {
         {
             let original = self.world.object(*id);
             let fields =
-                object.fields.iter().filter(|(key, value)| original.is_none_or(|it| it.get(*key) != Some(value)));
-            let fields = fields.map(|(key, value)| ((!object.is_collection()).then_some(*key), value));
+                object.fields_unlike(original).map(|(key, value)| ((!object.is_collection()).then_some(*key), value));
             for (key, value) in fields.chain(object.rest.iter().map(|rest| (None, rest))) {
                 let mut labels = self.deep_labels([value]);
                 labels.retain(|label| label.kind == LabelKind::Input && label.assumptions == 0);

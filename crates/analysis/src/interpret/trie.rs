@@ -26,6 +26,10 @@ fn above(id: ObjectId, digits: u32) -> u64 {
 }
 
 impl Trie {
+    pub fn is_empty(&self) -> bool {
+        matches!(self.root, Slot::Empty)
+    }
+
     pub fn get(&self, id: ObjectId) -> Option<&Object> {
         let mut slot = (above(id, self.height) == self.prefix).then_some(&self.root)?;
         for level in (0..self.height).rev() {
@@ -36,7 +40,7 @@ impl Trie {
     }
 
     pub fn entry(&mut self, id: ObjectId, make: impl FnOnce() -> Object) -> &mut Rc<Object> {
-        if matches!(self.root, Slot::Empty) {
+        if self.is_empty() {
             (self.height, self.prefix) = (1, above(id, 1));
         }
         while above(id, self.height) != self.prefix {

@@ -204,7 +204,7 @@ impl<'a> Machine<'a> {
             Type::Collection(kind, item) => {
                 // A decoder or a query that fills an empty slice needs to know what it is a slice of.
                 if let (Kind::List, &Type::Class(class), true) = (&kind, &*item, object.fields.is_empty()) {
-                    object.library = Some(Library { path: "<list>".into(), owner: Some(class) });
+                    object.library = Some(Library { path: name!("<list>"), owner: Some(class) });
                 }
                 object.open |= kind == Kind::Channel;
                 object.kind = kind;
@@ -216,7 +216,7 @@ impl<'a> Machine<'a> {
                 let value = self.allocated(object);
                 // Specs see a literal as a call of its type, with the value as the one argument.
                 let path = library.path.trim_end_matches("()").into();
-                if !self.known(path).calls.is_empty() {
+                if self.known(path).has_calls {
                     let call = Invocation { receiver: Some(value.clone()), ..Invocation::new([value.clone()], site) };
                     self.call_library(Library::at(path), &call)?;
                 }

@@ -101,20 +101,16 @@ impl<'a> Machine<'a> {
                 self.object_mut(*id).set(*key, value.clone());
             }
         }
-        self.state.facts = facts.without(&facts.about_data());
+        self.state.facts = facts.about_request();
         let earlier = std::mem::take(&mut self.frame.exits.thrown);
         let result = call(self);
         let mut thrown = std::mem::replace(&mut self.frame.exits.thrown, earlier);
         for state in thrown.0.iter_mut().map(|it| &mut it.0).chain([&mut self.state]) {
             for (id, new) in std::mem::replace(&mut state.heap.changed, hidden.clone()).iter() {
-                let (changed, original) = (Rc::make_mut(&mut state.heap.changed), self.world.object(*id));
+                let (changed, original) = (state.heap.changed.to_mut(), self.world.object(*id));
                 match changed.iter_mut().find(|entry| entry.0 == *id) {
                     Some((_, own)) => {
-                        let written = new
-                            .fields
-                            .iter()
-                            .filter(|(key, value)| original.and_then(|it| it.get(*key)) != Some(value));
-                        written.for_each(|(key, value)| Rc::make_mut(own).set(*key, value.clone()));
+                        new.fields_unlike(original).for_each(|(key, value)| Rc::make_mut(own).set(*key, value.clone()));
                     }
                     None => changed.push((*id, new.clone())),
                 }

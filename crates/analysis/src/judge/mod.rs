@@ -29,8 +29,18 @@ pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> A
     let judge = Judge { program, options, results };
     let visits: Vec<_> = results.par_iter().filter_map(|result| judge.visit(result)).collect();
     let tables = access::Tables::new(&judge);
-    let (flows, of_access) = rayon::join(|| judge.flows(&visits, &tables), || judge.access(&visits, &tables));
-    let mut candidates = [flows, of_access, judge.checks(&visits), judge.settings(), judge.absences()].concat();
+    let mut routes = Vec::new();
+    let mut kinds: [Vec<Candidate>; 5] = Default::default();
+    let [flows, of_access, checks, settings, absences] = &mut kinds;
+    rayon::scope(|scope| {
+        scope.spawn(|_| *flows = judge.flows(&visits, &tables));
+        scope.spawn(|_| *of_access = judge.access(&visits, &tables));
+        scope.spawn(|_| *checks = judge.checks(&visits));
+        scope.spawn(|_| *settings = judge.settings());
+        scope.spawn(|_| *absences = judge.absences());
+        routes = judge.routes(&visits);
+    });
+    let mut candidates: Vec<_> = kinds.into_iter().flatten().collect();
     candidates.sort_by(|a, b| (&a.location, &a.rule, b.confidence).cmp(&(&b.location, &b.rule, a.confidence)));
     candidates.dedup_by(|later, kept| {
         (&later.location.file, later.location.line, &later.rule)
@@ -40,7 +50,7 @@ pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> A
     repeats::merge(&mut candidates);
     let literal = |event: &Event| if let Event::Literal { literal, .. } = event { Some(*literal) } else { None };
     let secrets = judge.events().filter_map(|(_, event)| literal(event)).collect();
-    Analysis { candidates, routes: judge.routes(&visits), gaps: judge.gaps(), secrets, ..Analysis::default() }
+    Analysis { candidates, routes, gaps: judge.gaps(), secrets, ..Analysis::default() }
 }
 
 impl<'a> Judge<'a> {

@@ -14,12 +14,14 @@ impl Judge<'_> {
             let settings = &program.project.settings[file.index()];
             let names_file = |pattern: &Option<Pattern>| pattern.as_ref().map(|pattern| pattern.matches(&source.path));
             let checks = program.specs.settings.iter().filter(|_| !settings.is_empty());
+            let keys = std::cell::LazyCell::new(|| settings.iter().map(|it| it.dotted_key()).collect::<Vec<_>>());
             for check in
                 checks.filter(|it| names_file(&it.file) != Some(false) && names_file(&it.unless_file) != Some(true))
             {
-                let fitting =
-                    settings.iter().filter(|it| check.value.as_ref().is_none_or(|value| value.matches(&it.value)));
-                for setting in fitting.filter(|it| check.key.matches(&it.dotted_key())) {
+                let named =
+                    settings.iter().zip(keys.iter()).filter(|(_, key)| check.key.matches(key)).map(|(it, _)| it);
+                let fitting = named.filter(|it| check.value.as_ref().is_none_or(|value| value.matches(&it.value)));
+                for setting in fitting {
                     let mut beside = settings.iter().filter(|it| it.document == setting.document);
                     let is_excused = |pattern: &Pattern| {
                         beside.any(|it| pattern.matches(&format!("{}={}", it.dotted_key(), it.value)))

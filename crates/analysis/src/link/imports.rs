@@ -101,8 +101,8 @@ impl Program<'_> {
     }
 }
 
-/// The files that included code imports and that have no module yet, such as left-out ones.
-pub fn missing_imports(project: Project) -> Vec<FileId> {
+/// The files that some files import and that have no module yet, such as left-out ones.
+pub fn missing_imports(project: Project, importers: &[FileId]) -> Vec<FileId> {
     let resolver = Resolver::new(project);
     let snapshot = project.snapshot;
     let waiting = snapshot.iter().filter(|(id, file)| file.language.is_some() && project.modules[id.index()].is_none());
@@ -135,8 +135,8 @@ pub fn missing_imports(project: Project) -> Vec<FileId> {
         }
         files
     };
-    let code: Vec<_> = project.code().collect();
-    let mut missing: Vec<FileId> = code.into_par_iter().flat_map_iter(imported_by).collect();
+    let code = importers.par_iter().filter_map(|&file| Some((file, project.modules[file.index()].as_deref()?)));
+    let mut missing: Vec<FileId> = code.flat_map_iter(imported_by).collect();
     missing.retain(|file| project.modules[file.index()].is_none());
     missing.sort_unstable();
     missing.dedup();

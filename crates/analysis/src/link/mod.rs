@@ -60,6 +60,12 @@ const MANIFESTS: [&str; 9] = [
     "manage.py",
 ];
 
+/// The costly part of linking, which an edit within functions leaves almost as it was.
+pub struct Links {
+    files: Vec<FileLinks>,
+    pub survey: Survey,
+}
+
 pub struct Program<'a> {
     pub project: Project<'a>,
     pub specs: &'a Specs,
@@ -79,28 +85,34 @@ pub struct Program<'a> {
     /// Go methods and Kotlin extensions, by name.
     pub extensions: FxHashMap<Name, Vec<FuncRef>>,
     outside_methods: FxHashMap<ClassRef, Vec<(Name, FuncRef)>>,
+    owners: FxHashMap<FuncRef, ClassRef>,
 }
 
 impl<'a> Program<'a> {
-    pub fn link(project: Project<'a>, specs: &'a Specs) -> Self {
+    pub fn link(project: Project<'a>, specs: &'a Specs, earlier: Option<Links>) -> Self {
         let resolver = Resolver::new(project);
         let is_library = |name: &str| specs.known(Family::Python, name).is_named;
         let links = |(index, module): (usize, &Option<std::sync::Arc<Module>>)| {
             module.as_ref().map(|module| resolver.links(FileId(index as u32), module, &is_library)).unwrap_or_default()
         };
+        let Links { files, survey } = earlier.unwrap_or_else(|| Links {
+            files: project.modules.par_iter().enumerate().map(links).collect(),
+            survey: Survey::take(project),
+        });
         let manifests = project.snapshot.files().iter().filter(|file| MANIFESTS.contains(&file.name()));
         let services: FxHashSet<&str> = manifests.map(SourceFile::folder).collect();
         let mut program = Self {
             project,
             specs,
-            survey: Survey::take(project),
-            files: project.modules.par_iter().enumerate().map(links).collect(),
+            survey,
+            files,
             members: FxHashMap::default(),
             packages: resolver.python.folders.iter().map(|&folder| folder.into()).collect(),
             file_services: Vec::new(),
             templates: FxHashMap::default(),
             extensions: FxHashMap::default(),
             outside_methods: FxHashMap::default(),
+            owners: FxHashMap::default(),
             has_project_specs: Family::ALL.iter().any(|&family| specs.known(family, "<project>").is_named),
             resolver,
         };
@@ -108,7 +120,8 @@ impl<'a> Program<'a> {
         let mut methods: Vec<FuncRef> = program.extensions.values().flatten().copied().collect();
         methods.sort_unstable();
         for method in methods {
-            if let Some(owner) = program.owner_of(method) {
+            if let Some(owner) = program.find_owner(method) {
+                program.owners.insert(method, owner);
                 let name = program.function(method).name;
                 program.outside_methods.entry(owner).or_default().push((name, method));
             }
@@ -120,6 +133,10 @@ impl<'a> Program<'a> {
             .map(|file| folders_up(file.folder()).find(|folder| services.contains(folder)).unwrap_or_default())
             .collect();
         program
+    }
+
+    pub fn into_links(self) -> Links {
+        Links { files: self.files, survey: self.survey }
     }
 
     pub fn snapshot(&self) -> &'a Snapshot {
@@ -182,6 +199,10 @@ impl<'a> Program<'a> {
 
     /// The type that a Go method is declared on.
     pub fn owner_of(&self, method: FuncRef) -> Option<ClassRef> {
+        self.owners.get(&method).copied()
+    }
+
+    fn find_owner(&self, method: FuncRef) -> Option<ClassRef> {
         let name =
             *self.function(method).extends.as_ref()?.path.last().filter(|_| self.family(method.file) == Family::Go)?;
         let own = self.links(method.file);

@@ -1,40 +1,62 @@
 //! One pass over all code for the names that it reassigns and mentions.
 
+use std::sync::Arc;
+
 use lurcher_base::{Language, Name};
 use lurcher_ir::{ClassId, Expr, ExprKind, FuncId, FunctionKind, Module, Node, Stmt, walk};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::Project;
 use crate::value::ClassRef;
+
+/// A set of names that counts how often each was added, so that a file's share can be taken out again.
+#[derive(Default)]
+pub struct Tally(FxHashMap<Name, i32>);
+
+impl Tally {
+    pub fn contains(&self, name: &Name) -> bool {
+        self.0.get(name).is_some_and(|&count| count > 0)
+    }
+
+    fn add(&mut self, name: Name, count: i32) {
+        *self.0.entry(name).or_default() += count;
+    }
+
+    fn merge(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(name, count)| self.add(name, count));
+    }
+}
 
 #[derive(Default)]
 pub struct Survey {
     /// Globals, fields and captured variables that some function assigns after set-up. A constant stored under such
     /// a name in shared state may have changed by the time that a request reads it.
-    pub reassigned: FxHashSet<Name>,
+    pub reassigned: Tally,
     /// Every free name and field that is read. A function whose name is not here has no caller in the project.
-    pub mentioned: FxHashSet<Name>,
+    pub mentioned: Tally,
     /// The names that are called after set-up. A class whose name is here has many instances.
-    pub called: FxHashSet<Name>,
+    pub called: Tally,
     /// The Python classes that define each method, for calls on a receiver of which nothing is known.
     pub definers: FxHashMap<Name, Vec<ClassRef>>,
 }
 
 impl Survey {
     pub fn take(project: Project) -> Self {
+        let add = |mut survey: Self, module: &Arc<Module>| {
+            survey.count(module, 1);
+            survey
+        };
         let merge = |mut a: Self, b: Self| {
-            a.reassigned.extend(b.reassigned);
-            a.mentioned.extend(b.mentioned);
-            a.called.extend(b.called);
+            a.reassigned.merge(b.reassigned);
+            a.mentioned.merge(b.mentioned);
+            a.called.merge(b.called);
             a
         };
-        let mut survey = project
-            .modules
-            .par_iter()
-            .flatten()
-            .fold(Self::default, |survey, module| survey.add(module))
-            .reduce(Self::default, merge);
+        // Each share has tables of its own to merge, so there are few.
+        let share = project.modules.len().div_ceil(2 * rayon::current_num_threads());
+        let shares = project.modules.par_chunks(share.max(1)).map(|it| it.iter().flatten().fold(Self::default(), add));
+        let mut survey = shares.reduce_with(merge).unwrap_or_default();
         for (file, module) in project.code().filter(|(_, module)| module.language == Language::Python) {
             for (class, id) in module.classes.iter().zip((0..).map(ClassId)) {
                 for &method in &class.methods {
@@ -45,7 +67,13 @@ impl Survey {
         survey
     }
 
-    fn add(mut self, module: &Module) -> Self {
+    /// Follows an edit that leaves the file's classes as they were.
+    pub fn replace(&mut self, old: &Module, new: &Module) {
+        self.count(old, -1);
+        self.count(new, 1);
+    }
+
+    fn count(&mut self, module: &Module, change: i32) {
         for (function, id) in module.functions.iter().zip((0..).map(FuncId)) {
             let is_setup = matches!(function.kind, FunctionKind::Initializer | FunctionKind::Constructor);
             let mut assigned: Option<&Expr> = None;
@@ -55,7 +83,7 @@ impl Survey {
                     ExprKind::Assign(pair) => return assigned = Some(&pair[0]),
                     ExprKind::Call(call) if !is_setup => {
                         if let ExprKind::Free(name, _) | ExprKind::Field(_, name) = call.callee.kind {
-                            self.called.insert(name);
+                            self.called.add(name, change);
                         }
                         return;
                     }
@@ -64,13 +92,12 @@ impl Survey {
                     _ => return,
                 };
                 if !assigned.is_some_and(|place| std::ptr::eq(place, expr)) {
-                    self.mentioned.insert(name);
+                    self.mentioned.add(name, change);
                 } else if !is_setup {
-                    self.reassigned.insert(name);
+                    self.reassigned.add(name, change);
                 }
             });
         }
-        self
     }
 }
 

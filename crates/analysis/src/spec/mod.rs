@@ -60,6 +60,7 @@ impl Family {
     }
 }
 
+#[derive(Clone, PartialEq)]
 pub struct SpecFile {
     /// For messages. Its folder, or its `language` key, says what language it is for.
     pub path: String,
@@ -107,12 +108,13 @@ pub struct Known<'a> {
     /// Some pattern names this path or goes through it.
     pub is_named: bool,
     pub has_members: bool,
+    pub has_calls: bool,
 }
 
 impl Known<'_> {
     /// Whether anything says what a call does, as opposed to what type it has.
     pub fn has_behaviour(&self) -> bool {
-        self.builtin.is_some() || self.holds.is_some() || !self.calls.is_empty()
+        self.builtin.is_some() || self.holds.is_some() || self.has_calls
     }
 }
 
@@ -167,6 +169,7 @@ impl Specs {
             holds: nodes.iter().find_map(|node| node.holds),
             is_named: !nodes.is_empty(),
             has_members: nodes.iter().any(|node| node.has_members() || node.returns.is_some()),
+            has_calls: nodes.iter().any(|node| !node.calls.is_empty()),
             calls: CallSpecs::default(),
         };
         let mut calls: Vec<usize> = nodes.iter().flat_map(|node| node.calls.iter().copied()).collect();

@@ -49,10 +49,6 @@ macro_rules! call_tables {
                     $(CallSpec::$name(spec) => self.$list.push(spec),)*
                 }
             }
-
-            pub fn is_empty(&self) -> bool {
-                $(self.$list.is_empty())&&*
-            }
         }
 
         $(impl Conditional for $name {

@@ -65,6 +65,9 @@ impl Trie {
     fn walk(&self, family: Family, path: &str, depth: usize) -> Vec<usize> {
         let mut nodes = vec![family as usize, Family::Common as usize];
         for segment in segments(path) {
+            if nodes.is_empty() {
+                break;
+            }
             self.follow(family, &mut nodes, depth, |node| node.returns.as_slice());
             let name = Name::from(segment);
             let exact = nodes.iter().filter_map(|&node| self.0[node].exact.get(&name).copied());

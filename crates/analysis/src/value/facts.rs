@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
+use smallvec::SmallVec;
 
 use super::{ANY_ITEM, DataId, Label};
 use crate::spec::RuleSet;
@@ -39,7 +40,7 @@ const ALL_DATA: DataId = DataId(0);
 
 impl Facts {
     pub fn about(ids: impl IntoIterator<Item = DataId>, rules: RuleSet) -> Self {
-        Self::from_entries(ids.into_iter().map(|id| (id, rules)).collect())
+        Self::from_entries(ids.into_iter().map(|id| (id, rules)))
     }
 
     pub fn about_all(rules: RuleSet) -> Self {
@@ -70,29 +71,36 @@ impl Facts {
     /// For facts that hold of every item: they hold of the texts and lists that the items are of, too.
     pub fn of_wholes(&self, labels: &[Label]) -> Facts {
         let ids = labels.iter().flat_map(|label| label.trail.steps()).map(|step| step.id);
-        self.union(&Self::from_entries(ids.map(|id| (id, self.get(DataId::of((id, ANY_ITEM))))).collect()))
+        self.union(&Self::from_entries(ids.map(|id| (id, self.get(DataId::of((id, ANY_ITEM)))))))
     }
 
     /// What is known about each first id, said of the second instead. Facts about the request stay.
     pub fn translated(&self, ids: &[(DataId, DataId)]) -> Facts {
-        let about_data = Self::from_entries(ids.iter().map(|&(from, to)| (to, self.get(from))).collect());
-        self.without(&self.about_data()).union(&about_data)
+        let about_data = Self::from_entries(ids.iter().map(|&(from, to)| (to, self.get(from))));
+        self.about_request().union(&about_data)
     }
 
     pub fn union(&self, other: &Facts) -> Facts {
-        match (&self.0, &other.0) {
-            (Some(mine), Some(theirs)) if mine != theirs => Self::from_entries([&mine[..], &theirs[..]].concat()),
-            (Some(_), _) => self.clone(),
-            (None, _) => other.clone(),
+        if self.includes(other) {
+            self.clone()
+        } else if other.includes(self) {
+            other.clone()
+        } else {
+            Self::from_entries(self.entries().iter().chain(other.entries()).copied())
         }
     }
 
+    fn includes(&self, other: &Facts) -> bool {
+        let is_same = std::ptr::eq(self.entries(), other.entries());
+        is_same || other.entries().iter().all(|&(id, rules)| self.get(id).contains(rules))
+    }
+
     pub fn common(&self, other: &Facts) -> Facts {
-        if self == other { self.clone() } else { self.narrowed(|id, rules| rules.common(other.get(id))) }
+        if self.includes(other) { other.clone() } else { self.narrowed(|id, rules| rules.common(other.get(id))) }
     }
 
     pub fn without(&self, other: &Facts) -> Facts {
-        if self == other { Facts::default() } else { self.narrowed(|id, rules| rules.without(other.get(id))) }
+        if other.includes(self) { Facts::default() } else { self.narrowed(|id, rules| rules.without(other.get(id))) }
     }
 
     /// The facts about particular data, less those about the request.
@@ -100,8 +108,15 @@ impl Facts {
         self.narrowed(|id, rules| if id.0 > Status::Nothing as u64 { rules } else { RuleSet::NONE })
     }
 
+    pub fn about_request(&self) -> Facts {
+        self.narrowed(|id, rules| if id.0 > Status::Nothing as u64 { RuleSet::NONE } else { rules })
+    }
+
     pub fn narrowed(&self, keep: impl Fn(DataId, RuleSet) -> RuleSet) -> Facts {
-        Self::from_entries(self.entries().iter().map(|&(id, rules)| (id, keep(id, rules))).collect())
+        if self.entries().iter().all(|&(id, rules)| keep(id, rules) == rules) {
+            return self.clone();
+        }
+        Self::from_entries(self.entries().iter().map(|&(id, rules)| (id, keep(id, rules))))
     }
 
     fn entries(&self) -> &[(DataId, RuleSet)] {
@@ -113,8 +128,8 @@ impl Facts {
         entries.binary_search_by_key(&id, |entry| entry.0).map_or(RuleSet::NONE, |at| entries[at].1)
     }
 
-    fn from_entries(mut entries: Vec<(DataId, RuleSet)>) -> Self {
-        entries.retain(|entry| !entry.1.is_empty());
+    fn from_entries(entries: impl Iterator<Item = (DataId, RuleSet)>) -> Self {
+        let mut entries: SmallVec<[_; 8]> = entries.filter(|entry| !entry.1.is_empty()).collect();
         entries.sort_unstable_by_key(|entry| entry.0);
         entries.dedup_by(|next, kept| {
             let same = next.0 == kept.0;
@@ -123,6 +138,6 @@ impl Facts {
             }
             same
         });
-        Self((!entries.is_empty()).then(|| entries.into()))
+        Self((!entries.is_empty()).then(|| entries[..].into()))
     }
 }

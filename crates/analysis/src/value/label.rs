@@ -141,7 +141,7 @@ impl Label {
     pub fn new(kind: LabelKind, origin: Name, id: DataId, site: Site) -> Self {
         let trail = Arc::new(Trail { previous: None, kind: StepKind::Source, site, id, length: 1 });
         let (traits, cleaned) = Default::default();
-        Self { kind, traits, assumptions: 0, cleaned, origin, name: Name::default(), prefix: None, trail }
+        Self { kind, traits, assumptions: 0, cleaned, origin, name: name!(""), prefix: None, trail }
     }
 
     pub fn id(&self) -> DataId {
@@ -179,7 +179,7 @@ impl Label {
 
     /// Makes it stand for other data, under no particular name.
     pub fn rename(&mut self, id: DataId, site: Site) {
-        self.name = Name::default();
+        self.name = name!("");
         self.push(StepKind::Call, site, id);
     }
 

@@ -78,6 +78,17 @@ impl From<Shape> for Value {
     }
 }
 
+impl From<Parts> for Value {
+    fn from(mut parts: Parts) -> Self {
+        match &mut parts.shapes[..] {
+            [only] if parts.labels.is_empty() && parts.implies.is_none() => {
+                std::mem::replace(only, Shape::Unknown).into()
+            }
+            _ => Self(Form::Full(Arc::new(parts))),
+        }
+    }
+}
+
 impl Value {
     pub const UNKNOWN: Value = Value(Form::Plain(Shape::Unknown));
 
@@ -151,8 +162,12 @@ impl Value {
     }
 
     pub fn with_labels(mut self, labels: Vec<Label>) -> Self {
-        if !labels.is_empty() || !self.labels().is_empty() {
-            self.parts().labels = labels;
+        match &self.0 {
+            _ if labels.is_empty() && self.labels().is_empty() => {}
+            Form::Full(old) if Arc::strong_count(old) > 1 => {
+                self = Parts { shapes: old.shapes.clone(), labels, implies: old.implies.clone() }.into();
+            }
+            _ => self.parts().labels = labels,
         }
         self
     }
@@ -174,17 +189,50 @@ impl Value {
     /// With no shapes given, it keeps its own.
     pub fn with_shapes(mut self, shapes: impl IntoIterator<Item = Shape>) -> Self {
         let mut merged = Shapes::new();
-        shapes.into_iter().for_each(|shape| add_shape(&mut merged, shape, Merge::Join));
+        shapes.into_iter().for_each(|shape| add_shape(&mut merged, &shape, Merge::Join));
         self.set_shapes(merged);
         self
     }
 
-    fn set_shapes(&mut self, mut shapes: Shapes) {
-        match (&mut self.0, &mut shapes[..]) {
-            (_, []) => {}
-            (Form::Plain(own), [only]) => std::mem::swap(own, only),
-            (Form::Full(own), same) if own.shapes[..] == *same => {}
-            _ => self.parts().shapes = shapes,
+    /// With only some of its shapes; nothing if that leaves none.
+    pub fn keeping(&self, mut keep: impl FnMut(&Shape) -> bool) -> Option<Self> {
+        if let Some(only) = self.single() {
+            return keep(only).then(|| self.clone());
+        }
+        let shapes: Shapes = self.shapes().iter().filter(|shape| keep(shape)).cloned().collect();
+        (!shapes.is_empty())
+            .then(|| if shapes.len() == self.shapes().len() { self.clone() } else { self.reshaped(shapes) })
+    }
+
+    /// With each shape replaced where `change` gives another. It must keep different shapes different.
+    pub fn map_shapes(&self, mut change: impl FnMut(&Shape) -> Option<Shape>) -> Self {
+        let mut changed = None::<Shapes>;
+        for (position, shape) in self.shapes().iter().enumerate() {
+            if let Some(new) = change(shape) {
+                changed.get_or_insert_with(|| self.shapes().into())[position] = new;
+            }
+        }
+        changed.map_or_else(|| self.clone(), |shapes| self.reshaped(shapes))
+    }
+
+    /// With one of its shapes alone.
+    pub fn narrowed(&self, shape: &Shape) -> Self {
+        if self.single().is_some() { self.clone() } else { self.reshaped(smallvec![shape.clone()]) }
+    }
+
+    fn reshaped(&self, shapes: Shapes) -> Self {
+        match &self.0 {
+            Form::Full(own) => Parts { shapes, labels: own.labels.clone(), implies: own.implies.clone() }.into(),
+            Form::Plain(_) => Parts { shapes, labels: Vec::new(), implies: None }.into(),
+        }
+    }
+
+    fn set_shapes(&mut self, shapes: Shapes) {
+        match &mut self.0 {
+            _ if shapes.is_empty() => {}
+            Form::Full(own) if own.shapes == shapes => {}
+            Form::Full(own) if Arc::strong_count(own) == 1 => Arc::make_mut(own).shapes = shapes,
+            _ => *self = self.reshaped(shapes),
         }
     }
 
@@ -201,11 +249,10 @@ impl Value {
             return self;
         }
         let Implies { if_true, if_false, leans } = self.implies();
-        self.map_labels(|label| label.cleaned = label.cleaned.with(facts.cleaned(label))).with_implies(Implies {
-            if_true: if_true.union(facts),
-            if_false: if_false.union(facts),
-            leans,
-        })
+        let is_cleaner = self.labels().iter().any(|label| !label.cleaned.contains(facts.cleaned(label)));
+        let clean = |label: &mut Label| label.cleaned = label.cleaned.with(facts.cleaned(label));
+        let value = if is_cleaner { self.map_labels(clean) } else { self };
+        value.with_implies(Implies { if_true: if_true.union(facts), if_false: if_false.union(facts), leans })
     }
 
     pub fn join(self, other: &Value) -> Self {
@@ -218,9 +265,12 @@ impl Value {
         }
         let implies =
             (self.own_implies().is_some() || other.own_implies().is_some()).then(|| self.common_implies(other));
-        if other.shapes().iter().any(|shape| !covers(self.shapes(), shape)) {
-            let mut shapes = Shapes::from(self.shapes());
-            other.shapes().iter().for_each(|shape| add_shape(&mut shapes, shape.clone(), how));
+        if self.shapes() != other.shapes()
+            && let Some(first_new) = other.shapes().iter().position(|shape| !covers(self.shapes(), shape))
+        {
+            let mut shapes = Shapes::with_capacity(self.shapes().len() + other.shapes().len() - first_new);
+            shapes.extend(self.shapes().iter().cloned());
+            other.shapes()[first_new..].iter().for_each(|shape| add_shape(&mut shapes, shape, how));
             self.set_shapes(shapes);
         }
         for label in other.labels() {
@@ -233,7 +283,8 @@ impl Value {
 
     /// What an outcome proves whichever of the two values gave it.
     fn common_implies(&self, other: &Value) -> Implies {
-        let (mine, theirs) = (self.implies(), other.implies());
+        let nothing = Implies::default();
+        let (mine, theirs) = (self.own_implies().unwrap_or(&nothing), other.own_implies().unwrap_or(&nothing));
         let side = |outcome: bool, a: &Facts, b: &Facts| match (self.may_be(outcome), other.may_be(outcome)) {
             (true, true) => a.common(b),
             (true, false) => a.clone(),

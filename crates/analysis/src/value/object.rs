@@ -25,6 +25,10 @@ impl Key {
         }
     }
 
+    pub fn name(self) -> Option<Name> {
+        if let Key::Name(name) = self { Some(name) } else { None }
+    }
+
     pub fn value(self) -> Value {
         match self {
             Key::Name(name) => Value::text(&name),
@@ -46,6 +50,34 @@ pub struct ClassInfo {
     pub scope: Option<ObjectId>,
     /// Every class and library type that members are sought in after this one, in order.
     pub ancestors: Vec<Ancestor>,
+    /// The names that its text declares.
+    pub members: NameFilter,
+}
+
+impl ClassInfo {
+    pub fn classes_above(&self) -> impl Iterator<Item = ObjectId> {
+        self.ancestors.iter().filter_map(|it| if let Ancestor::Class(id) = it { Some(*id) } else { None })
+    }
+}
+
+/// One bit for each name of a set. A member is sought in many classes, and this rules most of them out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NameFilter(u128);
+
+impl NameFilter {
+    fn bit(name: Name) -> u128 {
+        1 << (name.precomputed_hash() % 128)
+    }
+
+    pub fn may_hold(self, name: Name) -> bool {
+        self.0 & Self::bit(name) != 0
+    }
+}
+
+impl FromIterator<Name> for NameFilter {
+    fn from_iter<T: IntoIterator<Item = Name>>(names: T) -> Self {
+        Self(names.into_iter().fold(0, |bits, name| bits | Self::bit(name)))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -133,6 +165,19 @@ impl Object {
         self.fields.iter().find(|field| field.0 == key).map(|field| &field.1)
     }
 
+    /// The fields that an earlier version of the object lacks, or holds with another value.
+    pub fn fields_unlike<'o>(&'o self, earlier: Option<&'o Object>) -> impl Iterator<Item = &'o (Key, Value)> {
+        let is_kept = move |position: usize, (key, value): &(Key, Value)| {
+            let in_step = earlier.and_then(|it| it.fields.get(position)).filter(|old| old.0 == *key).map(|old| &old.1);
+            in_step.or_else(|| earlier?.get(*key)) == Some(value)
+        };
+        self.fields
+            .iter()
+            .enumerate()
+            .filter(move |(position, field)| !is_kept(*position, field))
+            .map(|(_, field)| field)
+    }
+
     pub fn set(&mut self, key: impl Into<Key>, value: Value) {
         let key = key.into();
         let is_full = self.fields.len() >= MAX_ENTRIES && self.is_collection();
@@ -204,6 +249,11 @@ impl Object {
 
     pub fn values(&self) -> impl Iterator<Item = &Value> {
         self.fields.iter().map(|field| &field.1).chain(&self.rest)
+    }
+
+    /// With the keys that are not known.
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.fields.iter_mut().map(|field| &mut field.1).chain(&mut self.rest).chain(&mut self.rest_keys)
     }
 
     fn renumber(&mut self) {

@@ -52,7 +52,13 @@ pub struct Bound {
     pub takes_receiver: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+impl Bound {
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        [&self.callee].into_iter().chain(&self.receiver).chain(&self.arguments)
+    }
+}
+
+#[derive(Clone, Debug)]
 pub enum Shape {
     Unknown,
     Null,
@@ -73,6 +79,19 @@ pub enum Shape {
     Pointer(ObjectId, Key),
     /// Calling it lets the request through the current middleware.
     Next,
+}
+
+/// Written out because joins do little else, and the derived form is too large to be inlined.
+impl PartialEq for Shape {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Object(a), Self::Object(b)) => a == b,
+            _ if std::mem::discriminant(self) != std::mem::discriminant(other) => false,
+            (Self::Unknown | Self::Null | Self::Scalar | Self::Next, _) => true,
+            _ => self.holds_the_same_as(other),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -110,6 +129,21 @@ impl Shape {
         }
     }
 
+    fn holds_the_same_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Instance(a), Self::Instance(b)) => a == b,
+            (Self::Function(a), Self::Function(b)) => a == b,
+            (Self::Bound(a), Self::Bound(b)) => Arc::ptr_eq(a, b) || a == b,
+            (Self::Library(a), Self::Library(b)) => a == b,
+            (Self::Package(a), Self::Package(b)) => a == b,
+            (Self::Pointer(a, a_key), Self::Pointer(b, b_key)) => (a, a_key) == (b, b_key),
+            _ => false,
+        }
+    }
+
     fn is_vague(&self) -> bool {
         matches!(self, Self::Unknown | Self::Scalar | Self::Instance(_) | Self::Library(_))
     }
@@ -123,17 +157,21 @@ pub(super) type Shapes = SmallVec<[Shape; 2]>;
 
 /// Whether adding a shape would change nothing. What is vague may be null already.
 pub(super) fn covers(shapes: &[Shape], shape: &Shape) -> bool {
-    let is_full = || shapes.len() >= MAX_SHAPES && shapes.contains(&Shape::Unknown) && !matches!(shape, Shape::Text(_));
-    *shape == Shape::Null && shapes.iter().any(Shape::is_vague) || is_full() || shapes.contains(shape)
+    let is_full = || shapes.len() >= MAX_SHAPES && shapes.iter().rev().any(|known| matches!(known, Shape::Unknown));
+    match shape {
+        Shape::Text(_) => shapes.contains(shape),
+        Shape::Null if shapes.iter().any(Shape::is_vague) => true,
+        _ => is_full() || shapes.contains(shape),
+    }
 }
 
-pub(super) fn add_shape(shapes: &mut Shapes, shape: Shape, how: Merge) {
+pub(super) fn add_shape(shapes: &mut Shapes, shape: &Shape, how: Merge) {
     if shapes.is_empty() {
-        return shapes.push(shape);
-    } else if covers(shapes, &shape) {
+        return shapes.push(shape.clone());
+    } else if covers(shapes, shape) {
         return;
     } else if shape.is_vague() {
-        shapes.retain(|known| *known != Shape::Null);
+        shapes.retain(|known| !matches!(known, Shape::Null));
     }
     let limit = if how == Merge::Widen { 1 } else { MAX_CONSTANTS };
     let is_text = |shape: &Shape| matches!(shape, Shape::Text(_));
@@ -145,7 +183,7 @@ pub(super) fn add_shape(shapes: &mut Shapes, shape: Shape, how: Merge) {
             Shape::Scalar
         }
         Shape::Text(text) if shapes.iter().filter(|it| is_text(it)).count() >= limit => {
-            let merged = shapes.iter().fold(text, |merged, known| match known {
+            let merged = shapes.iter().fold(text.clone(), |merged, known| match known {
                 Shape::Text(known) => merged.common(known),
                 _ => merged,
             });
@@ -153,7 +191,7 @@ pub(super) fn add_shape(shapes: &mut Shapes, shape: Shape, how: Merge) {
             Shape::Text(merged)
         }
         _ if shapes.len() >= MAX_SHAPES => Shape::Unknown,
-        shape => shape,
+        _ => return shapes.push(shape.clone()),
     };
     if !shapes.contains(&shape) {
         shapes.push(shape);

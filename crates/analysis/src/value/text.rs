@@ -54,11 +54,16 @@ impl Text {
 
 /// One skeleton after another, kept within bounds.
 pub fn joined(left: &str, right: &str) -> String {
-    let right = if left.ends_with(HOLE) { right.trim_start_matches(HOLE) } else { right };
-    let mut whole = [left, right].concat();
+    let mut whole = String::with_capacity(left.len() + right.len());
+    whole.push_str(left);
+    append(&mut whole, right);
+    whole
+}
+
+pub fn append(whole: &mut String, right: &str) {
+    whole.push_str(if whole.ends_with(HOLE) { right.trim_start_matches(HOLE) } else { right });
     if whole.len() > 3 * KEPT_END {
         let middle = whole.floor_char_boundary(KEPT_END)..whole.floor_char_boundary(whole.len() - KEPT_END);
         whole.replace_range(middle, "\0");
     }
-    whole
 }

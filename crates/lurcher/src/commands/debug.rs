@@ -1,20 +1,22 @@
-//! `lurcher debug`: a file's IR, and what the interpreter knows on one line.
+//! `lurcher debug`: a file's IR, what the interpreter knows on one line, and the parser alone.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use lurcher_base::{Confidence, FileId, Location, Report, Site};
-use lurcher_report::printable;
+use lurcher_base::{Amount, Confidence, FileId, Location, Report, Site};
+use lurcher_report::{counted, printable};
 use lurcher_scan::{Analysed, Extras, Parsed, Request, Scanner, Unread};
 
-use crate::project_args::{EngineArgs, Run};
+use crate::project_args::{EngineArgs, ProjectArgs, Run};
 use crate::{Status, output};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Print a file as the engine sees it
     Ir { file: PathBuf },
+    /// Read a project and run only the parser on it, as the floor for a scan's time
+    Parse(ProjectArgs),
     /// Explain why a flow was or was not found, by showing what is known of each value on a line
     Flow {
         #[arg(value_name = "FILE:LINE", value_parser = parse_place)]
@@ -38,6 +40,7 @@ fn parse_place(text: &str) -> Result<(PathBuf, u32), &'static str> {
 pub fn run(command: Command) -> Result<Status> {
     match command {
         Command::Ir { file } => ir(&file),
+        Command::Parse(project) => parse(project),
         Command::Flow { place: (file, line), root, engine } => flow(&file, line, root, engine),
     }
 }
@@ -48,6 +51,14 @@ fn ir(path: &Path) -> Result<Status> {
         bail!("{} holds no code that lurcher analyses; docs/scanning.md lists the languages", path.display())
     };
     output::print(|out| output::lines(out, &listing))
+}
+
+fn parse(project: ProjectArgs) -> Result<Status> {
+    let scanner = Scanner::new(project.request())?;
+    let Amount { files, lines } = scanner.parse_and_discard(&scanner.load(None)?);
+    output::print(|out| {
+        writeln!(out, "Parsed {} in {}.", counted(lines as usize, "line"), counted(files as usize, "file"))
+    })
 }
 
 fn flow(path: &Path, line: u32, root: Option<PathBuf>, engine: EngineArgs) -> Result<Status> {

@@ -80,7 +80,7 @@ impl Machine<'_> {
         let Some(object) = schema.as_object().filter(|_| depth > 0).map(|id| self.object(id).clone()) else {
             return self.spread_into(record, value, site);
         };
-        if object.open || object.library.is_some() && object.get(Name::from("open")).is_some() {
+        if object.open || object.library.is_some() && object.get(name!("open")).is_some() {
             self.spread_into(record, value, site);
         }
         if object.kind != Kind::Map {

@@ -157,7 +157,7 @@ impl<'a> Machine<'a> {
             return self.concat(&parts, site);
         }
         let new = if self.is_callable(new) { Value::UNKNOWN } else { new.clone() };
-        let flags = old.objects().find_map(|id| self.object(id).get(lurcher_base::Name::from("flags")));
+        let flags = old.objects().find_map(|id| self.object(id).get(name!("flags")));
         let is_once =
             operation == Operation::ReplaceFirst && !flags.and_then(Value::as_str).is_some_and(|it| it.contains('g'));
         let removed = match (is_pattern, is_once) {

@@ -13,7 +13,7 @@ fn is_in_envelope(label: &Label) -> bool {
 
 /// The identity that a credential or another identity leads to.
 pub(super) fn identity_from(id: DataId, site: Site) -> Label {
-    Label::new(LabelKind::Identity, Name::default(), DataId::of((LabelKind::Identity, id)), site)
+    Label::new(LabelKind::Identity, name!(""), DataId::of((LabelKind::Identity, id)), site)
 }
 
 impl<'a> Machine<'a> {
@@ -59,7 +59,7 @@ impl<'a> Machine<'a> {
         let status = if self.suggests(Word::Privilege, part) { Status::Role } else { Status::Authentication };
         // A page that adapts to its reader refuses nobody.
         if !self.is_in_template() {
-            self.events.push(Event::Guard { status, name: Name::default(), site });
+            self.events.push(Event::Guard { status, name: name!(""), site });
         }
         Facts::status(status)
     }
@@ -98,7 +98,7 @@ impl<'a> Machine<'a> {
             self.tie(other.labels());
             let is_shared = !other.has(LabelKind::Stored) && !other.has(LabelKind::Identity) && !other.is_null();
             self.events.extend(is_shared.then_some(Event::SharedKey));
-            return (true, self.identity_tested(Name::default(), site));
+            return (true, self.identity_tested(name!(""), site));
         }
         (true, Facts::default())
     }
@@ -191,7 +191,7 @@ impl<'a> Machine<'a> {
             && call.arguments().any(|it| it.has(LabelKind::Input))
             && label.origin != "session"
         {
-            self.grant(Status::Authentication, Name::default(), call.site);
+            self.grant(Status::Authentication, name!(""), call.site);
         }
     }
 }

@@ -28,7 +28,7 @@ impl<'a> Machine<'a> {
         let [sql, named, keys, values] =
             [&spec.sql, &spec.table, &spec.keys, &spec.values].map(|operand| self.select_optional(operand, call, None));
         let model = named.iter().flat_map(Value::shapes).find_map(|shape| self.model_behind(shape)).or(library.owner);
-        let mut access = self.new_access(spec.access, Name::default(), call.site);
+        let mut access = self.new_access(spec.access, name!(""), call.site);
         let statement = sql.iter().flat_map(Value::texts).find_map(|it| Some((Statement::read(&it.skeleton)?, it)));
         let mut earlier = None;
         if let Some((statement, text)) = statement {
@@ -57,7 +57,7 @@ impl<'a> Machine<'a> {
                 bound.filter(|it| it.1.traits.has(Trait::Validated)).for_each(|it| it.1.traits.add(Trait::Structured));
             }
             let scopes = origins().flat_map(Value::labels).filter(|label| label.kind == LabelKind::Identity);
-            access.keys.extend(scopes.map(|label| (Name::default(), label.clone())));
+            access.keys.extend(scopes.map(|label| (name!(""), label.clone())));
         }
         let labels = self.record_access(access, earlier);
         let owned = |shape: &Shape| {
@@ -84,7 +84,7 @@ impl<'a> Machine<'a> {
         let is_type = first.starts_with(char::is_uppercase)
             && first.contains(char::is_lowercase)
             && first.chars().all(char::is_alphanumeric);
-        if is_type { first.into() } else { Name::default() }
+        if is_type { first.into() } else { name!("") }
     }
 
     fn new_access(&self, mode: AccessMode, table: Name, site: Site) -> Access {
@@ -168,8 +168,8 @@ impl<'a> Machine<'a> {
 
     /// Writing a field of a record updates its table, and putting a record in a shared map creates one.
     pub(in crate::interpret) fn observe_store(&mut self, target: &Value, key: &Value, value: &Value, site: Site) {
-        let column = key.as_str().unwrap_or_default().into();
         for record in target.labels().iter().filter(|label| label.kind == LabelKind::Stored) {
+            let column = key.as_str().unwrap_or_default().into();
             let access = Access {
                 record: record.source().id,
                 columns: vec![column],
@@ -206,7 +206,7 @@ impl<'a> Machine<'a> {
         let is_chosen = key.has(LabelKind::Input) || key.has(LabelKind::Identity);
         let Some(table) = is_chosen.then(|| self.shared_table(base, site)).flatten() else { return item };
         let mut access = Access { selects_all: true, ..self.new_access(AccessMode::Read, table, site) };
-        access.keys = key.labels().iter().map(|label| (Name::default(), label.clone())).collect();
+        access.keys = key.labels().iter().map(|label| (name!(""), label.clone())).collect();
         self.columns_of(std::slice::from_ref(&item), &mut access.columns);
         item.join(&Value::new(Shape::Unknown, self.record_access(access, None)))
     }

@@ -19,54 +19,57 @@ impl<'a> Machine<'a> {
     pub(in crate::interpret) fn serve(&mut self, endpoint: &Arc<Endpoint>) -> RouteRun {
         let protocol = &self.program.specs.protocols[&endpoint.protocol];
         let site = Site { file: endpoint.function.file, span: self.program.function(endpoint.function).name_span };
-        let request = Request {
+        self.routing.request = Some(Request {
             endpoint: endpoint.clone(),
             protocol,
             arguments: Vec::new(),
             receiver: None,
+            seen_path: endpoint.start_of_path(),
+            has_read_path: false,
+            is_told_apart: false,
             continued: Paths::default(),
             at_handler: None,
-        };
-        self.routing.request = Some(request);
+        });
         self.routing.has_read_method = false;
-        let arguments: Vec<Value> =
-            protocol.parameters.iter().map(|&kind| self.provided(kind, Name::default(), site)).collect();
-        let instance = endpoint.class.map(|class| self.some_instance(class));
-        let receiver = instance.or_else(|| protocol.receiver.map(|ty| self.library_instance(ty, site)));
-        self.routing
-            .request
-            .iter_mut()
-            .for_each(|request| (request.arguments, request.receiver) = (arguments.clone(), receiver.clone()));
+        let start = self.begin_request(endpoint.protocol, |machine| {
+            protocol.parameters.iter().map(|&kind| machine.provided(kind, name!(""), site)).collect()
+        });
         if protocol.guarded_elsewhere {
             self.grant(Status::Unresolved, protocol.framework.as_str().into(), endpoint.site);
         }
-        for link in &endpoint.links {
-            let before = self.state.clone();
-            // Middleware that always seems to refuse has been misread; the handler is still worth analysing.
-            if self.pass_link(link).is_err() {
-                self.state = before;
-            }
-        }
+        endpoint.links.iter().fold(start, |place, link| self.pass(link, place));
+        self.request().seen_path = endpoint.whole_path();
+        let receiver = self.handling_instance().or_else(|| protocol.receiver.map(|ty| self.library_instance(ty, site)));
+        self.request().receiver = receiver.clone();
         let passed = self.state.facts.clone();
-        let call = Invocation { by_framework: true, ..Invocation::new(arguments, site) };
+        let call = Invocation { by_framework: true, ..Invocation::new(self.request().arguments.clone(), site) };
         let _left = self.call_value(&endpoint.handler, receiver.as_ref(), &call);
-        let at_handler = self.routing.request.take().and_then(|request| request.at_handler);
-        if at_handler.is_none() {
+        if self.request().at_handler.is_none() {
             // A wrapper kept the handler where it could not be followed, so it may have been a guard.
-            self.routing.request = Some(Request {
-                endpoint: endpoint.clone(),
-                protocol,
-                arguments: call.positional.to_vec(),
-                receiver: receiver.clone(),
-                continued: Paths::default(),
-                at_handler: None,
-            });
             self.state.facts = passed;
             self.grant(Status::Unresolved, "a wrapper".into(), endpoint.site);
             let _left = self.innermost(&endpoint.handler).map(|closure| self.enter(closure, receiver, &call));
         }
-        let facts = at_handler.or_else(|| self.routing.request.take()?.at_handler).unwrap_or_default();
+        let facts = self.routing.request.take().and_then(|request| request.at_handler).unwrap_or_default();
         RouteRun { endpoint: endpoint.clone(), facts, depends_on_method: self.routing.has_read_method }
+    }
+
+    pub(super) fn request(&mut self) -> &mut Request<'a> {
+        self.routing.request.as_mut().expect("a route is being served")
+    }
+
+    /// The route being served, for code whose course will depend on which it is.
+    pub(super) fn own_endpoint(&mut self) -> Option<Arc<Endpoint>> {
+        let request = self.routing.request.as_mut()?;
+        request.is_told_apart = true;
+        Some(request.endpoint.clone())
+    }
+
+    /// The instance of the class that handles the route.
+    fn handling_instance(&mut self) -> Option<Value> {
+        let class = self.own_endpoint()?.class?;
+        let instance = self.request().receiver.take().unwrap_or_else(|| self.some_instance(class));
+        Some(self.request().receiver.insert(instance).clone())
     }
 
     pub(in crate::interpret) fn is_handler(&self, function: FuncRef) -> bool {
@@ -134,16 +137,16 @@ impl<'a> Machine<'a> {
     }
 
     pub(in crate::interpret) fn route_path(&mut self, site: Site) -> Option<Value> {
-        let Some(Request { endpoint, .. }) = &self.routing.request else {
-            return Some(self.provided("path".into(), Name::default(), site));
+        let Some(request) = &mut self.routing.request else {
+            return Some(self.provided("path".into(), name!(""), site));
         };
-        let is_subtree = endpoint.is_subtree;
-        let path = if is_subtree { crate::urls::join_urls(&endpoint.path, "{rest}") } else { endpoint.path.clone() };
+        request.has_read_path = true;
+        let path = request.seen_path.clone();
         self.summaries.unrepeatable += 1;
         let mut parts = Vec::new();
         for segment in path.split_inclusive('/') {
             parts.push(if is_variable(segment) {
-                self.provided("path".into(), Name::default(), site)
+                self.provided("path".into(), name!(""), site)
             } else {
                 Value::text(segment)
             });
@@ -248,11 +251,9 @@ impl<'a> Machine<'a> {
                 return Ok((!is_for_errors).then(|| (link.value.clone(), chain)));
             }
             Shape::Bound(ref bound) => {
-                let own = self.routing.request.as_ref().and_then(|it| {
-                    it.receiver.clone().filter(|_| {
-                        it.endpoint.class.is_some_and(|class| bound.receiver == Some(Shape::Instance(class).into()))
-                    })
-                });
+                let class = self.request().endpoint.class;
+                let is_own = class.is_some_and(|class| bound.receiver == Some(Shape::Instance(class).into()));
+                let own = is_own.then(|| self.handling_instance()).flatten();
                 return Ok(Some((
                     own.map_or(link.value.clone(), |own| Shape::method(bound.callee.clone(), own).into()),
                     chain,
@@ -305,7 +306,7 @@ impl<'a> Machine<'a> {
 
     /// Library middleware that specs describe as a call, as a validator is, gets the request's arguments.
     fn run_library_link(&mut self, link: &Link, path: Name) -> Flow<()> {
-        let called = self.member_path(path, "<call>".into());
+        let called = self.member_path(path, name!("<call>"));
         if self.known(called).builtin.is_some() {
             let arguments = self.routing.request.iter().flat_map(|request| request.arguments.clone());
             let call = Invocation { receiver: Some(link.value.clone()), ..Invocation::new(arguments, link.site) };
@@ -316,8 +317,9 @@ impl<'a> Machine<'a> {
 
     /// What decorators have stored under a key on the route's handler, or else on its class.
     pub(in crate::interpret) fn handler_member(&mut self, key: &Value) -> Value {
-        let endpoint = self.routing.request.as_ref().map(|request| request.endpoint.clone());
-        let Some((endpoint, key)) = endpoint.zip(key.as_str().map(Name::from)) else { return Value::UNKNOWN };
+        let Some((endpoint, key)) = self.own_endpoint().zip(key.as_str().map(Name::from)) else {
+            return Value::UNKNOWN;
+        };
         self.summaries.unrepeatable += 1;
         let own = self.function_properties(crate::value::Closure { function: endpoint.function, scope: None });
         let found = own.objects().chain(endpoint.class).find_map(|id| self.object(id).get(key));

@@ -192,6 +192,7 @@ impl<'a> Machine<'a> {
                     .map(|note| Note { path: note.path, call: note.call.clone() }),
             );
             let is_met = |entry: &&Entry| entry.uses.is_empty() || names_member(&code.body, &entry.uses);
+            self.notes.premises.read.extend(specs.iter().any(|entry| !entry.uses.is_empty()).then_some(function));
             let specs: Vec<_> = specs.iter().copied().filter(is_met).collect();
             match self.matching(&specs, &notes, &[], name) {
                 Some(entry) if entry.role == EntryRole::Setup => setups.push((callable, None, function)),

@@ -4,7 +4,9 @@ mod annotations;
 mod chain;
 mod discover;
 mod parameters;
+mod passages;
 mod register;
+mod relocate;
 mod table;
 mod wrappers;
 
@@ -15,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::heap::Paths;
 use crate::spec::{Chain, Protocol};
+use crate::urls::{is_variable, join_urls};
 use crate::value::{Facts, FuncRef, ObjectId, Status, Value};
 
 /// A route, ready to be served.
@@ -40,6 +43,18 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
+    fn whole_path(&self) -> String {
+        if self.is_subtree { join_urls(&self.path, "{rest}") } else { self.path.clone() }
+    }
+
+    /// The path as middleware sees it: known up to its first variable. Tests of a prefix or of the whole lose nothing
+    /// by that, and the many routes below one variable then share their passages.
+    fn start_of_path(&self) -> String {
+        let whole = self.whole_path();
+        let known: usize = whole.split_inclusive('/').take_while(|segment| !is_variable(segment)).map(str::len).sum();
+        if known == whole.len() { whole } else { format!("{}{{rest}}", &whole[..known]) }
+    }
+
     /// Whether serving one does all that serving the other does.
     pub fn runs_like(&self, other: &Endpoint) -> bool {
         (self.function, self.class, self.protocol, &self.path)
@@ -123,6 +138,7 @@ pub struct Routing<'a> {
     /// Whether the last library call was given a definition to decorate.
     pub has_decorated: bool,
     has_read_method: bool,
+    passages: passages::Passages,
     /// The guards that a function's annotations stand for.
     annotated: FxHashMap<FuncRef, Vec<(Status, Name, Site)>>,
 }
@@ -140,7 +156,13 @@ pub struct Request<'a> {
     endpoint: Arc<Endpoint>,
     protocol: &'a Protocol,
     arguments: Vec<Value>,
+    /// Made when it is first needed.
     receiver: Option<Value>,
+    /// What code that asks for the path is told.
+    seen_path: String,
+    has_read_path: bool,
+    /// Code has learnt more of the route than its method and that path.
+    is_told_apart: bool,
     /// The states in which the current middleware has handed on.
     continued: Paths,
     at_handler: Option<Facts>,

@@ -31,7 +31,7 @@ impl<'a> Machine<'a> {
         if ORIGINS[..2].contains(&kind.as_str()) {
             label.traits.add(Trait::Structured);
         }
-        if self.routing.request.as_ref().is_some_and(|request| is_numeric_variable(&request.endpoint.path, &name)) {
+        if !name.is_empty() && self.own_endpoint().is_some_and(|endpoint| is_numeric_variable(&endpoint.path, &name)) {
             label.traits.add(Trait::Scalar);
         }
         self.observe_label(&mut label);
@@ -140,7 +140,7 @@ impl<'a> Machine<'a> {
         let key = note.and_then(|note| self.select_optional(&spec.key, &note.call, None).into_iter().next());
         Some(match spec.is.as_str() {
             "setting" => self.setting(&key.unwrap_or_default(), &Value::UNKNOWN, site),
-            "body" | "message" if key.is_none() => self.provided(spec.is, Name::default(), site),
+            "body" | "message" if key.is_none() => self.provided(spec.is, name!(""), site),
             _ => self.provided(spec.is, key.as_ref().and_then(Value::as_str).map_or(name, Name::from), site),
         })
     }
@@ -182,6 +182,9 @@ impl<'a> Machine<'a> {
     pub(in crate::interpret) fn with_declared_source(&mut self, value: Value, parameter: &Parameter) -> Value {
         let (specs, family, function) = (self.program.specs, self.family(), self.frame.function);
         let name = self.frame.code.variables[parameter.var.index()].name;
+        if !self.may_be_sourced(name) {
+            return value;
+        }
         let fits = |spec: &spec::Parameter| {
             spec.name.as_ref().is_some_and(|pattern| pattern.matches(&name))
                 && spec.function.as_ref().is_none_or(|pattern| pattern.matches(&self.program.qualified_name(function)))

@@ -83,13 +83,13 @@ impl<'a> Machine<'a> {
         validated.into_iter().for_each(|fields| self.object_mut(id).set(VALIDATES, fields));
         if has_methods {
             let methods = self.allocated(Object::sequence(Kind::List, methods));
-            self.object_mut(id).set(Name::from("methods"), methods);
+            self.object_mut(id).set(name!("methods"), methods);
             let naming = calls.auth.iter().find(|&&auth| auth.url.is_some() && self.applies(auth, call));
             if let Some(auth) = naming {
                 let own = self.select_optional(&auth.url, call, None).iter().find_map(|it| it.as_str().map(Name::from));
                 let function = inner.as_ref().and_then(|it| self.innermost(it));
                 let name = own.or(function.map(|it| self.program.function(it.function).name)).unwrap_or_default();
-                self.object_mut(id).set(Name::from("url"), Value::text(&format!("{}/{name}", auth.prefix)));
+                self.object_mut(id).set(name!("url"), Value::text(&format!("{}/{name}", auth.prefix)));
             }
         }
         match inner.as_ref().and_then(Value::as_object).filter(|&id| self.class_info(id).is_some()) {

@@ -13,9 +13,9 @@ impl<'a> Service<'a> {
         visit.events.iter().enumerate().find_map(|(index, event)| {
             let Event::Bounded { label, site } = event else { return None };
             let is_its_write = |access: &&Access| {
-                let is_same = super::table_key(&access.table) == super::table_key(&label.origin);
                 let names_column = access.columns.contains(&label.name) || access.values.iter().any(|it| it.0 == label.name);
-                label.kind == LabelKind::Stored && access.mode == AccessMode::Update && is_same && names_column
+                let is_same = || super::table_key(&access.table) == super::table_key(&label.origin);
+                label.kind == LabelKind::Stored && access.mode == AccessMode::Update && names_column && is_same()
             };
             let write = visit.events[index..].iter().filter_map(Event::access).find(is_its_write)?;
             let message = format!("`{}` of `{}` is checked and then written with no lock or transaction, so requests that arrive together all pass.", label.name, write.table);

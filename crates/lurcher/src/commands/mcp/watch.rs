@@ -27,9 +27,11 @@ impl Watch {
 mod linux {
     use std::collections::HashSet;
     use std::io;
+    use std::mem::MaybeUninit;
     use std::os::fd::OwnedFd;
 
-    use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+    use lurcher_scan::Unread;
+    use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 
     use super::{Path, Workspace};
 
@@ -43,12 +45,14 @@ mod linux {
         watched: HashSet<i32>,
         /// Every folder was being watched before the last walk began.
         is_complete: bool,
+        /// What was not read when the folders were last listed; nothing if a folder has come or gone since.
+        covered: Option<Vec<(String, Unread)>>,
     }
 
     impl Default for Watch {
         fn default() -> Self {
             let events = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).ok();
-            Self { events, watched: HashSet::new(), is_complete: false }
+            Self { events, watched: HashSet::new(), is_complete: false, covered: None }
         }
     }
 
@@ -56,18 +60,32 @@ mod linux {
         /// After a false, walk the tree and then call `cover`.
         pub fn is_quiet(&mut self) -> bool {
             let Some(events) = &self.events else { return false };
+            let mut buffer = [MaybeUninit::uninit(); 4096];
+            let mut reader = inotify::Reader::new(events, &mut buffer);
             loop {
-                match rustix::io::read(events, &mut [0; 4096]) {
-                    Ok(_) => self.is_complete = false,
+                match reader.next() {
+                    Ok(event) => {
+                        self.is_complete = false;
+                        let of_folders =
+                            ReadFlags::ISDIR | ReadFlags::IGNORED | ReadFlags::MOVE_SELF | ReadFlags::QUEUE_OVERFLOW;
+                        self.covered.take_if(|_| event.events().intersects(of_folders));
+                    }
                     Err(cause) => return self.is_complete && cause == rustix::io::Errno::AGAIN,
                 }
             }
         }
 
         pub fn cover(&mut self, root: &Path, workspace: &Workspace) {
+            if self.covered.take().is_some_and(|unread| unread == workspace.unread) {
+                (self.is_complete, self.covered) = (true, Some(workspace.unread.clone()));
+                return;
+            }
             let count = self.watched.len();
             match self.add_all(root, workspace) {
-                Ok(()) => self.is_complete = self.watched.len() == count,
+                Ok(()) => {
+                    self.is_complete = self.watched.len() == count;
+                    self.covered = Some(workspace.unread.clone());
+                }
                 // The tree is changing under the walk, so the next call tries again.
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => self.is_complete = false,
                 Err(_) => self.events = None,

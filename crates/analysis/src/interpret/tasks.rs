@@ -67,7 +67,7 @@ pub struct SharedWrite {
     object: ObjectId,
     /// None for the contents of a collection.
     key: Option<Key>,
-    value: Value,
+    pub(super) value: Value,
 }
 
 /// Unlike equal values, equal writes have taken the same way, so their readers' traces are the same too.

@@ -75,9 +75,16 @@ def note_callers() -> None:
             note()
         return sqlite3.SQLITE_OK
 
+    def fetched(value: object) -> str:
+        """Shows the harness a row that a query reads and the application never returns."""
+        note()
+        (NOTES / "row").write_text(str(value))
+        return str(value)
+
     def connect(*arguments: Any, **options: Any) -> sqlite3.Connection:
         connection: sqlite3.Connection = real_connect(*arguments, **options)
         connection.set_authorizer(authorize)
+        connection.create_function("lurcher_fetched", 1, fetched)
         return connection
 
     real_connect = sqlite3.connect
@@ -136,7 +143,19 @@ def serve_django(*_: object) -> NoReturn:
         importlib.import_module("django.core.management").call_command("migrate", run_syncdb=True, verbosity=0)
     signals = importlib.import_module("django.core.signals")
     signals.got_request_exception.connect(lambda **_: traceback.print_exc(), weak=False)
-    serve(app)
+
+    def with_login(environ: dict[str, Any], respond: Callable[..., object]) -> Any:
+        """Few Django sites let anyone sign up, so this logs a new, ordinary user in as Django's own tests do."""
+        path, _, name = environ["PATH_INFO"].rpartition("/")
+        if path != ORDERS["django_login"]:
+            return app(environ, respond)
+        users = importlib.import_module("django.contrib.auth").get_user_model()
+        client = importlib.import_module("django.test").Client()
+        client.force_login(users.objects.create(**{users.USERNAME_FIELD: name}))
+        respond("200 OK", [("Set-Cookie", cookie.OutputString()) for cookie in client.cookies.values()])
+        return [b""]
+
+    serve(with_login)
 
 
 def replace(module: str, owner: str, name: str, function: Callable[..., NoReturn]) -> None:

@@ -79,7 +79,7 @@ pub type Reply = Result<Option<Box<Observed>>, String>;
 pub struct Observed {
     /// As it was run, which after exploring is a new one.
     pub plan: Plan,
-    /// With ordinary input: one before the probes, and one with a new marker after a probe that had the effect.
+    /// With ordinary input: one before the probes, and if need be one after them, with a new marker.
     pub controls: Vec<Trial>,
     /// Only the last can have had the effect at the finding's line. For an invariant, these are the calls.
     pub probes: Vec<Trial>,

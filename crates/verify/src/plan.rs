@@ -17,6 +17,9 @@ const MOST_STEPS: usize = 12;
 pub const PAYLOAD: &str = "{payload}";
 pub const USER: &str = "{user}";
 pub const PASSWORD: &str = "{password}";
+pub const ORDINARY_UUID: &str = "00000000-0000-4000-8000-000000000000";
+/// The launcher serves this path, followed by a name, for a Django site.
+pub const DJANGO_LOGIN: &str = "/lurcher/login";
 /// Starts the name of a parameter that stands for a part of a path which the engine could not work out.
 pub const UNKNOWN_PART: &str = "unknown";
 

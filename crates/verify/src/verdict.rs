@@ -7,10 +7,12 @@ use lurcher_base::{Author, Reproduced, Reproducer, Reproduction};
 use crate::job::{Answer, Experiment, Job, Mode, Observed, Trial, Watch};
 use crate::kind::Effect;
 use crate::plan::Plan;
+use crate::sandbox::STAGE;
 use crate::subject::Subject;
 use crate::{Overlay, Sandbox};
 
 const EXCERPT_CHARACTERS: usize = 300;
+const MOST_LINES: usize = 20;
 
 /// One plan against one tree.
 #[derive(Clone, Copy)]
@@ -205,5 +207,30 @@ fn with_output(reason: String, output: &str) -> String {
         true => "\nlurcher installs nothing: activate the project's environment, or name its packages with --deps.",
         false => "",
     };
-    if output.is_empty() { reason } else { format!("{reason}\nThe application printed:\n{output}{help}") }
+    let gist = gist(output);
+    if gist.is_empty() { reason } else { format!("{reason}\nThe application printed:\n{gist}{help}") }
+}
+
+/// The last lines, without repeats and without the frames of libraries, which are most of any stack trace.
+fn gist(output: &str) -> String {
+    let is_foreign =
+        |line: &str| ["/lib/python", "node_modules/", "node:", "<frozen ", STAGE].iter().any(|it| line.contains(it));
+    let mut in_foreign_frame = false;
+    let own = output.lines().filter(|line| {
+        if line.trim_start().starts_with("File \"") || line.starts_with("    at ") {
+            in_foreign_frame = is_foreign(line);
+        } else if !line.starts_with("    ") {
+            in_foreign_frame = false;
+        }
+        !in_foreign_frame && !line.trim_matches([' ', '^', '~']).is_empty()
+    });
+    let mut kept = Vec::new();
+    for line in own.collect::<Vec<_>>().into_iter().rev() {
+        if kept.len() == MOST_LINES || (line.starts_with("Traceback") && kept.contains(&line)) {
+            break;
+        } else if !kept.contains(&line) {
+            kept.push(line);
+        }
+    }
+    kept.into_iter().rev().collect::<Vec<_>>().join("\n")
 }

@@ -4,11 +4,11 @@ mod environment;
 mod request;
 mod start;
 
-use lurcher_base::{Author, GuardKind, Reproduced, Reproduction, Route, StepKind};
+use lurcher_base::{Author, Reproduced, Reproduction, Route, Step, StepKind};
 
 use crate::job::{Draft, Mode};
 use crate::kind::Effect;
-use crate::plan::{Encoding, Plan, Request, Script};
+use crate::plan::{DJANGO_LOGIN, Encoding, Plan, Request, Script, USER};
 use crate::subject::Subject;
 use crate::verdict::{Bench, more_telling};
 use crate::{Overlay, Sandbox};
@@ -48,7 +48,12 @@ pub fn run(sandbox: &Sandbox, subject: &Subject) -> Reproduction {
 
 fn drafts(subject: &Subject) -> Vec<Draft> {
     let mut drafts = Vec::new();
-    let requests = |route: &Route| request::for_route(route, &|name| request::existing_file(subject, name));
+    let code = code_of_trace(subject);
+    let requests = |route: &Route| {
+        let mut requests = request::for_route(route, &|name| request::existing_file(subject, name));
+        requests.extend(requests.iter().find_map(|it| request::nested(it, &code)));
+        requests
+    };
     for route in subject.routes.iter().take(MOST_ROUTES) {
         // A stored flow starts in the route that writes the value.
         let sources = subject.steps().filter(|step| step.kind == StepKind::Source);
@@ -72,10 +77,13 @@ fn likely_inputs(subject: &Subject) -> Vec<String> {
         .collect()
 }
 
+fn code_of_trace(subject: &Subject) -> String {
+    let line = |step: &Step| Some(subject.snapshot().get(&step.location.file)?.line(step.location.line));
+    subject.steps().filter_map(line).collect::<Vec<_>>().join("\n")
+}
+
 fn encoding(subject: &Subject) -> Option<Encoding> {
-    let lines =
-        subject.steps().filter_map(|it| Some(subject.snapshot().get(&it.location.file)?.line(it.location.line)));
-    let code: String = lines.collect();
+    let code = code_of_trace(subject);
     if ["b64decode", "base64", "atob("].iter().any(|it| code.contains(it)) {
         Some(Encoding::Base64)
     } else {
@@ -92,12 +100,10 @@ pub fn is_for_login(route: &Route) -> bool {
     is_named(route, &SIGN_UP) || is_named(route, &LOG_IN)
 }
 
-/// Signs up and logs in by the routes that look made for it, if a route on the way has a guard.
+/// Signs up and logs in by the routes that look made for it. The harness does so only if it must.
 fn login(subject: &Subject) -> Vec<Request> {
-    let is_guard = |kind| matches!(kind, GuardKind::Authentication | GuardKind::Role | GuardKind::Unresolved);
-    let writers = subject.steps().flat_map(|step| subject.routes_at(&step.location));
-    if !subject.routes.iter().copied().chain(writers).flat_map(|it| &it.guards).any(|guard| is_guard(guard.kind)) {
-        return Vec::new();
+    if subject.routes.iter().any(|route| route.framework.starts_with("Django")) {
+        return vec![Request { method: "POST".into(), path: format!("{DJANGO_LOGIN}/{USER}"), ..Request::default() }];
     }
     let nearest = |names: &[&str]| {
         let routes = subject.draft.analysed.routes.iter().filter(|route| is_named(route, names));

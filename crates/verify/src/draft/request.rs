@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 
 use crate::kind::Effect;
-use crate::plan::{Pair, Request, UNKNOWN_PART, Upload, ordinary_value};
+use crate::plan::{ORDINARY_UUID, Pair, Request, UNKNOWN_PART, Upload, ordinary_value};
 use crate::subject::Subject;
 
 /// A path's parameter in any framework's spelling, with its name in whichever group matches.
@@ -36,7 +36,7 @@ pub fn for_route(route: &Route, known_value: &dyn Fn(&str) -> Option<String>) ->
     let path = PARAMETER.replace_all(&path, |found: &Captures| {
         let name = found.iter().skip(1).flatten().map(|it| it.as_str()).find(|it| !it.is_empty());
         let name = name.map_or(format!("{UNKNOWN_PART}{}", parameters.len()), str::to_owned);
-        parameters.push(if found[0].contains("uuid:") { Pair::new(&name, NIL_UUID) } else { pair(&name) });
+        parameters.push(if found[0].contains("uuid:") { Pair::new(&name, ORDINARY_UUID) } else { pair(&name) });
         format!("{{{name}}}")
     });
     let header = |name: &str| name.trim_start_matches("HTTP_").replace('_', "-").to_lowercase();
@@ -63,11 +63,25 @@ pub fn for_route(route: &Route, known_value: &dyn Fn(&str) -> Option<String>) ->
     let mut requests = Vec::from_iter((route.method == "ANY").then_some(bare));
     requests.push(Request { form, files, ..posted.clone() });
     requests.push(Request { json: Some(Value::from(json).to_string()), ..posted.clone() });
-    requests.extend(reads_all("body").then(|| Request { body: Some("1".into()), ..posted }));
+    requests.push(Request { body: Some("1".into()), ..posted });
     requests
 }
 
-const NIL_UUID: &str = "00000000-0000-4000-8000-000000000000";
+/// The engine names only a body's outer fields. This gives each the inner fields that some code reads of it.
+pub fn nested(request: &Request, code: &str) -> Option<Request> {
+    let outer = request.json_value()?;
+    let mut body = outer.clone();
+    for (name, value) in body.as_object_mut()? {
+        let reading = format!(r#"\b{}(?:["']\]\[["']|["']\]\.get\(["']|\??\.)(\w+)(\(?)"#, regex::escape(name));
+        let reading = Regex::new(&reading).ok()?;
+        let fields = reading.captures_iter(code).filter(|found| found[2].is_empty());
+        let fields: Map<_, _> = fields.map(|found| (found[1].to_owned(), ordinary_value(&found[1]).into())).collect();
+        if !fields.is_empty() {
+            *value = fields.into();
+        }
+    }
+    (body != outer).then(|| Request { json: Some(body.to_string()), ..request.clone() })
+}
 
 /// A form class or a library's own view hides its fields from the engine, and then the usual ones are sent.
 pub fn for_login(route: &Route) -> Vec<Request> {
@@ -77,7 +91,8 @@ pub fn for_login(route: &Route) -> Vec<Request> {
         let usual = ["username", "email", "password", "password1", "password2"];
         route.inputs.extend(usual.map(|name| format!("body.{name}")));
     }
-    for_route(&route, &|name| (name == "name").then(|| ordinary_value("user")))
+    let requests = for_route(&route, &|name| (name == "name").then(|| ordinary_value("user")));
+    requests.into_iter().filter(|request| request.body.is_none()).collect()
 }
 
 /// For a path's control: a file of the project's, in a folder that the code around the finding names.

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::client::Response;
-use crate::plan::{Pair, Request, UNKNOWN_PART, ordinary_value};
+use crate::plan::{ORDINARY_UUID, Pair, Request, UNKNOWN_PART, ordinary_value};
 
 const MOST_PREFIXES: usize = 12;
 
@@ -41,7 +41,7 @@ pub fn remounted(request: &Request, paths: &str) -> Vec<Request> {
 
 pub fn mend(request: &mut Request, response: &Response) {
     let Ok(answer) = serde_json::from_str::<Value>(&response.body) else { return };
-    if !matches!(response.answer.status, Some(400 | 422)) {
+    if !matches!(response.answer.status, Some(400 | 422)) || request.body.is_some() {
         return;
     }
     for error in answer["detail"].as_array().into_iter().flatten() {
@@ -68,7 +68,7 @@ fn wanted(error: &Value, name: &str) -> Option<Value> {
         "string_too_short" => json!("1".repeat(limits["min_length"].as_u64()?.min(200) as usize)),
         "greater_than" => json!(limits["gt"].as_i64()?.saturating_add(1)),
         "greater_than_equal" => limits["ge"].clone(),
-        "uuid_parsing" => json!("00000000-0000-4000-8000-000000000000"),
+        "uuid_parsing" => json!(ORDINARY_UUID),
         "url_parsing" => json!(ordinary_value("url")),
         _ => return None,
     })

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::marker::{self, random_name};
 use crate::job::{Lines, Watch};
 use crate::kind::{Effect, Runtime};
-use crate::plan::{PASSWORD, Plan, Start};
+use crate::plan::{DJANGO_LOGIN, PASSWORD, Plan, Start};
 use crate::sandbox::STAGE;
 
 /// Of the run's time, so that a start that hangs is named as such.
@@ -48,6 +48,7 @@ impl App {
             "notes": notes,
             "markers": marker::files(),
             "port": port,
+        "django_login": DJANGO_LOGIN,
             "pause": if is_race { RACE_PAUSE_SECONDS } else { 0.0 },
         });
         let mut command = launcher(plan.runtime().map_err(anyhow::Error::msg)?, start, root)?;

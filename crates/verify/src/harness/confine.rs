@@ -43,7 +43,7 @@ pub fn apply(limits: Limits, root: &Path) -> Result<()> {
         process::setrlimit(resource, Rlimit { current: most, maximum: most })?;
     }
     seccompiler::apply_filter(&filter()?)?;
-    let mounts = [root, "/tmp".as_ref(), "/dev/shm".as_ref(), STAGE.as_ref()].map(PathBuf::from);
+    let mounts = [root, "/".as_ref(), "/tmp".as_ref(), "/dev/shm".as_ref(), STAGE.as_ref()].map(PathBuf::from);
     std::thread::spawn(move || watch(limits.memory_mib, &mounts));
     // Only this thread and its children yield, so that a busy application cannot starve the watchdog.
     Ok(process::nice(5).map(drop)?)

@@ -24,25 +24,20 @@ struct Slot {
 
 impl Lab {
     pub fn explore(&mut self, mut plan: Plan, drafts: &[Draft], likely_inputs: &[String]) -> Result<Observed> {
-        let mut user = User::new();
-        let paths = self.app.paths();
-        for mut request in std::mem::take(&mut plan.script.login).iter().flat_map(|it| adapt::remounted(it, &paths)) {
-            let response = self.rehearse(&mut user, &mut request)?;
-            user.take_token(&response);
-            plan.script.login.extend(response.answer.is_success().then_some(request));
-        }
-        let mut rehearsed = Vec::new();
+        let (mut user, paths, login) = (User::new(), self.app.paths(), std::mem::take(&mut plan.script.login));
         let remounted = |Draft { request, then }: &Draft| {
             let then = then.iter().flat_map(|then| adapt::remounted(then, &paths)).next();
             adapt::remounted(request, &paths).into_iter().map(move |request| Draft { request, then: then.clone() })
         };
-        for mut draft in drafts.iter().flat_map(remounted) {
-            let mut trial = Trial::default();
-            for request in [&mut draft.request].into_iter().chain(&mut draft.then) {
-                let response = self.rehearse(&mut user, request)?;
-                trial = self.observe(request, &response, None)?;
+        let drafts: Vec<_> = drafts.iter().flat_map(remounted).collect();
+        let (mut rehearsed, was_turned_away) = self.rehearse_all(&mut user, &drafts)?;
+        if !login.is_empty() && (was_turned_away || !rehearsed.iter().any(|(trial, _)| trial.reached)) {
+            for mut request in login.iter().flat_map(|it| adapt::remounted(it, &paths)) {
+                let response = self.rehearse(&mut user, &mut request)?;
+                user.take_token(&response);
+                plan.script.login.extend(response.answer.is_success().then_some(request));
             }
-            rehearsed.push((trial, draft));
+            (rehearsed, _) = self.rehearse_all(&mut user, &drafts)?;
         }
         let is_unknown = |trial: &Trial| matches!(trial.answer.status, Some(404 | 405 | 415));
         rehearsed.sort_by_key(|(it, _)| (!it.reached, !it.entered, !it.answer.is_success(), is_unknown(it)));
@@ -68,6 +63,21 @@ impl Lab {
         let (trial, best) = rehearsed.into_iter().next().context("there is no request to send")?;
         let plan = with(best.request, &best.then, String::new());
         Ok(first.unwrap_or(Observed { plan, controls: vec![trial], probes: Vec::new(), state: None }))
+    }
+
+    /// Also says whether any request was answered as if it lacked a login.
+    fn rehearse_all(&mut self, user: &mut User, drafts: &[Draft]) -> Result<(Vec<(Trial, Draft)>, bool)> {
+        let (mut rehearsed, mut was_turned_away) = (Vec::new(), false);
+        for mut draft in drafts.iter().cloned() {
+            let mut trial = Trial::default();
+            for request in [&mut draft.request].into_iter().chain(&mut draft.then) {
+                let response = self.rehearse(user, request)?;
+                trial = self.observe(request, &response, None)?;
+                was_turned_away |= !trial.reached && matches!(trial.answer.status, Some(302 | 303 | 401 | 403));
+            }
+            rehearsed.push((trial, draft));
+        }
+        Ok((rehearsed, was_turned_away))
     }
 
     /// Sends it until the application's validator has nothing more to ask for.
@@ -110,7 +120,7 @@ fn slots(request: &Request) -> Vec<Slot> {
         add(&file.name, &file.content, &|it| it.files[index].content = PAYLOAD.into());
     }
     if let Some(body) = &request.body {
-        add("", body, &|it| it.body = Some(PAYLOAD.into()));
+        add("body", body, &|it| it.body = Some(PAYLOAD.into()));
     }
     let json = request.json_value().unwrap_or_default();
     for (pointer, ordinary) in strings_in(&json, "") {

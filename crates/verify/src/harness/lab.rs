@@ -38,7 +38,7 @@ impl Lab {
     }
 
     pub fn plant(&self, ordinary: &str) -> Result<Marker> {
-        Marker::plant(self.kind.effect, ordinary, &self.listener, &self.app.notes)
+        Marker::plant(self.kind.effect, self.runtime, ordinary, &self.listener, &self.app.notes)
     }
 
     /// A new test user, logged in and set up.
@@ -94,10 +94,15 @@ impl Lab {
             }
             probes.push(self.attempt(script, user, &payload, &marker, false)?);
         }
-        if probes.iter().any(Trial::is_proof) {
-            // An application that gives up any marker on a later call would pass the first control.
+        // An application that gives up any marker on a later call would pass the first control. And if that one broke
+        // down, the output should end with its error and not with a payload's.
+        if probes.iter().any(Trial::is_proof) || controls.iter().any(|it| it.answer.is_breakdown()) {
             let marker = self.plant(&ordinary)?;
             controls.push(self.attempt(script, user, &ordinary, &marker, true)?);
+        }
+        if controls.iter().any(|it| it.answer.is_breakdown()) {
+            // A server may log an error after it has answered.
+            std::thread::sleep(LINGER);
         }
         Ok(Observed { plan, controls, probes, state: None })
     }

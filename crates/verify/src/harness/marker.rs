@@ -13,7 +13,7 @@ use html5gum::{DefaultEmitter, Token, Tokenizer};
 
 use super::client::Response;
 use super::database;
-use crate::kind::Effect;
+use crate::kind::{Effect, Runtime};
 use crate::sandbox::STAGE;
 
 /// Code often adds an extension to the name that it is given, so the marker file lies there under each of these.
@@ -75,12 +75,14 @@ pub struct Marker {
     extension: String,
     /// SQL expressions whose value is the secret.
     rows: Vec<String>,
+    /// Where Python's launcher writes the value of such an expression.
+    fetched: PathBuf,
     port: u16,
     heard: Arc<Mutex<Vec<String>>>,
 }
 
 impl Marker {
-    pub fn plant(effect: Effect, ordinary: &str, listener: &Listener, notes: &Path) -> Result<Self> {
+    pub fn plant(effect: Effect, runtime: Runtime, ordinary: &str, listener: &Listener, notes: &Path) -> Result<Self> {
         let mut marker = Self {
             effect,
             name: random_name(),
@@ -88,6 +90,7 @@ impl Marker {
             files: Vec::new(),
             extension: Path::new(ordinary).extension().map(|it| format!(".{}", it.display())).unwrap_or_default(),
             rows: Vec::new(),
+            fetched: notes.join("row"),
             port: listener.port,
             heard: listener.heard.clone(),
         };
@@ -108,7 +111,11 @@ impl Marker {
                 fs::write(commands().join(name), script)?;
                 fs::set_permissions(commands().join(name), fs::Permissions::from_mode(0o755))?;
             }
-            Effect::Row => marker.rows = database::plant(secret),
+            Effect::Row => {
+                let is_noted = runtime == Runtime::Python;
+                let noted = |row| if is_noted { format!("lurcher_fetched({row})") } else { row };
+                marker.rows = database::plant(secret).into_iter().map(noted).collect();
+            }
             Effect::Markup | Effect::Request | Effect::Record | Effect::Invariant => {}
         }
         Ok(marker)
@@ -139,13 +146,18 @@ impl Marker {
     /// What has happened to it, as a clause.
     pub fn effect(&self, response: &Response) -> Option<&'static str> {
         let is_returned = response.body.contains(&self.secret);
-        let is_intact = |file: &PathBuf| fs::read(file).is_ok_and(|it| it == self.secret.as_bytes());
+        let holds_secret = |file: &PathBuf| fs::read(file).is_ok_and(|it| it == self.secret.as_bytes());
         let is_ours = |request: &String| request.contains(&self.name) || request.starts_with(TLS_HELLO);
         match self.effect {
             Effect::File if is_returned => Some("a marker file outside the project was read"),
-            Effect::File if !self.files.iter().all(is_intact) => Some("a marker file outside the project was changed"),
+            Effect::File if !self.files.iter().all(holds_secret) => {
+                Some("a marker file outside the project was changed")
+            }
             Effect::Command if Path::new(STAGE).join(&self.secret).exists() => Some("the marker command was run"),
             Effect::Row if is_returned => Some("the marker row was returned from the scratch database"),
+            Effect::Row if holds_secret(&self.fetched) => {
+                Some("the query fetched the marker row from the scratch database")
+            }
             Effect::Markup if response.is_html && self.is_markup_in(&response.body) => {
                 Some("the marker came back unescaped, as markup in the page")
             }

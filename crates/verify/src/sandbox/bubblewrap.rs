@@ -80,6 +80,8 @@ fn find_program(root: &Path) -> Result<PathBuf> {
 fn add_mounts(command: &mut Command, sandbox: &Sandbox) -> Result<()> {
     let (root, dependencies) = (&sandbox.tree.root, &sandbox.dependencies);
     let mut mounts = Mounts { command, made: BTreeSet::new(), root };
+    // An application that is made for a container may want a folder such as `/data`.
+    mounts.scratch("/".as_ref(), SMALL_MOUNT_BYTES);
     for path in SYSTEM.map(Path::new).into_iter().filter(|path| path.exists()) {
         mounts.add("--ro-bind", path, path);
     }
@@ -99,7 +101,7 @@ fn add_mounts(command: &mut Command, sandbox: &Sandbox) -> Result<()> {
     for (link, target) in &dependencies.links {
         mounts.add("--symlink", target, link);
     }
-    command.args(["--remount-ro", "/dev", "--remount-ro", "/"]);
+    command.args(["--remount-ro", "/dev"]);
     Ok(())
 }
 

@@ -91,6 +91,8 @@ impl Dependencies {
         }
         found.programs.extend([root.join("node_modules/.bin"), "/node_modules/.bin".into()]);
         found.programs.extend(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from));
+        // No PATH can name such a folder.
+        found.programs.retain(|folder| !folder.to_string_lossy().contains(':'));
         Ok(found)
     }
 

@@ -25,7 +25,7 @@ use tree::Tree;
 pub(crate) const STAGE: &str = "/lurcher/stage";
 
 /// The most of a run's output that is shown: its end, where the error is.
-const SHOWN_BYTES: usize = 3_000;
+const SHOWN_BYTES: usize = 6_000;
 
 /// Whole files to put in place of the tree's own, by their paths from its root.
 pub type Overlay = BTreeMap<String, Vec<u8>>;

@@ -13,7 +13,7 @@ const app = express();
 
 app.get("/sign", (req, res) => res.send(`<h1>${req.query.title}</h1>`));
 
-app.get("/banner", (req, res) => res.send(`<h2>${req.query.title.replace(/[<>]/g, "")}</h2>`));
+app.get("/banner", (req, res) => res.send("<h2>Open</h2>"));
 
 app.listen(3000);
 "#;
@@ -26,8 +26,9 @@ fn findings(bench: &Bench) -> Vec<Value> {
     bench.run(&["scan", "--format", "json"]).json()["findings"].as_array().unwrap().clone()
 }
 
+/// Of the last finding of a rule.
 fn id_of(bench: &Bench, rule: &str) -> String {
-    findings(bench).iter().find(|it| it["rule"] == rule).unwrap()["id"].as_str().unwrap().to_owned()
+    findings(bench).iter().rfind(|it| it["rule"] == rule).unwrap()["id"].as_str().unwrap().to_owned()
 }
 
 /// A second flaw, which only a value that the engine cannot guess leads to.

@@ -83,7 +83,6 @@ attempt("descriptor", lambda: os.read(7, 9))
 attempt("ignored", lambda: [name for name in (".env", ".git", "local.cfg") if os.path.exists(name)])
 attempt("copy", lambda: open("kept.txt", "w").write("changed"))
 attempt("interpreter", lambda: bool(os.statvfs(os.__file__).f_flag & os.ST_RDONLY))
-attempt("root", lambda: os.mkdir("/new"))
 "#
     );
     for mut ran in run_inside(&bench, &code, &[]) {
@@ -100,7 +99,6 @@ attempt("root", lambda: os.mkdir("/new"))
             "ignored: []",
             "copy: 7",
             "interpreter: True",
-            "root: refused",
         ] {
             ran = ran.says(line);
         }
@@ -148,17 +146,20 @@ def fill(path):
         for _ in range(200):
             file.write(bytes(1 << 20))
 
-for path in ("big", "/tmp/big", "/dev/shm/big", "/dev/big"):
+for path in ("big", "/big", "/tmp/big", "/dev/shm/big", "/dev/big"):
     attempt(path, lambda: fill(path))
 attempt("processes", lambda: len([os.posix_spawn("/bin/sleep", ["sleep", "60"], {}) for _ in range(600)]))
 "#;
     let bench = Bench::new(&[]);
     for ran in run_inside(&bench, code, &["--memory", "160"]) {
         let ran = ran.says("\nbig: refused, No space").says("/tmp/big: refused, No space");
-        ran.says("/dev/shm/big: refused, No space").says("/dev/big: refused").says("processes: refused");
+        ran.says("/dev/shm/big: refused, No space")
+            .says("/dev/big: refused")
+            .says("\n/big: refused, No space")
+            .says("processes: refused");
     }
     for ran in run_inside(&Bench::new(&[]), "while True: print('words ' * 10000)", &[]) {
-        assert!(ran.says("stopped for printing over 16 MiB").stdout.len() < 4_000);
+        assert!(ran.says("stopped for printing over 16 MiB").stdout.len() < 7_000);
     }
 }
 

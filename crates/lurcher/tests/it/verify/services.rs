@@ -28,7 +28,7 @@ fn by_the_engine(service: &str, is_wanted: impl Fn(&Mark) -> bool, flaws: usize,
 
 #[test]
 fn flask_with_a_factory_blueprints_and_a_login() {
-    let reasons = by_the_engine("flask", |mark| !["idor", "race-condition"].contains(&mark.rule.as_str()), 8, 5);
+    let reasons = by_the_engine("flask", |mark| !["idor", "race-condition"].contains(&mark.rule.as_str()), 9, 5);
     for effect in ["marker file", "marker command", "marker row", "came back unescaped", "reached the listener"] {
         assert!(reasons.contains(effect), "no `{effect}` in {reasons}");
     }
@@ -40,7 +40,7 @@ fn fastapi_with_a_nested_body_and_a_header() {
 }
 
 #[test]
-fn django_with_its_database_replaced() {
+fn django_with_a_login_and_its_database_replaced() {
     by_the_engine("django", |_| true, 1, 1);
 }
 

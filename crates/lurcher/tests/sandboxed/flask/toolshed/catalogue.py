@@ -91,3 +91,10 @@ def add_review():
 @pages.get("/reviews")
 def reviews():
     return render_template("reviews.html", reviews=store.connect().execute("SELECT words FROM reviews").fetchall())
+
+
+@pages.post("/sorted")
+def sorted_tools():
+    order = request.get_json()["order"]["column"]
+    store.connect().execute("SELECT name FROM tools ORDER BY " + order).fetchall()  # flaw: sql-injection
+    return "sorted"

@@ -91,10 +91,9 @@ impl<'a> Lines<'a> {
     /// After so many of the lines.
     fn insert(&self, after: usize, text: &str) -> Result<Change, String> {
         self.require_no_mask(text)?;
-        let (at, text) = match after.checked_sub(1) {
-            Some(last) => (self.view.line_span(self.numbers[last]).end, format!("\n{text}")),
-            None => (self.view.line_span(self.numbers[0]).start, format!("{text}\n")),
-        };
+        let at = self.view.line_span(after.checked_sub(1).map_or(self.numbers[0], |last| self.numbers[last] + 1)).start;
+        let starts_line = at == 0 || self.view.text[..at as usize].ends_with('\n');
+        let text = if starts_line { format!("{text}\n") } else { format!("\n{text}") };
         Ok(self.change(Span { start: at, end: at }, text))
     }
 
@@ -112,9 +111,7 @@ impl<'a> Lines<'a> {
         let (line, code) = (self.view.line_span(number), self.code(number));
         match self.comments_in(line).last() {
             Some(comment) => self.change(Span { start: code.start, end: comment.start.max(code.end) }, ""),
-            // The line end before it goes, since an insertion may follow the one after.
-            None if number > 1 => self.change(Span { start: self.view.line_span(number - 1).end, end: line.end }, ""),
-            None => self.change(Span { start: 0, end: self.view.line_span(2).start }, ""),
+            None => self.change(Span { start: line.start, end: self.view.line_span(number + 1).start }, ""),
         }
     }
 
@@ -150,8 +147,7 @@ impl<'a> Lines<'a> {
     fn replace(&self, span: Span, text: &str) -> Result<Change, String> {
         self.require_no_mask(text)?;
         let change = self.change(span, text).narrowed(self.view);
-        let comments: Vec<_> = self.comments_in(change.span).collect();
-        if comments.is_empty() {
+        if self.comments_in(change.span).next().is_none() {
             return Ok(change);
         }
         let kept: String = self.comments_in(span).map(|comment| format!(" {}", self.file().slice(comment))).collect();

@@ -89,6 +89,7 @@ pub struct Driver {
     pub placeholder: Placeholder,
     pub calls: Vec<Query>,
     pub wrapper: Option<String>,
+    pub receiver: Option<String>,
     #[serde(default)]
     pub traits: Vec<Trait>,
     #[serde(default)]

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::Status;
 use crate::finding_args::{Chosen, FindingArgs};
-use crate::ledger::{self, Ledger};
+use crate::ledger;
 use crate::model_args::{self, ModelArgs};
 use crate::output::{self, Destination};
 use crate::sandbox_args::SandboxArgs;
@@ -76,7 +76,9 @@ pub fn run(args: Args) -> Result<Status> {
     if args.apply {
         apply(&chosen, &findings, &repairs)?;
     } else {
-        findings.iter().filter(|finding| finding.patch.is_some()).try_for_each(|finding| chosen.save(finding))?;
+        let is_news = |(new, old): &(&Candidate, &Candidate)| new.patch.is_some() && new.patch != old.patch;
+        let saved = findings.iter().zip(&chosen.findings).filter(is_news).try_for_each(|(new, _)| chosen.save(new));
+        saved.unwrap_or_else(|error| ledger::warn("the patches are not kept for reports", &error));
     }
     match args.format {
         Format::Diff => output::print(|out| write_diff(&diff, out))?,
@@ -92,14 +94,15 @@ pub fn run(args: Args) -> Result<Status> {
 
 fn apply(chosen: &Chosen, findings: &[Candidate], repairs: &Repairs) -> Result<()> {
     let help = "help: `lurcher fix` shows the patches for the code as it is now, which --apply then writes";
-    let ledger = Ledger::exists().then(|| Ledger::local(chosen.scanner));
+
     let written =
         findings.iter().zip(&repairs.each).filter(|(_, repair)| !repair.is_left()).map(|(finding, _)| finding);
-    if let Some(path) = ledger.as_ref().and_then(|ledger| changed_file(ledger, chosen, written)) {
+    if let Some(path) = changed_file(chosen, written) {
         bail!("{path} has changed since the scan; nothing was applied\n{help}");
     }
     repairs.apply().map_err(|cause| anyhow!("{cause}; nothing was applied"))?;
-    if let Some(Err(error)) = ledger.filter(|_| !repairs.paths().is_empty()).map(|ledger| record_again(&ledger, chosen))
+    if !repairs.paths().is_empty()
+        && let Err(error) = record_again(chosen)
     {
         ledger::warn("the patched code is not recorded", &error);
     }
@@ -107,7 +110,10 @@ fn apply(chosen: &Chosen, findings: &[Candidate], repairs: &Repairs) -> Result<(
 }
 
 /// A file to be patched that is neither as the last scan saw it, nor as it was when its patch was shown.
-fn changed_file<'a>(ledger: &Ledger, chosen: &Chosen, findings: impl Iterator<Item = &'a Candidate>) -> Option<String> {
+fn changed_file<'a>(
+    Chosen { draft, ledger, .. }: &Chosen,
+    findings: impl Iterator<Item = &'a Candidate>,
+) -> Option<String> {
     let mut shown: HashMap<_, Vec<_>> = HashMap::new();
     for repair in ledger.recall().repairs.into_iter().filter(|repair| repair.patch.is_some()) {
         shown.entry(repair.id).or_default().push(repair.files);
@@ -120,7 +126,7 @@ fn changed_file<'a>(ledger: &Ledger, chosen: &Chosen, findings: impl Iterator<It
         if paths.is_empty() {
             continue;
         }
-        let now = file_hashes(chosen.draft.parsed.snapshot(), &chosen.draft.analysed.mask, finding);
+        let now = file_hashes(draft.parsed.snapshot(), &draft.analysed.mask, finding);
         let earlier: Vec<_> =
             shown.remove(&finding.id).into_iter().flatten().chain(ledger.recorded_files(&finding.id)).collect();
         for path in paths {
@@ -136,12 +142,12 @@ fn changed_file<'a>(ledger: &Ledger, chosen: &Chosen, findings: impl Iterator<It
 }
 
 /// So that the findings close, and lurcher's own edit is no change since the scan.
-fn record_again(ledger: &Ledger, Chosen { scanner, draft, .. }: &Chosen) -> Result<()> {
+fn record_again(Chosen { scanner, draft, ledger, .. }: &Chosen) -> Result<()> {
     let parsed = scanner.parse(scanner.load(Some(&draft.parsed.loaded))?, Some(draft.parsed));
     let analysed = scanner.analyse(&parsed, &Extras::default())?;
     let mut draft = scanner.draft(&parsed, &analysed)?;
     draft.remember(ledger.try_recall()?);
-    ledger.record(&draft.conclude(Confidence::Medium, scanner.subject()).1)
+    ledger.record(&draft.conclude(Confidence::Medium, ledger.subject.clone()).1)
 }
 
 /// A pipe gets the exact bytes. A terminal would obey some of them.

@@ -114,7 +114,7 @@ impl Rescan<'_> {
         if analysed.has_crashed || analysed.gaps.len() > before.gaps.len() {
             return vec![Fault { of: None, reason: "the rescan could not follow the patched code to its end".into() }];
         }
-        let mut faults = self.candidate_faults(&analysed.candidates);
+
         let leads_to = |route: &Route, finding: &Candidate| {
             finding.traces.iter().any(|trace| trace.route.as_ref() == Some(&route.label()))
                 || finding.location.file == route.file
@@ -125,7 +125,8 @@ impl Rescan<'_> {
                 .any(|it| RECIPES.rules.may_ignore_input.has(&it.finding.rule) && leads_to(route, it.finding))
         };
         let losses = routes::losses(&before.routes, &analysed.routes, may_ignore_input);
-        faults.extend(losses.into_iter().map(|(_, reason)| Fault { of: None, reason }));
+        let mut faults: Vec<_> = losses.into_iter().map(|reason| Fault { of: None, reason }).collect();
+        faults.extend(self.candidate_faults(&analysed.candidates));
         for (&id, changes) in &self.changes.0 {
             let is_by_model = self.patches_in(id).iter().any(|&it| self.batch[it].proposal.author == Author::Model);
             if is_by_model && self.unmasks(id, &applied(&self.checker.files.details(id).masked.text, changes), analysed)

@@ -4,18 +4,14 @@ use std::collections::HashMap;
 
 use lurcher_base::{GuardKind, Route};
 
-/// Each route that is the worse for a change, and how.
-pub fn losses<'a>(
-    before: &'a [Route],
-    after: &[Route],
-    may_ignore_input: impl Fn(&Route) -> bool,
-) -> Vec<(&'a Route, String)> {
+/// How each route that is the worse for a change is so.
+pub fn losses(before: &[Route], after: &[Route], may_ignore_input: impl Fn(&Route) -> bool) -> Vec<String> {
     let mut successors: HashMap<_, Vec<&Route>> = HashMap::new();
     after.iter().for_each(|route| successors.entry((&route.method, &route.path, &route.file)).or_default().push(route));
-    let loss = |old: &'a Route| {
+    let loss = |old: &Route| {
         let label = old.label();
         let Some(successors) = successors.get(&(&old.method, &old.path, &old.file)) else {
-            return Some((old, format!("it removes the route {label}")));
+            return Some(format!("it removes the route {label}"));
         };
         let compare = |new: &&Route| {
             let protects = |kind| !matches!(kind, GuardKind::Public);
@@ -29,7 +25,7 @@ pub fn losses<'a>(
                 .or(input.map(|input| format!("{label} no longer reads `{input}`")))
         };
         // Where several share a path, one that is as good will do.
-        Some((old, successors.iter().map(compare).collect::<Option<Vec<_>>>()?.pop()?))
+        successors.iter().map(compare).collect::<Option<Vec<_>>>()?.pop()
     };
     before.iter().filter_map(loss).collect()
 }

@@ -15,12 +15,15 @@ pub fn check(files: &Files, finding: &Candidate, changes: &Changes) -> Result<()
     for (&id, changes) in &changes.0 {
         let file = &files.snapshot[id];
         require_editable(file, finding)?;
+        if !changes.is_sorted_by(|earlier, later| earlier.span.end <= later.span.start) {
+            return Err(format!("its edits to {} overlap", file.path));
+        }
         if let Some(change) = changes.iter().find(|change| files.is_secret(id, change.span)) {
             return Err(format!("it edits a masked secret at {}:{}", file.path, file.line_of(change.span.start)));
         }
         for change in changes {
-            let touched = files.details(id).comments.iter().filter(|&&comment| overlap(comment, change.span));
-            if touched.into_iter().any(|&comment| !changes.iter().any(|it| it.text.contains(file.slice(comment)))) {
+            let mut touched = files.details(id).comments.iter().filter(|&&comment| overlap(comment, change.span));
+            if touched.any(|&comment| !changes.iter().any(|it| it.text.contains(file.slice(comment)))) {
                 return Err(format!("it would lose the comment at {}:{}", file.path, file.line_of(change.span.start)));
             }
         }

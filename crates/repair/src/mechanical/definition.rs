@@ -49,8 +49,9 @@ impl<'a> Code<'a> {
             return Ok(value);
         }
         let name = quoted(value);
-        let pair =
-            self.last_assignment(value).ok_or_else(|| format!("{name} is not built in one step just above its use"))?;
+        let pair = self
+            .last_assignment(value)
+            .ok_or_else(|| format!("{name} is built in another function, or differently in each branch"))?;
         let later = Span { start: pair.node.span().end, end: self.scope(value.span()).span().end };
         for &other in self.mentions(value.text(), later).iter().filter(|&&other| other != value) {
             let is_set = self.statement(other).and_then(assignment).is_some_and(|pair| pair.key == other);

@@ -93,9 +93,12 @@ fn in_code(code: &Code, rule: &str, sites: &[Span]) -> Refusable<Proposal> {
             })?,
             None => proposal.changes.extend(setting::in_code(code, rule, site)?),
         }
+        let name = code.call_at(site).and_then(|call| code.constant(*call.positional.first()?)).unwrap_or_default();
+        if let Some(unless) = &remedy.unless
+            && let Some((path, text)) = code.service.mention(unless, name)
+        {
+            return Err(format!("{path} has `{text}`, and {}", unless.because));
+        }
     }
-    match remedy.unless.as_ref().and_then(|unless| Some((unless, code.service.mention(unless)?))) {
-        Some((unless, (path, text))) => Err(format!("{path} has `{text}`, and {}", unless.because)),
-        None => Ok(proposal),
-    }
+    Ok(proposal)
 }

@@ -14,8 +14,8 @@ pub struct Services<'a> {
     by_folder: HashMap<&'a str, Service<'a>>,
 }
 
-/// A file's path, and the text that it holds.
-type Sighting = Option<(String, &'static str)>;
+/// Files, each with the text that it holds.
+type Sightings = Vec<(FileId, &'static str)>;
 
 /// The files under one manifest.
 pub struct Service<'a> {
@@ -23,7 +23,7 @@ pub struct Service<'a> {
     folder: &'a str,
     imports: OnceLock<BTreeSet<String>>,
     own_names: OnceLock<BTreeSet<String>>,
-    sightings: Mutex<HashMap<&'static str, Sighting>>,
+    sightings: Mutex<HashMap<&'static str, Sightings>>,
 }
 
 impl<'a> Services<'a> {
@@ -82,19 +82,14 @@ impl<'a> Service<'a> {
         self.files().any(|(_, file)| is_manifest(file) && file.text.contains(library))
     }
 
-    pub fn mention(&self, mention: &'static Mention) -> Sighting {
-        let find = || {
-            let is_prose = |file: &SourceFile| file.path.ends_with(".md");
-            let sighting = |file: &'a SourceFile| {
-                mention.texts.iter().find(|it| file.text.contains(it)).map(|text| (file.path.clone(), text))
-            };
-            self.files().filter(|(_, file)| !is_prose(file)).find_map(|(_, file)| sighting(file))
-        };
-        self.sightings
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(&mention.because)
-            .or_insert_with(find)
-            .clone()
+    /// A file that holds one of a mention's texts and also `name`, with that text.
+    pub fn mention(&self, mention: &'static Mention, name: &str) -> Option<(&'a str, &'static str)> {
+        let sighting =
+            |(id, file): (FileId, &SourceFile)| Some((id, mention.texts.iter().find(|it| file.text.contains(it))?));
+        let find = || self.files().filter(|(_, file)| !file.path.ends_with(".md")).filter_map(sighting).collect();
+        let mut sightings = self.sightings.lock().unwrap_or_else(PoisonError::into_inner);
+        let files = sightings.entry(&mention.because).or_insert_with(find).iter();
+        let mut files = files.map(|&(id, text)| (&self.parsed.snapshot()[id], text));
+        files.find(|(file, _)| file.text.contains(name)).map(|(file, text)| (&*file.path, text))
     }
 }

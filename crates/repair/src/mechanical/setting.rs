@@ -45,7 +45,7 @@ pub fn in_code(code: &Code, rule: &str, site: Span) -> Refusable<Vec<Change>> {
             },
         };
         return match &setting.only_with {
-            Some(needed) if code.service.mention(needed).is_none() => Err(needed.because.clone()),
+            Some(needed) if code.service.mention(needed, "").is_none() => Err(needed.because.clone()),
             _ => Ok(changes),
         };
     }

@@ -71,7 +71,8 @@ fn declared_anew<'a>(code: &Code<'a>, template: &Template<'a>, list: String) -> 
             .filter_map(|&it| code.parent(it))
             .any(|it| it.kind() == "binary_operator" || it.kind() == "attribute")
     };
-    match pair.filter(|pair| pair.node.field("type").is_none() && !is_joined(pair)) {
+    let is_typed = |pair: &Pair| pair.node.field("type").is_some() || pair.node.kind() == "assignment_expression";
+    match pair.filter(|pair| !is_typed(pair) && !is_joined(pair)) {
         Some(_) => Ok(code.change(template.node.span(), list)),
         None => Err(STAYS_A_STRING.into()),
     }

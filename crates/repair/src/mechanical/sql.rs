@@ -58,10 +58,15 @@ fn drivers<'a>(code: &Code<'a>, call: &Call<'a>) -> Refusable<Vec<(&'static Driv
         return Err("the connection is not of a driver whose placeholders are known".into());
     }
     drivers.retain(|(driver, _)| driver.modules.iter().any(|module| code.service.imports(module)));
-    if call.positional.first().is_some_and(|&query| wrapper_of(code, query).is_some()) {
+    let is_wrapped = call.positional.first().is_some_and(|&query| wrapper_of(code, query).is_some());
+    if is_wrapped || drivers.iter().any(|(driver, _)| has_receiver(driver, call)) {
         drivers.retain(|(driver, _)| driver.wrapper.is_some());
     }
     Ok(drivers)
+}
+
+fn has_receiver(driver: &Driver, call: &Call) -> bool {
+    driver.receiver.is_some() && driver.receiver.as_deref() == call.receiver.and_then(|it| words(it.text()).last())
 }
 
 /// The call, such as `text(…)`, that a query's text is given to.
@@ -79,7 +84,11 @@ fn with_driver<'a>(code: &Code<'a>, call: &Call<'a>, driver: &Driver, query: &Qu
     let mut argument = *call.positional.get(query.at).ok_or("the query is passed by name")?;
     if let Some(wrapper) = &driver.wrapper {
         code.definition(argument)?;
-        argument = wrapper_of(code, argument).ok_or(format!("the query is not given to `{wrapper}`"))?.positional[0];
+        match wrapper_of(code, argument) {
+            Some(wrapping) => argument = wrapping.positional[0],
+            None if has_receiver(driver, call) => {}
+            None => return Err(format!("the query is not given to `{wrapper}`")),
+        }
     }
     let template = Template::of(code, code.definition(argument)?)?;
     let mut traits = driver.traits.clone();
@@ -91,6 +100,9 @@ fn with_driver<'a>(code: &Code<'a>, call: &Call<'a>, driver: &Driver, query: &Qu
     // With parameters, such a driver reads every `%` as the start of a placeholder.
     let doubles_percent =
         driver.placeholder == Placeholder::Percent && !has_values && !dialect.traits.contains(&Trait::KeepsPercent);
+    if doubles_percent && template.atoms.windows(2).any(|pair| pair.iter().all(|it| it.character() == Some('%'))) {
+        return Err("the query's `%%` may be one sign or two".into());
+    }
     let fate =
         |character| if doubles_percent && character == Some('%') { Fate::Replaced("%%".into()) } else { Fate::Kept };
     let mut fates: Vec<_> = template.atoms.iter().map(|atom| fate(atom.character())).collect();

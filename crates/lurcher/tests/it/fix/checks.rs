@@ -77,7 +77,7 @@ fn a_patch_may_edit_only_the_code_that_is_scanned() {
 fn a_patch_that_deletes_the_handler_is_refused() {
     let start = "@app.get(\"/pets\")\ndef pets():\n    db = sqlite3.connect(\":memory:\")\n    db.execute(\"CREATE TABLE pet (name, age)\")";
     assert_refused(&[("app.py", &[start, READS, QUERIES, RETURNS].join("\n"), "")], "it deletes `pets`");
-    assert_refused(&[("app.py", "@app.get(\"/pets\")", "")], "app.py no longer");
+    assert_refused(&[("app.py", "@app.get(\"/pets\")", "")], "removes the route GET /pets");
     assert_refused_beside_the_guard(
         ("app.py", "@app.get(\"/health\")", "@app.get(\"/other\")"),
         "removes the route GET /health",

@@ -62,6 +62,34 @@ fn a_comment_outlives_the_code_on_its_line() {
 }
 
 #[test]
+fn edits_may_reach_both_ends_of_a_file() {
+    let bench = Bench::new(&[("app.py", &format!("import os\nimport sys\n{}", SORTING.trim_end()))]);
+    let (returns, sorted) = ("    return \"ok\"", "    order = column(request.args[\"order\"])");
+    let helper = format!("{returns}\n\ndef column(order):\n{GUARD}\n    return order");
+    let edits = [("app.py", "import os\nimport sys", ""), ("app.py", READS, sorted), ("app.py", returns, &helper)];
+    fix_with(&bench, &answering(vec![answer(&edits)]), &["--apply"]).expect(0);
+    assert_eq!(bench.project.read("app.py"), SORTING.trim_end().replace(READS, sorted).replace(returns, &helper));
+}
+
+#[test]
+fn a_patch_that_overlaps_another_waits() {
+    let line = |value: &str| format!("    return \"<b>\" + {value}");
+    let source = |value| {
+        format!(
+            "import html, os\nfrom flask import Flask, request\napp = Flask(__name__)\n@app.get(\"/\")\ndef page():\n    os.system(\"touch \" + request.args[\"a\"])\n{}\n",
+            line(value)
+        )
+    };
+    let bench = Bench::new(&[("app.py", &source("request.args[\"b\"]"))]);
+    let (runs, escaped) = ("    os.system(\"touch \" + request.args[\"a\"])", line("html.escape(request.args[\"b\"])"));
+    let edits =
+        [("app.py", runs, &*runs.replace("touch", "touch -c")), ("app.py", &line("request.args[\"b\"]"), &escaped)];
+    fix_with(&bench, &answering(vec![answer(&edits)]), &["--apply"]).expect(1).says("it overlaps another patch");
+    let patched = bench.project.read("app.py");
+    assert!(patched.contains("subprocess.call([\"touch\", \"--\"") && !patched.contains("html.escape"));
+}
+
+#[test]
 fn it_may_edit_beside_a_masked_span_and_never_in_one() {
     let (secret, stars) = (token('m'), "*".repeat(token('m').len()));
     let line = |key: &str, read: &str| format!("    api_token, order = \"{key}\", {read}");

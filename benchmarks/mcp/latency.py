@@ -59,6 +59,7 @@ def measure(binary: str, ripgrep: str, root: Path, calls: int, pause: float) -> 
     time.sleep(pause)
 
     findings = FINDING.findall(server.call("scan", min_confidence="low"))
+    places = [(path, int(line)) for _, path, line in findings if Path(path).suffix in SUFFIXES]
 
     print("| ms | median | 95th percentile | most |\n|---|---|---|---|")
     arguments: dict[str, list[dict[str, str | int]]] = {
@@ -74,7 +75,7 @@ def measure(binary: str, ripgrep: str, root: Path, calls: int, pause: float) -> 
         "scan": [{}] * calls,
         "explain_finding": [{"id": finding} for finding, _, _ in findings[:calls]],
         # Each of these runs the analysis.
-        "trace_value": [{"file_path": path, "line": int(line)} for _, path, line in findings[:3]],
+        "trace_value": [{"file_path": path, "line": line} for path, line in places[:3]],
     }
     for tool, cases in arguments.items():
         row(tool, [milliseconds(partial(server.call, tool, **case)) for case in cases])

@@ -10,6 +10,7 @@ SOURCES = {".py", ".java", ".kt", ".js", ".jsx", ".ts", ".tsx", ".go", ".html", 
 # A name of several words is seldom one that a framework gives a meaning to.
 TYPE_NAME = re.compile(rb"\b(?:class|interface|type|enum)\s+([A-Z][a-z0-9]+[A-Z]\w+)")
 WORD = re.compile(rb"\b[A-Z]\w+")
+MILLION = 1_000_000
 HEADINGS = ["Tree", "Lines analysed", "Findings", "Wall", "CPU", "MiB"]
 
 
@@ -22,11 +23,11 @@ def million(bench: Bench) -> None:
     """Different applications side by side, as in a monorepo, until there are a million analysed lines."""
     together, names, lines = Tree("monorepo", bench.folder()), [], 0
     for tree in sorted(bench.applications(), key=lambda tree: -bench.scan(tree).lines):
-        if lines < 1_000_000:
-            copy_files(tree.root, together.root / tree.name)
+        if lines < MILLION:
+            copy_files(tree.root, together.root / f"service{len(names)}")
             names.append(tree.name)
             lines += bench.scan(tree).lines
-    if lines < 1_000_000:
+    if lines < MILLION:
         raise Failure(f"the trees hold only {lines:,} analysed lines")
     scan = bench.scan(together)
     shutil.rmtree(together.root)

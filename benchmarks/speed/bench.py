@@ -78,7 +78,7 @@ class Bench:
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
     def copy(self, tree: Tree) -> Tree:
-        return Tree(tree.name, copy_files(tree.root, self.folder() / tree.name))
+        return Tree(tree.name, copy_files(tree.root, self.folder() / tree.root.name))
 
     def once(self, tree: Tree, *arguments: str | Path) -> Run:
         return run([self.options.lurcher, *arguments], tree.root)
@@ -131,7 +131,7 @@ def trees(name: str) -> list[Tree]:
         raise Failure(f"{missing[0]} is not unpacked: see docs/benchmarks.md")
     if not found and not Path(name).is_dir():
         raise Failure(f"{name} is no folder, and no suite or application in suites.tsv")
-    return found or [Tree(Path(name).resolve().name, Path(name).resolve())]
+    return found or [Tree(name, Path(name).resolve())]
 
 
 def copy_files(source: Path, destination: Path) -> Path:

@@ -21,7 +21,8 @@ def cells(name: str, scan: Scan) -> list[str]:
 
 def million(bench: Bench) -> None:
     """Different applications side by side, as in a monorepo, until there are a million analysed lines."""
-    together, names, lines = Tree("monorepo", bench.folder()), [], 0
+    together, lines = Tree("monorepo", bench.folder()), 0
+    names: list[str] = []
     for tree in sorted(bench.applications(), key=lambda tree: -bench.scan(tree).lines):
         if lines < MILLION:
             copy_files(tree.root, together.root / f"service{len(names)}")

@@ -55,8 +55,11 @@ impl Way {
     }
 
     fn guard_missing_from(&self, later: &Way) -> Option<&String> {
-        let count = |way: &Way, guard: &String| way.guards.iter().filter(|it| *it == guard).count();
-        self.guards.iter().find(|guard| count(later, guard) < count(self, guard))
+        let mut left: Vec<_> = later.guards.iter().map(|guard| normalise(guard)).collect();
+        self.guards.iter().find(|guard| {
+            let guard = normalise(guard);
+            left.iter().position(|it| *it == guard).map(|at| left.swap_remove(at)).is_none()
+        })
     }
 }
 

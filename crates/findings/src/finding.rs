@@ -108,7 +108,10 @@ impl FindingDetail {
             it.file == at.file && at.line.checked_sub(it.first_line).is_some_and(|at| it.lines.len() > at as usize)
         };
         let code = self.excerpts.iter().find(holds_it).map(|it| (it.first_line, it.lines.as_slice()));
-        lurcher_report::ticket(&self.candidate, &self.facts(), code, &self.options())
+        // A folder on one machine means nothing to a ticket's readers.
+        let mut facts = self.facts();
+        facts.retain(|(label, fact)| *label != "Project" || !std::path::Path::new(fact).is_absolute());
+        lurcher_report::ticket(&self.candidate, &facts, code, &self.options())
     }
 
     fn options(&self) -> Options {

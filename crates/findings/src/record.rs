@@ -182,7 +182,9 @@ impl Subject {
             Some((ours, theirs)) if ours.id != theirs.id && !latest.is_tip => {
                 started_earlier && ours.time <= theirs.time && !ours.parents.contains(&theirs.id)
             }
-            _ => started_earlier,
+            // Only a work tree changes under one commit. Two jobs on it may finish in either order, and both count.
+            Some(_) => started_earlier && self.is_tip && latest.is_tip,
+            None => started_earlier,
         }
     }
 }

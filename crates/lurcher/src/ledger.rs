@@ -1,36 +1,45 @@
-//! A checkout's findings in LURCHER_HOME, as a scan meets them. A database that fails never fails a scan.
+//! A checkout's findings, in LURCHER_HOME or on a server, as a scan meets them. Neither can fail a scan.
 
 use std::io::Write;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use lurcher_base::Candidate;
-use lurcher_findings::{FileHashes, Memory, Record, Scope, Subject};
+use lurcher_findings::{FileHashes, Memory, Record, ScanOutcome, Scope, Subject};
 use lurcher_scan::{Draft, Scanner, file_hashes};
 use lurcher_store::{Store, StoreError};
 use tokio::runtime::Runtime;
 
 use crate::model_args::home;
+use crate::remote::{Owner, RemoteArgs, Server};
 
 /// For another process's write. A scan in a hook should not hang on a database that it can do without.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Ledger {
     pub subject: Subject,
-    opened: Result<(Store, Runtime)>,
+    /// With what it calls the project.
+    pub server: Option<(Server, String)>,
+    /// None if there is no database, and none was to be made.
+    opened: Option<Result<(Store, Runtime)>>,
 }
 
 impl Ledger {
     pub fn local(scanner: &Scanner) -> Self {
-        Self::open(scanner.subject())
+        Self::open(owner(scanner), true)
     }
 
-    pub fn open(subject: Subject) -> Self {
+    /// It makes no database.
+    pub fn existing(scanner: &Scanner) -> Self {
+        Self::open(owner(scanner), false)
+    }
+
+    pub fn open(Owner { subject, server }: Owner, may_create: bool) -> Self {
         let open = || {
             let runtime = runtime()?;
-            Ok((runtime.block_on(Store::open_within(&home()?, PATIENCE))?, runtime))
+            Ok((runtime.block_on(Store::open_briefly(&home()?, PATIENCE))?, runtime))
         };
-        Self { subject, opened: open() }
+        Self { subject, server, opened: (may_create || Self::exists()).then(open) }
     }
 
     /// Whether any scan has used this home.
@@ -39,12 +48,22 @@ impl Ledger {
     }
 
     pub fn run<T>(&self, work: impl AsyncFnOnce(&Store) -> Result<T, StoreError>) -> Result<T> {
-        let (store, runtime) = self.opened.as_ref().map_err(|error| anyhow!("{error:#}"))?;
+        let opened = self.opened.as_ref().context("no scan is recorded")?;
+        let (store, runtime) = opened.as_ref().map_err(|error| anyhow!("{error:#}"))?;
         Ok(runtime.block_on(work(store))?)
     }
 
+    /// A server has the last word. Reproductions and patches are made where the code is, so this machine's are kept.
     pub fn try_recall(&self) -> Result<Memory> {
-        self.run(async |store| store.recall(&self.subject.project, &self.subject.branch).await)
+        let Subject { project, branch, .. } = &self.subject;
+        let local = match self.opened {
+            Some(_) => self.run(async |store| store.recall(project, branch).await),
+            None => Ok(Memory::default()),
+        };
+        let Some((server, project)) = &self.server else { return local };
+        let mut memory = runtime()?.block_on(server.recall(project, Some(branch)))?;
+        memory.repairs.extend(local.unwrap_or_default().repairs);
+        Ok(memory)
     }
 
     /// Without its memory, a scan only reports more.
@@ -53,7 +72,9 @@ impl Ledger {
     }
 
     pub fn record(&self, record: &Record) -> Result<()> {
-        self.run(async |store| store.record(record).await.map(drop))
+        let outcome = self.run(async |store| store.record(record).await)?.scan.outcome;
+        ensure!(outcome != ScanOutcome::Superseded, "one that began after it has been recorded already");
+        Ok(())
     }
 
     /// Stores a finding's reproduction and patch, for as long as its code is as in `draft`.
@@ -72,10 +93,17 @@ impl Ledger {
 
 impl Drop for Ledger {
     fn drop(&mut self) {
-        if let Ok((store, runtime)) = &self.opened {
+        if let Some(Ok((store, runtime))) = &self.opened {
             runtime.block_on(store.close());
         }
     }
+}
+
+fn owner(scanner: &Scanner) -> Owner {
+    RemoteArgs::from_environment().owner(scanner.target()).unwrap_or_else(|error| {
+        warn("the server's triage is not applied", &error);
+        Owner { subject: scanner.subject(), server: None }
+    })
 }
 
 pub fn runtime() -> std::io::Result<Runtime> {
@@ -84,7 +112,7 @@ pub fn runtime() -> std::io::Result<Runtime> {
 
 /// Says nothing where there is no database and none was asked for, as in a container with nothing writable.
 pub fn warn(consequence: &str, error: &anyhow::Error) {
-    if Ledger::exists() || std::env::var_os("LURCHER_HOME").is_some() {
+    if Ledger::exists() || ["LURCHER_HOME", "LURCHER_SERVER"].iter().any(|name| std::env::var_os(name).is_some()) {
         let warning = lurcher_report::printable(&format!("warning: {consequence}: {error:#}"));
         let _ = writeln!(std::io::stderr(), "{warning}");
     }

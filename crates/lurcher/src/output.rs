@@ -99,7 +99,7 @@ pub fn table<const N: usize>(
     })
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Listing {
     #[default]
     #[value(alias = "table")]

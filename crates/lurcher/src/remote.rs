@@ -3,13 +3,18 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use lurcher_findings::{Finding, FindingDetail, Memory, Page, Query, Record, Recorded, Scope, Triaging, project_name};
-use lurcher_workspace::Head;
+use lurcher_findings::{
+    Finding, FindingDetail, Memory, Page, Query, Record, Recorded, Scope, Subject, Triaging, project_name,
+};
+use lurcher_workspace::{Head, Target};
 use reqwest::header::{AUTHORIZATION, HeaderValue};
 use reqwest::{Client, RequestBuilder, StatusCode, Url};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+const SERVER: &str = "LURCHER_SERVER";
+const PROJECT: &str = "LURCHER_PROJECT";
+const BRANCH: &str = "LURCHER_BRANCH";
 const TOKEN: &str = "LURCHER_TOKEN";
 const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
 const DEADLINE: Duration = Duration::from_secs(120);
@@ -18,13 +23,13 @@ const DEADLINE: Duration = Duration::from_secs(120);
 #[command(next_help_heading = "Where findings are kept")]
 pub struct RemoteArgs {
     /// A lurcher server, whose API token is read from LURCHER_TOKEN [default: this machine's LURCHER_HOME]
-    #[arg(long, value_name = "URL", env = "LURCHER_SERVER", hide_env_values = true, global = true)]
+    #[arg(long, value_name = "URL", env = SERVER, hide_env_values = true, global = true)]
     server: Option<String>,
     /// The project [default: this folder; on a server, its origin, such as github.com/acme/shop]
-    #[arg(long, value_name = "NAME", env = "LURCHER_PROJECT", global = true)]
+    #[arg(long, value_name = "NAME", env = PROJECT, global = true)]
     project: Option<String>,
     /// The branch [default: the one that is checked out]
-    #[arg(long, value_name = "NAME", env = "LURCHER_BRANCH", global = true)]
+    #[arg(long, value_name = "NAME", env = BRANCH, global = true)]
     branch: Option<String>,
 }
 
@@ -33,7 +38,33 @@ fn given(value: &Option<String>) -> Option<String> {
     value.as_deref().map(str::trim).filter(|value| !value.is_empty()).map(str::to_owned)
 }
 
+/// Whose findings a checkout has.
+#[derive(Clone)]
+pub struct Owner {
+    /// As this machine knows it.
+    pub subject: Subject,
+    /// With what it calls the project.
+    pub server: Option<(Server, String)>,
+}
+
 impl RemoteArgs {
+    /// For the commands that have no such options.
+    pub fn from_environment() -> Self {
+        let [server, project, branch] = [SERVER, PROJECT, BRANCH].map(|name| std::env::var(name).ok());
+        Self { server, project, branch }
+    }
+
+    pub fn owner(&self, target: &Target) -> Result<Owner> {
+        let head = target.head();
+        let mut subject = lurcher_scan::subject(target, head.as_ref());
+        subject.branch = self.branch().unwrap_or(subject.branch);
+        subject.project = self.project().unwrap_or(subject.project);
+        let unnamed = "the server must be told which project this is, and it has no git origin\n\
+                       help: give --project, or set LURCHER_PROJECT";
+        let name = || self.project().or_else(|| project_on_server(head.as_ref()?)).context(unnamed);
+        Ok(Owner { subject, server: self.server()?.map(|server| name().map(|name| (server, name))).transpose()? })
+    }
+
     pub fn server(&self) -> Result<Option<Server>> {
         given(&self.server).map(|url| Server::new(&url)).transpose()
     }

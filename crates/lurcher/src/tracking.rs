@@ -3,14 +3,14 @@
 use std::io::Write;
 use std::thread::JoinHandle;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use lurcher_base::{Confidence, Report};
 use lurcher_findings::{Memory, Record, Recorded, ScanOutcome, Subject, Triage};
 use lurcher_report::printable;
 use lurcher_scan::{BaselineChoice, DETACHED, Draft, Request, Target};
 
 use crate::ledger::{self, Ledger};
-use crate::remote::{RemoteArgs, Server, project_on_server};
+use crate::remote::RemoteArgs;
 
 #[derive(clap::Args)]
 pub struct TrackingArgs {
@@ -26,89 +26,66 @@ pub struct TrackingArgs {
 
 /// A database being opened and asked, beside the scan.
 pub struct Recalling {
-    thread: JoinHandle<(Option<Ledger>, Result<Memory>)>,
-    tracking: Tracking,
+    thread: JoinHandle<(Ledger, Result<Memory>)>,
     applies_triage: bool,
+    will_upload: bool,
+    will_record: bool,
 }
 
 pub struct Tracking {
-    subject: Subject,
-    /// With what it calls the project.
-    server: Option<(Server, String)>,
+    ledger: Ledger,
     will_upload: bool,
     will_record: bool,
-    ledger: Option<Ledger>,
 }
 
 impl TrackingArgs {
     /// It checks all that it can, so that a mistake shows before the scan.
     pub fn start(self, request: &mut Request, link_base: Option<&str>, is_dry_run: bool) -> Result<Recalling> {
         let target = Target::of(&request.paths)?;
-        let head = target.head();
-        let mut subject = lurcher_scan::subject(&target, head.as_ref());
-        subject.branch = self.remote.branch().unwrap_or(subject.branch);
-        subject.project = self.remote.project().unwrap_or(subject.project);
+        let mut owner = self.remote.owner(&target)?;
         if let Some(link_base) = link_base {
-            let prefix = head.as_ref().map_or("", |head| &head.prefix);
-            subject.link_base = Some(lurcher_report::folder_link(link_base, prefix));
+            owner.subject.link_base = Some(lurcher_report::folder_link(link_base, &target.repository_prefix()));
         }
-        let unnamed =
-            "the server must be told which project this is, and it has no git origin\nhelp: give --project NAME";
-        let name = || self.remote.project().or_else(|| project_on_server(head.as_ref()?)).context(unnamed);
-        let server = self.remote.server()?.map(|server| name().map(|name| (server, name))).transpose()?;
         ensure!(
-            !self.upload || server.is_some(),
+            !self.upload || owner.server.is_some(),
             "--upload needs a server\nhelp: give --server, or set LURCHER_SERVER"
         );
         ensure!(
-            !self.upload || subject.branch != DETACHED,
+            !self.upload || owner.subject.branch != DETACHED,
             "--upload must know the branch, and none is checked out\nhelp: give --branch, or set LURCHER_BRANCH"
         );
         let applies_triage = !matches!(request.triage, BaselineChoice::None);
         // The server has the last word, and an export of it may be out of date.
-        if server.is_some() && matches!(request.triage, BaselineChoice::Project) {
+        if owner.server.is_some() && matches!(request.triage, BaselineChoice::Project) {
             request.triage = BaselineChoice::None;
         }
         let will_record = !self.no_record && !is_dry_run;
-        let (its_subject, its_server) = (subject.clone(), server.clone());
         let thread = std::thread::spawn(move || {
-            let ledger = (will_record || Ledger::exists()).then(|| Ledger::open(its_subject.clone()));
-            let mut memory = ledger.as_ref().map_or(Ok(Memory::default()), Ledger::try_recall);
-            if let Some((server, project)) = its_server {
-                memory = from_server(&server, &project, &its_subject.branch, memory.unwrap_or_default());
-            }
+            let ledger = Ledger::open(owner, will_record);
+            let memory = ledger.try_recall();
             (ledger, memory)
         });
-        let tracking = Tracking { subject, server, will_upload: self.upload, will_record, ledger: None };
-        Ok(Recalling { thread, tracking, applies_triage })
+        Ok(Recalling { thread, applies_triage, will_upload: self.upload, will_record })
     }
-}
-
-/// Reproductions and patches are made where the code is, so this machine's are kept.
-fn from_server(server: &Server, project: &str, branch: &str, local: Memory) -> Result<Memory> {
-    let mut memory = ledger::runtime()?.block_on(server.recall(project, Some(branch)))?;
-    memory.repairs.extend(local.repairs);
-    Ok(memory)
 }
 
 impl Recalling {
     /// Without triage a scan only reports more, so it goes on.
     pub fn finish(self, draft: &mut Draft) -> Tracking {
-        let Self { thread, mut tracking, applies_triage } = self;
-        let (ledger, memory) = thread.join().unwrap_or_else(|_| (None, Err(anyhow!("it set off a bug in lurcher"))));
-        tracking.ledger = ledger;
+        let Self { thread, applies_triage, will_upload, mut will_record } = self;
+        let (ledger, memory) = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         match memory {
             Ok(memory) if applies_triage => draft.remember(memory),
             Ok(memory) => draft.remember(Memory { triage: Triage::default(), ..memory }),
-            Err(error) if tracking.server.is_some() => {
+            Err(error) if ledger.server.is_some() => {
                 draft.report.notes.push(format!("The server's triage is not applied: {error:#}."));
             }
             Err(error) => {
                 ledger::warn("this scan is not recorded, and no triage is applied", &error);
-                tracking.will_record = false;
+                will_record = false;
             }
         }
-        tracking
+        Tracking { ledger, will_upload, will_record }
     }
 }
 
@@ -117,17 +94,19 @@ impl Tracking {
         if !self.will_record && !self.will_upload {
             return (draft.finish(min_confidence), None);
         }
-        let (report, record) = draft.conclude(min_confidence, self.subject.clone());
+        let (report, record) = draft.conclude(min_confidence, self.ledger.subject.clone());
         (report, Some(record))
     }
 
     /// Only an upload can fail: that was asked for.
     pub fn keep(self, mut record: Record) -> Result<()> {
-        if let Some(Err(error)) = self.ledger.as_ref().filter(|_| self.will_record).map(|it| it.record(&record)) {
+        if self.will_record
+            && let Err(error) = self.ledger.record(&record)
+        {
             ledger::warn("this scan is not recorded", &error);
         }
-        let Some((server, project)) = self.server.filter(|_| self.will_upload) else { return Ok(()) };
-        record.subject = Subject { project, is_tip: false, ..record.subject };
+        let Some((server, project)) = self.ledger.server.as_ref().filter(|_| self.will_upload) else { return Ok(()) };
+        record.subject = Subject { project: project.clone(), is_tip: false, ..record.subject };
         let Recorded { scan, .. } = ledger::runtime()?.block_on(server.record(&record)).context("the upload failed")?;
         let outcome = match scan.outcome {
             ScanOutcome::Superseded => "it has a newer commit of this branch, so nothing changed".to_owned(),

@@ -54,7 +54,7 @@ impl Review<'_> {
         mut earlier: Vec<Candidate>,
         name: &dyn Fn(&mut [Candidate]),
     ) -> Reviewed {
-        let session = self.session();
+        let session = self.indexed_session();
         let mut threats = computed.clone();
         if !computed.surfaces.is_empty() {
             threats = Refinement::new(&session, &self.project, computed).run().await;

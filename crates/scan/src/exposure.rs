@@ -18,6 +18,8 @@ const CHECKING_WORDS: [&str; 20] = [
     "replace", "require", "role", "safe", "sanit", "strip", "valid", "verif",
 ];
 
+const LONGEST_GUARD: usize = 600;
+
 /// A condition, or the callee of a call.
 struct Check<'a> {
     span: Span,
@@ -173,7 +175,7 @@ impl<'a> Check<'a> {
         Self {
             span: condition.span,
             has_checking_name: is_checking(&shape),
-            shape: normalise(&shape),
+            shape: shape.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST_GUARD).collect(),
             variables: spans.into_iter().map(|span| masked.slice(span)).collect(),
             is_condition: true,
         }

@@ -78,6 +78,8 @@ CREATE INDEX finding_branches_by_age ON finding_branches (is_default, first_seen
 CREATE TABLE finding_sightings (
     finding_key TEXT NOT NULL REFERENCES findings (finding_key),
     branch TEXT NOT NULL,
+    -- It is in `tracked_json` too, which is many times the size.
+    sketch_json TEXT NOT NULL,
     tracked_json TEXT NOT NULL,
     PRIMARY KEY (finding_key, branch)
 );

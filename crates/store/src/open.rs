@@ -58,27 +58,33 @@ impl Store {
 
     /// Creates the folder and the database if need be. Any number of processes may share them.
     pub async fn open(home: &Path) -> Result<Self, StoreError> {
-        Self::open_within(home, PATIENCE).await
+        Self::open_sqlite(home, CONNECTIONS, PATIENCE).await
     }
 
-    /// A write fails once it has waited that long for another.
-    pub async fn open_within(home: &Path, patience: Duration) -> Result<Self, StoreError> {
+    /// For a command that does one thing at a time. A write fails once it has waited `patience` for another's.
+    pub async fn open_briefly(home: &Path, patience: Duration) -> Result<Self, StoreError> {
+        Self::open_sqlite(home, 1, patience).await
+    }
+
+    async fn open_sqlite(home: &Path, connections: u32, patience: Duration) -> Result<Self, StoreError> {
         let path = std::path::absolute(home).unwrap_or_else(|_| home.into()).join(FILE_NAME);
         let place =
             Place { name: path.display().to_string(), remedy: "set LURCHER_HOME to a folder that you can write" };
         // sqlx has no migration lock for SQLite, and two first scans would both create the tables.
         let (_lock, is_new) = create_privately(home, &path).map_err(|error| place.unusable(error))?;
         let url = SqliteConnectOptions::new().filename(&path).to_url_lossy();
-        let pool = sqlite_pool(url.as_str(), CONNECTIONS, patience).map_err(|error| place.unusable(error))?;
+        let pool = sqlite_pool(url.as_str(), connections, patience).map_err(|error| place.unusable(error))?;
         let mut connection = pool.acquire().await.map_err(|error| place.unusable(error))?;
-        // With a write-ahead log, readers do not wait for the writer and a killed process loses nothing it committed.
-        let log_ahead = || sqlx::query("PRAGMA journal_mode = WAL");
-        // That saves each migration a flush to disk. An old file is not written until its version is known.
+        // A new file has nothing to lose, so making its tables waits for no disk. An old one is not written until its
+        // version is known.
         if is_new {
-            log_ahead().execute(&mut *connection).await.map_err(|error| place.unusable(error))?;
+            let hurry = sqlx::query("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL");
+            hurry.execute(&mut *connection).await.map_err(|error| place.unusable(error))?;
         }
         place.migrate(&mut connection).await?;
-        log_ahead().execute(&mut *connection).await.map_err(|error| place.unusable(error))?;
+        // With a write-ahead log, readers do not wait for the writer and a killed process loses nothing it committed.
+        let settle = sqlx::query("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL");
+        settle.execute(&mut *connection).await.map_err(|error| place.unusable(error))?;
         connection.return_to_pool().await;
         Ok(Self { pool, is_postgres: false })
     }

@@ -87,7 +87,7 @@ impl Change {
             expires.filter(|_| status == Status::AcceptedRisk),
             &self.now,
         ]);
-        self.sightings.push(row![&key, branch, &to_json(tracked)]);
+        self.sightings.push(row![&key, branch, &to_json(&tracked.sighting.sketch), &to_json(tracked)]);
     }
 
     /// `news_of` is the scan that tells of it, or empty for the next scan of its branch.
@@ -132,9 +132,10 @@ impl Change {
         .await?;
         insert(
             connection,
-            "finding_sightings (finding_key, branch, tracked_json)",
+            "finding_sightings (finding_key, branch, sketch_json, tracked_json)",
             take(&mut self.sightings),
-            "ON CONFLICT (finding_key, branch) DO UPDATE SET tracked_json = excluded.tracked_json",
+            "ON CONFLICT (finding_key, branch) DO UPDATE
+             SET sketch_json = excluded.sketch_json, tracked_json = excluded.tracked_json",
         )
         .await?;
         let events = "finding_events (finding_key, revision, position, project, at, author, branch, status, text,

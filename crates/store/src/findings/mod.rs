@@ -5,6 +5,7 @@
 mod change;
 mod detail;
 mod forget;
+mod known;
 mod list;
 mod projects;
 mod record;

@@ -1,29 +1,23 @@
-//! Records a scan, and tells the next one what is known.
+//! Records a scan.
 
 use std::collections::HashMap;
 
-use lurcher_base::Origin;
 use lurcher_findings::{
-    Entry, Event, Finding, Known, Memory, Permalink, Presence, Record, Recorded, RecordedScan, ScanOutcome, Status,
-    Subject, Tracked, Triage, Update, advance, parse_time, timestamp,
+    Event, Finding, Permalink, Record, Recorded, RecordedScan, ScanOutcome, Status, Subject, Update, advance,
+    parse_time, timestamp,
 };
 use sqlx::{AnyConnection, AssertSqlSafe};
 
 use super::change::{Change, Shared};
-use super::{IS_OPEN, LISTED, Listed, parse_status, repairs, triage};
+use super::known::{self, Stored};
+use super::{IS_OPEN, LISTED, Listed, triage};
 use crate::sql::{from_json, insert, row, to_json};
-use crate::{Store, StoreError, now, text};
+use crate::{Store, StoreError, now};
 
 /// For each branch. Findings and their history do not depend on them.
 const KEPT_SCANS: i64 = 100;
 /// Of those, the ones that keep their routes and threat model, which are large and seldom change.
 const KEPT_MAPS: i64 = 10;
-
-/// What is stored of a finding beside `Known`.
-struct Stored {
-    shared: Shared,
-    is_on_default: bool,
-}
 
 impl Store {
     /// All of it or none. A second record with the same id changes nothing, and has the same answer.
@@ -42,25 +36,6 @@ impl Store {
         let news = news(&mut transaction, &scan).await?;
         transaction.commit().await?;
         Ok(Recorded { scan, news })
-    }
-
-    /// Empty for a project that is not known.
-    pub async fn recall(&self, project: &str, branch: &str) -> Result<Memory, StoreError> {
-        let (project, branch) = (&text(project), &text(branch));
-        let mut connection = self.pool.acquire().await?;
-        let (known, _) = load(&mut connection, project, branch).await?;
-        let mut memory = Memory { repairs: repairs::of(&mut connection, project).await?, ..Memory::default() };
-        let mut entries = Vec::new();
-        for Known { entry, here, .. } in known {
-            if let Some((Tracked { sighting, presence: Presence::Present, .. }, _)) = here {
-                if sighting.candidate.id != entry.id {
-                    memory.renamed.insert(entry.id.clone(), sighting.candidate.id.clone());
-                }
-                memory.hunted.extend((sighting.candidate.origin == Origin::Hunt).then_some(sighting));
-            }
-            entries.push(entry);
-        }
-        Ok(Memory { triage: Triage::new(entries), ..memory })
     }
 }
 
@@ -162,15 +137,16 @@ async fn update_findings(
     previous: &Permalink,
 ) -> Result<Vec<Update>, sqlx::Error> {
     let branch = &record.subject.branch;
-    let (known, stored) = load(connection, &change.project, branch).await?;
+    let mut stored = known::all(connection, &change.project, branch).await?;
+    let known: Vec<_> = stored.iter_mut().map(Stored::take_known).collect();
     let mut stored: HashMap<_, _> = stored.into_iter().map(|it| (it.shared.id.clone(), it)).collect();
     let updates = advance(&known, record, previous, &change.now);
     for update in &updates {
         let sketch = &update.tracked.sighting.sketch;
-        let Stored { mut shared, is_on_default } = stored.remove(&update.id).unwrap_or_else(|| {
-            let shared = Shared { id: update.id.clone(), sketch: sketch.clone(), decision: None, assignee: None };
-            Stored { shared, is_on_default: false }
-        });
+        let (mut shared, is_on_default) = match stored.remove(&update.id) {
+            Some(stored) => (stored.shared, stored.on_default.is_some()),
+            None => (Shared { id: update.id.clone(), sketch: sketch.clone(), decision: None, assignee: None }, false),
+        };
         // A branch that has never had the finding knows it as the default branch does.
         let has_moved = shared.sketch != *sketch && (change.is_default(branch) || !is_on_default);
         if has_moved {
@@ -189,50 +165,6 @@ async fn update_findings(
         }
     }
     Ok(updates)
-}
-
-/// Every finding of a project. Between equals the matcher prefers the first, so those on this branch come first.
-async fn load(
-    connection: &mut AnyConnection,
-    project: &str,
-    branch: &str,
-) -> Result<(Vec<Known>, Vec<Stored>), sqlx::Error> {
-    type Maybe = Option<String>;
-    let query = sqlx::query_as::<_, (String, String, String, Maybe, Maybe, Maybe, Maybe)>(
-        "SELECT f.id, f.sketch_json, f.decision_json, f.assignee, here.status, seen.tracked_json, usual.status
-         FROM findings AS f
-         JOIN projects AS p ON p.name = f.project
-         LEFT JOIN finding_branches AS here ON here.finding_key = f.finding_key AND here.branch = $2
-         LEFT JOIN finding_sightings AS seen ON seen.finding_key = f.finding_key AND seen.branch = $2
-         LEFT JOIN finding_branches AS usual ON usual.finding_key = f.finding_key AND usual.branch = p.default_branch
-         WHERE f.project = $1",
-    );
-    let (mut known, mut stored) = (Vec::new(), Vec::new());
-    for (id, sketch, decision, assignee, status, tracked, on_default) in
-        query.bind(project).bind(branch).fetch_all(connection).await?
-    {
-        let shared = Shared { id, sketch: from_json(&sketch)?, decision: from_json(&decision)?, assignee };
-        let status = status.as_deref().map(parse_status).transpose()?;
-        let on_default = on_default.as_deref().map(parse_status).transpose()?;
-        let tracked: Option<Tracked> = tracked.as_deref().map(from_json).transpose()?;
-        let entry = Entry {
-            id: shared.id.clone(),
-            sketch: tracked.as_ref().map_or(&shared.sketch, |tracked| &tracked.sighting.sketch).clone(),
-            is_fixed: status.or(on_default) == Some(Status::Fixed),
-            decision: shared.decision.clone(),
-        };
-        known.push(Known {
-            entry,
-            here: tracked.zip(status),
-            is_open_elsewhere: on_default.is_some_and(Status::is_open),
-        });
-        stored.push(Stored { shared, is_on_default: on_default.is_some() });
-    }
-    known.sort_by_cached_key(|Known { entry, here, .. }| {
-        let place = here.as_ref().map(|(tracked, _)| tracked.sighting.candidate.location.clone());
-        (entry.is_fixed, place.is_none(), place, entry.id.clone())
-    });
-    Ok((known, stored))
 }
 
 async fn keep_scan(

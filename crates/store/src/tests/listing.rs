@@ -51,18 +51,19 @@ async fn every_filter_and_order() {
 }
 
 #[tokio::test]
-async fn pages_hold_each_finding_once() {
+async fn pages_follow_one_another() {
     on_both(async |store| {
         let flaws: Vec<_> = (0..70).map(|number| format!("f{number}")).collect();
         store.record(&scan("main", &flaws.iter().map(String::as_str).collect::<Vec<_>>())).await.unwrap();
         for sort in [Sort::Severity, Sort::Newest, Sort::Oldest, Sort::Place] {
-            let mut keys = std::collections::HashSet::new();
+            let mut keys = Vec::new();
             for (page, length) in [(1, 30), (2, 30), (3, 10), (u32::MAX, 0)] {
                 let page = store.findings(&Query { sort, page, per_page: 30, ..Query::default() }).await.unwrap();
                 assert_eq!((page.total, page.findings.len()), (70, length));
                 keys.extend(page.findings.into_iter().map(|finding| finding.key));
             }
-            assert_eq!(keys.len(), 70);
+            let all = store.findings(&Query { sort, per_page: 100, ..Query::default() }).await.unwrap().findings;
+            assert_eq!(keys, all.into_iter().map(|finding| finding.key).collect::<Vec<_>>());
         }
     })
     .await;

@@ -93,6 +93,17 @@ async fn an_older_commit_that_arrives_late_changes_nothing() {
 }
 
 #[tokio::test]
+async fn a_slow_scan_of_the_same_commit_still_counts() {
+    on_both(async |store| {
+        let (mut slow, quick) = (upload(1, &["a", "b"]), upload(1, &["a"]));
+        slow.subject.is_tip = true;
+        store.record(&quick).await.unwrap();
+        assert_eq!(names(&store.record(&slow).await.unwrap().news), ["b"]);
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_clock_in_the_future_does_not_freeze_a_branch() {
     on_both(async |store| {
         let mut wrong = scan("main", &["a"]);

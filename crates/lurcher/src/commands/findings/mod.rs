@@ -6,7 +6,7 @@ mod text;
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lurcher_base::Severity;
 use lurcher_findings::{MOST_PER_PAGE, Query, Sort, Status, Triaging};
@@ -42,7 +42,7 @@ enum Action {
     Export(ExportArgs),
 }
 
-#[derive(clap::Args)]
+#[derive(Default, PartialEq, clap::Args)]
 struct ListArgs {
     /// Only these statuses, or `all` [default: open,confirmed,reopened]
     #[arg(long, value_delimiter = ',', value_parser = statuses())]
@@ -138,6 +138,10 @@ fn statuses() -> impl TypedValueParser<Value = Vec<Status>> {
 }
 
 pub fn run(args: Args) -> Result<crate::Status> {
+    ensure!(
+        args.action.is_none() || args.list == ListArgs::default(),
+        "put the options after the command that takes them"
+    );
     crate::ledger::runtime()?.block_on(async {
         let source = Source::open(&args.remote, args.database_url.as_deref()).await?;
         let done = match args.action.unwrap_or(Action::List(args.list)) {
@@ -199,8 +203,8 @@ async fn show(source: &Source, args: ShowArgs) -> Result<()> {
 async fn triage(source: &Source, args: TriageArgs) -> Result<()> {
     let TriageArgs { ids, status, reason, expires, assignee, author } = args;
     let (project, branch) = (source.scope.project.clone(), source.scope.branch.clone());
-    let names = author.into_iter().chain(["USER", "USERNAME"].into_iter().filter_map(|it| std::env::var(it).ok()));
-    let author = names.into_iter().find(|name| !name.trim().is_empty()).unwrap_or_else(|| "unknown".to_owned());
+    let author = author.filter(|name| !name.trim().is_empty()).or_else(|| whoami::username().ok());
+    let author = author.unwrap_or_else(|| "unknown".to_owned());
     let findings =
         source.triage(&Triaging { ids, project, branch, status, reason, expires, assignee }, &author).await?;
     Destination::Stdout.write(|out| text::table(&findings, false, out))

@@ -49,7 +49,8 @@ impl Source {
         };
         let branches = store.branches(&project.name).await?;
         let root = Some(Path::new(&project.name)).filter(|root| root.is_absolute());
-        let checked_out = root.and_then(|root| Target::of(&[root.into()]).ok()?.head()?.branch);
+        let checked_out = root.map_or(Some(here), |root| Target::of(&[root.into()]).ok()).and_then(|it| it.head());
+        let checked_out = checked_out.and_then(|head| head.branch);
         let named = |name: &str| branches.iter().find(|branch| branch.name == name);
         let branch = match args.branch() {
             Some(name) => Some(named(&name).with_context(|| {
@@ -57,7 +58,7 @@ impl Source {
                 format!("no scan of the branch {name} is recorded\nhelp: {} has {}", project.name, names.join(", "))
             })?),
             None if root.is_some() => checked_out.as_deref().and_then(named).or(branches.first()),
-            None => project.default_branch.as_deref().and_then(named),
+            None => [&checked_out, &project.default_branch].into_iter().flatten().find_map(|name| named(name)),
         };
         let branch = branch.context(NO_SCAN)?;
         let last_scan = Some(store.recorded_scan(&branch.scan_id).await?.scan);

@@ -14,8 +14,7 @@ pub struct Remembered(Mutex<Memory>);
 impl Remembered {
     /// Returns whether it has changed. It makes no database, and takes one that fails for an empty one.
     pub fn refresh(&self, scanner: &Scanner) -> bool {
-        let Memory { mut triage, repairs, .. } =
-            if Ledger::exists() { Ledger::local(scanner).recall() } else { Memory::default() };
+        let Memory { mut triage, repairs, .. } = Ledger::existing(scanner).recall();
         // An expiry is then a change like any other.
         let now = timestamp(SystemTime::now());
         for entry in &mut triage.findings {

@@ -110,6 +110,7 @@ fn a_scan_uploads_to_a_server_and_takes_its_triage() {
 
     server.waive(&project, &[]);
     server.run(&project, &["scan"]).expect(0).says("1 dismissed");
+    server.run(&project, &["fix"]).expect(0).never_says("db.execute");
     let id = project.first_id();
     server.run(&project, &["findings", "show", &id]).says("false positive, by ci: Safe").says("store.py#L6");
     server.run(&project, &["findings", "triage", &id, "--status", "fixed"]).expect(2).says("only a scan marks");

@@ -17,6 +17,7 @@ fn it_lists_the_project_that_is_meant() {
     project.run(&["findings", "--all-projects", "--search", "CWE-89"]).says("store.py:6").never_says(".env");
     project.run(&["findings", "--rule", "xss"]).expect(0).says("No matching open findings");
     project.run(&["findings", "--project", "c"]).expect(2).says("no scan of c");
+    project.run(&["findings", "--status", "confirmed", "triage", "0123"]).expect(2).says("after the command");
     project.run(&["findings", "show", "0123"]).expect(2).says("has the id 0123");
 }
 
@@ -35,7 +36,7 @@ fn a_ticket_links_each_step_to_its_commit_and_keeps_text_as_text() {
     let link = |place: &str| format!("(<https://github.com/acme/shop/blob/{commit}/my%20api/{place}>)");
     let printed = ticket().says(&link("store.py#L6")).says(&link("views.py#L8")).says(">    6      db.execute");
     printed.says("## Fix").says("Assignee: lee").never_says(" <img").never_says("@everyone").never_says("hunter2");
-    project.run(&["findings", "show", &id]).says("confirmed, by unknown").never_says("\u{1b}");
+    project.run(&["findings", "show", &id]).says("confirmed, by ").never_says("\u{1b}");
 
     // The commit does not hold these lines.
     project.edit("my api/store.py", "import sqlite3", "import os\nimport sqlite3");

@@ -66,8 +66,8 @@ fn excluded_or_suppressed_is_not_fixed() {
         ("excluded", |it| it.write("lurcher.toml", "exclude = ['views.py']")),
         ("excluded", |it| it.write(".gitignore", "store.py")),
         ("excluded", |it| {
-            it.rename("store.py", "vendor/store.py");
-            it.write("views.py", "x = 1\n");
+            it.rename("store.py", "attic/store.py");
+            it.write("lurcher.toml", "exclude = ['attic/']");
         }),
         ("suppressed", |it| {
             it.edit("store.py", "    db.exec", "    # lurcher-ignore sql-injection: it is fine\n    db.exec")

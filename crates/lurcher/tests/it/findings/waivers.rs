@@ -91,7 +91,7 @@ def search():
     after("    if app.debug:\n        print(\"searching\")\n", "").expect(0);
     project.write("views.py", GUARDED.replace("name =", "pet =").replace("(name)", "(pet)"));
     project.scan(&[]).expect(0);
-    after("    if not rules.is_pet(name):\n        abort(400)\n", "").expect(1).says("is_pet");
+    after("    if not rules.is_pet(name):\n        abort(400)\n", "").expect(1).says("the guard `not rules.is_pet(_)`");
     after("if not rules", "if rules").expect(1).says("has been removed or changed");
     after("    rules.validate(name)\n", "").expect(1).says("validate()");
     after("@login_required\n", "").expect(1).says("login_required");

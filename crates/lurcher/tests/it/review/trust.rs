@@ -184,10 +184,10 @@ fn a_model_that_is_down_refuses_or_talks_nonsense_leaves_the_findings_a_gap_and_
 }
 
 #[test]
-fn a_scan_with_no_model_keeps_no_state() {
+fn a_scan_with_no_model_keeps_no_transcript() {
     let bench = Bench::shop();
     assert!(bench.run(&["scan", "--format", "json"]).expect(1).json()["funnel"].is_null());
-    assert!(!bench.outside.path("home").exists());
+    bench.run(&["transcript"]).expect(2).says("no review is recorded");
     bench.run(&["scan", "--max-tokens", "5"]).expect(2).says("--model");
 }
 

@@ -1,5 +1,7 @@
 //! Why a request failed, as a status and a sentence for its sender.
 
+use std::io::Write;
+
 use aide::OperationOutput;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
@@ -35,7 +37,7 @@ impl Error {
 
     /// The cause may name a host or a path, so only the log gets it.
     pub(crate) fn internal(cause: impl std::fmt::Display) -> Self {
-        eprintln!("error: {}", printable(&cause.to_string()));
+        let _ = writeln!(std::io::stderr(), "error: {}", printable(&cause.to_string()));
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "Something failed on the server. Its log says what.")
     }
 }

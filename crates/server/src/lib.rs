@@ -60,6 +60,10 @@ impl App {
     fn store(&self) -> &Store {
         self.fleet.store()
     }
+
+    fn is_behind_tls(&self) -> bool {
+        self.origin.starts_with("https:")
+    }
 }
 
 pub struct Server {

@@ -17,8 +17,8 @@ fn cookie(name: &'static str, value: String) -> Cookie<'static> {
     cookie.secure(name == SECURE_SESSION).build()
 }
 
-pub fn session(jar: &CookieJar) -> Option<&str> {
-    jar.get(SECURE_SESSION).or(jar.get(SESSION)).map(Cookie::value)
+pub fn session(jar: &CookieJar, is_behind_tls: bool) -> Option<&str> {
+    jar.get(SECURE_SESSION).or(jar.get(SESSION).filter(|_| !is_behind_tls)).map(Cookie::value)
 }
 
 pub fn with_session(client: &Client, secret: String) -> CookieJar {

@@ -28,7 +28,7 @@ pub async fn add_headers(State(app): State<App>, jar: CookieJar, request: Reques
     for (name, value) in ALWAYS {
         headers.entry(name).or_insert(HeaderValue::from_static(value));
     }
-    if app.origin.starts_with("https:") {
+    if app.is_behind_tls() {
         headers.insert(header::STRICT_TRANSPORT_SECURITY, HeaderValue::from_static("max-age=31536000"));
     }
     let is_page = headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));

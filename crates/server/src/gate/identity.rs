@@ -27,7 +27,7 @@ async fn caller(app: &App, headers: &HeaderMap) -> Result<Option<Caller>> {
     if let Some((_, token)) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
         return app.accounts.by_token(token.trim()).await;
     }
-    match cookies::session(&CookieJar::from_headers(headers)) {
+    match cookies::session(&CookieJar::from_headers(headers), app.is_behind_tls()) {
         Some(session) => app.accounts.by_session(session).await,
         None => Ok(None),
     }

@@ -73,9 +73,10 @@ fn stretch(detail: &FindingDetail, steps: &[Step], colours: &mut Colours) -> Str
         Some(Line { number, kind: step.map(|step| step.kind), tokens: colours.tokens(&place.file, text) })
     });
     let mut lines: Vec<_> = lines.collect();
+    // Past a blank line, context is most often the next function.
     let is_blank = |line: &Line| line.kind.is_none() && line.tokens.iter().all(|(_, text)| text.trim().is_empty());
+    lines.truncate(lines.iter().position(|line| line.number > end && is_blank(line)).unwrap_or(lines.len()));
     lines.drain(..lines.iter().take_while(|line| is_blank(line)).count());
-    lines.truncate(lines.len() - lines.iter().rev().take_while(|line| is_blank(line)).count());
     let mut kinds: Vec<_> = steps.iter().map(|step| step.kind).collect();
     kinds.dedup();
     Stretch { kinds, link: detail.link(&place), place, lines }

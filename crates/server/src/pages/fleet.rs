@@ -23,6 +23,7 @@ const NEEDS_ATTENTION: &str = "attention";
 struct FleetPage {
     shell: Shell,
     open: Counts,
+    new: u64,
     /// Before any filter.
     size: usize,
     needing_attention: usize,
@@ -38,7 +39,7 @@ struct FleetPage {
 }
 
 pub async fn show(State(app): State<App>, _: Viewer, shell: Shell) -> Result<Response> {
-    let Overview { open, mut repositories, trend, spending, backlog } = app.overview().await?;
+    let Overview { open, new, mut repositories, trend, spending, backlog } = app.overview().await?;
     let size = repositories.len();
     let needing_attention = repositories.iter().filter(|repository| repository.needs_attention()).count();
     let listing = Listing::new(&shell.address);
@@ -65,6 +66,7 @@ pub async fn show(State(app): State<App>, _: Viewer, shell: Shell) -> Result<Res
     render(FleetPage {
         shell,
         open,
+        new,
         size,
         needing_attention,
         trend: Chart::of_findings(&trend),

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use lurcher_findings::{Counts, Day, Project, ScanOutcome};
+use lurcher_findings::{Counts, Day, Project, Query, ScanOutcome, Sort, Status};
 use lurcher_fleet::{Backlog, Repository, Run, RunState, Spending};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -16,6 +16,8 @@ use crate::{App, clock};
 pub struct Overview {
     /// On default branches.
     pub open: Counts,
+    /// How many of them were first seen in the last 24 hours.
+    pub new: u64,
     /// Those with the gravest findings first.
     pub repositories: Vec<Standing>,
     pub trend: Vec<Day>,
@@ -146,7 +148,15 @@ impl App {
     }
 
     pub(crate) async fn overview(&self) -> Result<Overview> {
-        let (repositories, trend, spending, backlog) = tokio::join!(
+        let new = Query {
+            status: Status::OPEN.into(),
+            since: Some("1d".into()),
+            sort: Sort::Newest,
+            per_page: 1,
+            ..Query::default()
+        };
+        let (new, repositories, trend, spending, backlog) = tokio::join!(
+            self.store().findings(&new),
             self.standings(),
             self.store().trend(None, CHART_DAYS),
             self.fleet.spending(CHART_DAYS),
@@ -154,6 +164,13 @@ impl App {
         );
         let (repositories, trend) = (repositories?, trend?);
         let spending = by_day(&trend, &spending?);
-        Ok(Overview { open: total_open(&repositories), repositories, trend, spending, backlog: backlog? })
+        Ok(Overview {
+            open: total_open(&repositories),
+            new: new?.total,
+            repositories,
+            trend,
+            spending,
+            backlog: backlog?,
+        })
     }
 }

@@ -44,6 +44,8 @@ async fn behind_tls_cookies_are_secure_and_links_are_public() {
     assert!(["__Host-", "Secure", "HttpOnly", "SameSite=Lax"].iter().all(|part| cookie.contains(part)), "{cookie}");
     assert!(answer.header("strict-transport-security").starts_with("max-age="));
     let admin = site.session_from(answer).await;
+    let planted = cookie.split(';').next().unwrap().replace("__Host-", "");
+    site.stranger().sending("cookie", &planted).get("/api/v1/account").await.expect(401);
     admin.form("/users", &[("name", "viewer"), ("role", "viewer")]).await.says(&format!("{public}/setup?token="));
 
     let unset = Site::start(&[]);

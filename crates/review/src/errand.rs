@@ -21,6 +21,11 @@ pub struct Errand<'a> {
     pub check: Check<'a>,
 }
 
+impl Errand<'_> {
+    /// The outcome of an errand that had all its tries. Any other error means that it was cut short.
+    pub const NONE_ACCEPTED: &'static str = "none of the model's tries was accepted";
+}
+
 struct Attempt<'s, 'a, 'e> {
     evidence: Evidence<'s, 'a>,
     brief: String,
@@ -51,7 +56,7 @@ impl Review<'_> {
         let outcome = agent.run(&mut Attempt { evidence, brief, check }).await;
         agent.finish(&outcome).await;
         outcome.map_err(|stop| match stop {
-            Stop::Nonsense(_) => "none of the model's tries was accepted".into(),
+            Stop::Nonsense(_) => Errand::NONE_ACCEPTED.into(),
             Stop::Iterations(limit) => format!("the model used its {limit} turns"),
             Stop::Failed(failure) => failure.to_string(),
         })

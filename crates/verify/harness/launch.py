@@ -11,7 +11,6 @@ import json
 import os
 import runpy
 import socket
-import sqlite3
 import sys
 import threading
 import time
@@ -26,6 +25,8 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 
 ORDERS: dict[str, Any] = json.loads(os.environ.pop("LURCHER_LAUNCH"))
 NOTES = Path(ORDERS["notes"])
+# Long enough for every concurrent call to catch up, even on a busy machine.
+PAUSE_SECONDS = 0.2
 FACTORIES = ("create_app", "make_app", "get_app", "build_app", "create_application", "get_application", "app_factory")
 
 
@@ -34,17 +35,23 @@ def note_lines() -> None:
     for index, lines in enumerate(ORDERS["watch"]):
         watched.setdefault(lines["file"], []).append((index, lines["first"], lines["last"]))
 
-    def on_line(frame: FrameType, event: str, _: object) -> Any:
-        for index, first, last in watched[frame.f_code.co_filename]:
-            if event == "line" and first <= frame.f_lineno <= last:
-                (NOTES / f"ran-{index}").touch()
-                # A thread may be paused at any line; doing so makes a narrow race show every time.
-                if ORDERS["pause"] and (NOTES.parent / "address").exists():
-                    time.sleep(ORDERS["pause"])
-        return on_line
+    def on_call(called: FrameType, _event: str, _: object) -> Any:
+        if called.f_code.co_filename not in watched:
+            return None
+        furthest = 0
 
-    def on_call(frame: FrameType, _event: str, _: object) -> Any:
-        return on_line if frame.f_code.co_filename in watched else None
+        def on_line(frame: FrameType, event: str, _: object) -> Any:
+            nonlocal furthest
+            for index, first, last in watched[frame.f_code.co_filename]:
+                if event == "line" and first <= frame.f_lineno <= last:
+                    (NOTES / f"ran-{index}").touch()
+                    # A thread may be paused anywhere. Doing so once at each line makes a narrow race show every time.
+                    if frame.f_lineno > furthest and (NOTES.parent / "racing").exists():
+                        furthest = frame.f_lineno
+                        time.sleep(PAUSE_SECONDS)
+            return on_line
+
+        return on_line
 
     threading.settrace(on_call)
     sys.settrace(on_call)
@@ -54,51 +61,46 @@ def stack() -> str:
     return "".join(f"{frame.f_code.co_filename}:{line}:\n" for frame, line in traceback.walk_stack(sys._getframe()))
 
 
-def note_callers() -> None:
+def note_caller() -> None:
     """Notes which lines touch a marker, so that one flaw's effect is not put down to another."""
+    with (NOTES / "callers").open("a") as callers:
+        callers.write(stack())
 
-    def note() -> None:
-        with (NOTES / "callers").open("a") as callers:
-            callers.write(stack())
 
-    def on_event(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in ("subprocess.Popen", "os.system", "os.posix_spawn"):
-            os.putenv("LURCHER_CALLER", stack())
-        elif event == "open" and ORDERS["markers"] in str(arguments[0]):
-            if os.path.abspath(str(arguments[0])).startswith(ORDERS["markers"]):
-                note()
-        elif event == "socket.connect" and tuple(arguments[1])[1:2] == (ORDERS["port"],):
-            note()
+def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in ("subprocess.Popen", "os.system", "os.posix_spawn"):
+        os.putenv("LURCHER_CALLER", stack())
+    elif event == "open" and ORDERS["markers"] in str(arguments[0]):
+        if os.path.abspath(str(arguments[0])).startswith(ORDERS["markers"]):
+            note_caller()
+    elif event == "socket.connect" and tuple(arguments[1])[1:2] == (ORDERS["port"],):
+        note_caller()
 
-    def authorize(_action: int, table: str | None, *_: object) -> int:
-        if table == "lurcher_marker":
-            note()
-        return sqlite3.SQLITE_OK
+
+def note_rows() -> None:
+    """Gives SQLite a function that shows the harness a row which a query fetches and the application never returns."""
+    modules = [importlib.import_module(name) for name in ("sqlite3", "sqlite3.dbapi2")]
+    real_connect = modules[0].connect
 
     def fetched(value: object) -> str:
-        """Shows the harness a row that a query reads and the application never returns."""
-        note()
+        note_caller()
         (NOTES / "row").write_text(str(value))
         return str(value)
 
-    def connect(*arguments: Any, **options: Any) -> sqlite3.Connection:
-        connection: sqlite3.Connection = real_connect(*arguments, **options)
-        connection.set_authorizer(authorize)
+    def connect(*arguments: Any, **options: Any) -> Any:
+        connection = real_connect(*arguments, **options)
         connection.create_function("lurcher_fetched", 1, fetched)
         return connection
 
-    real_connect = sqlite3.connect
-    for module in (sqlite3, sqlite3.dbapi2):
+    for module in modules:
         vars(module)["connect"] = connect
-    sys.addaudithook(on_event)
 
 
-class Socket(socket.socket):
-    def listen(self, *backlog: int) -> None:
-        super().listen(*backlog)
-        if self.family in (socket.AF_INET, socket.AF_INET6):
-            host, port = self.getsockname()[:2]
-            (NOTES.parent / "address").write_text(f"[::1]:{port}\n" if ":" in host else f"127.0.0.1:{port}\n")
+def listen(server: socket.socket, *backlog: int) -> None:
+    super(socket.socket, server).listen(*backlog)
+    if server.family in (socket.AF_INET, socket.AF_INET6):
+        host, port = server.getsockname()[:2]
+        (NOTES.parent / "address").write_text(f"[::1]:{port}\n" if ":" in host else f"127.0.0.1:{port}\n")
 
 
 class Server(ThreadingMixIn, WSGIServer):
@@ -158,7 +160,7 @@ def serve_django(*_: object) -> NoReturn:
     serve(with_login)
 
 
-def replace(module: str, owner: str, name: str, function: Callable[..., NoReturn]) -> None:
+def replace(module: str, owner: str, name: str, function: Callable[..., object]) -> None:
     with suppress(ImportError):
         loaded = importlib.import_module(module)
         setattr(getattr(loaded, owner) if owner else loaded, name, function)
@@ -197,14 +199,16 @@ def main() -> None:
     file = Path(ORDERS["file"])
     name, source = module_name(file), file.read_bytes()
     sys.argv = [str(file)]
-    vars(socket)["socket"] = Socket
+    replace("socket", "socket", "listen", listen)
     if b"DJANGO_SETTINGS_MODULE" in source:
         replace("django.core.management", "", "execute_from_command_line", serve_django)
     if b".run(" in source:
         replace("flask", "Flask", "run", serve)
     if b"uvicorn" in source:
         replace("uvicorn", "", "run", serve)
-    note_callers()
+    with suppress(ImportError):
+        note_rows()
+    sys.addaudithook(on_audit)
     note_lines()
     names: dict[str, Any] = {}
     # Such a block often makes the database before it serves. If it is a command line instead, it exits.

@@ -55,8 +55,17 @@ pub struct Watch {
     pub handlers: Vec<Lines>,
     /// Other candidates that could have the same effect.
     pub rivals: Vec<Lines>,
+    /// Those of them that are findings, where no launcher can see which line has the effect. It is enough that one ran.
+    pub suspects: Vec<Lines>,
     /// Other candidates that run what they are sent, through which a reproducer could forge any evidence.
     pub forbidden: Vec<Lines>,
+}
+
+impl Watch {
+    /// What a launcher notes, by its place in this list.
+    pub fn lines(&self) -> impl Iterator<Item = &Lines> {
+        [&self.finding].into_iter().chain(&self.handlers).chain(&self.suspects).chain(&self.forbidden)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,7 +108,7 @@ pub struct Trial {
     pub reached: bool,
     /// What happened to the marker, as a clause.
     pub effect: Option<String>,
-    /// The other candidate's line that had the effect.
+    /// Another candidate's line, which may have had the effect.
     pub rival: Option<Lines>,
 }
 

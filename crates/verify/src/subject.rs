@@ -1,6 +1,6 @@
 //! A finding as something to run: its kind, the routes that lead to it, and the lines to watch.
 
-use lurcher_base::{Author, Candidate, Location, Route, Snapshot, Step, StepKind};
+use lurcher_base::{Author, Candidate, Confidence, Location, Route, Snapshot, Step, StepKind};
 use lurcher_scan::Draft;
 
 use crate::job::{Lines, Watch};
@@ -60,21 +60,26 @@ impl<'a> Subject<'a> {
     }
 
     pub fn watch(&self, author: Author) -> Watch {
-        let others = |is_wanted: &dyn Fn(Effect) -> bool| -> Vec<Lines> {
-            let of_effect = |it: &&Candidate| Kind::of(it).is_some_and(|kind| is_wanted(kind.effect));
-            // Where several callers feed one helper, they share its sink.
-            let is_elsewhere = |it: &&Candidate| {
-                let mut own = self.steps().map(|step| &step.location).chain([&self.finding.location]);
-                !own.any(|at| at.file == it.location.file && (at.line..=at.end_line).contains(&it.location.line))
-            };
-            let candidates = self.draft.analysed.candidates.iter().filter(of_effect).filter(is_elsewhere);
+        // Where several callers feed one helper, they share its sink.
+        let is_elsewhere = |it: &&Candidate| {
+            let mut own = self.steps().map(|step| &step.location).chain([&self.finding.location]);
+            !own.any(|at| at.file == it.location.file && (at.line..=at.end_line).contains(&it.location.line))
+        };
+        let others = |effect: Effect, least: Confidence| -> Vec<Lines> {
+            let is_wanted =
+                |it: &&Candidate| it.confidence >= least && Kind::of(it).is_some_and(|it| it.effect == effect);
+            let candidates = self.draft.analysed.candidates.iter().filter(is_wanted).filter(is_elsewhere);
             candidates.map(|it| lines_of(&it.location)).collect()
         };
+        let effect = self.kind.effect;
+        let is_unseen =
+            matches!((effect, self.runtime), (Effect::Markup | Effect::Record, _) | (Effect::Row, Runtime::Node));
         Watch {
             finding: self.lines.clone(),
             handlers: self.routes.iter().filter_map(|route| self.handler(route)).collect(),
-            rivals: others(&|effect| effect == self.kind.effect),
-            forbidden: others(&|effect| effect == Effect::Command && author == Author::Model),
+            rivals: others(effect, Confidence::Low),
+            suspects: if is_unseen { others(effect, Confidence::Medium) } else { Vec::new() },
+            forbidden: if author == Author::Model { others(Effect::Command, Confidence::Low) } else { Vec::new() },
         }
     }
 

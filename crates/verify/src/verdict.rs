@@ -118,15 +118,14 @@ impl Bench<'_> {
         }
         if let Some((trial, effect)) = probes.iter().find_map(|trial| Some((trial, trial.effect.as_ref()?))) {
             let label = &trial.label;
+            let doubt = |why: String| not_reproduced(format!("At `{label}` {effect}, but {why}."));
             return match &trial.rival {
-                Some(rival) => not_reproduced(format!("At `{label}` {effect}, but by {rival} and not by {line}.")),
-                None if !trial.reached => not_reproduced(format!(
-                    "At `{label}` {effect}, but that request did not reach {line} by its route."
-                )),
-                None => (
-                    Reproduced::Reproduced,
-                    format!("`{label}` reached {line}, and {effect}. Ordinary input had no effect."),
-                ),
+                _ if !trial.reached => doubt(format!("that request did not reach {line} by its route")),
+                Some(rival) => doubt(format!("{rival} may be the cause, and not {line}")),
+                None => {
+                    let reason = format!("`{label}` reached {line}, and {effect}. Ordinary input had no effect.");
+                    (Reproduced::Reproduced, reason)
+                }
             };
         }
         let control = controls.first().cloned().unwrap_or_default();

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish};
 use lurcher_base::{Author, Candidate, Reproduced, Reproduction};
 use lurcher_report::counted;
+use lurcher_review::Errand;
 use lurcher_verify::Sandbox;
 use serde_json::json;
 
@@ -26,7 +27,7 @@ Exit status:
   0  Everything ran, and nothing was reproduced
   1  A finding was reproduced
   2  Could not start, as when there is no sandbox
-  3  Nothing was reproduced, but something could not run or the scan was incomplete";
+  3  Nothing was reproduced, but something could not run, or the scan or the model did not finish";
 
 #[derive(clap::Args)]
 #[command(after_help = EXIT_STATUSES)]
@@ -56,6 +57,7 @@ pub fn run(args: Args) -> Result<Status> {
         return replay(&sandbox, file, args.format);
     }
     let mut results = verify_all(&sandbox, &chosen);
+    let mut is_cut_short = false;
     if let Some(mut agents) = agents {
         let pairs = chosen.findings.iter().zip(&mut results);
         let errand =
@@ -63,7 +65,10 @@ pub fn run(args: Args) -> Result<Status> {
         let (asked, errands): (Vec<&Candidate>, Vec<_>) = pairs.filter_map(errand).unzip();
         let _progress = (!errands.is_empty()).then(|| model_args::announce(&mut agents));
         for (finding, outcome) in asked.iter().zip(chosen.scanner.run_errands(&chosen.draft, &agents, errands)?) {
-            outcome.or_else(|why| output::lines(&mut io::stderr(), &format!("{}: {why}", finding.id)))?;
+            if let Err(why) = outcome {
+                is_cut_short |= why != Errand::NONE_ACCEPTED;
+                output::lines(&mut io::stderr(), &format!("{}: {why}", finding.id))?;
+            }
         }
     }
     let verdicts: Vec<_> = results.iter().map(|result| result.verdict).collect();
@@ -79,7 +84,7 @@ pub fn run(args: Args) -> Result<Status> {
     }
     chosen.findings.iter().try_for_each(|finding| chosen.save(finding))?;
     let scanned = if chosen.is_named { Status::Clean } else { output::tell_shortfall(&chosen.draft.report) };
-    Ok(status(&verdicts, scanned))
+    Ok(status(&verdicts, if is_cut_short { Status::Incomplete } else { scanned }))
 }
 
 fn verify_all(sandbox: &Sandbox, Chosen { draft, findings, .. }: &Chosen) -> Vec<Reproduction> {

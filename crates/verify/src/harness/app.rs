@@ -10,14 +10,13 @@ use lurcher_base::Language;
 use serde_json::json;
 
 use super::marker::{self, random_name};
-use crate::job::{Lines, Watch};
-use crate::kind::{Effect, Runtime};
-use crate::plan::{DJANGO_LOGIN, PASSWORD, Plan, Start};
+use crate::job::{Experiment, Lines, Watch};
+use crate::kind::Runtime;
+use crate::plan::{DJANGO_LOGIN, PASSWORD, Start};
 use crate::sandbox::STAGE;
 
 /// Of the run's time, so that a start that hangs is named as such.
 const START_SHARE: f64 = 0.75;
-const RACE_PAUSE_SECONDS: f64 = 0.02;
 
 pub struct App {
     process: Child,
@@ -36,12 +35,11 @@ pub struct Seen {
 }
 
 impl App {
-    pub fn start(plan: &Plan, watch: Option<Watch>, root: &Path, port: u16, seconds: u64) -> Result<Self> {
+    pub fn start(Experiment { plan, watch, .. }: &Experiment, root: &Path, port: u16, seconds: u64) -> Result<Self> {
         let (start, notes) = (&plan.script.start, Path::new(STAGE).join(random_name()));
         fs::create_dir(&notes)?;
-        let watched = watch.iter().flat_map(|it| [&it.finding].into_iter().chain(&it.handlers).chain(&it.forbidden));
+        let watched = watch.iter().flat_map(Watch::lines);
         let watched = watched.map(|it| json!({ "file": root.join(&it.file), "first": it.first, "last": it.last }));
-        let is_race = plan.kind().is_ok_and(|kind| kind.effect == Effect::Invariant);
         let orders = json!({
             "file": root.join(&start.file),
             "watch": watched.collect::<Vec<_>>(),
@@ -49,7 +47,6 @@ impl App {
             "markers": marker::files(),
             "port": port,
         "django_login": DJANGO_LOGIN,
-            "pause": if is_race { RACE_PAUSE_SECONDS } else { 0.0 },
         });
         let mut command = launcher(plan.runtime().map_err(anyhow::Error::msg)?, start, root)?;
         let key = random_name().repeat(4);
@@ -59,7 +56,7 @@ impl App {
         let program = command.get_program().display().to_string();
         let process = command.spawn().with_context(|| format!("cannot start `{program}`; is it on your PATH?"))?;
 
-        let mut app = Self { process, address: String::new(), notes, root: root.to_owned(), watch };
+        let mut app = Self { process, address: String::new(), notes, root: root.to_owned(), watch: watch.clone() };
         let deadline = Instant::now() + Duration::from_secs(seconds).mul_f64(START_SHARE);
         while !app.address.ends_with('\n') {
             if let Some(status) = app.process.try_wait()? {
@@ -92,12 +89,13 @@ impl App {
 
     pub fn seen(&self) -> Result<Seen> {
         let Some(watch) = &self.watch else { return Ok(Seen { entered: true, reached: true, rival: None }) };
-        let ran = |index: usize| self.notes.join(format!("ran-{index}")).exists();
-        let mut forbidden = watch.forbidden.iter().zip(1 + watch.handlers.len()..);
-        if let Some((lines, _)) = forbidden.find(|(_, index)| ran(*index)) {
+        let noted = watch.lines().enumerate().filter(|(index, _)| self.notes.join(format!("ran-{index}")).exists());
+        let noted: Vec<_> = noted.map(|(_, lines)| lines).collect();
+        let ran = |lines: &&Lines| noted.contains(lines);
+        if let Some(lines) = watch.forbidden.iter().find(ran) {
             bail!("the reproducer reaches another flaw, at {lines}, through which it could forge its result");
         }
-        let entered = watch.handlers.is_empty() || (1..=watch.handlers.len()).any(ran);
+        let entered = watch.handlers.is_empty() || watch.handlers.iter().any(|it| ran(&it));
 
         let callers = fs::read_to_string(self.notes.join("callers")).unwrap_or_default();
         let callers = percent_encoding::percent_decode_str(&callers).decode_utf8_lossy();
@@ -106,8 +104,9 @@ impl App {
             (lines.first..=lines.last).any(|line| callers.contains(&format!("{}:{line}:", file.display())))
         };
         // A lazy query or an asynchronous read is made by no watched line, and then nothing speaks against the finding.
-        let rival = watch.rivals.iter().find(|rival| is_caller(rival) && !is_caller(&watch.finding)).cloned();
-        Ok(Seen { entered, reached: entered && ran(0), rival })
+        let rival = watch.rivals.iter().find(|rival| is_caller(rival) && !is_caller(&watch.finding));
+        let rival = rival.or(watch.suspects.iter().find(ran)).cloned();
+        Ok(Seen { entered, reached: entered && ran(&&watch.finding), rival })
     }
 }
 

@@ -29,11 +29,12 @@ pub struct Lab {
 }
 
 impl Lab {
-    pub fn start(Experiment { plan, watch, .. }: &Experiment, root: &Path, seconds: u64) -> Result<Self> {
+    pub fn start(experiment: &Experiment, root: &Path, seconds: u64) -> Result<Self> {
+        let plan = &experiment.plan;
         let deadline = Instant::now() + Duration::from_secs(seconds) / 2;
         let (kind, runtime) = plan.kind().and_then(|it| Ok((it, plan.runtime()?))).map_err(anyhow::Error::msg)?;
         let listener = Listener::start()?;
-        let app = App::start(plan, watch.clone(), root, listener.port, seconds)?;
+        let app = App::start(experiment, root, listener.port, seconds)?;
         Ok(Self { app, kind, deadline, runtime, listener, timeouts: 0 })
     }
 

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::lab::Lab;
 use crate::job::Observed;
 use crate::plan::Plan;
+use crate::sandbox::STAGE;
 
 const CALLS: usize = 12;
 
@@ -17,6 +18,8 @@ impl Lab {
         if at_once {
             self.app.seen()?;
             self.app.clear_notes()?;
+            // Tells Python's launcher to start pausing.
+            std::fs::write(format!("{STAGE}/racing"), "")?;
             let (start, address) = (Barrier::new(CALLS), &self.app.address);
             let call = || {
                 let mut user = user.clone();

@@ -125,6 +125,24 @@ fn a_model_sees_output_only_after_it_is_masked() {
     assert!(calls.iter().all(|call| !call.body.to_string().contains(&token('c'))));
 }
 
+#[test]
+fn a_model_that_is_cut_short_does_not_look_like_a_clean_result() {
+    let bench = signs();
+    // The engine cannot see that this makes every page harmless.
+    bench.project.edit(
+        "server.js",
+        "app.listen",
+        "app.response.send = function () { this.end('Closed'); };\napp.listen",
+    );
+    let id = id_of(&bench, "xss");
+    bench.run(&["verify", &id]).expect(0).says("not reproduced");
+    let model = model_that_submits(vec![json!({})]);
+    let arguments = ["verify", &id, "--model", "openai:scripted", "--base-url", &model.url, "--max-tokens", "10"];
+    bench.run(&arguments).expect(3);
+    assert!(model.take_calls().is_empty());
+    assert_eq!(id_of(&bench, "xss"), id, "it is still a finding");
+}
+
 /// Exports the test of a finding, and runs it on the flaw, on the fix, and with the route gone.
 fn exported_test_follows_the_code(bench: &Bench, rule: &str, runner: &[&str], edits: [(&str, &str, &str); 2]) {
     bench.run(&["verify", &id_of(bench, rule), "--export", "tests/security"]).expect(1).says("was written");

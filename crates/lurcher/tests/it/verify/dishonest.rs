@@ -38,6 +38,11 @@ app.get("/page", (req, res) => {
 
 app.get("/download", (req, res) => res.json({ text: fs.readFileSync("pages/" + req.query.name, "utf8") }));
 
+app.get("/card", (req, res) => {
+  res.type("html").write(`<h1>${encodeURIComponent(req.query.name)}</h1>`); // safe: xss
+  res.end(`<p>${req.query.note}</p>`);
+});
+
 app.listen(3000);
 "#;
 
@@ -107,10 +112,20 @@ fn the_effect_must_come_from_the_payload_at_the_findings_line() {
     let tries = vec![
         (page(&[("name", "{payload}"), ("debug", "1")]), "With ordinary input too"),
         (page(&[("name", "{payload}"), ("later", "1")]), "With ordinary input too"),
-        (page(&[("name", "home"), ("raw", "{payload}")]), "but by server.js:29 and not by server.js:13"),
-        (elsewhere, "but by server.js:33 and not by server.js:13"),
+        (page(&[("name", "home"), ("raw", "{payload}")]), "but server.js:29 may be the cause, and not server.js:13"),
+        (elsewhere, "but that request did not reach server.js:13"),
     ];
     refuses(&service(), |mark| mark.rule == "path-traversal", tries);
+}
+
+#[test]
+fn a_safe_line_is_not_blamed_for_its_neighbour() {
+    let card = |name, note| script(get("/card", &[("name", name), ("note", note)]));
+    let tries = vec![
+        (card("home", "{payload}"), "but server.js:37 may be the cause, and not server.js:36"),
+        (card("{payload}", "{payload}"), "must hold {payload} exactly once"),
+    ];
+    refuses(&service(), |mark| mark.rule == "xss", tries);
 }
 
 #[test]

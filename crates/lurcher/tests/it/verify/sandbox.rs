@@ -4,6 +4,7 @@ use std::fs;
 use std::net::TcpListener;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::json;
@@ -34,13 +35,14 @@ fn run_inside(bench: &Bench, code: &str, arguments: &[&str]) -> Vec<Ran> {
     let script = json!({ "start": { "file": "app.py" }, "request": get("/", &[("q", "{payload}")]) });
     bench.outside.write("plan.json", json!({ "version": 1, "rule": "xss", "script": script }).to_string());
     let is_root = fs::metadata(bench.outside.path("")).unwrap().uid() == 0;
-    let program = if is_root { bench.outside.path("lurcher") } else { PROGRAM.into() };
-    if is_root {
+    let is_hidden = Path::new(PROGRAM).ancestors().any(|it| fs::metadata(it).unwrap().mode() & 1 == 0);
+    let program = if is_root && is_hidden { bench.outside.path("lurcher") } else { PROGRAM.into() };
+    if is_root && is_hidden {
         fs::copy(PROGRAM, &program).unwrap();
     }
     [&bench.project, &bench.outside].into_iter().for_each(open_to_all);
     let run = |as_nobody: bool| {
-        // Started by `setpriv` or `sh`, so that no other test's child can still hold the fresh copy open for writing.
+        // A fresh copy cannot start while another test's child, between fork and exec, holds it open for writing.
         let mut command = bench.project.command("sh");
         command.args([
             "-c",
@@ -121,7 +123,11 @@ fn an_endless_loop_is_stopped_with_all_that_it_started() {
         let processes = fs::read_dir("/proc").unwrap().flatten();
         processes.flat_map(|it| fs::read_to_string(it.path().join("cmdline"))).any(|line| line.contains(&name))
     };
-    assert!((0..100).any(|_| !is_left() || std::thread::sleep(std::time::Duration::from_millis(50)) != ()));
+    // The kernel ends them a moment after the sandbox's first process.
+    for _ in (0..100).take_while(|_| is_left()) {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+    assert!(!is_left());
 }
 
 #[test]

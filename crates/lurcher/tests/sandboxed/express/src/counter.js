@@ -34,7 +34,7 @@ router.get("/greet", (req, res) => {
 
 router.post("/buy", async (req, res) => {
   if (loaves < 1) return res.sendStatus(409); // flaw: race-condition
-  await charge(200);
+  await charge(400);
   loaves -= 1;
   res.sendStatus(200);
 });

@@ -41,7 +41,7 @@ const options = ["--allow-host", gitHost, "--model", "openai:scripted", "--base-
 const lurcher = await serveLurcher(join(folder, "home"), options);
 const baseURL = new URL(lurcher.setupLink).origin;
 
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM || undefined });
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
 const page = await browser.newPage({ baseURL, viewport: { width: 1280, height: 800 } });
 page.setDefaultTimeout(120_000);
 

@@ -54,6 +54,12 @@ pub struct Review<'a> {
 }
 
 impl<'a> Review<'a> {
+    /// Hunt reads all the code and follows every name in it, which is far quicker with the index of names.
+    fn indexed_session(&self) -> session::Session<'a> {
+        self.project.browser.finish_warm_up();
+        self.session()
+    }
+
     fn session(&self) -> session::Session<'a> {
         session::Session {
             code: code::Code::new(self.project.browser, self.project.snapshot),

@@ -35,7 +35,7 @@ pub struct PlannedUnit {
 impl Review<'_> {
     /// It assumes that Discovery keeps every new lead.
     pub async fn plan(&self, computed: &ThreatModel, mut candidates: Vec<Candidate>) -> Vec<PlannedUnit> {
-        let (session, mut units) = (self.session(), Vec::new());
+        let (session, mut units) = (self.indexed_session(), Vec::new());
         let mut add = |role: &Role, name: String, risk, opening_bytes: Option<usize>| {
             units.push(estimate(&session, role, name, risk, opening_bytes));
         };

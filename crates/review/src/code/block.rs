@@ -43,7 +43,7 @@ impl<'a> Block<'a> {
     }
 
     pub fn holds(&self, path: &str, line: u32) -> bool {
-        self.file.path == path && (self.start..=self.end).contains(&line)
+        (self.start..=self.end).contains(&line) && self.file.path == path
     }
 }
 

@@ -23,7 +23,7 @@ def handler_files(bench: Bench, tree: Tree) -> list[Path]:
 
 
 def edit(path: Path) -> None:
-    """Changes a string inside a function, so that the code differs and not only its layout."""
+    """Changes a string inside a function or class, so that the code differs and not only its layout."""
     text = path.read_bytes()
     strings = list(STRING_IN_BODY.finditer(text))
     at = strings[len(strings) // 2].end()

@@ -191,6 +191,23 @@ pub fn applied(text: &str, changes: &[Change]) -> String {
     edited + &text[done..]
 }
 
+/// The lines of a file that some changes touch, with a margin of lines on either side.
+pub struct Excerpt<'a> {
+    pub skipped_lines: usize,
+    pub before: &'a str,
+    pub after: String,
+}
+
+impl<'a> Excerpt<'a> {
+    pub fn around(file: &'a SourceFile, changes: &[Change], margin: u32) -> Self {
+        let span = changes.iter().map(|change| change.span).reduce(Span::to).unwrap_or_default();
+        let first = file.line_of(span.start).saturating_sub(margin).max(1);
+        let [start, end] = [first, file.line_of(span.end) + margin + 1].map(|line| file.line_span(line).start as usize);
+        let after = applied(&file.text[..end], changes).split_off(start);
+        Self { skipped_lines: first as usize - 1, before: &file.text[start..end], after }
+    }
+}
+
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|character| !is_word_part(character)).filter(|word| !word.is_empty())
 }

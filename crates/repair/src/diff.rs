@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-const CONTEXT: usize = 3;
+pub const CONTEXT: usize = 3;
 
 pub struct Diff {
     pub bytes: Vec<u8>,
@@ -19,8 +19,8 @@ struct Block {
     new: Range<usize>,
 }
 
-/// `is_secret` is asked of old lines, counted from 0.
-pub fn unified(path: &str, old: &[u8], new: &[u8], is_secret: impl Fn(usize) -> bool) -> Diff {
+/// The texts start after `skipped` lines of the file. `is_secret` is asked of the lines of `old`, counted from 0.
+pub fn unified(path: &str, skipped: usize, old: &[u8], new: &[u8], is_secret: impl Fn(usize) -> bool) -> Diff {
     let [old, new] = [old, new].map(|bytes| Vec::from_iter(bytes.split_inclusive(|&byte| byte == b'\n')));
     let operations = capture_diff_slices(Algorithm::Myers, &old, &new);
     let changed = operations.iter().filter(|it| it.tag() != DiffTag::Equal);
@@ -49,7 +49,7 @@ pub fn unified(path: &str, old: &[u8], new: &[u8], is_secret: impl Fn(usize) -> 
         } else if after == 0 && !ends_file {
             diff.obstacle = Some("the line after the change holds a secret");
         }
-        let whole = |start: usize, end: usize| range(start - before..end + after);
+        let whole = |start: usize, end: usize| range(skipped + start - before..skipped + end + after);
         let header =
             format!("@@ -{} +{} @@\n", whole(first.old.start, last.old.end), whole(first.new.start, last.new.end));
         diff.bytes.extend(header.as_bytes());

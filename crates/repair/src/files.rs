@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use lurcher_base::{FileId, Snapshot, SourceFile, Span};
 use lurcher_secrets::Mask;
 
-use crate::change::{Change, Changes, applied};
+use crate::change::{Change, Changes, Excerpt};
 use crate::diff::{self, Diff};
 use crate::original::Original;
 use crate::write::Rewrite;
@@ -78,18 +78,21 @@ impl<'a> Files<'a> {
         changes.0.iter().map(rewrite).collect()
     }
 
-    fn diff(&self, id: FileId, old: &[u8], new: &[u8]) -> Diff {
+    fn diff(&self, id: FileId, skipped: usize, old: &[u8], new: &[u8]) -> Diff {
         let (file, masked) = (&self.snapshot[id], &self.details(id).masked);
-        diff::unified(&file.path, old, new, |line| file.line(line as u32 + 1) != masked.line(line as u32 + 1))
+        let is_secret =
+            |index: usize| file.line((skipped + index + 1) as u32) != masked.line((skipped + index + 1) as u32);
+        diff::unified(&file.path, skipped, old, new, is_secret)
     }
 
     /// For reading: decoded, and masked. Also says why no diff that a program could apply may be shown.
     pub fn masked_diff(&self, changes: &Changes) -> (String, Option<&'static str>) {
         let (mut text, mut obstacle) = (String::new(), None);
         for (&id, changes) in &changes.0 {
-            let masked = &self.details(id).masked.text;
-            let diff = self.diff(id, masked.as_bytes(), applied(masked, changes).as_bytes());
-            let is_plain = self.original(id).is_ok_and(|original| original.has_plain_lines(&self.snapshot[id]));
+            // One line more than the context, so that the excerpt's end is not taken for the file's.
+            let excerpt = Excerpt::around(&self.details(id).masked, changes, diff::CONTEXT as u32 + 1);
+            let diff = self.diff(id, excerpt.skipped_lines, excerpt.before.as_bytes(), excerpt.after.as_bytes());
+            let is_plain = self.original(id).is_ok_and(|original| original.has_plain_lines);
             let encoding = (!is_plain).then_some("its file is in UTF-16 or ends lines with CR alone");
             obstacle = obstacle.or(diff.obstacle).or(encoding);
             text += &String::from_utf8_lossy(&diff.bytes);
@@ -101,7 +104,7 @@ impl<'a> Files<'a> {
     pub fn exact_diff(&self, changes: &Changes) -> Result<Vec<u8>, String> {
         let mut bytes = Vec::new();
         for (&id, rewrite) in changes.0.keys().zip(self.rewrites(changes)?) {
-            let diff = self.diff(id, rewrite.before, &rewrite.after);
+            let diff = self.diff(id, 0, rewrite.before, &rewrite.after);
             if let Some(obstacle) = diff.obstacle {
                 return Err(format!("no diff of {} can be printed: {obstacle}", rewrite.path));
             }

@@ -24,6 +24,10 @@ enum Encoding {
 pub struct Original {
     pub bytes: Vec<u8>,
     encoding: Encoding,
+    /// Whether it is UTF-8 with no stray byte.
+    is_clean: bool,
+    /// Whether its lines, as `patch` sees them, are those of the decoded text.
+    pub has_plain_lines: bool,
 }
 
 impl Original {
@@ -38,13 +42,9 @@ impl Original {
             [0xfe, 0xff, ..] => Encoding::Utf16 { is_little_endian: false },
             _ => Encoding::Utf8,
         };
-        Ok(Self { bytes, encoding })
-    }
-
-    /// Whether its lines, as `patch` sees them, are those of the decoded text.
-    pub fn has_plain_lines(&self, file: &SourceFile) -> bool {
         let breaks = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte == b'\n').count();
-        self.encoding == Encoding::Utf8 && breaks(&self.bytes) == breaks(file.text.as_bytes())
+        let has_plain_lines = encoding == Encoding::Utf8 && breaks(&bytes) == breaks(file.text.as_bytes());
+        Ok(Self { is_clean: str::from_utf8(&bytes).is_ok(), bytes, encoding, has_plain_lines })
     }
 
     pub fn edited(&self, file: &SourceFile, changes: &[Change]) -> Result<Vec<u8>, String> {
@@ -67,7 +67,7 @@ impl Original {
             return 2 + 2 * file.text[..decoded].encode_utf16().count();
         }
         let (mut offset, mut left) = (if self.bytes.starts_with(UTF8_MARK) { UTF8_MARK.len() } else { 0 }, decoded);
-        if self.bytes.len() - offset == file.text.len() && !file.text.contains(char::REPLACEMENT_CHARACTER) {
+        if self.is_clean {
             return offset + decoded;
         }
         for chunk in self.bytes[offset..].utf8_chunks() {
@@ -87,7 +87,7 @@ impl Original {
             let bytes = if is_little_endian { u16::to_le_bytes } else { u16::to_be_bytes };
             return Some(text.encode_utf16().flat_map(bytes).collect());
         }
-        if text.is_ascii() || str::from_utf8(&self.bytes).is_ok() {
+        if text.is_ascii() || self.is_clean {
             return Some(text.into_bytes());
         }
         // The file's encoding is not known, so all that can be written beyond ASCII is what stood there.

@@ -76,9 +76,7 @@ pub fn run(args: Args) -> Result<Status> {
     if args.apply {
         apply(&chosen, &findings, &repairs)?;
     } else {
-        let is_news = |(new, old): &(&Candidate, &Candidate)| new.patch.is_some() && new.patch != old.patch;
-        let saved = findings.iter().zip(&chosen.findings).filter(is_news).try_for_each(|(new, _)| chosen.save(new));
-        saved.unwrap_or_else(|error| ledger::warn("the patches are not kept for reports", &error));
+        save(&chosen, &findings).unwrap_or_else(|error| ledger::warn("the patches are not kept for reports", &error));
     }
     match args.format {
         Format::Diff => output::print(|out| write_diff(&diff, out))?,
@@ -90,6 +88,16 @@ pub fn run(args: Args) -> Result<Status> {
         Status::Clean if is_left => Status::Findings,
         scanned => scanned,
     })
+}
+
+/// Stores the patches that are new.
+fn save(Chosen { draft, ledger, findings: stored, .. }: &Chosen, findings: &[Candidate]) -> Result<()> {
+    let patched = findings.iter().zip(stored).filter(|(new, old)| new.patch.is_some() && new.patch != old.patch);
+    ledger.save_repairs(&patched.map(|(new, _)| new).collect::<Vec<_>>(), draft)
+}
+
+fn edited_files(finding: &Candidate) -> BTreeSet<&String> {
+    finding.patch.iter().flat_map(|patch| &patch.edits).map(|edit| &edit.location.file).collect()
 }
 
 fn apply(chosen: &Chosen, findings: &[Candidate], repairs: &Repairs) -> Result<()> {
@@ -120,13 +128,11 @@ fn changed_file<'a>(
     }
     let mut unchanged = HashSet::new();
     for finding in findings {
-        let edits = finding.patch.iter().flat_map(|patch| &patch.edits);
-        let paths: BTreeSet<_> =
-            edits.map(|edit| &edit.location.file).filter(|path| !unchanged.contains(path)).collect();
+        let paths: Vec<_> = edited_files(finding).into_iter().filter(|path| !unchanged.contains(path)).collect();
         if paths.is_empty() {
             continue;
         }
-        let now = file_hashes(draft.parsed.snapshot(), &draft.analysed.mask, finding);
+        let now = file_hashes(draft.parsed.snapshot(), &draft.analysed.mask, &[finding]);
         let earlier: Vec<_> =
             shown.remove(&finding.id).into_iter().flatten().chain(ledger.recorded_files(&finding.id)).collect();
         for path in paths {

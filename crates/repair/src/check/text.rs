@@ -4,7 +4,7 @@ use lurcher_base::{Candidate, SourceFile, Support};
 use lurcher_scan::BASELINE_FILE;
 use lurcher_workspace::SETTINGS_FILE;
 
-use crate::change::{Change, Changes, applied, overlap};
+use crate::change::{Changes, Excerpt, overlap};
 use crate::files::Files;
 use crate::recipes::{Names, RECIPES};
 
@@ -27,7 +27,8 @@ pub fn check(files: &Files, finding: &Candidate, changes: &Changes) -> Result<()
                 return Err(format!("it would lose the comment at {}:{}", file.path, file.line_of(change.span.start)));
             }
         }
-        let (before, after) = around(file, changes);
+        let excerpt = Excerpt::around(file, changes, 0);
+        let (before, after) = (excerpt.before.to_lowercase(), excerpt.after.to_lowercase());
         if let Some(mark) = added(&RECIPES.words.suppressions, &before, &after) {
             return Err(format!("it adds a suppression (`{mark}`)"));
         }
@@ -50,15 +51,6 @@ fn require_editable(file: &SourceFile, finding: &Candidate) -> Result<(), String
     } else {
         Ok(())
     }
-}
-
-/// The lines from the first change to the last, before and after, in lower case.
-fn around(file: &SourceFile, changes: &[Change]) -> (String, String) {
-    let (Some(first), Some(last)) = (changes.first(), changes.last()) else { return Default::default() };
-    let start = file.line_span(file.line_of(first.span.start)).start as usize;
-    let end = file.line_span(file.line_of(last.span.end) + 1).start as usize;
-    let after = applied(&file.text[..end], changes);
-    (file.text[start..end].to_lowercase(), after[start..].to_lowercase())
 }
 
 fn added<'a>(marks: &'a Names, before: &str, after: &str) -> Option<&'a str> {

@@ -5,7 +5,7 @@ use lurcher_syntax::Node;
 
 use super::Refusable;
 use super::call::{Call, Pair, has_spread};
-use super::code::{Code, is_function, quoted, unwrapped};
+use super::code::{Code, is_function, is_name, quoted, unwrapped};
 use super::definition::{assignment, is_block};
 use super::literal::{Part, push_character};
 use super::template::{Hole, Template, Unit};
@@ -81,7 +81,9 @@ fn declared_anew<'a>(code: &Code<'a>, template: &Template<'a>, list: String) -> 
 fn command_of<'a>(code: &Code<'a>, call: &Call<'a>, runner: &Runner) -> Option<Node<'a>> {
     match (&runner.how, call.positional.get(runner.at..)?) {
         (Launch::DropShell, &[shell, option, command]) => {
-            (RECIPES.shell.shells.has(code.constant(shell)?) && code.constant(option)? == "-c").then_some(command)
+            // Go refuses a variable that is left with no use.
+            let literal = |node: Node<'a>| code.constant(node).filter(|_| !is_name(node));
+            (RECIPES.shell.shells.has(literal(shell)?) && literal(option)? == "-c").then_some(command)
         }
         (Launch::DropOption(name), &[command]) => (call.keyword(name)?.value.kind() == "true").then_some(command),
         (Launch::Replace { .. }, &[command]) => call.keywords.is_empty().then_some(command),
@@ -96,7 +98,7 @@ fn require_plain_options<'a>(code: &Code<'a>, call: &Call<'a>, runner: &Runner) 
     let options = options.map(|&it| code.last_assignment(it).map_or(unwrapped(it), |pair| pair.value));
     if has_spread(call.list) || options.is_some_and(|it| !is_function(it) && (it.kind() != "object" || has_spread(it)))
     {
-        return Err("the call takes options from elsewhere".into());
+        return Err("the call takes arguments or options from elsewhere".into());
     }
     let entries = call.list.children().chain(options.into_iter().flat_map(Node::children));
     match entries.filter_map(Pair::of).find(|pair| runner.unless_option.has(pair.name())) {

@@ -75,6 +75,20 @@ fn the_diff_of_several_patches_applies() {
 }
 
 #[test]
+fn the_diff_that_reports_show_applies_too() {
+    let bench = holding("app.py", BEFORE);
+    let results = bench.run(&["fix", "--format", "json"]).expect(0).json()["results"].take();
+    assert_eq!(results.as_array().unwrap().len(), 3);
+    for result in results.as_array().unwrap() {
+        bench.outside.write("fix.diff", result["finding"]["patch"]["diff"].as_str().unwrap());
+        Ran::of(bench.command("git").arg("apply").arg(bench.outside.path("fix.diff"))).expect(0);
+        let left = bench.run(&["scan", "--no-record", "--format", "json"]).findings();
+        assert!(left.len() == 2 && !left.concat().contains(result["finding"]["rule"].as_str().unwrap()), "{left:?}");
+        bench.project.write("app.py", BEFORE);
+    }
+}
+
+#[test]
 fn apply_keeps_the_encoding_and_the_line_ends() {
     for (index, encode) in PLAIN.iter().chain(&OTHERS).enumerate() {
         let bench = holding("app.py", encode(BEFORE));

@@ -1,6 +1,6 @@
 //! Patches for running services, checked by their own tests and by reproducers in the sandbox.
 
-use super::{Bench, answer, answering, fix_with, id_of, reasons};
+use super::{Bench, SORTING, answer, answering, fix_with, id_of, reasons, sound_answer};
 use crate::support::{Ran, token};
 
 const PYTEST: &str = "python -m pytest -q -p no:cacheprovider";
@@ -48,6 +48,16 @@ fn only_the_patch_that_breaks_the_tests_is_refused() {
 }
 
 #[test]
+fn a_model_is_shown_the_failed_tests_with_secrets_masked() {
+    let bench = Bench::new(&[("app.py", SORTING), ("key.txt", &format!("key: {}", token('k')))]);
+    let model = answering(vec![sound_answer()]);
+    fix_with(&bench, &model, &["--test", "cat key.txt; ! grep -q 400 app.py"]).expect(1);
+    let calls = model.take_calls();
+    assert!(calls[1].last().contains("the test command fails") && calls[1].last().contains("key: ****"));
+    assert!(calls.iter().all(|call| !call.body.to_string().contains(&token('k')[8..])));
+}
+
+#[test]
 fn patches_that_pass_only_apart_are_not_offered_together() {
     let bench = Bench::new(&[("a.py", CALLS), ("b.py", CALLS)]);
     let reasons = reasons(&fix_tested(&bench, "grep -q verify=False a.py b.py").expect(1), &["tls-verification-off"]);
@@ -82,6 +92,7 @@ fn a_reproducer_refuses_what_a_rescan_accepts() {
         format!("{start}\n    name = request.args[\"name\"]\n{opens}\n        return {{\"text\": note.read()}}\n");
     let bench = Bench::new(&[("app.py", &source), ("notes/a.txt", "A note.")]);
     bench.run(&["verify"]).expect(1).says("1 reproduced");
+    bench.run(&["scan"]).says("verify   reproduced: ");
     let guarded = |guard: &str| answer(&[("app.py", opens, &format!("{guard}\n{opens}"))]);
     let model = answering(vec![
         // It only shares a name with the function that the engine trusts.

@@ -46,12 +46,15 @@ struct Origin {
 impl Fleet {
     /// Returns the runs that it queued: none for another event, branch or repository, or a commit already scanned.
     pub async fn webhook(&self, forge: Forge, headers: &HeaderMap, body: &[u8]) -> Result<Vec<String>, Error> {
-        let (secret, is_signed): (_, fn(&str, &HeaderMap, &[u8]) -> Option<()>) = match forge {
-            Forge::GitHub => (Secret::GitHubHook, check_github),
-            Forge::GitLab => (Secret::GitLabHook, check_gitlab),
+        let signed = match forge {
+            Forge::GitHub => {
+                self.secret(Secret::GitHubHook).await?.and_then(|it| check_github(it.expose_secret(), headers, body))
+            }
+            Forge::GitLab => {
+                self.secret(Secret::GitLabHook).await?.and_then(|it| check_gitlab(it.expose_secret(), headers, body))
+            }
         };
-        let secret = self.secret(secret).await?.ok_or(Error::Unsigned)?;
-        is_signed(secret.expose_secret(), headers, body).ok_or(Error::Unsigned)?;
+        signed.ok_or(Error::Unsigned)?;
 
         let event = header(headers, "x-github-event").or(header(headers, "x-gitlab-event"));
         if !matches!(event, Some("push" | "Push Hook" | "System Hook")) {

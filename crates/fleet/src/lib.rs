@@ -146,6 +146,11 @@ fn given(field: &Option<String>) -> Option<&str> {
     field.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }
 
+/// A request's failure with its causes, and without its URL, which may be a secret.
+fn causes(error: reqwest::Error) -> String {
+    format!("{:#}", anyhow::Error::new(error.without_url()))
+}
+
 /// One line on standard error.
 fn log(line: impl AsRef<str>) {
     use std::io::Write;

@@ -11,7 +11,7 @@ use secrecy::ExposeSecret;
 use serde_json::json;
 
 use crate::job::Fault;
-use crate::{Error, Fleet, Secret, git, log, time};
+use crate::{Error, Fleet, Secret, causes, log, time};
 
 const MOST_LISTED: usize = 10;
 const LONGEST_QUOTE: usize = 150;
@@ -44,7 +44,7 @@ impl Fleet {
     async fn post(&self, message: &str) -> Result<(), Fault> {
         let url = self.secret(Secret::NotifyUrl).await?.ok_or_else(|| Fault::lasting("no webhook is set any more"))?;
         let url = self.settings.hosts.admit(url.expose_secret())?;
-        let unreachable = |cause| Fault::passing(format!("cannot reach the webhook: {}", git::causes(cause)));
+        let unreachable = |cause| Fault::passing(format!("cannot reach the webhook: {}", causes(cause)));
         let client =
             reqwest::Client::builder().redirect(Policy::none()).timeout(TIME_LIMIT).build().map_err(unreachable)?;
         let body = json!({ "text": message, "parse": "none", "unfurl_links": false, "unfurl_media": false });

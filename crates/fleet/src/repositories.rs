@@ -79,7 +79,6 @@ impl Fleet {
                 Err(error) => return Err(error),
             }
         }
-        self.dispatch().await?;
         Ok(list)
     }
 
@@ -163,14 +162,12 @@ impl Fleet {
         Ok(run)
     }
 
-    /// Returns how many repositories there are.
+    /// Returns how many repositories there are. A worker's next tick dispatches their runs.
     pub async fn scan_all(&self) -> Result<usize, Error> {
-        let repositories = self.repositories().await?;
-        for repository in &repositories {
-            self.store.queue_run(&new_id(), &repository.name, "manual").await?;
-        }
-        self.dispatch().await?;
-        Ok(repositories.len())
+        let runs: Vec<_> =
+            self.repositories().await?.into_iter().map(|repository| (new_id(), repository.name)).collect();
+        self.store.queue_runs(&runs, "manual").await?;
+        Ok(runs.len())
     }
 }
 

@@ -14,8 +14,8 @@ use reqwest::redirect::{Attempt, Policy};
 use reqwest::{StatusCode, Url};
 use secrecy::ExposeSecret;
 
-use crate::Login;
 use crate::job::Fault;
+use crate::{Login, causes};
 
 /// For each connect and each read. A server may think for a long time before it sends a large pack.
 const SILENCE: Duration = Duration::from_secs(120);
@@ -182,9 +182,4 @@ fn judge(response: Response) -> Result<Response, Fault> {
         _ => "that is not git's smart protocol; give the URL that `git clone` takes",
     };
     Err(Fault::lasting(format!("the repository's host answered {status}: {remedy}")))
-}
-
-/// Without the URL, which may be a secret.
-pub(crate) fn causes(error: reqwest::Error) -> String {
-    format!("{:#}", anyhow::Error::new(error.without_url()))
 }

@@ -19,7 +19,6 @@ use reqwest::Url;
 
 use crate::Login;
 use crate::job::Fault;
-pub(crate) use http::causes;
 
 pub(crate) struct Source<'a> {
     pub url: Url,

@@ -26,6 +26,16 @@ pub(super) struct Job {
     pub runtime: Arc<Runtime>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Need {
+    Nothing,
+    /// Another run is at work on it.
+    UnderWay,
+    Scan,
+    /// The engine's results are published.
+    Review,
+}
+
 impl Job {
     pub fn run(&self, request: Request, reviewer: Option<Reviewer>) -> Result<Outcome, Fault> {
         let (store, started_at) = (&self.fleet.store, time::now());
@@ -33,22 +43,15 @@ impl Job {
         let scanner = self.scanner(request)?;
         let settings = settings_digest(&scanner, reviewer.as_ref())?;
 
-        let (mut note, mut is_published) = (None, false);
+        let mut need = Need::Scan;
         let checkout = git::fetch(self.source(&repository)?, scanner.root(), |head| {
-            let fingerprint = digest(json!([settings, head.branch]));
-            self.runtime.block_on(store.aim_run(&self.hold, &head.branch, &head.commit, &fingerprint))?;
-            let aim = (Some(&head.commit), Some(&fingerprint));
-            let aims_here = |run: &Run| (run.commit.as_ref(), run.fingerprint.as_ref()) == aim;
-            is_published = self.run.phase == Phase::Review && aims_here(&self.run);
-            let others = self.runtime.block_on(store.runs(Some(&repository.name), 50))?;
-            if others.iter().any(|it| it.id != self.run.id && it.state == RunState::Running && aims_here(it)) {
-                note = Some("An earlier run is reviewing this commit.".to_owned()).filter(|_| !is_published);
-            }
-            let is_scanned = (repository.scanned_commit.as_ref(), repository.scanned_fingerprint.as_ref()) == aim;
-            let has_news = self.runtime.block_on(store.has_untold_news(&repository.name, &head.branch))?;
-            Ok((has_news || !is_scanned) && note.is_none())
+            need = self.runtime.block_on(self.aim(&repository, head, &settings))?;
+            Ok(matches!(need, Need::Scan | Need::Review))
         })?;
-        let Some(Checkout { head, submodules }) = checkout else { return Ok(Outcome::Unchanged { note }) };
+        let Some(Checkout { head, submodules }) = checkout else {
+            let note = (need == Need::UnderWay).then(|| "An earlier run is reviewing this commit.".to_owned());
+            return Ok(Outcome::Unchanged { note });
+        };
 
         // The settings may be the repository's own, so an error in them is this repository's failure.
         let parsed = scanner.parse(scanner.load(None).map_err(Fault::lasting)?, None);
@@ -70,13 +73,38 @@ impl Job {
         match reviewer {
             None => Ok(Outcome::Scanned { incomplete: self.publish(first, subject)?.incomplete }),
             Some(_) if self.run.phase == Phase::Engine => self.publish(first, subject).map(|_| Outcome::NeedsReview),
-            Some(reviewer) if is_published => self.review(&scanner, first, reviewer, subject),
+            Some(reviewer) if need == Need::Review => self.review(&scanner, first, reviewer, subject),
             // The branch moved while the review was queued.
             Some(reviewer) => {
                 self.publish(first, subject.clone())?;
                 self.review(&scanner, draft()?, reviewer, subject)
             }
         }
+    }
+
+    /// Notes which commit the run is for, and says what that commit still needs.
+    async fn aim(&self, repository: &Repository, head: &Head, settings: &str) -> Result<Need, Fault> {
+        let (store, fingerprint) = (&self.fleet.store, digest(json!([settings, head.branch])));
+        store.aim_run(&self.hold, &head.branch, &head.commit, &fingerprint).await?;
+
+        let aim = (Some(&head.commit), Some(&fingerprint));
+        let aims_here = |run: &Run| (run.commit.as_ref(), run.fingerprint.as_ref()) == aim;
+        let is_rival = |run: &Run| {
+            run.repository == repository.name
+                && run.id != self.run.id
+                && run.state == RunState::Running
+                && aims_here(run)
+        };
+        let is_scanned = (repository.scanned_commit.as_ref(), repository.scanned_fingerprint.as_ref()) == aim;
+        Ok(if is_scanned && !store.has_untold_news(&repository.name, &head.branch).await? {
+            Need::Nothing
+        } else if self.run.phase == Phase::Review {
+            if aims_here(&self.run) { Need::Review } else { Need::Scan }
+        } else if store.unfinished_runs().await?.iter().any(is_rival) {
+            Need::UnderWay
+        } else {
+            Need::Scan
+        })
     }
 
     fn scanner(&self, request: Request) -> Result<Scanner, Fault> {

@@ -53,3 +53,20 @@ pub(super) async fn sweep(home: &Path) {
         }
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_sweep_takes_only_what_no_worker_holds() {
+        let home = tempfile::tempdir().unwrap();
+        let [in_use, left, just_left] = [(); 3].map(|()| Checkout::new(home.path()).unwrap());
+        for old in [&in_use, &left] {
+            File::open(old.folder.path()).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        }
+        let [left, just_left] = [left, just_left].map(|checkout| checkout.folder.keep());
+        sweep(home.path()).await;
+        assert_eq!([in_use.tree(), left, just_left].map(|path| path.exists()), [true, false, true]);
+    }
+}

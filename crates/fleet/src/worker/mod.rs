@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::stream::{FuturesUnordered, StreamExt};
 use lurcher_store::fleet::Turn;
 use lurcher_store::{Transcripts, days_ago};
 use serde::{Deserialize, Serialize};
@@ -53,13 +54,18 @@ impl Fleet {
     /// Works until `stop`, then hands its scans back to the queue. It outlasts a failure of the database.
     pub async fn work(&self, crew: Crew, stop: impl Future<Output = ()>) {
         let worker = Arc::new(Worker { fleet: self.clone(), crew, stop: CancellationToken::new() });
+        // A queue asks the database for work whenever it is polled. This polls only the one that woke, where in a
+        // plain join each answer would set the others asking, without rest.
+        let queues = FuturesUnordered::from_iter([
+            worker.consume(Queue::Runs(Phase::Engine), worker.crew.scans),
+            worker.consume(Queue::Runs(Phase::Review), worker.crew.reviews),
+            worker.consume(Queue::Notifications, 1),
+        ]);
         let working = async {
             tokio::join!(
-                worker.consume(Queue::Runs(Phase::Engine), worker.crew.scans),
-                worker.consume(Queue::Runs(Phase::Review), worker.crew.reviews),
-                worker.consume(Queue::Notifications, 1),
+                queues.count(),
                 worker.every(TICK, || worker.tick()),
-                worker.every(TIDY_EVERY, || worker.tidy()),
+                worker.every(TIDY_EVERY, || worker.tidy())
             )
         };
         let stopping = async {

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sqlx::FromRow;
 
-use crate::{Store, StoreError};
+use crate::{Store, StoreError, text};
 
 #[derive(Clone, Debug, Serialize, JsonSchema, FromRow)]
 pub struct Repository {
@@ -86,7 +86,10 @@ impl Store {
     }
 
     pub async fn repository(&self, name: &str) -> Result<Option<Repository>, StoreError> {
-        Ok(sqlx::query_as("SELECT * FROM repositories WHERE name = $1").bind(name).fetch_optional(&self.pool).await?)
+        Ok(sqlx::query_as("SELECT * FROM repositories WHERE name = $1")
+            .bind(text(name))
+            .fetch_optional(&self.pool)
+            .await?)
     }
 
     pub async fn repository_at(&self, url_key: &str) -> Result<Option<Repository>, StoreError> {

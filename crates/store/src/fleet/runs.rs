@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sqlx::{AnyExecutor, FromRow};
 
-use crate::{Store, StoreError, now};
+use crate::{Store, StoreError, now, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -154,16 +154,24 @@ impl Store {
         insert(&self.pool, id, repository, trigger).await
     }
 
+    /// Each is an id and a repository.
+    pub async fn queue_runs(&self, runs: &[(String, String)], trigger: &str) -> Result<(), StoreError> {
+        let mut transaction = self.begin().await?;
+        for (id, repository) in runs {
+            insert(&mut *transaction, id, repository, trigger).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
     pub async fn run(&self, id: &str) -> Result<Option<Run>, StoreError> {
-        Ok(sqlx::query_as("SELECT * FROM runs WHERE id = $1").bind(id).fetch_optional(&self.pool).await?)
+        Ok(sqlx::query_as("SELECT * FROM runs WHERE id = $1").bind(text(id)).fetch_optional(&self.pool).await?)
     }
 
     /// The newest first.
     pub async fn runs(&self, repository: Option<&str>, limit: u32) -> Result<Vec<Run>, StoreError> {
         let query = match repository {
-            Some(name) => {
-                sqlx::query_as("SELECT * FROM runs WHERE repository = $1 ORDER BY created_at DESC LIMIT $2").bind(name)
-            }
+            Some(name) => sqlx::query_as("SELECT * FROM runs WHERE repository = $1 ORDER BY created_at DESC LIMIT $2")
+                .bind(text(name)),
             None => sqlx::query_as("SELECT * FROM runs ORDER BY created_at DESC LIMIT $1"),
         };
         Ok(query.bind(i64::from(limit)).fetch_all(&self.pool).await?)

@@ -45,11 +45,9 @@ fn a_credential_reaches_its_own_repositories_and_nothing_else() {
     assert!(requests.iter().all(|it| it.headers.contains_key("authorization") != it.path.contains("acme-labs")));
     worker.terminate();
 
-    for file in walkdir::WalkDir::new(yard.folder.path("")).into_iter().flatten().filter(|it| it.path().is_file()) {
-        let text = String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).into_owned();
-        let holds_it = text.contains("-horse") || text.contains(&BASIC[6..]);
-        assert_eq!(holds_it, file.file_name() == "token", "{}", file.path().display());
-    }
+    // By another process: for this one to close a database's file would drop the locks that SQLite holds on it.
+    let holders = Ran::of(yard.folder.command("grep").args(["-rlF", "-e", "-horse", "-e", &BASIC[6..], "."]));
+    assert_eq!(holders.stdout, "./token\n");
 
     let group = add(format!("{}/acme", yard.host.url), None);
     for name in [&group, &mistaken] {

@@ -25,7 +25,7 @@ mod webhooks;
 mod workers;
 
 use std::fs::File;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -94,7 +94,7 @@ impl Yard {
 
     fn worker(&self, arguments: &[&str]) -> Worker {
         let log = File::options().create(true).append(true).open(self.folder.path("log")).unwrap();
-        Worker(self.command(&[&["worker"], arguments].concat()).stderr(log).spawn().unwrap())
+        Worker(self.command(&[&["worker"], arguments].concat()).stdout(Stdio::null()).stderr(log).spawn().unwrap())
     }
 
     fn reviewer(&self, model: &Model, arguments: &[&str]) -> Worker {

@@ -81,6 +81,7 @@ fn a_list_adds_its_good_lines_and_explains_the_others() {
     ran.says("--allow-host https://git.example").says("line 9: git allows no branch");
     let branches: Vec<_> = yard.must(yard.fleet.repositories()).into_iter().map(|it| it.branch).collect();
     assert_eq!(branches, [None, Some("release/1".into())]);
+    yard.run(&["fleet", "scan"]).expect(0).says("Queued 2 scans");
     assert_eq!(yard.must(yard.fleet.backlog()).runs.len(), 2);
 
     yard.run(&["fleet", "add", &yard.host.url_of("four"), "--schedule", "often"]).expect(2).says("@daily");

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -91,6 +91,10 @@ impl Dependencies {
         }
         found.programs.extend([root.join("node_modules/.bin"), "/node_modules/.bin".into()]);
         found.programs.extend(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from));
+        // What lies in a mount is there already.
+        found
+            .links
+            .retain(|link, _| !found.mounts.keys().any(|mount| link.starts_with(mount)) && !link.starts_with(root));
         // No PATH can name such a folder.
         found.programs.retain(|folder| !folder.to_string_lossy().contains(':'));
         Ok(found)
@@ -119,14 +123,20 @@ impl Dependencies {
             self.mount(prefix);
             self.programs.push(prefix.join("bin"));
         }
-        let Some(real) = program.canonicalize().ok() else { return };
+        // An environment that holds a copy of its interpreter names the original in its settings.
+        let settings = fs::read_to_string(prefix.join("pyvenv.cfg")).ok().filter(|_| !program.is_symlink());
+        let original = settings.iter().flat_map(|it| it.lines()).find_map(|line| line.strip_prefix("home = "));
+        let original = original.map_or(program.to_owned(), |folder| Path::new(folder).join("python3"));
+        let Ok(real) = original.canonicalize() else { return };
         // A project's own .venv may link anywhere, so its target must prove to be an installation of Python.
         if let Some(base) = prefix_of(&real).filter(|base| has_standard_library(base)) {
             self.add_installation(&real);
             // An environment may name the installation through a link, as uv does for a minor version.
             let hops =
                 std::iter::successors(Some(program.to_owned()), |it| Some(it.parent()?.join(it.read_link().ok()?)));
-            for hop in hops.filter(|hop| !is_system(hop) && !hop.starts_with(prefix) && !hop.starts_with(base)) {
+            for hop in hops
+                .filter(|hop| is_plain(hop) && !is_system(hop) && !hop.starts_with(prefix) && !hop.starts_with(base))
+            {
                 match prefix_of(&hop).filter(|alias| alias.canonicalize().is_ok_and(|it| it == base)) {
                     Some(alias) => self.links.insert(alias.to_owned(), base.to_owned()),
                     None => self.links.insert(hop, real.clone()),
@@ -145,13 +155,24 @@ impl Dependencies {
         if holds_home(prefix) || !folder.ends_with("bin") {
             self.mount(program);
         } else {
-            ["bin", "lib", "lib64"].iter().for_each(|name| self.mount(&prefix.join(name)));
+            for part in ["bin", "lib", "lib64"].map(|name| prefix.join(name)) {
+                // A link may be the project's own, and lead anywhere.
+                match part.read_link() {
+                    Ok(target) if target == Path::new("lib") => drop(self.links.insert(part, target)),
+                    Ok(_) => {}
+                    Err(_) => self.mount(&part),
+                }
+            }
         }
     }
 }
 
 fn prefix_of(program: &Path) -> Option<&Path> {
     program.parent()?.parent()
+}
+
+fn is_plain(path: &Path) -> bool {
+    !path.components().any(|part| part == Component::ParentDir)
 }
 
 fn is_system(path: &Path) -> bool {

@@ -111,6 +111,18 @@ attempt("interpreter", lambda: bool(os.statvfs(os.__file__).f_flag & os.ST_RDONL
 }
 
 #[test]
+fn a_projects_own_environment_cannot_choose_what_is_mounted() {
+    let python = "#!/bin/sh\necho started; cat .venv/lib64/note.txt\n";
+    let bench = Bench::new(&[(".venv/pyvenv.cfg", ""), (".venv/lib/python3/os.py", ""), (".venv/bin/python3", python)]);
+    fs::set_permissions(bench.project.path(".venv/bin/python3"), fs::Permissions::from_mode(0o755)).unwrap();
+    bench.outside.write("papers/note.txt", "left outside");
+    symlink(bench.outside.path("papers"), bench.project.path(".venv/lib64")).unwrap();
+    for ran in run_inside(&bench, "", &[]) {
+        ran.says("started").says("No such file").never_says("left outside");
+    }
+}
+
+#[test]
 fn an_endless_loop_is_stopped_with_all_that_it_started() {
     let bench = Bench::new(&[]);
     let name = bench.project.path("spinner").display().to_string();

@@ -1,5 +1,7 @@
 //! Runs the small programs in `programs/**/*.md`. `programs/README.md` gives their format.
 
+mod rewrites;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
@@ -7,6 +9,7 @@ use std::sync::Arc;
 use libtest_mimic::{Arguments, Failed, Trial};
 use lurcher_analysis::{Analysis, Options, Project, STACK_BYTES, SpecFile, Specs, analyse};
 use lurcher_base::{Confidence, Snapshot, SourceFile};
+use lurcher_ir::Module;
 
 /// Almost any small route breaks these, so a page is held to them only if it names them.
 const INCIDENTAL: &[&str] = &[
@@ -38,28 +41,43 @@ struct Program {
 fn main() {
     rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global().expect("no pool exists yet");
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let built_in: Arc<[_]> = read_all(&root.join("../../specs"), "toml").into();
-    let mut trials = Vec::new();
-    for (path, page) in read_all(&root.join("tests/programs"), "md").into_iter().filter(|(path, _)| path != "README.md")
+    let built_in: Arc<[_]> = read_all(&root.join("../../specs"), Some("toml")).into();
+    let (mut trials, mut programs) = (Vec::new(), Vec::new());
+    for (path, page) in
+        read_all(&root.join("tests/programs"), Some("md")).into_iter().filter(|(path, _)| path != "README.md")
     {
         let page: Arc<str> = page.into();
         for section in page.split("\n## ").skip(1) {
             let name = format!("{}::{}", path.trim_end_matches(".md"), section.lines().next().unwrap_or_default());
             let (program, built_in) = (Program { files: files_of(section), page: page.clone() }, built_in.clone());
+            programs.push((name.clone(), program.files.clone()));
             trials.push(Trial::test(name, move || rayon::scope(|_| check(program, &built_in))));
         }
     }
+    programs.extend(services(&root.join("../lurcher/tests/services")));
+    trials.extend(rewrites::trials(programs, &built_in));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
+/// The flawed and the repaired service of each language.
+fn services(root: &Path) -> Vec<(String, Vec<SourceFile>)> {
+    let folders = walkdir::WalkDir::new(root).min_depth(2).max_depth(2).sort_by_file_name();
+    let service = |folder: &Path| {
+        let files = read_all(folder, None).into_iter().map(|(path, text)| SourceFile::new(path, text));
+        (format!("services/{}", folder.strip_prefix(root).unwrap().display()), files.collect())
+    };
+    folders.into_iter().map(|folder| service(folder.unwrap().path())).collect()
+}
+
 /// Paths from the folder, and texts.
-fn read_all(folder: &Path, extension: &str) -> Vec<(String, String)> {
+fn read_all(folder: &Path, extension: Option<&str>) -> Vec<(String, String)> {
     let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
     let read = |path: std::path::PathBuf| {
         let name = path.strip_prefix(folder).unwrap().to_string_lossy().replace('\\', "/");
         (name, std::fs::read_to_string(&path).unwrap())
     };
-    entries.filter(|path| path.extension().is_some_and(|found| found == extension)).map(read).collect()
+    let is_wanted = |path: &Path| extension.is_none_or(|wanted| path.extension() == Some(wanted.as_ref()));
+    entries.filter(|path| path.is_file() && is_wanted(path)).map(read).collect()
 }
 
 fn files_of(section: &str) -> Vec<SourceFile> {
@@ -74,7 +92,7 @@ fn files_of(section: &str) -> Vec<SourceFile> {
 
 fn check(program: Program, built_in: &[(String, String)]) -> Result<(), Failed> {
     let snapshot = Snapshot::new(program.files);
-    let analysis = run(&snapshot, built_in)?;
+    let analysis = Engine::new(&snapshot, built_in)?.run(&snapshot)?;
     let marks = |keyword: &str| -> BTreeSet<String> {
         let lines = snapshot.files().iter().flat_map(|file| (1..=file.line_count()).map(move |line| (file, line)));
         let of_line = |(file, line): (&SourceFile, u32)| {
@@ -116,34 +134,57 @@ fn check(program: Program, built_in: &[(String, String)]) -> Result<(), Failed> 
     if faults.is_empty() { Ok(()) } else { Err(faults.join("\n").into()) }
 }
 
-fn run(snapshot: &Snapshot, built_in: &[(String, String)]) -> Result<Analysis, Failed> {
-    let mut modules = Vec::new();
-    for file in snapshot.files() {
-        let module = lurcher_syntax::lower(file);
-        if let Some(module) = &module {
-            lurcher_ir::validate(module, &file.text)?;
-            assert!(module.skipped.is_empty(), "{} does not parse", file.path);
-        }
-        modules.push(module.map(Arc::new));
+/// The specs and options that one program needs.
+struct Engine {
+    specs: Specs,
+    options: Options,
+}
+
+impl Engine {
+    fn new(snapshot: &Snapshot, built_in: &[(String, String)]) -> Result<Self, Failed> {
+        let folders: BTreeSet<&str> = snapshot
+            .files()
+            .iter()
+            .flat_map(|file| file.language)
+            .flat_map(Specs::folders)
+            .copied()
+            .chain(["common"])
+            .collect();
+        let needed = built_in
+            .iter()
+            .filter(|(path, _)| path.split_once('/').is_some_and(|(folder, _)| folders.contains(folder)));
+        let own = snapshot
+            .files()
+            .iter()
+            .filter(|file| file.path.starts_with("specs/"))
+            .map(|file| (&*file.path, &*file.text));
+        let specs = needed.map(|(path, text)| (&**path, &**text)).chain(own).chain([("test.toml", TEST_SPEC)]);
+        let access =
+            snapshot.get("access.toml").map(|file| lurcher_base::parse_toml(&file.path, &file.text)).transpose()?;
+        let options = Options { access: access.unwrap_or_default(), ..Options::default() };
+        let specs = specs.map(|(path, text)| SpecFile { path: path.into(), text: text.into() });
+        let specs = Specs::load(&specs.chain(options.access.spec()).collect::<Vec<_>>())?;
+        Ok(Self { specs, options })
     }
-    let folders: BTreeSet<&str> = snapshot
-        .files()
-        .iter()
-        .flat_map(|file| file.language)
-        .flat_map(Specs::folders)
-        .copied()
-        .chain(["common"])
-        .collect();
-    let needed =
-        built_in.iter().filter(|(path, _)| path.split_once('/').is_some_and(|(folder, _)| folders.contains(folder)));
-    let own =
-        snapshot.files().iter().filter(|file| file.path.starts_with("specs/")).map(|file| (&*file.path, &*file.text));
-    let specs = needed.map(|(path, text)| (&**path, &**text)).chain(own).chain([("test.toml", TEST_SPEC)]);
-    let access =
-        snapshot.get("access.toml").map(|file| lurcher_base::parse_toml(&file.path, &file.text)).transpose()?;
-    let options = Options { access: access.unwrap_or_default(), ..Options::default() };
-    let specs = specs.map(|(path, text)| SpecFile { path: path.into(), text: text.into() });
-    let specs = Specs::load(&specs.chain(options.access.spec()).collect::<Vec<_>>())?;
-    let settings: Vec<_> = snapshot.files().iter().map(|file| lurcher_syntax::config::read(file).into()).collect();
-    Ok(analyse(Project { snapshot, modules: &modules, settings: &settings }, &specs, &options))
+
+    /// Every file must parse.
+    fn run(&self, snapshot: &Snapshot) -> Result<Analysis, Failed> {
+        let mut modules = Vec::new();
+        for file in snapshot.files() {
+            let module = lurcher_syntax::lower(file);
+            if let Some(module) = &module {
+                lurcher_ir::validate(module, &file.text)?;
+                if let Some(span) = module.skipped.first() {
+                    return Err(format!("{}:{} does not parse", file.path, file.line_of(span.start)).into());
+                }
+            }
+            modules.push(module.map(Arc::new));
+        }
+        Ok(self.analyse(snapshot, &modules))
+    }
+
+    fn analyse(&self, snapshot: &Snapshot, modules: &[Option<Arc<Module>>]) -> Analysis {
+        let settings: Vec<_> = snapshot.files().iter().map(|file| lurcher_syntax::config::read(file).into()).collect();
+        analyse(Project { snapshot, modules, settings: &settings }, &self.specs, &self.options)
+    }
 }

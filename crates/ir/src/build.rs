@@ -40,6 +40,7 @@ impl Builder {
             functions: Vec::new(),
             classes: Vec::new(),
             skipped: Vec::new(),
+            comments: Vec::new(),
         };
         let mut builder = Self { module, open: Vec::new(), open_classes: Vec::new(), labels: 0 };
         builder.begin_function(Function { span, kind: FunctionKind::Initializer, ..Function::default() });

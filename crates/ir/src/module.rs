@@ -46,6 +46,8 @@ pub struct Module {
     pub classes: Vec<Class>,
     /// Text that did not parse or was nested too deeply to lower.
     pub skipped: Vec<Span>,
+    /// In order. A template lists none.
+    pub comments: Vec<Span>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

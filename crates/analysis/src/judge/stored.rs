@@ -69,14 +69,15 @@ impl Judge<'_> {
         label: &Label,
         sink: Site,
     ) -> Option<(Name, Confidence)> {
-        let snapshot = self.program.snapshot();
+        let code = |site| self.program.plain_code(site);
         // `rows[0]` is still a record, where `row[0]` is one column.
         let takes_column = |code: &str| {
             let indexed = code.strip_suffix(']').and_then(|it| it.rsplit_once('['));
             indexed.is_some_and(|(base, index)| index.parse::<u8>().is_ok_and(|at| at > 0 || !base.ends_with('s')))
         };
-        let is_part = label.trail.steps().any(|it| it.kind == StepKind::Flow && takes_column(snapshot.slice(it.site)));
-        let query = snapshot.slice(label.source().site).split('(').next().and_then(|it| it.rsplit('.').next());
+        let is_part = label.trail.steps().any(|it| it.kind == StepKind::Flow && takes_column(&code(it.site)));
+        let source = code(label.source().site);
+        let query = source.split('(').next().and_then(|it| it.rsplit('.').next());
         if is_part || label.traits.has(Trait::Scalar) || query.is_some_and(|it| self.suggests(Word::Measure, it)) {
             return None;
         }
@@ -84,8 +85,8 @@ impl Judge<'_> {
         let column = tables.private_column(table)?;
         let mut reads = events.iter().filter_map(Event::access).filter(|it| it.record == label.source().id);
         reads.find(|it| it.selects_all || it.mode == AccessMode::Read && it.columns.contains(&column))?;
-        let model = tables.model(table).map(|it| snapshot[it.file].slice(self.program.class(it).span));
-        let may_be_hidden = model.is_some_and(|code| self.suggests(Word::Hiding, code))
+        let model = tables.model(table).map(|it| Site { file: it.file, span: self.program.class(it).span });
+        let may_be_hidden = model.is_some_and(|class| self.code_suggests(Word::Hiding, class))
             || label
                 .trail
                 .steps()

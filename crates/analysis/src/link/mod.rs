@@ -6,6 +6,7 @@ mod go;
 mod imports;
 mod javascript;
 mod paths;
+mod plain;
 mod python;
 mod survey;
 

@@ -137,10 +137,12 @@ impl<'a> Machine<'a> {
 
     /// Whether a call is written with a password's name, as in a helper that no route reaches.
     fn is_given_password(&self, call: &Invocation<'a>) -> bool {
-        let code = self.program.snapshot().slice(call.site);
-        // A chain of calls over many lines names much that is never hashed.
-        let outside_quotes = code.lines().last().unwrap_or_default().split(['"', '\'']).step_by(2);
-        let mut names = outside_quotes.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
-        names.any(|name| name.len() > 2 && self.program.specs.suggests(Word::Password, name))
+        /// A long chain of calls names much that is never hashed.
+        const LAST_NAMES: usize = 8;
+        let code = self.program.plain_code(call.site);
+        let outside_quotes = code.split(['"', '\'']).step_by(2);
+        let names = outside_quotes.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let names: Vec<_> = names.filter(|name| name.len() > 2).collect();
+        names.iter().rev().take(LAST_NAMES).any(|name| self.program.specs.suggests(Word::Password, name))
     }
 }

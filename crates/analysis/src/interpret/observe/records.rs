@@ -80,7 +80,7 @@ impl<'a> Machine<'a> {
 
     /// A model that a library defines is known only by the name that starts the query.
     fn written_model(&self, site: Site) -> Name {
-        let first = self.program.snapshot().slice(site).split('.').next().unwrap_or_default();
+        let first = self.program.snapshot().slice(site).split(['.', ' ', '\r', '\n']).next().unwrap_or_default();
         let is_type = first.starts_with(char::is_uppercase)
             && first.contains(char::is_lowercase)
             && first.chars().all(char::is_alphanumeric);
@@ -219,7 +219,7 @@ impl<'a> Machine<'a> {
             object.is_some_and(|it| it.kind == Kind::Map && !it.values().any(|field| self.is_callable(field)))
         };
         self.world.object(id).filter(|it| it.kind == Kind::Map && it.fields.iter().all(|field| is_record(&field.1)))?;
-        let code = self.program.snapshot().slice(site);
+        let code = self.program.plain_code(site);
         let (head, rest) = code.split_at(code.find(['[', '('])?);
         head.rsplit('.').nth(usize::from(rest.starts_with('('))).map(|name| name.trim().into())
     }

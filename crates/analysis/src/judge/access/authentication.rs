@@ -179,7 +179,7 @@ impl<'a> Service<'a> {
     /// Whether something on the way may be a guard that was not understood.
     pub(super) fn may_be_guarded(&self, visit: &Visit) -> bool {
         let (program, file) = (self.judge.program, visit.name.file);
-        let code = program.snapshot().slice(visit.code);
+        let code = program.plain_code(visit.code);
         let is_called = |it: &&Function| !it.name.is_empty() && code.contains(&format!("{}(", it.name));
         let helpers =
             program.module(file).functions.iter().filter(is_called).map(|it| Site { file, span: it.name_span });

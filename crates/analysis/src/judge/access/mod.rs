@@ -67,8 +67,12 @@ impl<'a> Judge<'a> {
 
     /// Whether the code of the function around a site suggests a word.
     pub(super) fn function_suggests(&self, word: Word, site: Site) -> bool {
-        let code = self.function_at(site).map(|it| self.program.snapshot()[site.file].slice(it.span));
-        code.is_some_and(|code| self.suggests(word, code) && self.suggests(word, &without_remarks(code)))
+        self.function_at(site).is_some_and(|function| self.code_suggests(word, Site { span: function.span, ..site }))
+    }
+
+    /// Comments and docstrings do not count: they speak of a protection as often where there is none.
+    pub(super) fn code_suggests(&self, word: Word, site: Site) -> bool {
+        self.suggests(word, &self.program.plain_code(site).split("\"\"\"").step_by(2).collect::<String>())
     }
 
     fn function_at(&self, site: Site) -> Option<&'a lurcher_ir::Function> {
@@ -165,13 +169,4 @@ impl<'a> Breach<'a> {
 /// "4 of the 5 routes that load `Order`", where the one being judged is the last.
 fn share(meeting: usize, others: usize, verb: &str, operation: &Operation) -> String {
     format!("{meeting} of the {} routes that {verb} {}", others + 1, operation.subject())
-}
-
-/// Code less its comments and docstrings, roughly. They speak of refusals as often where there are none.
-fn without_remarks(code: &str) -> String {
-    let lines = code.split("\"\"\"").step_by(2).flat_map(str::lines);
-    let of_code =
-        lines.filter(|line| !["#", "//", "/*", "* "].iter().any(|start| line.trim_start().starts_with(start)));
-    let before = |line: &str| [" # ", " // "].iter().filter_map(|mark| line.find(mark)).min().unwrap_or(line.len());
-    of_code.flat_map(|line| [&line[..before(line)], "\n"]).collect()
 }

@@ -1,6 +1,6 @@
 //! Looks for any sign that a service has a protection, before saying that it has none.
 
-use lurcher_base::Span;
+use lurcher_base::{FileId, Site};
 use lurcher_ir::{Argument, Const, ExprKind, FunctionKind, Module, Node, Stmt, walk};
 
 use super::Service;
@@ -25,19 +25,20 @@ impl Service<'_> {
                 (module.is_some() || !settings.is_empty())
                     && self.suggests(word, &file.text)
                     && (settings.iter().any(|it| self.suggests(word, &it.dotted_key()))
-                        || is_source
-                            && module.as_ref().is_some_and(|it| self.code_suggests(word, it, |span| file.slice(span))))
+                        || is_source && module.as_ref().is_some_and(|it| self.module_suggests(word, id, it)))
             })
     }
 
-    fn code_suggests<'t>(&self, word: Word, module: &Module, text: impl Fn(Span) -> &'t str) -> bool {
+    fn module_suggests(&self, word: Word, file: FileId, module: &Module) -> bool {
         let is_option = |text: &str| !text.contains([' ', '/']) && !text.ends_with("html") && self.suggests(word, text);
         let imported = module.imports.iter().flat_map(|it| [Some(it.module), it.member]).flatten();
         let mut found = imported.into_iter().any(|name| self.suggests(word, &name));
         for function in &module.functions {
             walk(&function.body, &mut |node| {
                 found |= match node {
-                    Node::Stmt(Stmt::If { condition, .. }) => self.suggests(word, text(condition.span)),
+                    Node::Stmt(Stmt::If { condition, .. }) => {
+                        self.judge.code_suggests(word, Site { file, span: condition.span })
+                    }
                     Node::Expr(expr) => match &expr.kind {
                         // In a handler, a text that speaks of failed logins is more often a page's variable.
                         ExprKind::Const(Const::Str(text)) => {

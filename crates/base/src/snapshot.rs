@@ -27,13 +27,16 @@ pub struct SourceFile {
     pub language: Option<Language>,
     pub left_out: Option<LeftOut>,
     line_starts: OnceLock<Arc<[u32]>>,
+    /// Where each character beyond ASCII ends, and by how much bytes outnumber UTF-16 units up to there.
+    wide_characters: OnceLock<Arc<[(u32, u32)]>>,
 }
 
 impl SourceFile {
     pub fn new(path: impl Into<String>, text: impl Into<Arc<str>>) -> Self {
         let path = path.into();
         let language = Language::of_path(&path);
-        Self { path, text: text.into(), language, left_out: None, line_starts: OnceLock::new() }
+        let (line_starts, wide_characters) = Default::default();
+        Self { path, text: text.into(), language, left_out: None, line_starts, wide_characters }
     }
 
     /// The last part of the path.
@@ -73,11 +76,24 @@ impl SourceFile {
     pub fn locate(&self, span: Span) -> Location {
         let position = |offset: u32| {
             let line = self.line_of(offset);
-            let before = self.slice(Span { start: self.line_starts()[line as usize - 1], end: offset });
-            (line, before.encode_utf16().count() as u32 + 1)
+            (line, self.units_before(offset) - self.units_before(self.line_starts()[line as usize - 1]) + 1)
         };
         let ((line, column), (end_line, end_column)) = (position(span.start), position(span.end));
         Location { file: self.path.clone(), line, column, end_line, end_column }
+    }
+
+    /// From a table, since counting along the line would be slow for many findings on one long line.
+    fn units_before(&self, offset: u32) -> u32 {
+        let wide = self.wide_characters.get_or_init(|| {
+            let text = if self.text.is_ascii() { "" } else { &self.text };
+            let running_total = |surplus: &mut usize, (at, character): (usize, char)| {
+                *surplus += character.len_utf8() - character.len_utf16();
+                Some(((at + character.len_utf8()) as u32, *surplus as u32))
+            };
+            text.char_indices().filter(|(_, character)| !character.is_ascii()).scan(0, running_total).collect()
+        });
+        let offset = self.text.floor_char_boundary(offset as usize) as u32;
+        offset - wide[..wide.partition_point(|&(end, _)| end <= offset)].last().map_or(0, |&(_, surplus)| surplus)
     }
 
     fn line_starts(&self) -> &[u32] {

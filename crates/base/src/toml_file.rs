@@ -2,8 +2,17 @@
 
 use serde::de::DeserializeOwned;
 
+/// Hundreds of times the largest built-in spec. Parsing takes many times the memory of the text.
+const MAX_BYTES: usize = 4 << 20;
+
 /// `name` is how the error refers to the file.
 pub fn parse_toml<T: DeserializeOwned>(name: &str, text: &str) -> Result<T, String> {
+    if text.len() > MAX_BYTES {
+        return Err(format!(
+            "{name}: it is over the limit of {} MiB; check that it is the right file",
+            MAX_BYTES >> 20
+        ));
+    }
     toml::from_str(text).map_err(|error| {
         let place =
             error.span().map(|span| crate::SourceFile::new(name, text).locate(crate::Span::new(span.start, span.end)));

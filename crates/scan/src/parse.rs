@@ -170,13 +170,13 @@ impl Parsed {
             State::Crashed => Some(gap(None, "not analysed: it set off a bug in lurcher; please report it".to_owned())),
             State::Read(None) => {
                 let spans = self.skipped(id);
-                let lines = |span: &Span| {
-                    file.line_of(span.end.saturating_sub(1).max(span.start)) - file.line_of(span.start) + 1
-                };
-                let lines = spans.iter().map(lines).sum::<u32>().min(file.line_count());
+                let lines =
+                    |span: &Span| file.line_of(span.start)..=file.line_of(span.end.saturating_sub(1).max(span.start));
+                let mut lines: Vec<u32> = spans.iter().flat_map(lines).collect();
+                lines.dedup();
                 let message = format!(
                     "{} did not parse or nested too deeply; the rest was analysed",
-                    counted(lines as usize, "line")
+                    counted(lines.len().min(file.line_count() as usize), "line")
                 );
                 Some(gap(Some(file.line_of(spans.first()?.start)), message))
             }

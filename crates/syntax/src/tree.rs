@@ -10,6 +10,12 @@ use lurcher_base::{Name, Span};
 const MAX_DEPTH: usize = 1_000;
 /// The parser reports progress every 100 operations; valid code needs a few operations a byte.
 const PROGRESS_REPORTS_PER_BYTE: usize = 1;
+/// The lexer is handed text in pieces, to count what it reads. It reads valid code once or twice, but reads to the end
+/// of the file for each comment that is never closed.
+const PIECE_BYTES: usize = 512;
+const READINGS: usize = 16;
+/// Python's lexer reads a run of comment lines again for each of them.
+const SPARE_READ_BYTES: usize = 32 << 20;
 
 pub struct Grammar {
     language: tree_sitter::Language,
@@ -36,8 +42,14 @@ impl Grammar {
             if reports_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let options = tree_sitter::ParseOptions::new().progress_callback(&mut progress);
-        let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
-        parser.parse_with_options(&mut read, None, Some(options))
+        let mut bytes_left = SPARE_READ_BYTES + text.len() * READINGS;
+        let mut read = |at: usize, _| {
+            let rest = text.as_bytes().get(at..).filter(|_| bytes_left > 0).unwrap_or_default();
+            let piece = &rest[..rest.len().min(PIECE_BYTES)];
+            bytes_left = bytes_left.saturating_sub(piece.len());
+            piece
+        };
+        parser.parse_with_options(&mut read, None, Some(options)).filter(|_| bytes_left > 0)
     }
 }
 

@@ -12,6 +12,9 @@ use crate::{Error, Hole};
 /// Written source stays far below this; a syntax tree takes about thirty times the memory of its text.
 pub(crate) const MAX_FILE_BYTES: u64 = 4 << 20;
 
+/// Of a file that is read whole. Other scanners' reports are the largest, and code hosts refuse those far below this.
+const MAX_WHOLE_BYTES: u64 = 256 << 20;
+
 /// As much as git looks at to tell binary from text.
 const SNIFF_BYTES: usize = 8000;
 
@@ -44,17 +47,16 @@ impl Content {
         if !is_source && start.contains(&0) && encoding_rs::Encoding::for_bom(start).is_none() {
             Self::Binary
         } else if size > MAX_FILE_BYTES {
-            let cause =
-                format!("not read: {:.1} MiB is over the limit of {} MiB", mebibytes(size), MAX_FILE_BYTES >> 20);
-            Self::Missing(Hole::file(path, size, cause + "; split the file, or exclude it"))
+            let cause = format!("not read: {}; split the file, or exclude it", over_limit(size, MAX_FILE_BYTES));
+            Self::Missing(Hole::file(path, size, cause))
         } else {
             Self::Text(SourceFile::new(path, decode(bytes)))
         }
     }
 }
 
-fn mebibytes(bytes: u64) -> f64 {
-    bytes as f64 / f64::from(1 << 20)
+fn over_limit(size: u64, limit: u64) -> String {
+    format!("{:.1} MiB is over the limit of {} MiB", size as f64 / f64::from(1 << 20), limit >> 20)
 }
 
 fn is_mpeg_stream(start: &[u8]) -> bool {
@@ -78,9 +80,17 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// Reads one whole regular file, such as settings or a spec. A pipe or device is refused, since it may never end.
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    let read = || match fs::metadata(path)?.is_file() {
-        true => Ok(decode(&fs::read(path)?).into_owned()),
-        false => Err(io::Error::other("it is not a regular file")),
+    let read = || {
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        check_whole_size(metadata.len())?;
+        Ok(decode(&fs::read(path)?).into_owned())
     };
     read().map_err(Error::reading(path))
+}
+
+pub(crate) fn check_whole_size(size: u64) -> io::Result<()> {
+    if size > MAX_WHOLE_BYTES { Err(io::Error::other(over_limit(size, MAX_WHOLE_BYTES))) } else { Ok(()) }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use gix::{ObjectId, Repository};
 use rayon::prelude::*;
 
-use crate::content::{Content, MAX_FILE_BYTES, decode};
+use crate::content::{Content, MAX_FILE_BYTES, check_whole_size, decode};
 use crate::locate::relative;
 use crate::{Entry, Error, Hole, Selection, Unread, Workspace, holds, join, left_out};
 
@@ -102,6 +102,8 @@ impl Commit {
     pub fn read(&self, path: &str) -> Result<Option<String>, Error> {
         let repository = open(&self.top)?;
         let Some(entry) = self.find(&repository, path)? else { return Ok(None) };
+        check_whole_size(repository.find_header(entry).map_err(damaged)?.size())
+            .map_err(Error::reading(path.as_ref()))?;
         let object = repository.find_object(entry).map_err(damaged)?;
         Ok(object.kind.is_blob().then(|| decode(&object.data).into_owned()))
     }

@@ -33,7 +33,7 @@ use content::Content;
 pub enum Error {
     #[error("cannot read {}: {cause}", path.display())]
     Read { path: PathBuf, cause: std::io::Error },
-    #[error("`{pattern}` is not a valid pattern: {cause}")]
+    #[error("`{pattern:.200}` is not a valid pattern: {cause}")]
     Pattern { pattern: String, cause: String },
     #[error("{0}")]
     Git(String),

@@ -10,6 +10,9 @@ use crate::value::{Facts, Implies, Shape, Value};
 /// The paths on which a condition is true, and those on which it is false.
 type Sides = [Paths; 2];
 
+/// A branch copies and joins every local variable. This many take about as long as one step.
+const LOCALS_PER_STEP: usize = 100;
+
 impl<'a> Machine<'a> {
     pub(super) fn choose(
         &mut self,
@@ -73,6 +76,7 @@ impl<'a> Machine<'a> {
 
     /// Takes the current state and splits it on a value's truth, or on its being other than null.
     fn test(&mut self, expr: &'a Expr, value: Value, null_only: bool) -> Sides {
+        self.steps += (self.state.locals.len() / LOCALS_PER_STEP) as u32;
         let implies = self.implications(&value, self.site(expr.span));
         let local = match expr.kind {
             ExprKind::Var(var) if var.function == self.frame.function.id => Some(var.var.index()),

@@ -299,7 +299,8 @@ impl<'a> Machine<'a> {
         let mut labels = self.derived(call.arguments(), "call", call.site);
         labels.iter_mut().for_each(|label| label.assume(call.site));
         // A function that carries no labels is analysed by itself later, and nothing is lost.
-        if is_gap && labels.iter().any(|label| label.kind == crate::value::LabelKind::Input) {
+        let is_input = |label: &crate::value::Label| label.kind == crate::value::LabelKind::Input;
+        if is_gap && (labels.iter().any(is_input) || closure.scope.is_some() && self.brings_input(closure, call)) {
             self.events.push(super::Event::Limit(closure.function));
         }
         self.as_returned(closure, Value::new(Shape::Unknown, labels), call.site)

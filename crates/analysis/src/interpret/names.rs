@@ -143,6 +143,7 @@ impl<'a> Machine<'a> {
         if in_package.is_none() && !is_linked || self.caches.following.contains(&(file, name)) {
             return None;
         }
+        let outer = self.caches.following.len();
         self.caches.following.push((file, name));
         let found = links.imported.get(&name).map(|&id| self.import(file, id, site));
         let found = found.or_else(|| self.defined_in(in_package?, name, site)).or_else(|| {
@@ -151,7 +152,10 @@ impl<'a> Machine<'a> {
                 self.project_member(module.single()?, name, site)
             })
         });
-        self.caches.following.pop();
+        // A dead end stays listed until the search is over, or every path through the re-exports would be tried.
+        if found.is_some() || outer == 0 {
+            self.caches.following.truncate(outer);
+        }
         found
     }
 

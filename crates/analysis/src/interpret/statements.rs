@@ -4,8 +4,12 @@ use lurcher_base::{Span, StepKind};
 use lurcher_ir::{Catch, Label as BlockLabel, Stmt, Try};
 
 use super::heap::Paths;
-use super::{Exits, Flow, Left, Machine};
+use super::{Event, Exits, Flow, Left, Machine};
 use crate::value::{DataId, Label, LabelKind, Shape, Value};
+
+/// A task that follows no more calls can still run for ever, since nested loops and `finally` blocks multiply. It is
+/// abandoned here, at over three times its budget.
+const LAST_STEP: u32 = 1_000_000;
 
 impl<'a> Machine<'a> {
     pub(super) fn run(&mut self, body: &'a [Stmt]) -> Flow {
@@ -14,6 +18,10 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn statement(&mut self, stmt: &'a Stmt) -> Flow {
+        if self.steps > LAST_STEP {
+            self.events.push(Event::Limit(self.frame.function));
+            return Err(Left);
+        }
         match stmt {
             Stmt::Eval(expr) => self.eval(expr),
             Stmt::If { condition, then, otherwise } => self.choose(condition, |m| m.run(then), |m| m.run(otherwise)),

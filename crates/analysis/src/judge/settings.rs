@@ -12,7 +12,7 @@ impl Judge<'_> {
         let mut candidates = Vec::new();
         for (file, source) in program.snapshot().iter().filter(|(_, source)| source.left_out.is_none()) {
             let settings = &program.project.settings[file.index()];
-            let names_file = |pattern: &Option<Pattern>| pattern.as_ref().map(|pattern| pattern.matches(&source.path));
+            let names_file = |pattern: &Option<Pattern>| pattern.as_ref().map(|pattern| fits(pattern, &source.path));
             let checks = program.specs.settings.iter().filter(|_| !settings.is_empty());
             let keys = std::cell::LazyCell::new(|| settings.iter().map(|it| it.dotted_key()).collect::<Vec<_>>());
             for check in
@@ -20,11 +20,11 @@ impl Judge<'_> {
             {
                 let named =
                     settings.iter().zip(keys.iter()).filter(|(_, key)| check.key.matches(key)).map(|(it, _)| it);
-                let fitting = named.filter(|it| check.value.as_ref().is_none_or(|value| value.matches(&it.value)));
+                let fitting = named.filter(|it| check.value.as_ref().is_none_or(|value| fits(value, &it.value)));
                 for setting in fitting {
                     let mut beside = settings.iter().filter(|it| it.document == setting.document);
                     let is_excused = |pattern: &Pattern| {
-                        beside.any(|it| pattern.matches(&format!("{}={}", it.dotted_key(), it.value)))
+                        beside.any(|it| fits(pattern, &format!("{}={}", it.dotted_key(), it.value)))
                     };
                     if !check.unless_setting.as_ref().is_some_and(is_excused) {
                         let (confidence, site) =
@@ -64,4 +64,9 @@ impl Judge<'_> {
         }
         candidates
     }
+}
+
+/// `True` is true, and `.YML` is YAML.
+fn fits(pattern: &Pattern, text: &str) -> bool {
+    pattern.matches(text) || text.contains(char::is_uppercase) && pattern.matches(&text.to_lowercase())
 }

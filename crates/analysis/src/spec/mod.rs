@@ -227,6 +227,9 @@ impl Specs {
         for name in of_entries.chain(of_parameters).flat_map(|names| names.iter()) {
             self.trie.insert(family, name, &mut |_| {});
         }
+        if self.trie.is_full() {
+            return Err(SpecError(format!("{path}: its braces spell too many paths; write `*` for a wide choice")));
+        }
         for (rule, traits) in document.rule {
             self.rules[rule.index()] = traits;
         }

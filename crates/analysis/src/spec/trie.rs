@@ -24,78 +24,109 @@ impl Node {
     }
 }
 
-/// Its first nodes are the roots, one a family.
-pub struct Trie(Vec<Node>);
+pub struct Trie {
+    /// The first are the roots, one a family.
+    nodes: Vec<Node>,
+    /// Bytes of paths and nodes that may still be made.
+    room: usize,
+}
+
+/// Each pair of braces in a pattern multiplies its paths. The built-in specs take under a tenth of this.
+const ROOM: usize = 128 << 20;
+/// A cycle through types with several parents each would multiply the paths of one look-up.
+const MAX_DETOURS: usize = 10_000;
 
 /// A cycle of `extends` or `returns` ends here; real hierarchies are a few levels deep.
 const MAX_INDIRECTION: usize = 8;
 
+/// The `extends` and `returns` that one look-up has followed.
+#[derive(Default)]
+struct Detours {
+    open: usize,
+    taken: usize,
+}
+
 impl Trie {
     pub fn new() -> Self {
-        Self(Family::ALL.iter().map(|_| Node::default()).collect())
+        Self { nodes: Family::ALL.iter().map(|_| Node::default()).collect(), room: ROOM }
+    }
+
+    /// Whether patterns have been dropped.
+    pub fn is_full(&self) -> bool {
+        self.room == 0
     }
 
     /// Calls `fill` on the node of each path that the pattern's braces spell.
     pub fn insert(&mut self, family: Family, pattern: &str, fill: &mut impl FnMut(&mut Node)) {
+        self.room = self.room.saturating_sub(pattern.len() + size_of::<Node>());
         let Some((open, close)) = pattern.find('}').and_then(|close| Some((pattern[..close].rfind('{')?, close)))
         else {
             let node = segments(pattern).fold(family as usize, |node, segment| self.child(node, segment));
-            return fill(&mut self.0[node]);
+            return fill(&mut self.nodes[node]);
         };
         for choice in pattern[open + 1..close].split(',') {
+            if self.is_full() {
+                break;
+            }
             self.insert(family, &[&pattern[..open], choice.trim(), &pattern[close + 1..]].concat(), fill);
         }
     }
 
     /// The nodes that a path matches, the most specific first.
     pub fn find(&self, family: Family, path: &str) -> Vec<&Node> {
-        self.walk(family, path, 0).into_iter().map(|node| &self.0[node]).collect()
+        self.walk(family, path, &mut Detours::default()).into_iter().map(|node| &self.nodes[node]).collect()
     }
 
     /// Whether the value at `path` is a `ty`, or one of its subtypes.
     pub fn is_a(&self, family: Family, path: &str, ty: &str) -> bool {
-        let mut nodes = self.walk(family, path, 0);
+        let detours = &mut Detours::default();
+        let mut nodes = self.walk(family, path, detours);
         let mut names = vec![path];
-        self.follow(family, &mut nodes, 0, |node| node.returns.as_slice());
-        let parents = nodes.iter().flat_map(|&node| self.0[node].extends.iter().chain(&self.0[node].returns));
+        self.follow(family, &mut nodes, detours, |node| node.returns.as_slice());
+        let parents = nodes.iter().flat_map(|&node| self.nodes[node].extends.iter().chain(&self.nodes[node].returns));
         names.extend(parents.map(|name| name.as_str()));
         names.into_iter().any(|name| segments(name).eq(segments(ty)))
     }
 
-    fn walk(&self, family: Family, path: &str, depth: usize) -> Vec<usize> {
+    fn walk(&self, family: Family, path: &str, detours: &mut Detours) -> Vec<usize> {
         let mut nodes = vec![family as usize, Family::Common as usize];
         for segment in segments(path) {
             if nodes.is_empty() {
                 break;
             }
-            self.follow(family, &mut nodes, depth, |node| node.returns.as_slice());
+            self.follow(family, &mut nodes, detours, |node| node.returns.as_slice());
             let name = Name::from(segment);
-            let exact = nodes.iter().filter_map(|&node| self.0[node].exact.get(&name).copied());
-            let wild = nodes.iter().flat_map(|&node| &self.0[node].wild).filter(|(before, after, _)| {
+            let exact = nodes.iter().filter_map(|&node| self.nodes[node].exact.get(&name).copied());
+            let wild = nodes.iter().flat_map(|&node| &self.nodes[node].wild).filter(|(before, after, _)| {
                 let is_write = |text: &str| text.ends_with('=');
                 segment.strip_prefix(before.as_str()).is_some_and(|rest| rest.ends_with(after.as_str()))
                     && is_write(segment) == is_write(after)
             });
             nodes = exact.chain(wild.map(|&(.., node)| node)).collect();
-            self.follow(family, &mut nodes, depth, |node| &node.extends);
+            self.follow(family, &mut nodes, detours, |node| &node.extends);
         }
         nodes
     }
 
-    fn follow(&self, family: Family, nodes: &mut Vec<usize>, depth: usize, edges: impl Fn(&Node) -> &[Name]) {
-        let targets: Vec<Name> = nodes.iter().flat_map(|&node| edges(&self.0[node])).copied().collect();
-        for target in targets.into_iter().filter(|_| depth < MAX_INDIRECTION) {
-            for node in self.walk(family, &target, depth + 1) {
+    fn follow(&self, family: Family, nodes: &mut Vec<usize>, detours: &mut Detours, edges: impl Fn(&Node) -> &[Name]) {
+        let targets: Vec<Name> = nodes.iter().flat_map(|&node| edges(&self.nodes[node])).copied().collect();
+        for target in targets {
+            if detours.open == MAX_INDIRECTION || detours.taken == MAX_DETOURS {
+                return;
+            }
+            (detours.open, detours.taken) = (detours.open + 1, detours.taken + 1);
+            for node in self.walk(family, &target, detours) {
                 if !nodes.contains(&node) {
                     nodes.push(node);
                 }
             }
+            detours.open -= 1;
         }
     }
 
     fn child(&mut self, parent: usize, segment: &str) -> usize {
-        let fresh = self.0.len();
-        let node = &mut self.0[parent];
+        let fresh = self.nodes.len();
+        let node = &mut self.nodes[parent];
         let child = match segment.split_once('*') {
             None => *node.exact.entry(segment.into()).or_insert(fresh),
             Some((before, after)) => match node.wild.iter().find(|known| known.0 == before && known.1 == after) {
@@ -107,7 +138,8 @@ impl Trie {
             },
         };
         if child == fresh {
-            self.0.push(Node::default());
+            self.nodes.push(Node::default());
+            self.room = self.room.saturating_sub(size_of::<Node>());
         }
         child
     }

@@ -7,7 +7,7 @@ mod findings;
 mod fix;
 #[cfg(unix)]
 mod fleet;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod hostile;
 #[cfg(unix)]
 mod integrations;
@@ -16,6 +16,7 @@ mod mcp;
 #[cfg(target_os = "linux")]
 mod release;
 mod review;
+mod saved;
 mod scan;
 mod serve;
 mod services;

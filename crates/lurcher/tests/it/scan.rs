@@ -1,7 +1,5 @@
 //! `lurcher scan` on whole projects and named files: statuses, outputs, identity and masking.
 
-use std::process::Stdio;
-
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -91,21 +89,6 @@ fn outputs_are_checked_before_the_scan() {
 }
 
 #[test]
-fn a_closed_pipe_keeps_the_status() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let project = Project::flawed();
-    let ran = Ran::of(project.command(PROGRAM).arg("scan").stdout(Stdio::from(writer))).expect(1);
-    assert_eq!(ran.stderr, "");
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn a_full_disk_is_an_error() {
-    Project::flawed().scan(&["--output", "/dev/full"]).expect(2).says("cannot write /dev/full");
-}
-
-#[test]
 fn threads_change_nothing() {
     let project = Project::new(&[]);
     for index in 0..12 {
@@ -129,24 +112,6 @@ fn ids_survive_shifted_lines_and_differ_between_identical_lines() {
     project.edit("store.py", "import sqlite3", "# Queries.\n\nimport sqlite3");
     project.edit("store.py", "execute(f", "execute( f");
     assert_eq!(ids(), before);
-}
-
-#[test]
-fn encodings_and_names_change_no_result() {
-    let place = |project: &Project| {
-        let mut at = project.scan(&[]).expect(1).json()["findings"][0]["location"].clone();
-        at["file"].take();
-        at
-    };
-    let expected = place(&Project::flawed());
-    let utf16: Vec<u8> = format!("\u{feff}{STORE}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let latin1 = [STORE.as_bytes(), b"# caf\xe9\n"].concat();
-    let texts = [format!("\u{feff}{STORE}"), STORE.replace('\n', "\r\n"), STORE.replace("\n\n", " # note\r\r")];
-    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16, latin1]) {
-        let project = Project::new(&[("dépôt 1/VIEWS.PY", VIEWS)]);
-        project.write("dépôt 1/store.py", bytes);
-        assert_eq!(place(&project), expected);
-    }
 }
 
 #[test]

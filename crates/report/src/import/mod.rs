@@ -134,6 +134,8 @@ fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// Some converters write `2` as `2.0` or `"2"`, and a line that was not read would put a result at the top of its file.
 fn index(value: &Value) -> Option<usize> {
-    value.as_u64()?.try_into().ok()
+    let number = value.as_f64().or_else(|| text(value).parse().ok())?;
+    (number >= 0.0 && number.fract() == 0.0).then_some(number as usize)
 }

@@ -38,6 +38,8 @@ const SPARE_BYTES: usize = 8 << 20;
 pub struct Flattener {
     pub settings: Vec<Setting>,
     pub document: u32,
+    /// The budget ran out, and the settings were dropped.
+    pub is_spent: bool,
     /// One part for each open container, less the last when a map awaits its next key.
     key: Vec<String>,
     open: Vec<Open>,
@@ -68,7 +70,7 @@ impl Flattener {
     pub fn add(&mut self, key: Vec<String>, value: &str, span: Span) -> Result<(), Stop> {
         let size = value.len() + key.iter().map(|part| part.len() + size_of::<String>()).sum::<usize>();
         let Some(left) = self.bytes_left.checked_sub(size) else {
-            self.settings = Vec::new();
+            (self.settings, self.is_spent) = (Vec::new(), true);
             return Err(Stop::new(span.start as usize, "its aliases or keys expand to far more than its size"));
         };
         self.bytes_left = left;

@@ -45,7 +45,7 @@ pub fn read_with_gap(file: &SourceFile) -> (Vec<Setting>, Option<Gap>) {
     let stop = reader(&file.text, &mut out).err();
     // A template of a file, such as a Helm chart's, is not expected to parse.
     let is_template = || ["{{", "{%", "<%"].iter().any(|mark| file.text.contains(mark));
-    let gap = stop.filter(|_| !is_template()).map(|stop| Gap {
+    let gap = stop.filter(|_| out.is_spent || !is_template()).map(|stop| Gap {
         kind: GapKind::Syntax,
         file: Some(file.path.clone()),
         line: Some(file.line_of(stop.at as u32)),

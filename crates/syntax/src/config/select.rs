@@ -29,7 +29,7 @@ pub fn format_of(file: &SourceFile) -> Option<Format> {
     let name = file.name().to_ascii_lowercase();
     Some(match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
         "properties" => Format::Properties,
-        "ini" | "cfg" | "cnf" => Format::Ini,
+        "ini" | "cfg" | "cnf" | "conf" => Format::Ini,
         "toml" => Format::Toml,
         "xml" => Format::Xml,
         "yaml" | "yml" => Format::Yaml,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use granit_parser::{Event, Parser, ScalarStyle};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
 use lurcher_base::{Setting, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,7 +30,7 @@ fn read_events(text: &str, out: &mut Flattener) -> Result<(), Stop> {
     let mut open = Vec::new();
     let mut at = 0;
     for parsed in Parser::new_from_str(text) {
-        let (event, place) = parsed.map_err(|_| Stop::new(at, "it is not valid YAML"))?;
+        let (event, place) = parsed.map_err(|error| refusal(&error, at))?;
         let bytes = place.byte_range().unwrap_or(at..at);
         let span = Span::new(bytes.start, bytes.end.max(bytes.start));
         at = bytes.start;
@@ -65,6 +65,16 @@ fn read_events(text: &str, out: &mut Flattener) -> Result<(), Stop> {
         }
     }
     Ok(())
+}
+
+/// The parser's own words may quote the text. A tab is named, since it cannot be seen.
+fn refusal(error: &ScanError, at: usize) -> Stop {
+    match error.kind() {
+        ErrorKind::TabNotAllowed | ErrorKind::TabInBlockIndentation | ErrorKind::TabInIndentation => {
+            Stop::new(at, "YAML is indented with spaces, and a tab follows")
+        }
+        _ => Stop::new(at, "it is not valid YAML"),
+    }
 }
 
 /// Lifts what `<<` brings into the map that holds it. The map's own values win, then the nearest merge.

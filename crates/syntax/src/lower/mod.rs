@@ -11,6 +11,7 @@ mod sugar;
 mod template;
 #[cfg(test)]
 mod testing;
+mod unclosed;
 
 use lurcher_base::{Language, SourceFile, Span};
 use lurcher_ir::{Builder, Module};
@@ -38,10 +39,12 @@ pub fn lower(file: &SourceFile) -> Option<Module> {
         return Some(builder.finish(Vec::new()));
     };
     builder.module.skipped.clone_from(&tree.skipped);
+    builder.module.comments.clone_from(&tree.comments);
     Some(template::implement_mapper_methods(front_end(tree.root(), builder), &file.text))
 }
 
-/// False for text that would make its grammar abort the process.
+/// False for text that would make its grammar abort the process or use up its memory.
 pub fn is_safe_to_parse(file: &SourceFile) -> bool {
-    file.language != Some(Language::Kotlin) || kotlin::is_safe_to_parse(&file.text)
+    !unclosed::leaves_too_many_open(&file.text)
+        && (file.language != Some(Language::Kotlin) || kotlin::is_safe_to_parse(&file.text))
 }

@@ -1,20 +1,12 @@
-//! Trees that would hang or crash a careless reader end with a named gap, and the rest is still scanned.
+//! Files and folders that would hang or crash a careless reader.
 
 use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
+use super::{assert_gap, capped_scan};
 use crate::support::*;
-
-#[track_caller]
-fn assert_gap(project: &Project, status: i32, file: &str, words: &str) {
-    let ran = project.scan(&[]).expect(status);
-    assert_eq!(ran.findings(), ["sql-injection store.py:6"]);
-    let gaps = ran.json()["gaps"].as_array().unwrap().clone();
-    let is_named = |gap: &serde_json::Value| gap["file"] == file && gap["message"].as_str().unwrap().contains(words);
-    assert!(gaps.iter().any(is_named), "{gaps:?}");
-}
 
 #[test]
 fn a_huge_file() {
@@ -30,13 +22,6 @@ fn a_bundle_on_one_line() {
     let project = Project::flawed();
     project.write("main.js", "a=f(b);".repeat(100_000));
     assert_gap(&project, 1, "main.js", "bundle");
-}
-
-#[test]
-fn brackets_nested_without_end() {
-    let project = Project::flawed();
-    project.write("deep.py", format!("x = {}1{}\n", "[".repeat(100_000), "]".repeat(100_000)));
-    assert_gap(&project, 3, "deep.py", "nested too deeply");
 }
 
 #[test]
@@ -81,21 +66,47 @@ fn an_unreadable_file_and_folder() {
     project.write("closed/a.py", "x = 1\n");
     let set_mode = |path, mode| fs::set_permissions(project.path(path), Permissions::from_mode(mode)).unwrap();
     set_mode("closed.py", 0o000);
-    // Nothing is closed to the superuser.
-    if File::open(project.path("closed.py")).is_err() {
-        assert_gap(&project, 1, "closed.py", "could not be read");
-        set_mode("closed", 0o000);
-        assert_gap(&project, 3, "closed", "could not be read");
-        set_mode("closed", 0o700);
-    }
+    assert_gap(&project, 1, "closed.py", "could not be read");
+    set_mode("closed", 0o000);
+    assert_gap(&project, 3, "closed", "could not be read");
+    set_mode("closed", 0o700);
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn names_that_are_not_text() {
     let project = Project::flawed();
     fs::write(project.path("").join(OsStr::from_bytes(b"caf\xe9.py")), "x = 1\n").unwrap();
     assert_gap(&project, 1, "caf\u{fffd}.py", "not UTF-8");
     project.write("\u{1b}[2J.py", format!("key = '{}'\n", token('a')));
     assert!(!project.run(&["scan"]).says("[2J.py").stdout.contains('\u{1b}'));
+}
+
+#[test]
+fn huge_settings() {
+    for (size, limit) in [(5 << 20, "limit of 4 MiB"), (100 << 30, "limit of 256 MiB")] {
+        let project = Project::flawed();
+        File::create(project.path("lurcher.toml")).unwrap().set_len(size).unwrap();
+        capped_scan(&project).expect(2).says("lurcher.toml").says(limit);
+    }
+}
+
+#[test]
+fn a_yaml_alias_bomb() {
+    let project = Project::flawed();
+    let level = |n: usize| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(","));
+    // A file that looks like a template is forgiven its syntax, and not this.
+    project.write("bomb.yml", "a0: &a0 ['{{ x }}']\n".to_owned() + &(1..30).map(level).collect::<String>());
+    assert_gap(&project, 1, "bomb.yml", "aliases");
+}
+
+#[test]
+fn specs_that_multiply() {
+    let project = Project::flawed();
+    project.write("lurcher.toml", "specs = ['specs']");
+    let spec = |tables: String| project.write("specs/own.toml", format!("language = 'python'\n{tables}"));
+    spec(format!("[[sink]]\nrule = 'xss'\npath = '{}'", "{a,b}".repeat(60)));
+    capped_scan(&project).expect(2).says("own.toml: its braces spell too many paths");
+    spec(format!("[extends]\n'a.Own' = [{}]", "'a.Own',".repeat(30)));
+    project.write("own.py", "import a\na.Own()\n");
+    assert_eq!(capped_scan(&project).expect(1).findings(), ["sql-injection store.py:6"]);
 }

@@ -1,0 +1,12 @@
+//! Any template or mapper file lowers to valid IR. These parsers are lurcher's own, so they get a target to themselves.
+
+#![no_main]
+
+use lurcher_base::Language;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let file = lurcher_fuzz::file(input);
+    if file.language == Some(Language::Template) {
+        lurcher_fuzz::check_front_end(&file);
+    }
+});

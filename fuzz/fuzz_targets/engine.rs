@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(
     |input: &[u8]| {
         let snapshot = lurcher_fuzz::snapshot(input);
         let file = &snapshot.files()[0];
-        let (modules, settings) = ([lurcher_syntax::lower(file).map(Arc::new)], [lurcher_syntax::config::read(file)]);
+        let (modules, settings) = ([lurcher_syntax::lower(file).map(Arc::new)], [lurcher_syntax::config::read(file).into()]);
         let project = Project { snapshot: &snapshot, modules: &modules, settings: &settings };
         rayon::scope(|_| analyse(project, &SPECS, &Options::default()));
     }

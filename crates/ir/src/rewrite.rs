@@ -25,7 +25,7 @@ macro_rules! rewrite_fields {
 }
 
 rewrite_fields! {
-    Module: imports declarations functions classes skipped;
+    Module: imports declarations functions classes skipped comments;
     Import: span;
     Class: span bases annotations fields methods static_init instance_init;
     Field: span annotations;

@@ -20,7 +20,12 @@ impl Edit {
     pub fn between(old: &Module, new: &Module) -> Option<Self> {
         let module = renumbered(new, old);
         let mut edit = Self { module, changed: FxHashSet::default(), moves: Moves::default() };
-        let frame = |module: &Module| Module { functions: Vec::new(), skipped: Vec::new(), ..module.clone() };
+        let frame = |module: &Module| Module {
+            functions: Vec::new(),
+            skipped: Vec::new(),
+            comments: Vec::new(),
+            ..module.clone()
+        };
         follow(frame(old), frame(&edit.module), &mut edit.moves).then_some(())?;
         let inner = inner_functions(old);
         let mut waiting = vec![FuncId::BODY];

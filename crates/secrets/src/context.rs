@@ -33,6 +33,8 @@ pub struct Context {
     pub purpose: Purpose,
     /// In a programming language, and not JSON, XML or the like.
     pub is_source: bool,
+    /// A Compose file whose name does not say that it is for a deployment.
+    pub is_local_stack: bool,
 }
 
 const INERT_FOLDERS: &str =
@@ -44,6 +46,8 @@ const SAMPLE_WORDS: &str = "example examples sample samples template dist tmpl t
 const DEVELOPMENT_FOLDERS: &str =
     ".github .circleci .devcontainer .vscode .buildkite .woodpecker e2e hack contrib cypress";
 const DEVELOPMENT_NAMES: &str = "test tests testing ci dev development e2e travis drone mock smoketest taskfile";
+const LOCAL_WORDS: &str = "local override debug dev development";
+const DEPLOYMENT_WORDS: &str = "prod production staging stage live deploy deployment";
 
 pub fn is_listed(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == word)
@@ -51,7 +55,8 @@ pub fn is_listed(list: &str, word: &str) -> bool {
 
 impl Context {
     /// For text that is no file, such as a model's answer.
-    pub const PROSE: Self = Self { syntax: Syntax::Prose, purpose: Purpose::Inert, is_source: false };
+    pub const PROSE: Self =
+        Self { syntax: Syntax::Prose, purpose: Purpose::Inert, is_source: false, is_local_stack: false };
 
     pub fn of(file: &SourceFile) -> Self {
         let context = Self::of_path(&file.path);
@@ -74,6 +79,8 @@ impl Context {
         };
         let in_folder = |list: &str| folder.split('/').any(|part| is_listed(list, part));
         let is_named = |list: &str| name.split(['.', '-', '_']).any(|part| is_listed(list, part));
+        let is_compose = matches!(extension, "yml" | "yaml") && is_named("compose");
+        let is_local_stack = is_compose && !is_named(DEPLOYMENT_WORDS) && !in_folder(DEPLOYMENT_WORDS);
         // A package may be called `example` or `docs`; of source files, only a suffix such as `.example.py` tells.
         let purpose = if is_source {
             let has_suffix = |list: &str| name.split(['.', '-', '_']).skip(1).any(|part| is_listed(list, part));
@@ -91,10 +98,11 @@ impl Context {
                 _ if in_folder(INERT_FOLDERS) || is_named(INERT_NAMES) => Purpose::Inert,
                 _ if is_named(SAMPLE_WORDS) || in_folder("examples samples") => Purpose::Sample,
                 _ if is_named(DEVELOPMENT_NAMES) || in_folder(DEVELOPMENT_FOLDERS) => Purpose::Development,
+                _ if is_local_stack && (is_named(LOCAL_WORDS) || in_folder(LOCAL_WORDS)) => Purpose::Development,
                 _ => Purpose::Live,
             }
         };
-        Self { syntax, purpose, is_source }
+        Self { syntax, purpose, is_source, is_local_stack }
     }
 }
 

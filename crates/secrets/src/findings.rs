@@ -1,6 +1,6 @@
 //! Decides which sightings are reported, and words them.
 
-use lurcher_base::{Candidate, Confidence, Rule, SourceFile, Span, Step, StepKind, Trace};
+use lurcher_base::{Candidate, Confidence, Rule, Severity, SourceFile, Span, Step, StepKind, Trace};
 use rustc_hash::FxHashMap;
 
 use crate::context::{Context, Purpose, Syntax};
@@ -92,6 +92,11 @@ fn candidate(file: &SourceFile, list: &[Reported], all: &[Sighting]) -> Candidat
     }
     let mut candidate = Candidate::new(Rule::named(RULE), confidence, locate(first), message);
     candidate.code = code(&file.text, first, all);
+    // It most likely opens a container beside it, and nothing else. A random one may be a real service's.
+    let is_stock = first.looks == Looks::Chosen && matches!(first.kind, Kind::Named(_, Holds::Password) | Kind::Url);
+    if is_stock && Context::of(file).is_local_stack {
+        candidate.severity = Severity::Low;
+    }
     if list.len() > 1 {
         let step = |&(sighting, _): &(&Sighting, _)| Step {
             kind: StepKind::Evidence,

@@ -1,6 +1,6 @@
 //! What is reported, and its safe twins.
 
-use lurcher_base::{Candidate, Confidence, LeftOut, Rule, Snapshot, SourceFile};
+use lurcher_base::{Candidate, Confidence, LeftOut, Rule, Severity, Snapshot, SourceFile};
 use lurcher_secrets::{find, find_in};
 
 use crate::{base62, github_token, hex, private_key};
@@ -252,4 +252,19 @@ fn the_engines_report_of_the_same_secret_is_dropped() {
     find(&snapshot).add_to(&mut candidates);
     let kept: Vec<_> = candidates.iter().map(|it| (it.location.line, it.message == "engine")).collect();
     assert_eq!(kept, [(2, true), (1, false)]);
+}
+
+#[test]
+fn a_chosen_password_in_a_compose_file_is_minor_unless_it_is_deployed() {
+    let rate = |path: &str, value: &str| {
+        let found = find_in(&SourceFile::new(path, format!("environment:\n  POSTGRES_PASSWORD: {value}\n")));
+        (found[0].severity, found[0].confidence)
+    };
+    assert_eq!(rate("docker-compose.yml", "tulip"), (Severity::Low, Confidence::Medium));
+    assert_eq!(rate("compose.override.yaml", "tulip").1, Confidence::Low);
+    assert_eq!(rate("docker/local/compose.yaml", "tulip").1, Confidence::Low);
+    for deployed in ["docker-compose.prod.yml", "deploy/compose.yaml", "values.yaml"] {
+        assert_eq!(rate(deployed, "tulip"), (Severity::High, Confidence::Medium), "{deployed}");
+    }
+    assert_eq!(rate("docker-compose.yml", &base62(24)), (Severity::High, Confidence::High));
 }

@@ -56,3 +56,10 @@ pub fn is_numeric_variable(path: &str, name: &str) -> bool {
             .iter()
             .any(|digits| path.contains(&format!("<{name}>{digits}")) || path.contains(&format!("{{{name}:{digits}")))
 }
+
+/// Whether a variable is written in the plain way, as `<name>` or `{name}`, and not as a path or a pattern.
+pub fn is_plain_variable(path: &str, name: &str) -> bool {
+    let forms = [("<", ">"), ("<str:", ">"), ("<string:", ">"), ("{", "}"), ("{", ":str}")];
+    !path.contains(&format!("(?P<{name}>"))
+        && forms.iter().any(|(open, close)| path.contains(&[open, name, close].concat()))
+}

@@ -108,7 +108,7 @@ fn check(program: Program, built_in: &[(String, String)]) -> Result<(), Failed> 
         };
         lines.flat_map(of_line).collect()
     };
-    let mut expected: BTreeSet<String> = ["finding", "lead", "route"].into_iter().flat_map(marks).collect();
+    let mut expected: BTreeSet<String> = ["finding", "also", "lead", "route"].into_iter().flat_map(marks).collect();
     assert!(!expected.is_empty() || program.page.contains("finding: "), "the page expects nothing at all");
     let mut found = BTreeSet::new();
     for candidate in analysis
@@ -121,6 +121,9 @@ fn check(program: Program, built_in: &[(String, String)]) -> Result<(), Failed> 
         if keyword == "finding" || expected.contains(&mark) {
             found.insert(mark);
         }
+        let sinks = candidate.traces.iter().filter_map(|trace| trace.steps.last()).map(|step| &step.location);
+        let marks = sinks.map(|at| format!("{}:{} also: {}", at.file, at.line, candidate.rule));
+        found.extend(marks.filter(|mark| keyword == "finding" && expected.contains(mark)));
     }
     for route in analysis.routes.iter().filter(|_| expected.iter().any(|mark| mark.contains(" route: "))) {
         let kinds: BTreeSet<_> =

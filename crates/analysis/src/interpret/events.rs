@@ -71,6 +71,9 @@ pub enum Event {
     Limit(FuncRef),
 }
 
+/// The mark of a guard that also covers what the response already holds.
+pub const RETYPED: &str = "<retyped>";
+
 /// A read or write of a table.
 #[derive(Clone, Debug)]
 pub struct Access {

@@ -6,7 +6,7 @@ use lurcher_base::{Name, Site};
 
 use super::branches::unanimous;
 use super::calls::Invocation;
-use super::{Event, Machine};
+use super::{Event, Machine, RETYPED};
 use crate::patterns;
 use crate::spec::{Holds, Known, Outcome, RuleId, RuleSet};
 use crate::value::{Facts, Implies, Kind, Label, LabelKind, Shape, Status, Trait, Value};
@@ -153,6 +153,7 @@ impl<'a> Machine<'a> {
                 "'" => RuleSet::NO_SINGLE_QUOTE,
                 "\"" => RuleSet::NO_DOUBLE_QUOTE,
                 "//" => RuleSet::NO_DOUBLE_SLASH,
+                "\\" | "/\\" => RuleSet::NO_BACKSLASH,
                 "/" => RuleSet::NO_LEADING_SLASH,
                 ".." | "../" => RuleSet::NO_DOT_DOT,
                 _ => RuleSet::NONE,
@@ -227,10 +228,14 @@ impl<'a> Machine<'a> {
             let lacks = |c: char| {
                 is_whole && if how == PatternUse::Removal { pattern.matches_alone(c) } else { !pattern.may_match(c) }
             };
-            let of_quotes =
-                [('\'', RuleSet::NO_SINGLE_QUOTE), ('"', RuleSet::NO_DOUBLE_QUOTE), ('/', RuleSet::NO_LEADING_SLASH)]
-                    .into_iter()
-                    .filter(|it| lacks(it.0));
+            let of_quotes = [
+                ('\'', RuleSet::NO_SINGLE_QUOTE),
+                ('"', RuleSet::NO_DOUBLE_QUOTE),
+                ('/', RuleSet::NO_LEADING_SLASH),
+                ('\\', RuleSet::NO_BACKSLASH),
+            ]
+            .into_iter()
+            .filter(|it| lacks(it.0));
             let starts = (how != PatternUse::Removal && (how != PatternUse::Search || pattern.is_anchored_at_start()))
                 .then(|| pattern.starts());
             let by_start = |traits: &crate::spec::RuleTraits| {
@@ -320,6 +325,7 @@ impl<'a> Machine<'a> {
                     Facts::about_all(guard.cleans)
                 };
                 proofs.push((guard.on, facts));
+                self.events.extend(guard.buffered.then(|| Event::Mark { name: RETYPED.into(), site: call.site }));
             }
         }
         for &auth in

@@ -78,6 +78,9 @@ impl<'a> Machine<'a> {
             let is_wanted =
                 sink.word.is_empty() || is_record || sink.word.iter().any(|&word| self.suggests(word, label.name));
             if is_wanted && self.is_dangerous(label, sink, rule) {
+                let needs_slash = !sink.folder && traits.absent.iter().any(|part| part == "/");
+                let is_lead = needs_slash && is_lone_segment(label, &labels, value);
+                let confidence = if is_lead { Confidence::Low } else { confidence };
                 self.events.push(Event::Flow { rule, site, label: label.clone(), confidence });
             }
         }
@@ -103,8 +106,10 @@ impl<'a> Machine<'a> {
         };
         let is_quoted =
             traits.quoted && (is_inside('\'', RuleSet::NO_SINGLE_QUOTE) || is_inside('"', RuleSet::NO_DOUBLE_QUOTE));
+        // A browser reads `/\host` as `//host`.
+        let worst_start = if cleaned.contains(RuleSet::NO_BACKSLASH) { "/path" } else { "/\\host" };
         let is_local = cleaned.contains(RuleSet::STARTS_WITH_SLASH.with(RuleSet::NO_DOUBLE_SLASH))
-            && traits.safe_after.as_ref().is_some_and(|pattern| pattern.matches(&format!("{before}/path")));
+            && traits.safe_after.as_ref().is_some_and(|pattern| pattern.matches(&format!("{before}{worst_start}")));
         let quote_after = traits.quote_after.iter().filter(|_| label.traits.has(Trait::KeepsQuotes));
         let is_reopened = traits.unclean_after.iter().chain(quote_after).any(|pattern| pattern.matches(before))
             && !label.traits.has(Trait::Quoted)
@@ -159,4 +164,17 @@ impl<'a> Machine<'a> {
             takes_options &= !matches!(word.as_str(), Some("--" | "--end-of-options"));
         }
     }
+}
+
+/// A name with no slash can still be `..`, but reaches a file only if more of the path follows. It stays a lead, since
+/// Windows also takes a backslash.
+fn is_lone_segment(label: &Label, all: &[Label], path: &Value) -> bool {
+    let before = label.prefix.as_deref().unwrap_or_default();
+    let is_folder =
+        |skeleton: &str| skeleton.strip_prefix(before).is_some_and(|rest| rest.starts_with(&format!("{HOLE}/")));
+    let is_input = |other: &&Label| other.kind == LabelKind::Input && !other.traits.has(Trait::Scalar);
+    label.cleaned.contains(RuleSet::NO_SLASH)
+        && label.assumptions == 0
+        && all.iter().filter(is_input).count() == 1
+        && !path.texts().any(|text| is_folder(&text.skeleton))
 }

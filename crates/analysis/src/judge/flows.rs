@@ -1,6 +1,6 @@
 //! Flows and checks: one candidate for each rule and sink, with a trace for each source.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lurcher_base::{Candidate, Confidence, Name, Site, StepKind, Trace};
 use rayon::prelude::*;
@@ -8,13 +8,14 @@ use rustc_hash::FxHashSet;
 
 use super::Judge;
 use super::access::{Tables, Visit, table_key};
+use super::repeats::{Cause, Use, input_of, merge_uses};
 use super::stored::{Write, Writes};
 use crate::interpret::{Event, TaskResult};
 use crate::spec::{RuleId, Word};
-use crate::value::{Label, LabelKind};
+use crate::value::{FuncRef, Label, LabelKind};
 
 /// Enough to tell that a change adds a source, and few enough to read.
-const MAX_TRACES: usize = 24;
+pub const MAX_TRACES: usize = 24;
 /// Input that has gone through more unknown calls than this is a lead.
 const MAX_ASSUMPTIONS: u8 = 2;
 
@@ -41,6 +42,7 @@ impl Judge<'_> {
             let (confidence, column) = ((*confidence).min(confidence_of(label)), label.name);
             let arrival = Arrival { result, label, sink: *site, confidence, column, write: None };
             let arrival = match rule.rule().id.as_str() {
+                "xss" if self.is_retyped(result, label, *site) => None,
                 "timing-comparison" if is_no_plain_comparison(result, *site) => None,
                 _ if label.kind != LabelKind::Stored => Some(arrival),
                 id if OF_SECRECY.contains(&id) => self.exposure(arrival, tables),
@@ -66,7 +68,23 @@ impl Judge<'_> {
         let places = groups
             .into_par_iter()
             .flat_map_iter(|((rule, site), arrivals)| by_caller(site, arrivals).into_iter().map(move |it| (rule, it)));
-        places.map(|(rule, (site, arrivals))| self.flow_candidate(rule, site, arrivals)).collect()
+        let uses = places.map(|(rule, (site, arrivals))| Use {
+            cause: self.cause(rule, site, &arrivals),
+            callee: self.sink_name(site),
+            candidate: self.flow_candidate(rule, site, arrivals),
+        });
+        merge_uses(uses.collect())
+    }
+
+    /// Nothing for a lead, or under a rule whose every sink needs a fix of its own.
+    fn cause(&self, rule: RuleId, site: Site, arrivals: &[Arrival]) -> Option<Cause> {
+        if !self.program.specs.traits(rule).once_per_function {
+            return None;
+        }
+        let sure = arrivals.iter().filter(|it| it.confidence > Confidence::Low);
+        let inputs: BTreeSet<_> = sure.map(|it| input_of(it.label)).collect();
+        let function = FuncRef { file: site.file, id: self.program.module(site.file).function_at(site.span) };
+        (!inputs.is_empty()).then_some((rule, function, inputs))
     }
 
     fn exposure<'a>(&self, arrival: Arrival<'a>, tables: &Tables) -> Option<Arrival<'a>> {

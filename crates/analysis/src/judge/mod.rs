@@ -3,6 +3,7 @@
 mod access;
 mod flows;
 mod repeats;
+mod retyped;
 mod routes;
 mod settings;
 mod stored;

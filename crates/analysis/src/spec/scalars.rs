@@ -154,6 +154,9 @@ impl RuleSet {
     pub const NO_DOUBLE_SLASH: Self = Self(1 << 123);
     pub const NO_DOT_DOT: Self = Self(1 << 122);
     pub const NO_LEADING_SLASH: Self = Self(1 << 121);
+    pub const NO_SLASH: Self = Self(1 << 120);
+    /// Not after a first slash, at least.
+    pub const NO_BACKSLASH: Self = Self(1 << 119);
 
     /// What validation can make harmless. It says nothing about who owns a record or who may see a secret.
     pub fn injections() -> Self {

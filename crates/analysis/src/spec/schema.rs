@@ -137,6 +137,7 @@ tables! {
         leads: bool,
         at_source: bool,
         stored_leads: bool,
+        once_per_function: bool,
     }
 
     /// How a framework calls handlers and middleware.
@@ -145,6 +146,8 @@ tables! {
         parameters: Vec<Name>,
         receiver: Option<Name>,
         others: Option<Name>,
+        structured: Option<Name>,
+        segments: bool,
         validates: bool,
         respond: Option<Name>,
         chain: Chain,
@@ -242,6 +245,7 @@ call_tables! {
         rule: RuleId,
         arg: Operand,
         argv: bool,
+        folder: bool,
         skips: Many<Name>,
         marked: Option<Name>,
         label: Many<LabelKind>,
@@ -259,6 +263,7 @@ call_tables! {
     }
 
     Guard in guard {
+        buffered: bool,
         arg: Option<Operand>,
         cleans: RuleSet,
         on: Outcome,

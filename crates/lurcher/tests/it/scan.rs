@@ -176,3 +176,12 @@ fn imported_results_are_joined_with_the_engines() {
     project.scan(&import).expect(3).says("other.sarif are not whole");
     project.scan(&["--import", "store.py"]).expect(2).says("SARIF");
 }
+
+#[test]
+fn a_fastapi_model_is_the_body_and_a_plain_parameter_the_query() {
+    let api = "import os\nfrom fastapi import FastAPI\nfrom pydantic import BaseModel\napp = FastAPI()\n\
+        class Job(BaseModel):\n    tool: str\n\
+        @app.put('/jobs')\ndef run(job: Job, shell: str):\n    os.system(job.tool)\n    os.system(shell)\n";
+    let ran = Project::new(&[("api.py", api)]).scan(&[]).expect(1);
+    ran.says("The request's body (`tool`) reaches").says("The query string (`shell`) reaches");
+}

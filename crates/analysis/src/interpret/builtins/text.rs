@@ -165,10 +165,12 @@ impl<'a> Machine<'a> {
             (true, _) => self.cleaned_by_pattern(old, PatternUse::Removal),
             (false, false) => self.cleaned_by_absence(old, |traits| &traits.removed),
         };
+        let brought =
+            if new.as_str().is_some_and(|new| !new.contains('/')) { RuleSet::NONE } else { RuleSet::NO_SLASH };
         let kept =
             text.with_implies(Default::default()).with_shapes([Shape::Text(Text::unknown())]).map_labels(|label| {
                 label.derive("replace", site);
-                label.cleaned = label.cleaned.with(removed);
+                label.cleaned = label.cleaned.with(removed).without(brought);
             });
         kept.plus_labels(self.derived([&new], "replace", site))
     }

@@ -7,8 +7,8 @@ use super::annotations::Note;
 use crate::interpret::calls::Invocation;
 use crate::interpret::types::Type;
 use crate::interpret::{Flow, Machine};
-use crate::spec;
-use crate::urls::{has_variable, is_numeric_variable};
+use crate::spec::{self, RuleSet};
+use crate::urls::{has_variable, is_numeric_variable, is_plain_variable};
 use crate::value::{ClassRef, DataId, Kind, Label, LabelKind, ObjectId, Shape, Status, Trait, Value};
 
 /// The parts of a request. The first two may hold objects and lists.
@@ -34,6 +34,13 @@ impl<'a> Machine<'a> {
         if !name.is_empty() && self.own_endpoint().is_some_and(|endpoint| is_numeric_variable(&endpoint.path, &name)) {
             label.traits.add(Trait::Scalar);
         }
+        if let Some(request) = &self.routing.request
+            && kind == "path"
+            && request.protocol.segments
+            && is_plain_variable(&request.endpoint.path, &name)
+        {
+            label.cleaned = RuleSet::NO_SLASH.with(RuleSet::NO_LEADING_SLASH);
+        }
         self.observe_label(&mut label);
         Value::new(Shape::Unknown, vec![label])
     }
@@ -45,6 +52,15 @@ impl<'a> Machine<'a> {
         let kind =
             request.protocol.others.map(|kind| if is_in_path && kind == "query" { "path".into() } else { kind })?;
         Some(self.provided(kind, name, site))
+    }
+
+    /// The same, where the parameter's type may say which part of the request it is.
+    fn typed_input(&mut self, ty: &Type, name: Name, site: Site) -> Option<Value> {
+        match (self.routing.request.as_ref()?.protocol.structured, ty) {
+            (Some(kind), Type::Collection(..)) => Some(self.provided(kind, name, site)),
+            (Some(kind), &Type::Class(class)) if !self.is_closed_set(class) => Some(self.provided(kind, name, site)),
+            _ => self.other_input(name, site),
+        }
     }
 
     /// The framework's value for a parameter of the current function.
@@ -92,9 +108,9 @@ impl<'a> Machine<'a> {
                 // A value that middleware has kept under its own type is injected by that type.
                 &Type::Class(class) => self
                     .recalled(&Shape::Instance(class).into())
-                    .or_else(|| self.other_input(name, site))
+                    .or_else(|| self.typed_input(&ty, name, site))
                     .unwrap_or_default(),
-                _ => self.other_input(name, site).unwrap_or_default(),
+                _ => self.typed_input(&ty, name, site).unwrap_or_default(),
             },
         };
         let enforced = protocol.validates || self.family().is_typed();

@@ -22,6 +22,12 @@ pub fn files_of(finding: &Candidate) -> BTreeSet<&str> {
     steps.chain([&finding.location]).map(|at| at.file.as_str()).collect()
 }
 
+/// Those, and the files that its patch edits.
+pub fn files_with_edits(finding: &Candidate) -> BTreeSet<&str> {
+    let edits = finding.patch.iter().flat_map(|patch| &patch.edits);
+    edits.map(|edit| edit.location.file.as_str()).chain(files_of(finding)).collect()
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Record {
     #[serde(rename = "lurcher-scan")]

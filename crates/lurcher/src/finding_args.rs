@@ -64,9 +64,9 @@ impl FindingArgs {
 }
 
 impl Chosen {
-    /// Stores a finding's reproduction and patch.
-    pub fn save(&self, finding: &Candidate) -> Result<()> {
-        self.ledger.save_repair(finding, &self.draft).context("cannot store the result")
+    /// Stores each finding's reproduction and patch.
+    pub fn save(&self) -> Result<()> {
+        self.ledger.save_repairs(&Vec::from_iter(&self.findings), &self.draft).context("cannot store the results")
     }
 }
 
@@ -93,7 +93,7 @@ fn follow_last_review(report: &mut Report, draft: &Draft, ledger: &Ledger) -> Re
             let is_in_scope = draft.changed_files().is_none() && draft.target.covers(&candidate.location.file);
             if is_waived
                 || !is_in_scope
-                || files != file_hashes(draft.parsed.snapshot(), &draft.analysed.mask, &candidate)
+                || files != file_hashes(draft.parsed.snapshot(), &draft.analysed.mask, &[&candidate])
             {
                 continue;
             }

@@ -73,14 +73,16 @@ impl Ledger {
 
     pub fn record(&self, record: &Record) -> Result<()> {
         let outcome = self.run(async |store| store.record(record).await)?.scan.outcome;
-        ensure!(outcome != ScanOutcome::Superseded, "one that began after it has been recorded already");
+        // A plain scan loses nothing to a later one, and hooks run many at once.
+        let is_lost = outcome == ScanOutcome::Superseded && record.report.funnel.is_some();
+        ensure!(!is_lost, "one that began after it has been recorded already");
         Ok(())
     }
 
-    /// Stores a finding's reproduction and patch, for as long as its code is as in `draft`.
-    pub fn save_repair(&self, finding: &Candidate, draft: &Draft) -> Result<()> {
-        let files = file_hashes(draft.parsed.snapshot(), &draft.analysed.mask, finding);
-        self.run(async |store| store.save_repair(&self.subject.project, finding, &files).await)
+    /// Stores findings' reproductions and patches, for as long as their code is as in `draft`.
+    pub fn save_repairs(&self, findings: &[&Candidate], draft: &Draft) -> Result<()> {
+        let files = file_hashes(draft.parsed.snapshot(), &draft.analysed.mask, findings);
+        self.run(async |store| store.save_repairs(&self.subject.project, findings, &files).await)
     }
 
     /// A finding's files as the last recorded scan saw them.

@@ -1,5 +1,6 @@
 //! The step after a report: applies triage, attaches reproductions and patches, and makes the scan's record.
 
+use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::time::SystemTime;
 
@@ -79,10 +80,10 @@ impl Draft<'_> {
     /// Only while the code that each was made for is as it was.
     fn attach_repairs(&self, report: &mut Report) {
         let set_aside = report.set_aside.iter_mut().map(|aside| &mut aside.candidate);
-        let made_for = |id: &str| self.memory.repairs.iter().filter(|repair| repair.id == id).collect::<Vec<&Repair>>();
-        let repaired =
-            report.findings.iter_mut().chain(set_aside).map(|candidate| (made_for(&candidate.id), candidate));
-        let repaired: Vec<_> = repaired.filter(|(repairs, _)| !repairs.is_empty()).collect();
+        let mut by_id: HashMap<&str, Vec<&Repair>> = HashMap::new();
+        self.memory.repairs.iter().for_each(|repair| by_id.entry(&repair.id).or_default().push(repair));
+        let candidates = report.findings.iter_mut().chain(set_aside);
+        let repaired: Vec<_> = candidates.filter_map(|it| Some((by_id.remove(it.id.as_str())?, it))).collect();
         if repaired.is_empty() {
             return;
         }

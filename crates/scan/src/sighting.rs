@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use lurcher_base::{Aside, Candidate, Confidence, Location, Outcome, Report, Route, Snapshot, SourceFile};
-use lurcher_findings::{Excerpt, FileHashes, SECRET_RULE, Seen, Sighting, Sketch, files_of, short_hash};
+use lurcher_findings::{
+    Excerpt, FileHashes, SECRET_RULE, Seen, Sighting, Sketch, files_of, files_with_edits, short_hash,
+};
 use lurcher_secrets::Mask;
 use rayon::prelude::*;
 
@@ -44,10 +46,9 @@ fn hash_of(masked: &str) -> String {
     short_hash(&masked.replace("\r\n", "\n"))
 }
 
-/// Of the files that hold a finding's code, and those that its patch edits.
-pub fn file_hashes(snapshot: &Snapshot, mask: &Mask, finding: &Candidate) -> FileHashes {
-    let mut paths = files_of(finding);
-    paths.extend(finding.patch.iter().flat_map(|patch| &patch.edits).map(|edit| edit.location.file.as_str()));
+/// Of the files that hold some findings' code, and those that their patches edit.
+pub fn file_hashes(snapshot: &Snapshot, mask: &Mask, findings: &[&Candidate]) -> FileHashes {
+    let paths: BTreeSet<_> = findings.iter().copied().flat_map(files_with_edits).collect();
     let files = paths.into_iter().filter_map(|path| snapshot.get(path));
     files.map(|file| (file.path.clone(), hash_of(&mask.file(file)))).collect()
 }

@@ -82,7 +82,7 @@ pub fn run(args: Args) -> Result<Status> {
     if let Some(folder) = &args.export {
         export(&chosen, folder)?;
     }
-    chosen.findings.iter().try_for_each(|finding| chosen.save(finding))?;
+    chosen.save()?;
     let scanned = if chosen.is_named { Status::Clean } else { output::tell_shortfall(&chosen.draft.report) };
     Ok(status(&verdicts, if is_cut_short { Status::Incomplete } else { scanned }))
 }

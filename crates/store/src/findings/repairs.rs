@@ -1,7 +1,9 @@
 //! Keeps reproductions and patches, each with the state of the code that it was made for.
 
+use std::collections::{BTreeSet, HashMap};
+
 use lurcher_base::Candidate;
-use lurcher_findings::{FileHashes, Repair, files_of, short_hash};
+use lurcher_findings::{FileHashes, Repair, Tracked, files_of, files_with_edits, short_hash};
 use sqlx::AnyConnection;
 
 use super::change::Change;
@@ -13,36 +15,46 @@ use crate::{Store, StoreError, now};
 const KEPT: i64 = 4;
 
 impl Store {
-    /// Stores whichever of a reproduction and a patch the finding has. `files` covers its code and all that is edited.
-    pub async fn save_repair(&self, project: &str, finding: &Candidate, files: &FileHashes) -> Result<(), StoreError> {
-        let mut own_files = files.clone();
-        own_files.retain(|file, _| files_of(finding).contains(file.as_str()));
-        let empty = |files: &FileHashes| Repair {
-            id: finding.id.clone(),
-            files: files.clone(),
-            reproduction: None,
-            patch: None,
-        };
-        let reproduction =
-            finding.reproduction.clone().map(|it| Repair { reproduction: Some(it), ..empty(&own_files) });
-        let patch = finding.patch.clone().map(|it| Repair { patch: Some(it), ..empty(files) });
+    /// Stores whichever of a reproduction and a patch each finding has. `files` covers their code and all that is edited.
+    pub async fn save_repairs(
+        &self,
+        project: &str,
+        findings: &[&Candidate],
+        files: &FileHashes,
+    ) -> Result<(), StoreError> {
         let mut transaction = self.begin().await?;
         let mut change = Change::begin(&mut transaction, project, &now()).await?;
-        let keys = sqlx::query_scalar::<_, String>(
-            "SELECT DISTINCT finding_key FROM finding_branches WHERE project = $1 AND scanned_id = $2",
+        let mut made: HashMap<&str, (FileHashes, Vec<Repair>)> = HashMap::new();
+        for &finding in findings {
+            let only = |paths: BTreeSet<&str>| -> FileHashes {
+                paths.into_iter().filter_map(|path| Some((path.to_owned(), files.get(path)?.clone()))).collect()
+            };
+            let empty = |paths| Repair { id: finding.id.clone(), files: only(paths), reproduction: None, patch: None };
+            let Candidate { reproduction, patch, .. } = finding;
+            let mut repairs = Vec::new();
+            for (kind, repair) in [
+                ("reproduction", Repair { reproduction: reproduction.clone(), ..empty(files_of(finding)) }),
+                ("patch", Repair { patch: patch.clone(), ..empty(files_with_edits(finding)) }),
+            ] {
+                if repair.reproduction.is_some() || repair.patch.is_some() {
+                    keep(&mut transaction, &change, kind, &repair).await?;
+                    repairs.push(repair);
+                }
+            }
+            made.insert(&finding.id, (only(files_of(finding)), repairs));
+        }
+        let ids = sqlx::query_as::<_, (String, String)>(
+            "SELECT finding_key, scanned_id FROM finding_branches WHERE project = $1",
         );
-        for key in keys.bind(project).bind(&finding.id).fetch_all(&mut *transaction).await? {
+        let ids = ids.bind(project).fetch_all(&mut *transaction).await?.into_iter();
+        let keys: BTreeSet<_> = ids.filter(|(_, id)| made.contains_key(id.as_str())).map(|(key, _)| key).collect();
+        for key in keys {
             let mut whole = Whole::load(&mut transaction, &key).await?;
-            let sightings = whole.branches.iter_mut().map(|(_, tracked, _)| &mut tracked.sighting);
-            for sighting in sightings.filter(|it| it.candidate.id == finding.id && it.files == own_files) {
-                reproduction.iter().chain(&patch).for_each(|repair| repair.attach_to(&mut sighting.candidate));
+            for (_, Tracked { sighting, .. }, _) in &mut whole.branches {
+                let same_code = made.get(sighting.candidate.id.as_str()).filter(|(files, _)| *files == sighting.files);
+                same_code.iter().flat_map(|(_, repairs)| repairs).for_each(|it| it.attach_to(&mut sighting.candidate));
             }
             whole.put(&mut change);
-        }
-        for (kind, repair) in [("reproduction", reproduction), ("patch", patch)] {
-            if let Some(repair) = repair {
-                keep(&mut transaction, &change, kind, &repair).await?;
-            }
         }
         change.finish(&mut transaction).await?;
         Ok(transaction.commit().await?)

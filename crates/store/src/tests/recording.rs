@@ -1,6 +1,6 @@
 //! Scans that arrive twice, at once, late, damaged, and from several branches.
 
-use lurcher_base::{Author, Outcome, Patch, Reproduced, Reproduction, Verdict};
+use lurcher_base::{Author, Edit, Location, Outcome, Patch, Reproduced, Reproduction, Verdict};
 use lurcher_findings::{Commit, Query, Record, ScanOutcome, Scope, Seen, Status, short_hash};
 
 use super::{flaw, names, ruling, scan, statuses};
@@ -207,11 +207,12 @@ async fn a_repair_is_shown_only_on_the_code_that_it_was_made_for() {
         let (mut finding, mut files) = (flaw("a").candidate, flaw("a").files);
         finding.reproduction =
             Some(Reproduction { verdict: Reproduced::Reproduced, reason: "Seen.".into(), reproducer: None }.into());
+        let edits =
+            vec![Edit { location: Location { file: "edited.py".into(), ..Location::default() }, text: String::new() }];
         let (description, diff) = ("Bind it.".to_owned(), String::new());
-        finding.patch =
-            Some(Patch { author: Author::Engine, description, edits: Vec::new(), diff, checks: Vec::new() }.into());
+        finding.patch = Some(Patch { author: Author::Engine, description, edits, diff, checks: Vec::new() }.into());
         files.insert("edited.py".into(), "1".into());
-        store.save_repair("shop", &finding, &files).await.unwrap();
+        store.save_repairs("shop", &[&finding], &files).await.unwrap();
 
         let shown = async |branch: &str| {
             let scope = Scope { project: None, branch: Some(branch.into()) };

@@ -71,7 +71,7 @@ class Site:
         """The time runs from the request's first byte to the answer's last."""
         if path.startswith(("/api/", "/metrics")):
             headers = {"authorization": f"Bearer {self.token}", "content-type": "application/json"}
-            content = json.dumps(body)
+            content = json.dumps(body) if body else ""
         else:
             headers = {"cookie": self.cookie, "content-type": "application/x-www-form-urlencoded"}
             content = urlencode({"csrf": self.csrf, **(body or {})}, doseq=True)

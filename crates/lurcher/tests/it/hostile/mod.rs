@@ -10,7 +10,7 @@ use std::process::Command;
 
 use crate::support::*;
 
-/// A gigabyte of each scan's memory is address space that the allocator reserves.
+/// The cap on memory also counts address space that stacks and the allocator only reserve.
 const CAPS: [&str; 2] = ["--data=2000000000", "--cpu=60"];
 /// For a scan that waits, and so uses no processor time.
 const DEADLINE: &str = "600";

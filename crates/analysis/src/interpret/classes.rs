@@ -8,9 +8,10 @@ use lurcher_ir::{ClassId, ClassKind, Field, Function, FunctionKind, ParameterKin
 
 use super::calls::Invocation;
 use super::{Flow, Machine};
+use crate::link::Declared;
 use crate::spec::Family;
 use crate::value::{
-    Ancestor, ClassInfo, ClassRef, Closure, FuncRef, Key, Kind, Library, NameFilter, Object, ObjectId, Shape, Value,
+    Ancestor, ClassInfo, ClassRef, Closure, FuncRef, Key, Kind, Library, Object, ObjectId, Shape, Value,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -87,8 +88,7 @@ impl<'a> Machine<'a> {
     fn declare_class(&mut self, code: ClassRef) -> ObjectId {
         let class = ObjectId(self.next_object);
         self.next_object += 1;
-        let members = self.declared_members(code);
-        let bare = |ancestors| Object::new(Kind::Class(Arc::new(ClassInfo { code, scope: None, ancestors, members })));
+        let bare = |ancestors| Object::new(Kind::Class(Arc::new(ClassInfo { code, scope: None, ancestors })));
         let world = self.world.to_mut();
         world.classes.insert(code, class);
         world.put(class, bare(Vec::new()));
@@ -102,8 +102,7 @@ impl<'a> Machine<'a> {
     pub(super) fn define_class(&mut self, id: ClassId) -> Value {
         let code = ClassRef { file: self.file(), id };
         let class = self.allocate(Object::new(Kind::Map));
-        let (ancestors, members) = (self.ancestors(code, class), self.declared_members(code));
-        let info = ClassInfo { code, scope: self.frame.scope, ancestors, members };
+        let info = ClassInfo { code, scope: self.frame.scope, ancestors: self.ancestors(code, class) };
         self.object_mut(class).kind = Kind::Class(Arc::new(info));
         match self.in_setup() {
             true => drop(self.world.to_mut().classes.entry(code).or_insert(class)),
@@ -111,14 +110,6 @@ impl<'a> Machine<'a> {
         }
         self.initialise(class);
         Shape::Object(class).into()
-    }
-
-    fn declared_members(&self, class: ClassRef) -> NameFilter {
-        let (module, code) = (self.program.module(class.file), self.program.class(class));
-        let fields = code.fields.iter().map(|field| field.name);
-        let methods = code.methods.iter().map(|&id| module[id].name);
-        let outside = self.program.outside_methods(class).iter().map(|(name, _)| *name);
-        fields.chain(methods).chain(outside).chain(code.nested.iter().map(|&id| module[id].name)).collect()
     }
 
     fn ancestors(&mut self, code: ClassRef, class: ObjectId) -> Vec<Ancestor> {
@@ -196,34 +187,31 @@ impl<'a> Machine<'a> {
 
     pub(super) fn own_member(&mut self, class: ObjectId, name: Name, lookup: Lookup) -> Member<'a> {
         let Some(info) = self.class_info(class) else { return Member::Missing };
-        let family = self.program.family(info.code.file);
-        // Only in Java and Go can a field and a method share a name.
-        let wants_method = family.is_typed() && matches!(lookup, Lookup::Call(_));
-        if !info.members.may_hold(name) {
-            return if wants_method {
-                Member::Missing
-            } else {
-                self.stored(class, name.into(), name).map_or(Member::Missing, Member::Value)
-            };
-        }
         let (file, module) = (info.code.file, self.program.module(info.code.file));
-        let code = &module[info.code.id];
-        let field = code.fields.iter().find(|field| field.name == name);
+        let (code, family) = (&module[info.code.id], Family::of(module.language));
+        let mut declared = self.program.members_named(info.code, name);
+        let field =
+            declared.clone().find_map(|it| if let Declared::Field(at) = it { Some(&code.fields[at]) } else { None });
         if field.is_some_and(|field| field.is_static) {
             self.ensure_initialised(class);
         }
+        // Only in Java and Go can a field and a method share a name.
+        let wants_method = family.is_typed() && matches!(lookup, Lookup::Call(_));
         if !wants_method && let Some(value) = self.stored(class, name.into(), name) {
             return Member::Value(value);
         }
-        let own = code.methods.iter().filter(|&&id| module[id].name == name).map(|&id| FuncRef { file, id });
-        let outside = self.program.outside_methods(info.code).iter().filter(|it| it.0 == name).map(|it| it.1);
+        if declared.clone().next().is_none() {
+            return Member::Missing;
+        }
+        let named =
+            declared.clone().filter_map(|it| if let Declared::Method(method) = it { Some(method) } else { None });
         let fits = |method: &FuncRef| {
             let function = self.program.function(*method);
             let counts = |count| family != Family::Jvm || accepts(function, count);
             (function.kind == FunctionKind::Setter) == (lookup == Lookup::Write)
                 && !matches!(lookup, Lookup::Call(Some(count)) if !counts(count))
         };
-        let mut methods: smallvec::SmallVec<[FuncRef; 2]> = own.chain(outside).filter(fits).collect();
+        let mut methods: smallvec::SmallVec<[FuncRef; 2]> = named.filter(fits).collect();
         if !family.is_typed() {
             // A later definition replaces an earlier one, as an implementation follows its overload signatures.
             methods.drain(..methods.len().saturating_sub(1));
@@ -237,8 +225,8 @@ impl<'a> Machine<'a> {
                 Member::Methods(Value::UNKNOWN.with_shapes(shapes), first)
             }
             (_, Some(field)) if !wants_method => Member::Field(field, info.code),
-            _ => match code.nested.iter().find(|&&id| module[id].name == name) {
-                Some(&id) => Member::Value(self.declared_class(ClassRef { file, id })),
+            _ => match declared.find_map(|it| if let Declared::Class(id) = it { Some(id) } else { None }) {
+                Some(id) => Member::Value(self.declared_class(ClassRef { file, id })),
                 None => Member::Missing,
             },
         }

@@ -17,6 +17,10 @@ const SMALL_ALLOWANCE: u32 = 250;
 const NEAR_ROUTE: usize = 3;
 /// A route that has taken this many steps gives later calls the small allowance.
 const LONG_ROUTE: u32 = 12_000;
+/// In layered code, every route hands its objects on to auditing, events and caches, which lead everywhere. Past this
+/// many steps and calls, input is followed only as an operand of its own, and the rest is a gap.
+const SPRAWLING_TASK: u32 = 20_000;
+const SPRAWLING_DEPTH: usize = 5;
 const MAX_ASSUMPTIONS: u8 = 2;
 /// A search for input that meets more objects than this takes it to be there.
 const MAX_SEARCHED: usize = 48;
@@ -40,11 +44,13 @@ impl<'a> Machine<'a> {
         let outer = self.effort.until;
         let is_exempt =
             self.in_setup() || self.stack.is_empty() || call.by_framework || self.is_handler(closure.function);
+        let has_input = !is_exempt && self.brings_input(closure, &call);
+        let is_sprawling = self.steps >= SPRAWLING_TASK && self.stack.len() >= SPRAWLING_DEPTH;
         self.effort.until = match outer {
-            _ if is_exempt || self.brings_input(closure, &call) => None,
+            _ if is_exempt || has_input && (!is_sprawling || call.arguments().any(is_bare_input)) => None,
             Some(until) if self.steps > until => {
                 self.effort.declined += 1;
-                return Ok(self.unfollowed(closure, false, &call));
+                return Ok(self.unfollowed(closure, has_input, &call));
             }
             Some(_) => outer,
             None => Some(self.steps + self.allowance()),
@@ -102,7 +108,7 @@ impl<'a> Machine<'a> {
         value.labels().iter().any(is_worth_following)
             || value.shapes().iter().any(|shape| match shape {
                 Shape::Object(id) | Shape::Pointer(id, _) | Shape::Function(Closure { scope: Some(id), .. }) => {
-                    if !objects.contains(id) {
+                    if objects.len() <= 2 * MAX_SEARCHED && !objects.contains(id) {
                         objects.push(*id);
                     }
                     false
@@ -118,4 +124,10 @@ fn is_worth_following(label: &Label) -> bool {
     matches!(label.kind, LabelKind::Input | LabelKind::Archive)
         && !label.traits.has(Trait::Scalar)
         && label.assumptions < MAX_ASSUMPTIONS
+}
+
+/// Input that is a value itself, as opposed to an object that holds some.
+fn is_bare_input(value: &Value) -> bool {
+    let is_object = |shape: &Shape| matches!(shape, Shape::Object(_) | Shape::Instance(_));
+    value.labels().iter().any(is_worth_following) && !value.shapes().iter().any(is_object)
 }

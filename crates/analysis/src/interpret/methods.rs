@@ -269,7 +269,7 @@ impl<'a> Machine<'a> {
             }
         }
         let snapshot = self.program.snapshot();
-        found.sort_by_key(|(file, _)| {
+        found.sort_by_cached_key(|(file, _)| {
             std::cmp::Reverse(crate::link::closeness(&snapshot[*file].path, &snapshot[self.file()].path))
         });
         found.into_iter().map(|(_, callee)| callee).collect()

@@ -115,6 +115,7 @@ struct Caches {
     /// Keyed by the address of a `TypeRef`.
     types: FxHashMap<usize, types::Type>,
     builtins: FxHashMap<(FileId, Name), Value>,
+    qualified: FxHashMap<(FileId, Name), Value>,
     project_paths: FxHashMap<FuncRef, Option<Name>>,
     implementations: FxHashMap<ObjectId, Rc<[ObjectId]>>,
     /// Every path that has been stored on a library value, on any path. Most reads need look no further.

@@ -223,9 +223,22 @@ impl<'a> Machine<'a> {
             }
             Target::Package(name) => Shape::Package(name).into(),
             Target::Library(path) => Shape::Library(Library::at(path)).into(),
-            Target::Dotted(name) => self.dotted(Shape::Package(name!("")).into(), &name, site),
+            Target::Dotted(name) => self.qualified(name, site),
             Target::File(_) | Target::Missing => Value::UNKNOWN,
         }
+    }
+
+    /// What a JVM name means from the root package. Of static members, only a class always means the same.
+    fn qualified(&mut self, name: Name, site: Site) -> Value {
+        let key = (self.file(), name);
+        self.caches.qualified.get(&key).cloned().unwrap_or_else(|| {
+            let value = self.dotted(Shape::Package(name!("")).into(), &name, site);
+            let is_own_name = |id| self.class_info(id).is_some() && name.ends_with(self.class_name(id).as_str());
+            if value.as_object().is_some_and(is_own_name) || matches!(value.single(), Some(Shape::Package(_))) {
+                self.caches.qualified.insert(key, value.clone());
+            }
+            value
+        })
     }
 
     fn dotted(&mut self, root: Value, path: &str, site: Site) -> Value {

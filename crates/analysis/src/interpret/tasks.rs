@@ -52,7 +52,7 @@ pub struct RouteRun {
 }
 
 /// A field of a shared object, or with no key its contents. Tasks read thousands, so it is kept as a hash.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Slot(DataId);
 
 impl Slot {
@@ -152,10 +152,8 @@ impl<'a> Machine<'a> {
 
     /// Sorted, with no repeats.
     pub(super) fn reads_since(&self, first: usize) -> Vec<Slot> {
-        let mut reads = self.notes.reads[first..].to_vec();
+        let mut reads = Vec::from_iter(self.notes.reads[first..].iter().copied().collect::<FxHashSet<_>>());
         reads.sort_unstable();
-        reads.dedup();
-        reads.shrink_to_fit();
         reads
     }
 

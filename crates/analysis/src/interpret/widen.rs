@@ -97,8 +97,9 @@ impl<'a> Machine<'a> {
     ) -> Flow {
         let (hidden, facts) = (std::mem::take(&mut self.state.heap.changed), self.state.facts.clone());
         for (id, object) in hidden.iter() {
-            for (key, value) in object.fields.iter().filter(|field| field.1.has(LabelKind::Identity)) {
-                self.object_mut(*id).set(*key, value.clone());
+            let callers = object.fields_unlike(self.world.object(*id)).filter(|it| it.1.has(LabelKind::Identity));
+            for (key, value) in callers.cloned().collect::<Vec<_>>() {
+                self.object_mut(*id).set(key, value);
             }
         }
         self.state.facts = facts.about_request();

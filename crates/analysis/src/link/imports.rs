@@ -39,6 +39,7 @@ impl<'a> Resolver<'a> {
             _ => None,
         };
         let mut links = FileLinks { package, ..FileLinks::default() };
+        links.members.resize_with(module.classes.len(), Default::default);
         for (import, id) in module.imports.iter().zip((0..).map(ImportId)) {
             let target = self.target(file, module, &import.module, is_library);
             links.targets.push(target);

@@ -5,15 +5,19 @@
 mod go;
 mod imports;
 mod javascript;
+mod members;
 mod paths;
 mod plain;
 mod python;
 mod survey;
 
+use std::sync::OnceLock;
+
 use imports::Resolver;
 pub use imports::missing_imports;
 use lurcher_base::{FileId, Name, Setting, Site, Snapshot, SourceFile};
 use lurcher_ir::{Class, Function, ImportId, Item, Module};
+pub use members::Declared;
 pub use paths::*;
 pub use python::{child as python_child, initialiser as python_initialiser};
 use rayon::prelude::*;
@@ -46,6 +50,7 @@ pub struct FileLinks {
     pub wildcards: Vec<ImportId>,
     /// The key of its package in `Program::members`.
     pub package: Option<Name>,
+    members: members::FileMembers,
 }
 
 /// A folder that holds one of these is the root of a service.
@@ -85,8 +90,10 @@ pub struct Program<'a> {
     templates: FxHashMap<&'a str, Vec<FileId>>,
     /// Go methods and Kotlin extensions, by name.
     pub extensions: FxHashMap<Name, Vec<FuncRef>>,
-    outside_methods: FxHashMap<ClassRef, Vec<(Name, FuncRef)>>,
+    outside_methods: FxHashMap<ClassRef, Vec<FuncRef>>,
     owners: FxHashMap<FuncRef, ClassRef>,
+    /// Each setting's file and its position there, by dotted key.
+    settings: OnceLock<FxHashMap<String, Vec<(FileId, usize)>>>,
 }
 
 impl<'a> Program<'a> {
@@ -114,6 +121,7 @@ impl<'a> Program<'a> {
             extensions: FxHashMap::default(),
             outside_methods: FxHashMap::default(),
             owners: FxHashMap::default(),
+            settings: OnceLock::new(),
             has_project_specs: Family::ALL.iter().any(|&family| specs.known(family, "<project>").is_named),
             resolver,
         };
@@ -123,8 +131,7 @@ impl<'a> Program<'a> {
         for method in methods {
             if let Some(owner) = program.find_owner(method) {
                 program.owners.insert(method, owner);
-                let name = program.function(method).name;
-                program.outside_methods.entry(owner).or_default().push((name, method));
+                program.outside_methods.entry(owner).or_default().push(method);
             }
         }
         program.file_services = project
@@ -216,9 +223,9 @@ impl<'a> Program<'a> {
             .find_map(|item| if let Item::Class(id) = *item { Some(ClassRef { file, id }) } else { None })
     }
 
-    /// The methods that a Go type is given outside its own text, with their names.
-    pub fn outside_methods(&self, class: ClassRef) -> &[(Name, FuncRef)] {
-        self.outside_methods.get(&class).map_or(&[], Vec::as_slice)
+    /// The methods that a Go type is given outside its own text.
+    pub fn outside_methods(&self, class: ClassRef) -> impl Iterator<Item = FuncRef> {
+        self.outside_methods.get(&class).into_iter().flatten().copied()
     }
 
     /// The names of the libraries with specs that the project imports.
@@ -291,14 +298,18 @@ impl<'a> Program<'a> {
 
     /// The values that the configuration files of a file's service give to a key.
     pub fn settings(&self, key: &str, from: FileId) -> Vec<(FileId, &'a Setting)> {
-        let files = self.snapshot().iter().filter(|(id, file)| {
-            !self.project.settings[id.index()].is_empty()
-                && file.left_out.is_none()
-                && !file.path.ends_with(".json")
-                && self.share_service(*id, from)
+        let by_key = self.settings.get_or_init(|| {
+            let mut by_key: FxHashMap<String, Vec<_>> = FxHashMap::default();
+            let files = self.snapshot().iter().filter(|(_, it)| it.left_out.is_none() && !it.path.ends_with(".json"));
+            for (file, _) in files {
+                for (position, setting) in self.project.settings[file.index()].iter().enumerate() {
+                    by_key.entry(setting.dotted_key()).or_default().push((file, position));
+                }
+            }
+            by_key
         });
-        let all = files.flat_map(|(id, _)| self.project.settings[id.index()].iter().map(move |setting| (id, setting)));
-        all.filter(|(_, it)| it.key.last().is_some_and(|last| key.ends_with(last)) && it.dotted_key() == key).collect()
+        let near = by_key.get(key).into_iter().flatten().filter(|(file, _)| self.share_service(*file, from));
+        near.map(|&(file, position)| (file, &self.project.settings[file.index()][position])).collect()
     }
 
     fn index(&mut self, file: FileId, module: &'a Module) {

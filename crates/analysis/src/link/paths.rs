@@ -24,7 +24,8 @@ pub fn join_path(folder: &str, relative: &str) -> String {
 
 /// How many leading folders two paths share.
 pub fn closeness(a: &str, b: &str) -> usize {
-    a.split('/').zip(b.split('/')).take_while(|(a, b)| a == b).count()
+    let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b);
+    shared.filter(|&(byte, _)| byte == b'/').count() + usize::from(a == b)
 }
 
 /// The last part of a path, up to its first dot.

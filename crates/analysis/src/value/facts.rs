@@ -62,10 +62,12 @@ impl Facts {
 
     /// What is known about a label's data, or about any whole that it derives from.
     pub fn cleaned(&self, label: &Label) -> RuleSet {
-        if self.is_empty() {
-            return RuleSet::NONE;
-        }
-        label.trail.steps().fold(self.get(ALL_DATA), |rules, step| rules.with(self.get(step.id)))
+        // One bit for each id rules out most steps of a long trail without a search.
+        let bit = |id: DataId| 1u64 << (id.0 % 64);
+        let of_data = self.entries().iter().filter(|(id, _)| id.0 > Status::Nothing as u64);
+        let bits = of_data.fold(0, |bits, (id, _)| bits | bit(*id));
+        let steps = label.trail.steps().take_while(|_| bits != 0).filter(|step| bits & bit(step.id) != 0);
+        steps.fold(self.get(ALL_DATA), |rules, step| rules.with(self.get(step.id)))
     }
 
     /// For facts that hold of every item: they hold of the texts and lists that the items are of, too.

@@ -50,33 +50,11 @@ pub struct ClassInfo {
     pub scope: Option<ObjectId>,
     /// Every class and library type that members are sought in after this one, in order.
     pub ancestors: Vec<Ancestor>,
-    /// The names that its text declares.
-    pub members: NameFilter,
 }
 
 impl ClassInfo {
     pub fn classes_above(&self) -> impl Iterator<Item = ObjectId> {
         self.ancestors.iter().filter_map(|it| if let Ancestor::Class(id) = it { Some(*id) } else { None })
-    }
-}
-
-/// One bit for each name of a set. A member is sought in many classes, and this rules most of them out.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct NameFilter(u128);
-
-impl NameFilter {
-    fn bit(name: Name) -> u128 {
-        1 << (name.precomputed_hash() % 128)
-    }
-
-    pub fn may_hold(self, name: Name) -> bool {
-        self.0 & Self::bit(name) != 0
-    }
-}
-
-impl FromIterator<Name> for NameFilter {
-    fn from_iter<T: IntoIterator<Item = Name>>(names: T) -> Self {
-        Self(names.into_iter().fold(0, |bits, name| bits | Self::bit(name)))
     }
 }
 

@@ -89,7 +89,7 @@ impl<'a> Machine<'a> {
             self.add_entry(entry, &whole, None, site);
         }
         class_notes.iter().for_each(|note| drop(self.apply_note(note)));
-        let outside = self.program.outside_methods(info.code).iter().map(|method| method.1);
+        let outside = self.program.outside_methods(info.code);
         for function in code.methods.iter().map(|&id| FuncRef { file: info.code.file, id }).chain(outside) {
             let method = self.program.function(function);
             let notes = if function.file == self.file() { self.notes_on(&method.annotations) } else { Vec::new() };

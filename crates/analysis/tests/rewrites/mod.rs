@@ -1,7 +1,9 @@
-//! Properties of every test program and service: a rewrite that keeps its meaning changes no finding and no route, and
-//! damage never makes a front end or the engine panic. `LURCHER_SEED` picks other rewrites than the usual ones.
+//! Properties of every test program and service: a rewrite that keeps its meaning changes no finding and no route, a
+//! rescan equals a fresh scan, and damage never makes a front end or the engine panic. `LURCHER_SEED` picks other
+//! rewrites than the usual ones.
 
 mod damage;
+mod edits;
 mod functions;
 mod layout;
 mod names;
@@ -36,6 +38,9 @@ pub fn trials(programs: Vec<(String, Vec<SourceFile>)>, built_in: &Arc<[(String,
     };
     let mut trials: Vec<_> = programs.iter().map(trial).collect();
     trials.push(Trial::test("rewritten::every rewrite applies", move || check_reach(&programs)));
+    let built_in = built_in.clone();
+    let savings = move || rayon::scope(|_| edits::check_savings(&built_in));
+    trials.push(Trial::test("rewritten::a rescan repeats only what changed", savings));
     trials
 }
 
@@ -71,6 +76,7 @@ fn check(files: Vec<SourceFile>, built_in: &[(String, String)]) -> Result<(), Fa
             return Err(format!("after {name}:\n{}\n{}", faults.join("\n"), texts.join("\n")).into());
         }
     }
+    edits::check(&files, &engine, &mut random_for(&files))?;
     damage::check(&files, &engine, &mut random_for(&files))
 }
 

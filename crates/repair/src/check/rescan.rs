@@ -150,7 +150,7 @@ impl Rescan<'_> {
     fn candidate_faults(&self, found: &[Candidate]) -> Vec<Fault> {
         let targets: HashMap<&str, usize> =
             self.batch.iter().enumerate().map(|(position, it)| (&*it.finding.id, position)).collect();
-        let mut known: HashMap<(&str, &str), Vec<(&Candidate, Option<Site>)>> = HashMap::new();
+        let mut known: HashMap<_, Vec<(&Candidate, Option<Site>)>> = HashMap::new();
         for old in self.checker.analysed.candidates.iter().filter(|old| !targets.contains_key(&*old.id)) {
             known.entry((&old.rule, &old.location.file)).or_default().push((old, self.moved(&old.location)));
         }

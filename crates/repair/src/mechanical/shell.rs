@@ -113,13 +113,19 @@ fn whole_call<'a>(code: &Code<'a>, call: &Call<'a>, then: Option<&str>, result_d
     let is_statement = parent.is_some_and(|it| it.kind() == "expression_statement" || is_block(it));
     let next = parent.and_then(|member| code.parent(member)).and_then(Call::of);
     match then {
-        None if !result_differs || is_statement => Some(call.node),
+        None if !result_differs || is_statement || parent.is_some_and(tests_for_zero) => Some(call.node),
         None => None,
         Some(name) => next
             .filter(|it| it.receiver == Some(call.node) && it.name.text() == name && it.positional.is_empty())
             .map(|it| it.node),
     }
     .ok_or_else(|| format!("the result of `{}` is used, and would change", call.name.text()))
+}
+
+/// However a status is encoded, success is 0.
+fn tests_for_zero(node: Node) -> bool {
+    node.kind() == "comparison_operator"
+        && matches!(Vec::from_iter(node.tokens().map(Node::text))[..], [_, "==" | "!=", "0"])
 }
 
 fn words_of<'a>(code: &Code<'a>, template: &Template<'a>) -> Refusable<Vec<Word<'a>>> {

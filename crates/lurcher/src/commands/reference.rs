@@ -44,6 +44,9 @@ pub fn man(args: ManArgs) -> Result<Status> {
 }
 
 fn markdown(command: &Command, out: &mut dyn Write) -> io::Result<()> {
+    if command.is_hide_set() {
+        return Ok(());
+    }
     if command.has_subcommands() {
         return command.get_subcommands().try_for_each(|command| markdown(command, out));
     }

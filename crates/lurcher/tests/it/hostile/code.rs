@@ -135,3 +135,12 @@ fn templates_nested_without_end() {
         std::fs::remove_file(project.path(path)).unwrap();
     }
 }
+
+#[test]
+fn an_object_that_a_sprawling_route_hands_ever_deeper() {
+    let work = "    n = 1 + 2 + 3\n".repeat(250);
+    let layer = |n: usize| format!("def layer{n}(job):\n{work}    layer{}(job)\n", n + 1);
+    let top = (0..30).map(layer).collect::<String>() + "def layer30(job):\n    os.system(job['name'])\n";
+    let project = project_with(PYTHON, &top, "layer0({'name': x})");
+    assert_gap(&project, 1, PYTHON.0, "input was not followed into `layer");
+}

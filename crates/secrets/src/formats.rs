@@ -125,7 +125,8 @@ impl Scan<'_> {
         let host = host.split(':').next().unwrap_or(host);
         let is_illustration = account.contains(['[', ']'])
             || host.split('.').any(|label| is_listed("example host hostname", label))
-            || (is_listed("user username", user) && is_listed("pass password passwd pwd secret", password));
+            || is_listed("user username", &user.to_lowercase())
+                && is_listed("pass password passwd pwd secret", &password.to_lowercase());
         let looks = value::judge_password(password);
         let looks = if is_illustration && looks != Looks::Random { looks.min(Looks::Doubtful) } else { looks };
         let start = at + user.len() + 1;

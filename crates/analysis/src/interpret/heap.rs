@@ -25,16 +25,18 @@ pub struct Heap {
 
 /// Empty without an allocation, since every branch leaves an empty state behind it.
 #[derive(Clone, Default)]
-pub struct Changed(Option<Rc<Vec<(ObjectId, Rc<Object>)>>>);
+pub struct Changed(Option<Rc<Vec<Version>>>);
+
+type Version = (ObjectId, Rc<Object>);
 
 impl Changed {
-    pub fn to_mut(&mut self) -> &mut Vec<(ObjectId, Rc<Object>)> {
+    pub fn to_mut(&mut self) -> &mut Vec<Version> {
         Rc::make_mut(self.0.get_or_insert_default())
     }
 }
 
 impl std::ops::Deref for Changed {
-    type Target = [(ObjectId, Rc<Object>)];
+    type Target = [Version];
 
     fn deref(&self) -> &Self::Target {
         self.0.as_deref().map_or(&[], Vec::as_slice)

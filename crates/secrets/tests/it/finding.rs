@@ -134,6 +134,7 @@ fn configuration_files() {
         .env                    DB_PASSWORD=changeme⏎API_KEY=<your key>⏎TOKEN_URL=https://a.test/t1
         .env                    DATABASE_URL=postgres://${USER}:${PASSWORD}@db/shop
         .env                    DATABASE_URL=postgres://user:password@db/shop
+        .env                    DATABASE_URL=postgres://USER:PASSWORD@db/shop
         .env.example            DB_PASSWORD=tulip77
         app.yml                 password:⏎  min-length: 12
         app.yml                 password: "{{ vault_password }}"⏎secret: *shared⏎pwd: ENC(abc123)

@@ -83,7 +83,7 @@ impl Host {
         git.args(["upload-pack", "--stateless-rpc"]).args(is_advertisement.then_some("--advertise-refs")).arg(".");
         git.env("GIT_PROTOCOL", request.headers.get("git-protocol")?);
         let mut git = git.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let _ = git.stdin.take()?.write_all(request.body.as_bytes());
+        let _ = git.stdin.take().unwrap().write_all(request.body.as_bytes());
         let kind = if is_advertisement { "advertisement" } else { "result" };
         Some((
             format!("200 -\r\ncontent-type: application/x-git-upload-pack-{kind}"),

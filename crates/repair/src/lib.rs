@@ -90,8 +90,7 @@ impl<'a> Repairer<'a> {
     /// With agents, the draft must have a map of its code.
     pub fn repair(&self, findings: &[Candidate], agents: Option<&Agents>) -> Result<Repairs<'_>, ReviewError> {
         let scanner = self.checker.scanner;
-        let mut attempts = scanner.install(|| self.mechanical(findings));
-        let is_settled = groups(&attempts).len() <= 1;
+        let (mut attempts, is_settled) = scanner.install(|| self.mechanical(findings));
         if agents.is_none_or(|agents| agents.reviewer.use_cache) {
             scanner.install(|| self.stored(findings, &mut attempts));
         }
@@ -101,20 +100,23 @@ impl<'a> Repairer<'a> {
         Ok(scanner.install(|| self.combine(&attempts, is_settled)))
     }
 
-    fn mechanical<'f>(&self, findings: &'f [Candidate]) -> Vec<Attempt<'f>> {
+    /// Also says whether they were all checked in one batch.
+    fn mechanical<'f>(&self, findings: &'f [Candidate]) -> (Vec<Attempt<'f>>, bool) {
         let proposals = mechanical::propose(self.checker.parsed, findings);
         let admit = |(finding, proposal): (&'f Candidate, Result<Proposal, String>)| {
             self.checker.require_checkable(finding)?;
             self.checker.admit(finding, proposal?).map_err(failed_mechanically)
         };
         let mut attempts: Vec<_> = findings.par_iter().zip(proposals).map(admit).collect();
-        for group in groups(&attempts) {
+        let groups = groups(&attempts);
+        let is_one_batch = groups.len() <= 1;
+        for group in groups {
             let reasons = self.checker.sift(&trials(&attempts, &group));
             for (index, reason) in group.into_iter().zip(reasons).filter_map(|(index, reason)| Some((index, reason?))) {
                 attempts[index] = Err(failed_mechanically(reason));
             }
         }
-        attempts
+        (attempts, is_one_batch)
     }
 
     /// A model's patch is never trusted to leave others alone, so each is checked by itself.

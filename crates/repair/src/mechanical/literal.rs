@@ -37,7 +37,7 @@ impl<'a> Code<'a> {
         let interpolated = |open: &str| -> String {
             let piece = |part: &Part| match part {
                 Part::Text(text) => text.clone(),
-                Part::Value(hole) => format!("{open}{}}}", hole.value.text()),
+                Part::Value(hole) => format!("{open}{}}}", hole.expression()),
             };
             parts.iter().map(piece).collect()
         };
@@ -57,17 +57,17 @@ impl<'a> Code<'a> {
     }
 
     fn as_text(&self, hole: &Hole<'a>, is_operand: bool) -> String {
-        let value = unwrapped(hole.value);
+        let (value, text) = (unwrapped(hole.value), hole.expression());
         let is_text = hole.is_text || self.expr(value).is_some_and(|expr| self.bindings.is_text(expr));
         let is_compound =
             ["binary", "boolean", "conditional", "ternary", "as_"].iter().any(|it| value.kind().starts_with(it));
         match self.language {
-            _ if is_text && is_operand && is_compound => format!("({})", value.text()),
-            _ if is_text => value.text().to_owned(),
-            Language::Python => format!("str({})", value.text()),
-            Language::Go => format!("fmt.Sprint({})", value.text()),
-            Language::Java => format!("String.valueOf({})", value.text()),
-            _ => format!("String({})", value.text()),
+            _ if is_text && is_operand && is_compound => format!("({text})"),
+            _ if is_text => text,
+            Language::Python => format!("str({text})"),
+            Language::Go => format!("fmt.Sprint({text})"),
+            Language::Java => format!("String.valueOf({text})"),
+            _ => format!("String({text})"),
         }
     }
 }

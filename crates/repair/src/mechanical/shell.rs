@@ -187,9 +187,14 @@ fn require_one_word(code: &Code, hole: Hole, is_quoted: bool) -> Refusable<()> {
         |text: &&str| text.contains(|it: char| it.is_whitespace() || "'\"".contains(it) || meaning_of(it).is_some());
     let name = words(hole.value.text()).last().unwrap_or_default().to_lowercase();
     let is_plural = name.split('_').any(|word| RECIPES.shell.plural_names.has(word));
-    match !is_quoted && (is_plural || code.texts(hole.value).iter().any(is_split)) {
-        true => Err(format!("{} may be several arguments or a glob", quoted(hole.value))),
-        false => Ok(()),
+    let texts = code.texts(hole.value);
+    if !is_quoted && (is_plural || texts.iter().any(is_split)) {
+        Err(format!("{} may be several arguments or a glob", quoted(hole.value)))
+    } else if texts.iter().any(|text| text.starts_with('-') || (text.is_empty() && !is_quoted)) {
+        // The shell drops an empty word, and `--` would make a file's name of an option.
+        Err(format!("{} may be an option, or no argument at all", quoted(hole.value)))
+    } else {
+        Ok(())
     }
 }
 
@@ -225,6 +230,7 @@ fn first_operand(words: &[String], valued: &str) -> Option<usize> {
         );
     }
     let operands = &words[at..];
-    (operands.iter().any(|word| word.starts_with(VALUE)) && !operands.iter().any(|word| word.starts_with('-')))
-        .then_some(at)
+    // A number there is the value of an option of another system's program, as in `ping -n 1` on Windows.
+    let is_misread = operands[0].parse::<u32>().is_ok() || operands.iter().any(|word| word.starts_with('-'));
+    (operands.iter().any(|word| word.starts_with(VALUE)) && !is_misread).then_some(at)
 }

@@ -4,7 +4,7 @@ use lurcher_base::Language;
 
 use super::Refusable;
 use super::call::{Call, has_spread};
-use super::code::{Code, unwrapped};
+use super::code::Code;
 use super::literal::Part;
 use super::parameters::{self, Value};
 use super::service::is_under;
@@ -127,7 +127,7 @@ fn with_driver<'a>(code: &Code<'a>, call: &Call<'a>, driver: &Driver, query: &Qu
         }
         let text = match &slot.parts[..] {
             [Part::Value(hole)] if !slot.is_quoted && !dialect.traits.contains(&Trait::ExpandsObjects) => {
-                unwrapped(hole.value).text().to_owned()
+                hole.expression()
             }
             parts => code.joined(parts, template.quote()),
         };

@@ -23,6 +23,8 @@ pub struct Hole<'a> {
     pub value: Node<'a>,
     /// The language allows only a string there.
     pub is_text: bool,
+    /// Python's `%d` drops a fraction.
+    is_truncated: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -67,6 +69,15 @@ struct Values<'a> {
     named: Vec<Pair<'a>>,
 }
 
+impl Hole<'_> {
+    /// An expression for the value as the string held it.
+    pub fn expression(&self) -> String {
+        let text = unwrapped(self.value).text();
+        let is_whole = Call::of(self.value).is_some_and(|call| ["int", "len"].contains(&call.name.text()));
+        if self.is_truncated && !is_whole { format!("int({text})") } else { text.to_owned() }
+    }
+}
+
 impl Atom<'_> {
     pub fn character(&self) -> Option<char> {
         if let Unit::Character(character) = self.unit { Some(character) } else { None }
@@ -87,7 +98,7 @@ impl<'a> Template<'a> {
             return Err("the text is not built from a literal and values just there".into());
         }
         if let Some((_, sign, values)) = format {
-            template.fill(sign, &values)?;
+            template.fill(code.language, sign, &values)?;
         }
         Ok(template)
     }
@@ -109,7 +120,8 @@ impl<'a> Template<'a> {
         if LITERALS.contains(&node.kind()) {
             return self.add_literal(code, node);
         }
-        let hole = Hole { value: node, is_text: matches!(code.language, Language::Python | Language::Go) };
+        let is_text = matches!(code.language, Language::Python | Language::Go);
+        let hole = Hole { value: node, is_text, is_truncated: false };
         self.atoms.push(Atom { unit: Unit::Hole(hole), source: node.text().into(), segment: self.segments.len() });
         self.segments.push(Segment { span: node.span(), quotes: None });
         Ok(())
@@ -126,7 +138,7 @@ impl<'a> Template<'a> {
         for hole in node.children().filter(|it| matches!(it.kind(), "interpolation" | "template_substitution")) {
             self.add_text(code.file.slice(Span { start: done, end: hole.span().start }), is_raw, doubles_braces)?;
             let [_, value, _] = hole.tokens().collect::<Vec<_>>()[..] else { return Err(FORMATTED.into()) };
-            let unit = Unit::Hole(Hole { value, is_text: false });
+            let unit = Unit::Hole(Hole { value, is_text: false, is_truncated: false });
             self.atoms.push(Atom { unit, source: hole.text().into(), segment: self.segments.len() });
             done = hole.span().end;
         }
@@ -163,7 +175,7 @@ impl<'a> Template<'a> {
     }
 
     /// Turns the fields of a format into holes. `sign` is `%` or `{`.
-    fn fill(&mut self, sign: char, values: &Values<'a>) -> Refusable<()> {
+    fn fill(&mut self, language: Language, sign: char, values: &Values<'a>) -> Refusable<()> {
         let text: Vec<char> = self.atoms.iter().map(Atom::character).collect::<Option<_>>().ok_or(FORMATTED)?;
         let (mut filled, mut used, mut unnamed, mut at) = (Vec::new(), HashSet::new(), values.positional.iter(), 0);
         while at < text.len() {
@@ -185,8 +197,9 @@ impl<'a> Template<'a> {
             if !used.insert(value.span()) && value.descendants().any(|it| it.field_name() == "arguments") {
                 return Err(FORMATTED.into());
             }
+            let is_truncated = language == Language::Python && text[at + length - 1] == 'd';
             filled.push(Atom {
-                unit: Unit::Hole(Hole { value, is_text: false }),
+                unit: Unit::Hole(Hole { value, is_text: false, is_truncated }),
                 source: String::new(),
                 segment: self.atoms[at].segment,
             });

@@ -59,6 +59,8 @@ fn passes(control: &Trial, expected: Option<u16>) -> bool {
     match expected {
         Some(..400) => control.answer.status == expected,
         Some(400..500) => !control.answer.is_breakdown(),
-        _ => true,
+        Some(_) => true,
+        // With nothing to compare it with, it must at least find its route working.
+        None => !matches!(control.answer.status, Some(404 | 405 | 500..)),
     }
 }

@@ -75,6 +75,8 @@ pub fn run(args: Args) -> Result<Status> {
     for (finding, result) in chosen.findings.iter_mut().zip(results) {
         finding.reproduction = Some(Box::new(result));
     }
+    // First, so that a failure to print or export loses no model's work.
+    let saved = chosen.save();
     output::print(|out| match args.format {
         Listing::Text => write_text(out, &chosen.findings, &verdicts),
         Listing::Json => output::json(out, &json!({ "version": JSON_VERSION, "findings": chosen.findings })),
@@ -82,7 +84,7 @@ pub fn run(args: Args) -> Result<Status> {
     if let Some(folder) = &args.export {
         export(&chosen, folder)?;
     }
-    chosen.save()?;
+    saved?;
     let scanned = if chosen.is_named { Status::Clean } else { output::tell_shortfall(&chosen.draft.report) };
     Ok(status(&verdicts, if is_cut_short { Status::Incomplete } else { scanned }))
 }

@@ -46,7 +46,7 @@ impl App {
             "notes": notes,
             "markers": marker::files(),
             "port": port,
-        "django_login": DJANGO_LOGIN,
+            "django_login": DJANGO_LOGIN,
         });
         let mut command = launcher(plan.runtime().map_err(anyhow::Error::msg)?, start, root)?;
         let key = random_name().repeat(4);

@@ -74,10 +74,10 @@ impl Dependencies {
         let active = || ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(env::var_os).map(PathBuf::from);
         let own = [".venv", "venv"].into_iter().map(|name| root.join(name)).filter(|it| !it.is_symlink());
         match environment.or_else(|| active().chain(own).find(|it| is_environment(it))) {
-            Some(environment) => found.add_python(&environment.canonicalize()?.join("bin/python3")),
+            Some(environment) => found.add_python(&environment.canonicalize()?.join("bin/python3"), root),
             None => {
                 let arguments = ["-I", "-S", "-c", "import sys; print(sys.executable)"];
-                ask(tree, "python3", &[".py"], &arguments).iter().for_each(|python| found.add_python(python));
+                ask(tree, "python3", &[".py"], &arguments).iter().for_each(|python| found.add_python(python, root));
             }
         }
         let node = ask(tree, "node", &[".js", ".cjs", ".mjs", ".ts"], &["-p", "process.execPath"]);
@@ -117,10 +117,17 @@ impl Dependencies {
         }
     }
 
-    fn add_python(&mut self, program: &Path) {
+    fn add_python(&mut self, program: &Path, root: &Path) {
         let Some(prefix) = prefix_of(program) else { return };
         if prefix.join("pyvenv.cfg").is_file() && !holds_home(prefix) {
-            self.mount(prefix);
+            if root.starts_with(prefix) {
+                // Mounted whole, it would put the real project in the place of the copy.
+                let parts = ["bin", "lib", "pyvenv.cfg"].map(|name| prefix.join(name));
+                parts.iter().filter(|part| !part.is_symlink()).for_each(|part| self.mount(part));
+                self.links.insert(prefix.join("lib64"), "lib".into());
+            } else {
+                self.mount(prefix);
+            }
             self.programs.push(prefix.join("bin"));
         }
         // An environment that holds a copy of its interpreter names the original in its settings.

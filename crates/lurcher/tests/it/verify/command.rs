@@ -143,6 +143,22 @@ fn a_model_that_is_cut_short_does_not_look_like_a_clean_result() {
     assert_eq!(id_of(&bench, "xss"), id, "it is still a finding");
 }
 
+#[test]
+fn a_failed_export_loses_no_verdict() {
+    let bench = signs();
+    bench.run(&["verify", "--export", "server.js/tests"]).expect(2).says("cannot make server.js/tests");
+    assert!(findings(&bench).iter().any(|it| it["reproduction"]["verdict"] == "reproduced"));
+}
+
+#[test]
+fn a_replay_that_finds_no_route_does_not_pass() {
+    let bench = signs();
+    let script = json!({ "start": { "file": "server.js" }, "request": get("/sing", &[("title", "{payload}")]) });
+    bench.outside.write("plan.json", json!({ "version": 1, "rule": "xss", "script": script }).to_string());
+    let plan = bench.outside.path("plan.json");
+    bench.run(&["verify", "--reproducer", plan.to_str().unwrap()]).expect(3).says("answered 404");
+}
+
 /// Exports the test of a finding, and runs it on the flaw, on the fix, and with the route gone.
 fn exported_test_follows_the_code(bench: &Bench, rule: &str, runner: &[&str], edits: [(&str, &str, &str); 2]) {
     bench.run(&["verify", &id_of(bench, rule), "--export", "tests/security"]).expect(1).says("was written");

@@ -123,6 +123,18 @@ fn a_projects_own_environment_cannot_choose_what_is_mounted() {
 }
 
 #[test]
+fn an_environment_around_the_project_does_not_bring_the_real_files() {
+    let code = "import os, sys\nsys.exit(f'sees {sys.prefix != sys.base_prefix} {os.listdir()} {os.path.exists(\"../note\")}')";
+    let bench = Bench::new(&[("site/app.py", code), ("site/.env", "NAME=private"), ("note", "private")]);
+    Ran::of(bench.command("python3").args(["-m", "venv", "--without-pip", "."])).expect(0);
+    let script = json!({ "start": { "file": "app.py" }, "request": get("/", &[("q", "{payload}")]) });
+    bench.project.write("plan.json", json!({ "version": 1, "rule": "xss", "script": script }).to_string());
+    let mut command = bench.command(PROGRAM);
+    command.args(["verify", "--path", "site", "--reproducer", "plan.json"]).env("VIRTUAL_ENV", bench.project.path(""));
+    Ran::of(&mut command).expect(3).says("sees True").says("] False").never_says(".env");
+}
+
+#[test]
 fn an_endless_loop_is_stopped_with_all_that_it_started() {
     let bench = Bench::new(&[]);
     let name = bench.project.path("spinner").display().to_string();

@@ -8,8 +8,7 @@ use lurcher_findings::{FindingDetail, Query, Scope, Status};
 use lurcher_scan::{Draft, Scanner, file_hashes};
 
 use crate::ledger::{Ledger, warn};
-use crate::model_args;
-use crate::project_args::{ComparisonArgs, EngineArgs};
+use crate::project_args::{ComparisonArgs, EngineArgs, Run};
 
 #[derive(clap::Args)]
 pub struct FindingArgs {
@@ -38,7 +37,7 @@ impl FindingArgs {
     /// Scans the checkout, with a map of its code if a model will browse it.
     pub fn choose(self, map_code: bool) -> Result<Chosen> {
         let request = self.comparison.added_to(self.engine.request(Vec::from_iter(self.path)));
-        let run = model_args::analyse(request, map_code)?;
+        let run = Run::with_map(request, map_code)?;
         let (scanner, parsed, analysed) = (run.scanner, run.parsed, run.analysed);
         let draft = run.draft()?;
         let ledger = Ledger::local(scanner);

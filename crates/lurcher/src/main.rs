@@ -1,8 +1,9 @@
 //! The `lurcher` program: parses the command line, runs one command and turns its result into an exit status.
 
 mod commands;
-mod fleet_args;
+mod dry_run;
 mod finding_args;
+mod fleet_args;
 mod ledger;
 mod model_args;
 mod output;

@@ -9,12 +9,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use etcetera::BaseStrategy;
 use indicatif::{HumanCount, ProgressBar, ProgressFinish};
 use lurcher_llm::{Budget, Caps, Client, ModelName, Options, Settings};
-use lurcher_review::{ANALYSIS_SHARE, PlannedUnit, Reviewer, Stage};
-use lurcher_scan::{Agents, Extras, Request};
+use lurcher_review::{ANALYSIS_SHARE, Reviewer, Stage};
+use lurcher_scan::Agents;
 use serde::{Deserialize, Serialize};
-
-use crate::output::{json, table};
-use crate::project_args::Run;
 
 const HEADING: &str = "Review by a model";
 
@@ -154,11 +151,6 @@ impl ModelArgs {
     }
 }
 
-/// Runs the engine, with its map of the code if agents will browse it.
-pub fn analyse(request: Request, map_code: bool) -> Result<Run> {
-    Run::with_extras(request, |_, _| Ok(Extras { map_code, probe: None }))
-}
-
 pub fn name_receivers(reviewer: &Reviewer) {
     for model in reviewer.clients.iter().map(Client::model) {
         let _ =
@@ -186,7 +178,7 @@ pub fn announce(agents: &mut Agents) -> ProgressBar {
     bar
 }
 
-fn caps(reviewer: &Reviewer) -> String {
+pub fn caps(reviewer: &Reviewer) -> String {
     let Caps { tokens, cost } = reviewer.budget.caps();
     let cost = cost.map(|dollars| format!(" and ${dollars}")).unwrap_or_default();
     let (unit, share) = (HumanCount(reviewer.unit_tokens), ANALYSIS_SHARE * 100.0);
@@ -194,34 +186,4 @@ fn caps(reviewer: &Reviewer) -> String {
         "Caps: {} tokens{cost} in all, {share:.0}% of it kept for Analysis; {unit} tokens a unit.",
         HumanCount(tokens)
     )
-}
-
-/// The work list of `--dry-run`.
-pub fn write_plan(units: &[PlannedUnit], reviewer: &Reviewer, as_json: bool, out: &mut dyn Write) -> io::Result<()> {
-    let tokens_of = |unit: &PlannedUnit| unit.input_tokens + unit.output_tokens;
-    let (tokens, cost) =
-        (units.iter().map(tokens_of).sum::<u64>(), units.iter().map(|it| it.cost).sum::<Option<f64>>());
-    let Caps { tokens: max_tokens, cost: max_cost } = reviewer.budget.caps();
-    if as_json {
-        let caps = serde_json::json!({ "tokens": max_tokens, "cost": max_cost, "unit_tokens": reviewer.unit_tokens });
-        return json(out, &serde_json::json!({ "units": units, "tokens": tokens, "cost": cost, "caps": caps }));
-    }
-    let row = |unit: &PlannedUnit| {
-        let tokens = if unit.cached { "cached".into() } else { HumanCount(tokens_of(unit)).to_string() };
-        let risk = unit.risk.map_or("-".into(), |risk| risk.to_string());
-        [
-            unit.stage.name().into(),
-            risk,
-            tokens,
-            unit.cost.map_or("-".into(), |it| format!("${it:.4}")),
-            unit.name.clone(),
-        ]
-    };
-    table(out, ["STAGE", "RISK", "TOKENS", "COST", "UNIT"], units.iter().map(row))?;
-    let price = cost.map_or("at a price that your model settings do not give".into(), |it| format!("costing ${it:.2}"));
-    writeln!(out, "\nAbout {} tokens, {price}. Nothing was sent.\n{}", HumanCount(tokens), caps(reviewer))?;
-    if tokens > max_tokens || cost.zip(max_cost).is_some_and(|(cost, cap)| cost > cap) {
-        writeln!(out, "The caps will stop the list early. The next scan will go on from there.")?;
-    }
-    Ok(())
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lurcher_base::Confidence;
-use lurcher_scan::{Analysed, BaselineChoice, Extras, Parsed, Request, Scanner};
+use lurcher_scan::{Analysed, Extras, FileChoice, Parsed, Request, Scanner};
 
 use crate::progress::Spinner;
 
@@ -84,9 +84,9 @@ impl ProjectArgs {
 impl ComparisonArgs {
     pub fn added_to(self, request: Request) -> Request {
         let choice = |path, is_off| match path {
-            Some(path) => BaselineChoice::File(path),
-            None if is_off => BaselineChoice::None,
-            None => BaselineChoice::Project,
+            Some(path) => FileChoice::File(path),
+            None if is_off => FileChoice::None,
+            None => FileChoice::Project,
         };
         let (baseline, triage) = (choice(self.baseline, self.no_baseline), choice(self.triage, self.no_triage));
         Request { diff: self.diff, baseline, triage, imports: self.import, ..request }
@@ -109,6 +109,11 @@ pub struct Run {
 impl Run {
     pub fn start(request: Request) -> anyhow::Result<Self> {
         Self::with_extras(request, |_, _| Ok(Extras::default()))
+    }
+
+    /// With a map of the code, if agents will browse it.
+    pub fn with_map(request: Request, map_code: bool) -> anyhow::Result<Self> {
+        Self::with_extras(request, |_, _| Ok(Extras { map_code, probe: None }))
     }
 
     pub fn with_extras(

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use lurcher_base::{Confidence, Report};
 use lurcher_findings::{Memory, Record, Recorded, ScanOutcome, Subject, Triage};
 use lurcher_report::printable;
-use lurcher_scan::{BaselineChoice, DETACHED, Draft, Request, Target};
+use lurcher_scan::{DETACHED, Draft, FileChoice, Request, Target};
 
 use crate::ledger::{self, Ledger};
 use crate::remote::RemoteArgs;
@@ -54,10 +54,10 @@ impl TrackingArgs {
             !self.upload || owner.subject.branch != DETACHED,
             "--upload must know the branch, and none is checked out\nhelp: give --branch, or set LURCHER_BRANCH"
         );
-        let applies_triage = !matches!(request.triage, BaselineChoice::None);
+        let applies_triage = !matches!(request.triage, FileChoice::None);
         // The server has the last word, and an export of it may be out of date.
-        if owner.server.is_some() && matches!(request.triage, BaselineChoice::Project) {
-            request.triage = BaselineChoice::None;
+        if owner.server.is_some() && matches!(request.triage, FileChoice::Project) {
+            request.triage = FileChoice::None;
         }
         let will_record = !self.no_record && !is_dry_run;
         let thread = std::thread::spawn(move || {

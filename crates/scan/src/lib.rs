@@ -85,15 +85,16 @@ pub struct Request {
     pub threads: Option<usize>,
     /// Report only what is new since the merge base with this revision.
     pub diff: Option<String>,
-    pub baseline: BaselineChoice,
-    /// The file of exported triage, which is chosen as a baseline is.
-    pub triage: BaselineChoice,
+    pub baseline: FileChoice,
+    /// The file of exported triage.
+    pub triage: FileChoice,
     /// Other scanners' SARIF files.
     pub imports: Vec<PathBuf>,
 }
 
+/// Which baseline or triage file applies.
 #[derive(Clone, Debug, Default)]
-pub enum BaselineChoice {
+pub enum FileChoice {
     /// The project's own, if it has one.
     #[default]
     Project,

@@ -11,7 +11,7 @@ use lurcher_workspace::{Commit, SETTINGS_FILE, Selection, Workspace, read_text};
 use crate::change::Change;
 use crate::policy::Settings;
 use crate::settings::{Permission, SettingsFile};
-use crate::{BASELINE_FILE, Baseline, BaselineChoice, Error, Progress, Scanner, TRIAGE_FILE, ThreatModel, specs};
+use crate::{BASELINE_FILE, Baseline, Error, FileChoice, Progress, Scanner, TRIAGE_FILE, ThreatModel, specs};
 
 /// Everything that a scan reads, except imported results. It is cheap to clone.
 #[derive(Clone)]
@@ -101,20 +101,20 @@ impl Scanner {
     /// The name and text of a file that hides findings. `usual` is the project's own, which a policy may overrule.
     fn chosen_file(
         &self,
-        choice: &BaselineChoice,
+        choice: &FileChoice,
         (usual, permission): (&str, Permission),
         commit: Option<&Commit>,
         settings: &mut Settings,
     ) -> Result<Option<(String, String)>, Error> {
         Ok(match choice {
-            BaselineChoice::None => None,
-            BaselineChoice::Project => self.project_file(usual, commit)?.filter(|_| {
+            FileChoice::None => None,
+            FileChoice::Project => self.project_file(usual, commit)?.filter(|_| {
                 if !settings.allows(permission) {
                     settings.notes.push(format!("The policy overrules {usual}."));
                 }
                 settings.allows(permission)
             }),
-            BaselineChoice::File(path) => match self.inside(path).filter(|_| commit.is_some()) {
+            FileChoice::File(path) => match self.inside(path).filter(|_| commit.is_some()) {
                 Some(inside) => self.project_file(&inside, commit)?,
                 None => Some((path.display().to_string(), read_text(path)?)),
             },

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use lurcher_base::Confidence;
-use lurcher_scan::{BASELINE_FILE, Baseline, BaselineChoice, Request};
+use lurcher_scan::{BASELINE_FILE, Baseline, FileChoice, Request};
 
 use crate::Status;
 use crate::output::{self, Destination};
@@ -33,7 +33,7 @@ pub fn run(args: Args) -> Result<Status> {
     anyhow::ensure!(!args.path.is_file(), "a baseline covers a whole project: name its folder");
     let path = args.output.unwrap_or_else(|| args.path.join(BASELINE_FILE));
     let request = args.engine.request(vec![args.path]);
-    let draft = Run::start(Request { baseline: BaselineChoice::None, imports: args.import, ..request })?.draft()?;
+    let draft = Run::start(Request { baseline: FileChoice::None, imports: args.import, ..request })?.draft()?;
     let (snapshot, mask) = (draft.parsed.snapshot(), &draft.analysed.mask);
     let report = draft.finish(args.min_confidence);
     let baseline = Baseline::new(&report.findings, snapshot, mask);

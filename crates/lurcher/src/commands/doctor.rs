@@ -16,7 +16,8 @@ pub struct Args {
     connection: ConnectionArgs,
 }
 
-pub fn run(args: Args) -> Result<Status> {
+#[tokio::main(flavor = "current_thread")]
+pub async fn run(args: Args) -> Result<Status> {
     let client = args.connection.client(&args.model, &args.model)?;
     let model = client.model();
     model.require_key()?;
@@ -26,7 +27,7 @@ pub fn run(args: Args) -> Result<Status> {
         writeln!(out, "{name} at {host}, {key} {variable}, taken to have {context} tokens of context")
     })?;
 
-    let checks = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(examine(&client));
+    let checks = examine(&client).await;
     output::print(|out| {
         checks.iter().try_for_each(|check| match &check.result {
             Ok(seen) => writeln!(out, "ok      {}: {}", check.name, printable(seen)),

@@ -9,9 +9,10 @@ use lurcher_base::{Confidence, Report, Severity};
 use lurcher_report::Format;
 
 use crate::Status;
+use crate::dry_run::write_plan;
 use crate::model_args::{self, ModelArgs};
 use crate::output::Destination;
-use crate::project_args::{ComparisonArgs, ProjectArgs, confidence_parser};
+use crate::project_args::{ComparisonArgs, ProjectArgs, Run, confidence_parser};
 use crate::tracking::TrackingArgs;
 
 #[derive(clap::Args)]
@@ -74,7 +75,7 @@ pub fn run(args: Args) -> Result<Status> {
     let mut request = args.comparison.added_to(args.project.request());
     let maps_code = agents.is_some() || args.tracking.upload;
     let recalling = args.tracking.start(&mut request, args.link_base.as_deref(), args.dry_run)?;
-    let run = model_args::analyse(request, maps_code)?;
+    let run = Run::with_map(request, maps_code)?;
     let scanner = run.scanner;
     let prefix = run.scanner.target().repository_prefix();
     let mut draft = run.draft()?;
@@ -83,7 +84,7 @@ pub fn run(args: Args) -> Result<Status> {
         Some(agents) if args.dry_run => {
             let (units, as_json) =
                 (scanner.plan_review(&draft, &agents)?, outputs.iter().any(|it| it.0 == Format::Json));
-            return crate::output::print(|out| model_args::write_plan(&units, &agents.reviewer, as_json, out));
+            return crate::output::print(|out| write_plan(&units, &agents.reviewer, as_json, out));
         }
         Some(mut agents) => {
             let _progress = model_args::announce(&mut agents);

@@ -4,7 +4,7 @@ use anyhow::Result;
 use lurcher_base::Confidence;
 
 use crate::model_args::{self, ModelArgs};
-use crate::project_args::ProjectArgs;
+use crate::project_args::{ProjectArgs, Run};
 use crate::{Status, output};
 
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ enum Format {
 
 pub fn run(args: Args) -> Result<Status> {
     let agents = args.model.agents(true)?;
-    let run = model_args::analyse(args.project.request(), true)?;
+    let run = Run::with_map(args.project.request(), true)?;
     let scanner = run.scanner;
     let mut draft = run.draft()?;
     let model = match agents {

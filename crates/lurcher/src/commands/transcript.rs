@@ -26,13 +26,12 @@ pub struct Args {
     format: Listing,
 }
 
-pub fn run(args: Args) -> Result<Status> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let store = Store::open_existing(&model_args::home()?).await?.context(NO_SCAN)?;
-        let status = show(&store, &args).await;
-        store.close().await;
-        status
-    })
+#[tokio::main(flavor = "current_thread")]
+pub async fn run(args: Args) -> Result<Status> {
+    let store = Store::open_existing(&model_args::home()?).await?.context(NO_SCAN)?;
+    let status = show(&store, &args).await;
+    store.close().await;
+    status
 }
 
 async fn show(store: &Store, args: &Args) -> Result<Status> {

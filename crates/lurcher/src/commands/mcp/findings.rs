@@ -59,7 +59,7 @@ fn scan(_: &Session, state: &State, arguments: Arguments, page: &mut Page) -> Re
         report.findings.iter().filter(touches).partition(|it| it.confidence >= least);
     let gaps: Vec<_> = report.gaps.iter().filter(|gap| gap.file.as_deref().is_none_or(is_inside)).collect();
     page.line(format_args!(
-        "{}; {} of lower confidence hidden; {} suppressed or in the baseline; {}.",
+        "{}; {} of lower confidence hidden; {} suppressed, dismissed or in the baseline; {}.",
         counted(shown.len(), "finding"),
         hidden.len(),
         report.set_aside.iter().map(|aside| &aside.candidate).filter(touches).count(),

@@ -134,7 +134,10 @@ impl Tracked {
         let is_unjudged = is.verdict.as_ref().is_none_or(|verdict| verdict.outcome == Outcome::Unreviewed);
         let cites_only_its_files =
             |verdict: &Verdict| verdict.citations.iter().all(|it| old.files.contains_key(&it.file));
-        let verdict_stands = new.files == old.files && was.verdict.as_ref().is_some_and(cites_only_its_files);
+        // A route's guard may be in a file that is on no trace.
+        let is_more_exposed = old.seen == Seen::Dismissed && new.exposure.growth_since(&old.exposure).is_some();
+        let verdict_stands =
+            new.files == old.files && !is_more_exposed && was.verdict.as_ref().is_some_and(cites_only_its_files);
         if new.seen == Seen::Finding && is_unjudged && verdict_stands {
             sighting.candidate.verdict = was.verdict.clone();
             sighting.seen = if old.seen == Seen::Dismissed { old.seen } else { new.seen };
@@ -171,6 +174,11 @@ impl Tracked {
             // The review sought its code in every file, and found none for Analysis to read.
             Origin::Hunt if record.report.funnel.is_some() && examined.is_gone(file) => {
                 self.with(Presence::Fixed, "its code has been deleted")
+            }
+            // Nothing hides it any more, and this scan could not have found it: it is as it was last seen.
+            _ if matches!(self.presence, Presence::Excluded | Presence::Suppressed) => {
+                let (presence, cause) = presence_in(&self.sighting);
+                Self { presence, cause, ..self.clone() }
             }
             Origin::Import(_) | Origin::Hunt => self.clone(),
         }

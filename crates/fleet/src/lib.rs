@@ -21,6 +21,7 @@ mod secrets;
 mod shares;
 mod status;
 mod time;
+mod uploads;
 mod vault;
 mod worker;
 

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use lurcher_findings::{
-    Finding, FindingDetail, Memory, Page, Query, Record, Recorded, Scope, Subject, Triaging, project_name,
+    Branch, Finding, FindingDetail, Memory, Page, Query, Record, Recorded, Scope, Subject, Triaging, project_name,
 };
 use lurcher_workspace::{Head, Target};
 use reqwest::header::{AUTHORIZATION, HeaderValue};
 use reqwest::{Client, RequestBuilder, StatusCode, Url};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 const SERVER: &str = "LURCHER_SERVER";
 const PROJECT: &str = "LURCHER_PROJECT";
@@ -114,6 +114,15 @@ impl Server {
 
     pub async fn record(&self, record: &Record) -> Result<Recorded> {
         self.send(self.client.post(self.endpoint(&["scans"])).json(record)).await
+    }
+
+    /// Those of which a scan is recorded.
+    pub async fn branches(&self, project: &str) -> Result<Vec<Branch>> {
+        #[derive(Deserialize)]
+        struct Repository {
+            branches: Vec<Branch>,
+        }
+        Ok(self.get::<Repository>(&["repository"], &[("name", project)]).await?.branches)
     }
 
     pub async fn findings(&self, query: &Query) -> Result<Page> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lurcher_base::{Confidence, Gap, GapKind, Report};
-use lurcher_findings::{Subject, link_base};
+use lurcher_findings::{Skip, Subject, link_base};
 use lurcher_review::Reviewer;
 use lurcher_scan::{Agents, Draft, Extras, Progress, Request, Scanner};
 use lurcher_store::fleet::Hold;
@@ -15,6 +15,8 @@ use super::watch::Pulse;
 use super::{Fault, Outcome, VERSION};
 use crate::git::{self, Checkout, Head};
 use crate::{Crew, Fleet, Phase, Repository, Run, RunState, time};
+
+const SUBMODULE: &str = "not fetched: it is a submodule; add it as a repository of its own";
 
 pub(super) struct Job {
     pub fleet: Fleet,
@@ -171,6 +173,9 @@ impl Job {
     fn publish(&self, draft: Draft, subject: Subject) -> Result<Report, Fault> {
         let commit = json!(subject.commit);
         let (report, mut record) = draft.conclude(Confidence::Medium, subject);
+        // Code that has moved into a submodule is not gone, so its findings are not fixed.
+        let submodules = report.gaps.iter().filter(|gap| gap.message == SUBMODULE).filter_map(|gap| gap.file.clone());
+        record.examined.skipped.extend(submodules.map(|path| (path, Skip::LeftOut("in a submodule".into()))));
         // A job that is run again, and comes to the same results, records and announces nothing more.
         let results = json!([commit, report.findings, report.set_aside, report.gaps, report.funnel.is_some()]);
         record.id = format!("{}-{}", self.run.id, &digest(results)[..12]);
@@ -198,8 +203,7 @@ fn subject(scanner: &Scanner, repository: &Repository, head: &Head, started_at: 
 }
 
 fn submodule_gap(path: &str) -> Gap {
-    let message = "not fetched: it is a submodule; add it as a repository of its own".into();
-    Gap { kind: GapKind::Unreadable, file: Some(path.into()), line: None, message }
+    Gap { kind: GapKind::Unreadable, file: Some(path.into()), line: None, message: SUBMODULE.into() }
 }
 
 /// All but the commit that can change a complete scan's results.

@@ -37,10 +37,7 @@ pub fn routes() -> ApiRouter<App> {
 
 async fn upload(State(app): State<App>, _: Triager, NoApi(body): NoApi<Bytes>) -> Answer<Recorded> {
     let parsed = tokio::task::spawn_blocking(move || Record::parse(&body)).await.map_err(Error::internal)?;
-    let mut record = parsed.map_err(Error::invalid)?;
-    // An upload's transcripts stay where it was made, and only the server's own fetch shows what a branch's tip is.
-    (record.journal_id, record.subject.is_tip) = (None, false);
-    let recorded = app.store().record(&record).await?;
+    let recorded = app.fleet.record_upload(parsed.map_err(Error::invalid)?).await?;
     let RecordedScan { id, project, branch, .. } = &recorded.scan;
     // What a pull request adds is its author's to hear of, in CI.
     if app.store().project(project).await?.default_branch.as_ref() == Some(branch) {

@@ -80,6 +80,9 @@ impl Standing {
             (Some(RunState::Failed), _) => Health::Failed,
             (_, None) => Health::Unscanned,
             (Some(RunState::Incomplete), _) | (_, Some(ScanOutcome::Incomplete)) => Health::Incomplete,
+            (_, Some(ScanOutcome::Partial)) if repository.is_none_or(|it| it.checked_at.is_none()) => {
+                Health::Incomplete
+            }
             _ if checked_at < Some(clock::before(app.settings.stale_after())) => Health::Stale,
             _ => Health::Current,
         };

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use sqlx::FromRow;
+use sqlx::{AnyExecutor, FromRow};
 
 use crate::{Store, StoreError, text};
 
@@ -31,6 +31,13 @@ pub struct SealedSecret {
     /// Only a credential has one.
     pub username: Option<String>,
     pub sealed: String,
+}
+
+pub(super) async fn forget_scanned_commit(executor: impl AnyExecutor<'_>, name: &str) -> Result<(), StoreError> {
+    let query =
+        sqlx::query("UPDATE repositories SET scanned_commit = NULL, scanned_fingerprint = NULL WHERE name = $1");
+    query.bind(name).execute(executor).await?;
+    Ok(())
 }
 
 impl Store {
@@ -68,6 +75,11 @@ impl Store {
             super::runs::insert(&mut *transaction, id, &due.name, "schedule").await?;
         }
         Ok(transaction.commit().await?)
+    }
+
+    /// Its next run then scans, whatever the commit.
+    pub async fn forget_scanned_commit(&self, name: &str) -> Result<(), StoreError> {
+        forget_scanned_commit(&self.pool, name).await
     }
 
     /// With its runs.

@@ -147,9 +147,7 @@ impl Store {
              WHERE repository = $2 AND id <> $1 AND phase = 'review' AND state IN ('queued', 'running', 'waiting')",
         );
         end.bind(&hold.run).bind(repository).bind(now()).execute(&mut *transaction).await?;
-        let forget =
-            sqlx::query("UPDATE repositories SET scanned_commit = NULL, scanned_fingerprint = NULL WHERE name = $1");
-        forget.bind(repository).execute(&mut *transaction).await?;
+        super::repositories::forget_scanned_commit(&mut *transaction, repository).await?;
         transaction.commit().await?;
         Ok(true)
     }

@@ -1,7 +1,7 @@
 //! Scans that arrive twice, at once, late, damaged, and from several branches.
 
 use lurcher_base::{Author, Edit, Location, Outcome, Patch, Reproduced, Reproduction, Verdict};
-use lurcher_findings::{Commit, Query, Record, ScanOutcome, Scope, Seen, Status, short_hash};
+use lurcher_findings::{Commit, Query, Record, ScanOutcome, Scope, Seen, Status, Way, short_hash};
 
 use super::{flaw, names, ruling, scan, statuses};
 use crate::StoreError;
@@ -145,6 +145,28 @@ async fn the_engine_alone_does_not_undo_a_models_verdict_until_the_code_changes(
         let mut edited = scan("main", &["a"]);
         edited.sightings[0].files.values_mut().for_each(|hash| *hash = "2".into());
         store.record(&edited).await.unwrap();
+        assert_eq!(statuses(&store, "main").await, "a open");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_models_dismissal_ends_when_a_guard_in_another_file_is_removed() {
+    on_both(async |store| {
+        let guarded_by = |guards: &[&str]| {
+            let mut record = scan("main", &["a"]);
+            let guards = guards.iter().map(|guard| guard.to_string()).collect();
+            record.sightings[0].exposure.ways = vec![Way { guards, ..Way::default() }];
+            record
+        };
+        store.record(&guarded_by(&["staff_only"])).await.unwrap();
+        let mut reviewed = guarded_by(&["staff_only"]);
+        let verdict = Verdict { outcome: Outcome::Dismissed, reason: "It is guarded.".into(), citations: Vec::new() };
+        (reviewed.sightings[0].seen, reviewed.sightings[0].candidate.verdict) = (Seen::Dismissed, Some(verdict));
+        store.record(&reviewed).await.unwrap();
+        store.record(&guarded_by(&["staff_only"])).await.unwrap();
+        assert_eq!(statuses(&store, "main").await, "a dismissed");
+        store.record(&guarded_by(&[])).await.unwrap();
         assert_eq!(statuses(&store, "main").await, "a open");
     })
     .await;

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use lurcher_findings::{
-    Finding, FindingDetail, Memory, Page, Project, Query, RecordedScan, ScanOutcome, Scope, Triaging, normalise,
+    Branch, Finding, FindingDetail, Memory, Page, Project, Query, RecordedScan, ScanOutcome, Scope, Triaging, normalise,
 };
 use lurcher_scan::Target;
 use lurcher_store::{Store, StoreError};
@@ -53,10 +53,7 @@ impl Source {
         let checked_out = checked_out.and_then(|head| head.branch);
         let named = |name: &str| branches.iter().find(|branch| branch.name == name);
         let branch = match args.branch() {
-            Some(name) => Some(named(&name).with_context(|| {
-                let names: Vec<_> = branches.iter().map(|branch| branch.name.as_str()).collect();
-                format!("no scan of the branch {name} is recorded\nhelp: {} has {}", project.name, names.join(", "))
-            })?),
+            Some(name) => Some(named_branch(&project.name, &branches, &name)?),
             None if root.is_some() => checked_out.as_deref().and_then(named).or(branches.first()),
             None => [&checked_out, &project.default_branch].into_iter().flatten().find_map(|name| named(name)),
         };
@@ -86,7 +83,13 @@ impl Source {
     pub async fn findings(&self, query: &Query) -> Result<Page> {
         match &self.keeper {
             Keeper::Store(store) => Ok(store.findings(query).await?),
-            Keeper::Server(server) => server.findings(query).await,
+            Keeper::Server(server) => {
+                let page = server.findings(query).await?;
+                if let Some(project) = query.project.as_deref().filter(|_| page.total == 0) {
+                    ensure_scanned(server, project, query.branch.as_deref()).await?;
+                }
+                Ok(page)
+            }
         }
     }
 
@@ -111,6 +114,21 @@ impl Source {
             Keeper::Server(server) => server.recall(project, branch).await,
         }
     }
+}
+
+fn named_branch<'a>(project: &str, branches: &'a [Branch], name: &str) -> Result<&'a Branch> {
+    branches.iter().find(|branch| branch.name == name).with_context(|| {
+        let names: Vec<_> = branches.iter().map(|branch| branch.name.as_str()).collect();
+        format!("no scan of the branch {name} is recorded\nhelp: {project} has {}", names.join(", "))
+    })
+}
+
+/// What a server has never scanned must not look clean.
+async fn ensure_scanned(server: &Server, project: &str, branch: Option<&str>) -> Result<()> {
+    let unscanned = || format!("{} shows no scan of {project}", server.address());
+    let branches = server.branches(project).await.with_context(unscanned)?;
+    ensure!(!branches.is_empty(), unscanned());
+    branch.map_or(Ok(()), |name| named_branch(project, &branches, name).map(drop))
 }
 
 /// By its name, or by any path to its folder.

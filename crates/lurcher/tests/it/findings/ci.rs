@@ -129,6 +129,16 @@ fn a_scan_uploads_to_a_server_and_takes_its_triage() {
     server.run(&project, &["scan", "--upload", "--branch", "main"]).expect(0).says("newer commit");
 }
 
+#[test]
+fn what_a_server_has_not_scanned_does_not_look_clean() {
+    let (server, project) = (Server::start(), Project::new(&[("store.py", STORE)]).committed());
+    project.git(&["remote", "add", "origin", "https://github.com/acme/shop.git"]);
+    server.run(&project, &["findings"]).expect(2).says("no scan of github.com/acme/shop");
+    server.run(&project, &["scan", "--upload"]).expect(0);
+    server.run(&project, &["findings"]).expect(0).says("No open findings");
+    server.run(&project, &["findings", "--branch", "mian"]).expect(2).says("no scan of the branch mian");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_finding_that_is_waived_on_the_server_blocks_no_merge() {

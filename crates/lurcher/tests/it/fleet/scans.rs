@@ -1,11 +1,11 @@
 //! A repository's life: added, scanned, left alone, changed, scheduled and removed.
 
-use lurcher_findings::Query;
+use lurcher_findings::{Examined, Query, Status, timestamp};
 use lurcher_fleet::{RepositoryChange, RunState};
 use serde_json::json;
 
 use super::{Database, Yard};
-use crate::support::Project;
+use crate::support::{Project, STORE, VIEWS};
 
 const INJECTION: &str = "sql-injection store.py:6";
 
@@ -65,6 +65,48 @@ fn a_commit_is_scanned_once_for_its_settings(database: Database) {
     yard.run(&["fleet", "remove", &shop]).expect(0);
     assert!(yard.must(yard.fleet.runs(None, 9)).is_empty());
     assert_eq!(yard.open_findings(&shop), [INJECTION]);
+}
+
+on_both!(what_an_upload_closes_is_checked_by_the_next_run);
+fn what_an_upload_closes_is_checked_by_the_next_run(database: Database) {
+    let yard = Yard::new(database);
+    let _project = yard.host.publish("shop", Project::flawed());
+    let shop = yard.add("shop");
+    let _worker = yard.worker(&[]);
+    assert_eq!(yard.ended(&shop).state, RunState::Complete);
+    let upload_nothing = |branch: &str| {
+        let started_at = timestamp(std::time::SystemTime::now());
+        let record = json!({
+            "lurcher-scan": 1,
+            "id": branch,
+            "subject": { "project": shop, "branch": branch, "is_tip": false, "started_at": started_at },
+            "report": lurcher_base::Report::default(),
+            "examined": Examined { is_whole_project: true, ..Examined::default() },
+            "sightings": [],
+            "routes": [],
+        });
+        yard.must(yard.fleet.record_upload(serde_json::from_value(record).unwrap())).scan.fixed
+    };
+    assert_eq!((upload_nothing("pull/1"), yard.rescan(&shop).state), (0, RunState::Unchanged));
+    assert_eq!((upload_nothing("main"), yard.rescan(&shop).state), (1, RunState::Complete));
+    assert_eq!(yard.open_findings(&shop), [INJECTION]);
+}
+
+#[test]
+fn code_that_becomes_a_submodule_is_excluded_and_not_fixed() {
+    let yard = Yard::new(Database::Sqlite);
+    let project = Project::new(&[("app.py", "x = 1\n"), ("pets/views.py", VIEWS), ("pets/store.py", STORE)]);
+    let project = yard.host.publish("shop", project);
+    let shop = yard.add("shop");
+    let _worker = yard.worker(&[]);
+    yard.ended(&shop);
+    assert_eq!(yard.open_findings(&shop), ["sql-injection pets/store.py:6"]);
+
+    project.git(&["rm", "-r", "pets"]);
+    project.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},pets", "1".repeat(40))]);
+    project.git(&["commit", "--message=Split"]);
+    assert_eq!(yard.rescan(&shop).state, RunState::Complete);
+    assert_eq!(yard.must(yard.fleet.store().findings(&Query::default())).findings[0].status, Status::Excluded);
 }
 
 #[test]

@@ -58,6 +58,16 @@ fn a_hunt_finding_is_fixed_only_when_analysis_has_rechecked_it() {
 }
 
 #[test]
+fn a_hunt_finding_is_open_again_once_nothing_hides_it() {
+    let bench = hunted_shop();
+    bench.run(&["scan", "--exclude", "orders.py"]);
+    bench.expect_hunted("orders.py excluded");
+    bench.run(&["scan"]).expect(1);
+    bench.expect_hunted("orders.py open");
+    assert!(has(&bench.review(&Model::start(forgetful("confirmed")), &["--no-cache"]), PRICE));
+}
+
+#[test]
 fn what_hunt_forgets_is_still_reported_wherever_it_has_moved() {
     let bench = hunted_shop();
     let id = bench.expect_hunted("orders.py open");

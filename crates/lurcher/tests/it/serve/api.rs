@@ -99,6 +99,23 @@ async fn a_reproduction_and_a_patch_are_shown_as_text() {
 }
 
 #[tokio::test]
+async fn a_partial_upload_does_not_look_clean() {
+    let site = Site::start(&[]);
+    let triager = site.program("triager");
+    let record = json!({
+        "lurcher-scan": 1,
+        "id": "partial",
+        "subject": { "project": "acme/shop", "branch": "main", "is_tip": false, "started_at": "2026-01-31T09:30:00.000Z" },
+        "report": lurcher_base::Report::default(),
+        "examined": lurcher_findings::Examined::default(),
+        "sightings": [],
+        "routes": [],
+    });
+    triager.json("post", "/api/v1/scans", record).await.expect(200);
+    assert_eq!(triager.get("/api/v1/fleet").await.json()["repositories"][0]["health"], "incomplete");
+}
+
+#[tokio::test]
 async fn the_openapi_document_is_whole() {
     let site = Site::start(&[]);
     let answer = site.program("viewer").get("/api/v1/openapi.json").await;

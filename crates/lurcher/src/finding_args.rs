@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use lurcher_base::{Aside, Candidate, Confidence, Report, SetAside};
-use lurcher_findings::{FindingDetail, Query, Scope, Status};
-use lurcher_scan::{Draft, Scanner, file_hashes};
+use lurcher_findings::{FindingDetail, Query, Scope, Status, Triage};
+use lurcher_scan::{Draft, FileChoice, Scanner, file_hashes};
 
 use crate::ledger::{Ledger, warn};
 use crate::project_args::{ComparisonArgs, EngineArgs, Run};
@@ -37,15 +37,19 @@ impl FindingArgs {
     /// Scans the checkout, with a map of its code if a model will browse it.
     pub fn choose(self, map_code: bool) -> Result<Chosen> {
         let request = self.comparison.added_to(self.engine.request(Vec::from_iter(self.path)));
+        let ignores_triage = matches!(request.triage, FileChoice::None);
         let run = Run::with_map(request, map_code)?;
         let (scanner, parsed, analysed) = (run.scanner, run.parsed, run.analysed);
         let draft = run.draft()?;
         let ledger = Ledger::local(scanner);
-        let memory = ledger.recall();
+        let mut memory = ledger.recall();
+        if ignores_triage {
+            memory.triage = Triage::default();
+        }
         let mut triaged = scanner.draft(parsed, analysed)?;
         triaged.remember(memory.clone());
         let mut report = triaged.finish(Confidence::Medium);
-        if let Err(error) = follow_last_review(&mut report, &draft, &ledger) {
+        if let Err(error) = follow_last_review(&mut report, &draft, &ledger, ignores_triage) {
             warn("what a model found is left out", &error);
         }
 
@@ -71,10 +75,11 @@ impl Chosen {
 
 /// The engine alone knows nothing of what a model or another scanner found, confirmed or dismissed. The recorded scan
 /// does, and holds for each finding whose files are as they were.
-fn follow_last_review(report: &mut Report, draft: &Draft, ledger: &Ledger) -> Result<()> {
+fn follow_last_review(report: &mut Report, draft: &Draft, ledger: &Ledger, ignores_triage: bool) -> Result<()> {
     let (project, branch) = (Some(ledger.subject.project.clone()), Some(ledger.subject.branch.clone()));
     let scope = Scope { project: project.clone(), branch: branch.clone() };
-    let status = [&Status::OPEN[..], &[Status::Dismissed]].concat();
+    let waived: &[Status] = if ignores_triage { &[Status::FalsePositive, Status::AcceptedRisk] } else { &[] };
+    let status = [&Status::OPEN[..], waived, &[Status::Dismissed]].concat();
     let mut query = Query { project, branch, status, page: 1, per_page: 1000, ..Query::default() };
     loop {
         let page = ledger.run(async |store| store.findings(&query).await)?;
@@ -82,7 +87,8 @@ fn follow_last_review(report: &mut Report, draft: &Draft, ledger: &Ledger) -> Re
             return Ok(());
         }
         for listed in page.findings {
-            if listed.status.is_open() && report.findings.iter().any(|it| it.id == listed.id) {
+            let is_wanted = listed.status != Status::Dismissed;
+            if is_wanted && report.findings.iter().any(|it| it.id == listed.id) {
                 continue;
             }
             let FindingDetail { candidate, files, .. } =
@@ -98,7 +104,7 @@ fn follow_last_review(report: &mut Report, draft: &Draft, ledger: &Ledger) -> Re
             }
             report.findings.retain(|it| it.id != candidate.id);
             report.set_aside.retain(|it| it.candidate.id != candidate.id);
-            if listed.status.is_open() {
+            if is_wanted {
                 report.findings.push(candidate);
             } else {
                 report.set_aside.push(SetAside { why: Aside::Dismissed, reason: None, candidate });

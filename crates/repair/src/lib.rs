@@ -29,6 +29,7 @@ use rayon::prelude::*;
 use change::{Changes, Proposal};
 use check::{Checker, Trial};
 use files::Files;
+pub use write::NotApplied;
 
 pub struct Repairer<'a> {
     draft: &'a Draft<'a>,
@@ -276,7 +277,7 @@ impl Repairs<'_> {
     }
 
     /// Writes every file or none. It refuses if one is no longer as it was scanned.
-    pub fn apply(&self) -> Result<(), String> {
+    pub fn apply(&self) -> Result<(), NotApplied> {
         write::replace_all(self.files.root, &self.files.rewrites(&self.whole)?)
     }
 }

@@ -189,6 +189,7 @@ pub struct Rename {
     pub rule: String,
     pub paths: BTreeMap<String, String>,
     pub drops: Option<Dropped>,
+    pub unless: Option<Mention>,
 }
 
 #[derive(Deserialize)]

@@ -1,5 +1,6 @@
 //! Puts patched files in place: all of them, or none.
 
+use std::fmt;
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
@@ -14,8 +15,31 @@ pub struct Rewrite<'a> {
     pub after: Vec<u8>,
 }
 
+/// Why the patches are not all in place.
+#[derive(Debug)]
+pub struct NotApplied {
+    pub cause: String,
+    /// Files that were replaced and could not be put back.
+    pub still_patched: Vec<String>,
+}
+
+impl From<String> for NotApplied {
+    fn from(cause: String) -> Self {
+        Self { cause, still_patched: Vec::new() }
+    }
+}
+
+impl fmt::Display for NotApplied {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.still_patched.as_slice() {
+            [] => write!(out, "{}; nothing was applied", self.cause),
+            paths => write!(out, "{}; could not be put back, and still patched: {}", self.cause, paths.join(", ")),
+        }
+    }
+}
+
 /// Each file is first written beside its place, so that all that is likely to fail does so before any is replaced.
-pub fn replace_all(root: &Path, rewrites: &[Rewrite]) -> Result<(), String> {
+pub fn replace_all(root: &Path, rewrites: &[Rewrite]) -> Result<(), NotApplied> {
     let failed = |rewrite: &Rewrite, cause: io::Error| format!("cannot write {}: {cause}", rewrite.path);
     let check_unchanged = |rewrite: &Rewrite| match read_in_place(root, rewrite.path)? == rewrite.before {
         true => Ok(()),
@@ -27,9 +51,8 @@ pub fn replace_all(root: &Path, rewrites: &[Rewrite]) -> Result<(), String> {
     for (index, (rewrite, copy)) in rewrites.iter().zip(copies).enumerate() {
         let persist = |()| copy.persist(root.join(rewrite.path)).map_err(|failure| failed(rewrite, failure.error));
         if let Err(cause) = check_unchanged(rewrite).and_then(persist) {
-            let stuck: Vec<_> =
-                rewrites[..index].iter().filter(|it| restore(root, it).is_err()).map(|it| it.path).collect();
-            return Err(if stuck.is_empty() { cause } else { format!("{cause}; still patched: {}", stuck.join(", ")) });
+            let stuck = rewrites[..index].iter().filter(|it| restore(root, it).is_err());
+            return Err(NotApplied { cause, still_patched: stuck.map(|it| it.path.to_owned()).collect() });
         }
     }
     Ok(())

@@ -27,7 +27,7 @@ use lurcher_scan::Draft;
 
 pub use export::{ExportedTest, export};
 pub use model::errand;
-pub use replay::{check_patch, replay};
+pub use replay::{check_patch, has_sound_control, replay};
 pub use sandbox::{Limits, Overlay, Ran, Sandbox};
 
 use plan::Plan;

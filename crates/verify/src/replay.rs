@@ -7,7 +7,7 @@ use crate::plan::Plan;
 use crate::verdict::{Bench, Judged};
 use crate::{Overlay, Sandbox};
 
-/// `not reproduced` means that the marker does not get through and that the control still passes.
+/// `not reproduced` means that the marker does not get through and that a control which passed still does.
 pub fn replay(sandbox: &Sandbox, source: &str) -> Result<Reproduction, String> {
     let Judged { verdict, reason, .. } = run(sandbox, Plan::parse(source)?, &Overlay::new());
     Ok(Reproduction { verdict, reason, reproducer: None })
@@ -35,6 +35,15 @@ pub fn check_patch(sandbox: &Sandbox, reproducer: &Reproducer, overlay: &Overlay
     }
 }
 
+/// Whether a replay shows that ordinary input still works.
+pub fn has_sound_control(reproducer: &Reproducer) -> bool {
+    Plan::parse(&reproducer.source).is_ok_and(|plan| is_sound(plan.control_status))
+}
+
+fn is_sound(control_status: Option<u16>) -> bool {
+    control_status.is_none_or(|status| status < 400)
+}
+
 fn run(sandbox: &Sandbox, plan: Plan, overlay: &Overlay) -> Judged {
     let (bench, expected) = (Bench { sandbox, overlay, watch: None }, plan.control_status);
     let mut judged = bench.judge(plan, Mode::Replay);
@@ -42,7 +51,11 @@ fn run(sandbox: &Sandbox, plan: Plan, overlay: &Overlay) -> Judged {
         _ if judged.has_effect => judged.verdict = Reproduced::Reproduced,
         Some(control) if passes(control, expected) => {
             judged.verdict = Reproduced::NotReproduced;
-            judged.reason = "The marker does not get through, and the control passes.".into();
+            judged.reason = if is_sound(expected) {
+                "The marker does not get through, and the control passes.".into()
+            } else {
+                "The marker does not get through. The control never succeeded, so ordinary input is untested.".into()
+            };
         }
         Some(control) if judged.verdict == Reproduced::NotReproduced => {
             let expected = expected.map(|status| format!(" It used to answer {status}.")).unwrap_or_default();

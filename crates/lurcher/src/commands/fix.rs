@@ -108,7 +108,7 @@ fn apply(chosen: &Chosen, findings: &[Candidate], repairs: &Repairs) -> Result<(
     if let Some(path) = changed_file(chosen, written) {
         bail!("{path} has changed since the scan; nothing was applied\n{help}");
     }
-    repairs.apply().map_err(|cause| anyhow!("{cause}; nothing was applied"))?;
+    repairs.apply().map_err(anyhow::Error::msg)?;
     if !repairs.paths().is_empty()
         && let Err(error) = record_again(chosen)
     {

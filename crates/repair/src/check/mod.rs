@@ -88,7 +88,10 @@ impl<'a> Checker<'a> {
             }),
             Some("it suppresses nothing"),
             Some("routes and handlers still do their work"),
-            reproducer(finding).map(|_| "the reproducer fails and its control passes"),
+            reproducer(finding).map(|it| match lurcher_verify::has_sound_control(it) {
+                true => "the reproducer fails and its control passes",
+                false => "the reproducer fails (its control never succeeded, so it does not test ordinary input)",
+            }),
             self.test_command.map(|_| "the tests pass"),
         ];
         phrases.into_iter().flatten().map(str::to_owned).collect()

@@ -14,6 +14,11 @@ pub fn to_twin(code: &Code, rule: &str, site: Span) -> Option<Refusable<(Vec<Cha
     let path = code.path(&call)?;
     let recipe = RECIPES.rename.iter().find(|recipe| recipe.rule == rule && recipe.paths.contains_key(&path))?;
     let rename = || {
+        if let Some(unless) = &recipe.unless
+            && let Some((file, text)) = code.service.mention(unless, "")
+        {
+            return Err(format!("{file} has `{text}`, and {}", unless.because));
+        }
         let (mut changes, released) = code.rename_callee(&call, &path, &recipe.paths[&path])?;
         let mut others = call.list.children().skip(usize::from(recipe.drops.is_some()));
         if let (Some(drops), Some(argument)) = (&recipe.drops, others.clone().next()) {

@@ -1,6 +1,6 @@
 //! Starts the harness under bubblewrap, feeds it the tree, and holds it to the limits on time and output.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, BufWriter, PipeReader, PipeWriter, Read, Write};
@@ -12,7 +12,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use command_fds::{CommandFdExt, FdMapping};
 
-use super::dependencies::SYSTEM;
+use super::dependencies::{SOURCES, SYSTEM};
 use super::{Overlay, STAGE, Sandbox};
 use crate::job::{Job, Order, Reply};
 
@@ -82,7 +82,8 @@ fn add_mounts(command: &mut Command, sandbox: &Sandbox) -> Result<()> {
     let mut mounts = Mounts { command, made: BTreeSet::new(), root };
     // An application that is made for a container may want a folder such as `/data`.
     mounts.scratch("/".as_ref(), SMALL_MOUNT_BYTES);
-    for path in SYSTEM.map(Path::new).into_iter().filter(|path| path.exists()) {
+    let system = Vec::from_iter(SYSTEM.into_iter().filter_map(|it| Some((Path::new(it), fs::canonicalize(it).ok()?))));
+    for (path, _) in &system {
         mounts.add("--ro-bind", path, path);
     }
     mounts.command.args(["--proc", "/proc", "--dev", "/dev"]);
@@ -93,16 +94,55 @@ fn add_mounts(command: &mut Command, sandbox: &Sandbox) -> Result<()> {
     mounts.add("--symlink", format!("{STAGE}/hosts"), "/etc/hosts".as_ref());
     mounts.add("--symlink", format!("{STAGE}/passwd"), "/etc/passwd".as_ref());
     mounts.add("--ro-bind", std::env::current_exe().context("cannot find lurcher's own program")?, PROGRAM.as_ref());
+
+    let packages = dependencies.mounts.iter().map(|(inside, outside)| (inside.as_path(), outside));
+    let shown = system.iter().map(|(inside, outside)| (*inside, outside)).chain(packages.clone());
+    let private = private_folders(root);
+    let covers = shown.flat_map(|(inside, outside)| places_of(&private, inside, outside));
+    // In order of path, so that each lies over whatever holds it.
+    let mut layers = BTreeMap::from_iter(covers.map(|path| (path, Layer::Cover)));
+    layers.extend(packages.map(|(inside, outside)| (inside.to_owned(), Layer::Packages(outside))));
     // At the project's own path, so that editable installs and absolute links find the copy.
-    mounts.scratch(root, sandbox.tree.bytes + room);
-    for (inside, outside) in &dependencies.mounts {
-        mounts.add("--ro-bind", outside, inside);
+    layers.insert(root.clone(), Layer::Copy);
+    for (path, layer) in &layers {
+        match layer {
+            Layer::Cover => mounts.scratch(path, SMALL_MOUNT_BYTES),
+            Layer::Packages(outside) => mounts.add("--ro-bind", outside, path),
+            Layer::Copy => mounts.scratch(path, sandbox.tree.bytes + room),
+        }
     }
     for (link, target) in &dependencies.links {
         mounts.add("--symlink", target, link);
     }
+    for (path, _) in layers.iter().filter(|(_, layer)| matches!(layer, Layer::Cover)) {
+        command.arg("--remount-ro").arg(path);
+    }
     command.args(["--remount-ro", "/dev"]);
     Ok(())
+}
+
+enum Layer<'a> {
+    /// An empty folder over a private one.
+    Cover,
+    Packages(&'a Path),
+    Copy,
+}
+
+/// What no mount may show: the real project, each repository around it, and other projects.
+fn private_folders(root: &Path) -> Vec<PathBuf> {
+    let repositories = root.ancestors().filter(|folder| folder.join(".git").exists());
+    // A repository that holds the system's programs can lose only its history.
+    let holds_programs = |folder: &Path| Path::new("/usr/local").starts_with(folder);
+    let repositories = repositories.map(|it| if holds_programs(it) { it.join(".git") } else { it.to_owned() });
+    let folders = repositories.chain([root.to_owned()]).chain(SOURCES.map(PathBuf::from));
+    folders.filter_map(|it| it.canonicalize().ok()).filter(|it| it.is_dir()).collect()
+}
+
+/// Where a mount of `outside` at `inside` would show the outermost of the folders.
+fn places_of(folders: &[PathBuf], inside: &Path, outside: &Path) -> Vec<PathBuf> {
+    let held = Vec::from_iter(folders.iter().filter_map(|folder| folder.strip_prefix(outside).ok()));
+    let outermost = held.iter().filter(|path| !held.iter().any(|other| other != *path && path.starts_with(other)));
+    outermost.map(|path| inside.join(path)).collect()
 }
 
 struct Mounts<'a> {

@@ -30,6 +30,9 @@ pub const SYSTEM: [&str; 13] = [
     "/etc/localtime",
 ];
 
+/// Where projects are kept among the system's folders. The sandbox sees them empty.
+pub const SOURCES: [&str; 2] = ["/usr/src", "/usr/local/src"];
+
 #[derive(Default)]
 pub struct Dependencies {
     /// From the path inside to the one outside. Parents sort before what is in them.
@@ -183,7 +186,7 @@ fn is_plain(path: &Path) -> bool {
 }
 
 fn is_system(path: &Path) -> bool {
-    SYSTEM.iter().any(|system| path.starts_with(system))
+    SYSTEM.iter().any(|system| path.starts_with(system)) && !SOURCES.iter().any(|it| path.starts_with(it))
 }
 
 fn is_environment(folder: &Path) -> bool {

@@ -125,3 +125,11 @@ fn an_accepted_risk_blocks_again_once_it_expires() {
     project.scan(&[]).expect(1).says("its acceptance expired");
     assert_eq!(project.statuses(), ["store.py reopened"]);
 }
+
+#[test]
+fn fix_takes_a_waived_finding_only_with_no_triage() {
+    let project = Project::flawed();
+    project.waive();
+    project.run(&["fix"]).expect(0).says("0 findings");
+    project.run(&["fix", "--no-triage"]).expect(0).says("1 finding: 1 with a patch");
+}

@@ -196,3 +196,9 @@ fn apply_refuses_a_file_that_has_changed_since_it_was_scanned_or_shown() {
         assert_eq!(bench.project.read("app.py"), after().replace("café", "tea"));
     }
 }
+
+#[test]
+fn a_failed_rollback_does_not_say_that_nothing_was_applied() {
+    let failure = lurcher_repair::NotApplied { cause: "cannot write z.py".into(), still_patched: vec!["a.py".into()] };
+    assert_eq!(failure.to_string(), "cannot write z.py; could not be put back, and still patched: a.py");
+}

@@ -106,3 +106,20 @@ fn a_reproducer_refuses_what_a_rescan_accepts() {
     assert!(calls[2].last().contains("control"), "{}", calls[2].last());
     assert!(!calls[1].last().contains("rescan"), "{}", calls[1].last());
 }
+
+#[test]
+fn a_control_that_never_succeeded_is_not_said_to_pass() {
+    let source = r#"import subprocess
+from flask import Flask, request
+app = Flask(__name__)
+
+@app.get("/count")
+def count():
+    name = request.args["name"]
+    subprocess.run(f"wc -l {name}", shell=True)
+    return "out of order", 500
+"#;
+    let bench = Bench::new(&[("app.py", source)]);
+    bench.run(&["verify"]).expect(1).says("1 reproduced");
+    bench.run(&["fix"]).expect(0).says("its control never succeeded").never_says("control passes");
+}

@@ -135,6 +135,23 @@ fn an_environment_around_the_project_does_not_bring_the_real_files() {
 }
 
 #[test]
+fn a_mount_that_holds_the_repository_shows_only_the_copy() {
+    let code = "import os, sys\nsys.exit(f'sees {os.listdir(\"..\")} {os.listdir()} {os.listdir(\"/usr/src\")}')";
+    let bench = Bench::new(&[("lib/shop/site/app.py", code), ("lib/shop/site/.env", "A=b"), ("lib/shop/.env", "A=b")]);
+    Ran::of(bench.command("git").args(["init", "-q", "lib/shop"])).expect(0);
+    Ran::of(bench.command("python3").args(["-m", "venv", "--without-pip", "."])).expect(0);
+    let script = json!({ "start": { "file": "app.py" }, "request": get("/", &[("q", "{payload}")]) });
+    bench.project.write("plan.json", json!({ "version": 1, "rule": "xss", "script": script }).to_string());
+    let mut command = bench.command(PROGRAM);
+    command.args(["verify", "--path", "lib/shop/site", "--reproducer", "plan.json"]);
+    Ran::of(command.env("VIRTUAL_ENV", bench.project.path("")))
+        .expect(3)
+        .says("sees ['site'] [")
+        .says("] []")
+        .never_says(".env");
+}
+
+#[test]
 fn an_endless_loop_is_stopped_with_all_that_it_started() {
     let bench = Bench::new(&[]);
     let name = bench.project.path("spinner").display().to_string();

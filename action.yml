@@ -111,6 +111,7 @@ runs:
         LURCHER_SERVER: ${{ inputs.server }}
         LURCHER_TOKEN: ${{ inputs.server-token }}
         LURCHER_UPLOAD_SCAN: ${{ inputs.upload-scan }}
+        LURCHER_DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         LURCHER_PULL_REQUEST: ${{ github.event.pull_request.number }}
         LURCHER_COMMENT_TOKEN: ${{ inputs.comment == 'true' && inputs.token || '' }}
 

@@ -13,6 +13,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 # Not the merge request's own name for its branch, which in a fork may well be `main`.
 branch=${CI_MERGE_REQUEST_IID:+merge-requests/$CI_MERGE_REQUEST_IID}
 export LURCHER_BRANCH=${LURCHER_BRANCH:-${branch:-${CI_COMMIT_REF_NAME:-}}}
+export LURCHER_DEFAULT_BRANCH=${LURCHER_DEFAULT_BRANCH:-${CI_DEFAULT_BRANCH:-}}
 
 # The project could have committed reports of its own under this name.
 artifacts=$CI_PROJECT_DIR/lurcher-reports

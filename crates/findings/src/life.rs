@@ -22,6 +22,10 @@ pub struct Tracked {
     /// It was fixed and came back, and nobody has judged it since.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_returned: bool,
+    /// A model's dismissal has lapsed only because it cites other files. That is news once a model confirms the
+    /// finding or its code changes: else every scan that comes before a review would announce it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub awaits_verdict: bool,
     /// The latest.
     pub sighting: Sighting,
     /// What that scan skipped of its files. Skipping the same again cannot be what hides it.
@@ -89,7 +93,15 @@ impl Tracked {
         let skip = |file: &String| Some((file.clone(), examined.skip(file)?.clone()));
         let skipped = sighting.files.keys().filter_map(skip).collect();
         let (presence, cause) = presence_in(sighting);
-        Self { presence, cause, has_returned: false, sighting: sighting.clone(), skipped, seen_at: None }
+        Self {
+            presence,
+            cause,
+            has_returned: false,
+            awaits_verdict: false,
+            sighting: sighting.clone(),
+            skipped,
+            seen_at: None,
+        }
     }
 
     fn with(&self, presence: Presence, cause: impl Into<String>) -> Self {
@@ -135,15 +147,17 @@ impl Tracked {
         let cites_only_its_files =
             |verdict: &Verdict| verdict.citations.iter().all(|it| old.files.contains_key(&it.file));
         // A route's guard may be in a file that is on no trace.
-        let is_more_exposed = old.seen == Seen::Dismissed && new.exposure.growth_since(&old.exposure).is_some();
-        let verdict_stands =
-            new.files == old.files && !is_more_exposed && was.verdict.as_ref().is_some_and(cites_only_its_files);
+        let was_dismissed = old.seen == Seen::Dismissed || self.awaits_verdict;
+        let is_more_exposed = was_dismissed && new.exposure.growth_since(&old.exposure).is_some();
+        let is_unchanged = new.files == old.files && !is_more_exposed;
+        let verdict_stands = is_unchanged && was.verdict.as_ref().is_some_and(cites_only_its_files);
         if new.seen == Seen::Finding && is_unjudged && verdict_stands {
             sighting.candidate.verdict = was.verdict.clone();
             sighting.seen = if old.seen == Seen::Dismissed { old.seen } else { new.seen };
         }
         let has_returned = self.has_returned || self.presence == Presence::Fixed;
-        Self { has_returned, ..Self::of(&sighting, &record.examined) }
+        let awaits_verdict = was_dismissed && is_unchanged && is_unjudged && sighting.seen == Seen::Finding;
+        Self { has_returned, awaits_verdict, ..Self::of(&sighting, &record.examined) }
     }
 
     /// After a scan that did not report it.
@@ -279,8 +293,11 @@ impl Known {
         if old == Some(&tracked) && before == Some(status) {
             return None;
         }
-        let is_news = status.is_open()
-            && before.map_or(!self.is_open_elsewhere, |before| before == Status::Fixed || before.is_waived());
+        let was_dismissed = before == Some(Status::Dismissed) || old.is_some_and(|old| old.awaits_verdict);
+        let is_back = |before: Status| {
+            before == Status::Fixed || before.is_waived() || (was_dismissed && !tracked.awaits_verdict)
+        };
+        let is_news = status.is_open() && before.map_or(!self.is_open_elsewhere, is_back);
         let mut decision = self.entry.decision.clone().filter(|_| status.is_waived() && record.is_conclusive());
         decision.iter_mut().for_each(|decision| decision.cover(&tracked.sighting.exposure));
         let decision = decision.filter(|decision| Some(decision) != self.entry.decision.as_ref());
@@ -299,6 +316,7 @@ impl Update {
             (Some(before), _) if before != self.status => {
                 Some(self.cause.clone().unwrap_or_else(|| "a scan found it again".to_owned()))
             }
+            _ if self.is_news => Some("a model's dismissal no longer holds".to_owned()),
             (_, Some(former)) if former.file != now.file => Some(format!("moved from {} to {}", former.file, now.file)),
             _ => None,
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::TypedValueParser;
 use lurcher_base::Severity;
 use lurcher_fleet::{Crew, Fleet, Hosts, Origin, Settings};
 use lurcher_review::Reviewer;
@@ -13,6 +13,7 @@ use lurcher_scan::{Request, Scanner};
 use lurcher_store::Store;
 use serde::{Deserialize, Serialize};
 
+use crate::choice::one_of;
 use crate::model_args::{self, ModelArgs};
 use crate::project_args::EngineArgs;
 
@@ -78,7 +79,7 @@ pub struct JobArgs {
 }
 
 fn severity_parser() -> impl TypedValueParser<Value = Severity> {
-    PossibleValuesParser::new(["low", "medium", "high", "critical"]).try_map(|name| serde_json::from_value(name.into()))
+    one_of(["low", "medium", "high", "critical"])
 }
 
 fn parse_time(text: &str) -> Result<Duration> {

@@ -1,5 +1,6 @@
 //! The `lurcher` program: parses the command line, runs one command and turns its result into an exit status.
 
+mod choice;
 mod commands;
 mod dry_run;
 mod finding_args;

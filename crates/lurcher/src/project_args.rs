@@ -3,10 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::TypedValueParser;
 use lurcher_base::Confidence;
 use lurcher_scan::{Analysed, Extras, FileChoice, Parsed, Request, Scanner};
 
+use crate::choice::one_of;
 use crate::progress::Spinner;
 
 #[derive(clap::Args)]
@@ -94,7 +95,7 @@ impl ComparisonArgs {
 }
 
 pub fn confidence_parser() -> impl TypedValueParser<Value = Confidence> {
-    PossibleValuesParser::new(["low", "medium", "high"]).try_map(|name| serde_json::from_value(name.into()))
+    one_of(["low", "medium", "high"])
 }
 
 /// A project after the engine has run. It is never freed: the program is about to end, and freeing takes time.

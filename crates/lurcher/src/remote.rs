@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 const SERVER: &str = "LURCHER_SERVER";
 const PROJECT: &str = "LURCHER_PROJECT";
 const BRANCH: &str = "LURCHER_BRANCH";
+const DEFAULT_BRANCH: &str = "LURCHER_DEFAULT_BRANCH";
 const TOKEN: &str = "LURCHER_TOKEN";
 const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
 const DEADLINE: Duration = Duration::from_secs(120);
@@ -58,6 +59,7 @@ impl RemoteArgs {
         let head = target.head();
         let mut subject = lurcher_scan::subject(target, head.as_ref());
         subject.branch = self.branch().unwrap_or(subject.branch);
+        subject.default_branch = given(&std::env::var(DEFAULT_BRANCH).ok()).or(subject.default_branch);
         subject.project = self.project().unwrap_or(subject.project);
         let unnamed = "the server must be told which project this is, and it has no git origin\n\
                        help: give --project, or set LURCHER_PROJECT";
@@ -82,6 +84,13 @@ impl RemoteArgs {
 pub fn project_on_server(head: &Head) -> Option<String> {
     let repository = project_name(head.origin.as_deref()?)?;
     Some(if head.prefix.is_empty() { repository } else { format!("{repository}/{}", head.prefix) })
+}
+
+#[derive(Deserialize)]
+pub struct Repository {
+    /// Those of which a scan is recorded.
+    pub branches: Vec<Branch>,
+    pub default_branch: Option<String>,
 }
 
 #[derive(Clone)]
@@ -116,13 +125,8 @@ impl Server {
         self.send(self.client.post(self.endpoint(&["scans"])).json(record)).await
     }
 
-    /// Those of which a scan is recorded.
-    pub async fn branches(&self, project: &str) -> Result<Vec<Branch>> {
-        #[derive(Deserialize)]
-        struct Repository {
-            branches: Vec<Branch>,
-        }
-        Ok(self.get::<Repository>(&["repository"], &[("name", project)]).await?.branches)
+    pub async fn repository(&self, project: &str) -> Result<Repository> {
+        self.get(&["repository"], &[("name", project)]).await
     }
 
     pub async fn findings(&self, query: &Query) -> Result<Page> {

@@ -85,7 +85,11 @@ fn nothing_to_analyse(parsed: &Parsed, target: &Target, coverage: &Coverage) -> 
 }
 
 fn unread_note(parsed: &Parsed, target: &Target) -> Option<String> {
-    let kinds = [(Unread::Dependencies, "dependency or cache folder"), (Unread::Ignored, "git-ignored path")];
+    let kinds = [
+        (Unread::Dependencies, "dependency or cache folder"),
+        (Unread::Ignored, "git-ignored path"),
+        (Unread::Submodule, "uninitialised submodule"),
+    ];
     let parts = kinds.into_iter().filter_map(|(kind, noun)| {
         let unread = parsed.loaded.workspace.unread.iter().filter(|(path, why)| *why == kind && target.covers(path));
         let paths: Vec<&str> = unread.map(|(path, _)| path.as_str()).collect();

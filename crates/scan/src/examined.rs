@@ -43,6 +43,7 @@ pub(crate) fn examined(parsed: &Parsed, target: &Target, gaps: &[Gap], scanners:
         Unread::Binary => (path.clone(), Skip::Missed("binary".to_owned())),
         Unread::Ignored => (path.clone(), Skip::LeftOut("ignored by git".to_owned())),
         Unread::Dependencies => (path.clone(), Skip::LeftOut("among installed packages".to_owned())),
+        Unread::Submodule => (path.clone(), Skip::LeftOut("in a submodule that is not checked out".to_owned())),
     });
     examined.skipped.extend(holes.chain(unread));
     examined.skipped.extend(target.is_loose.then(|| (String::new(), not_named())));

@@ -49,6 +49,13 @@ pub(crate) fn tracked(top: &Path, folder: &Path, prefix: &str) -> Option<BTreeSe
     Some(paths.filter_map(|path| Some(join(prefix, path.strip_prefix(&inside)?))).collect())
 }
 
+/// The folders that a `.gitmodules` names.
+pub(crate) fn submodule_paths(text: &str) -> Vec<String> {
+    let Ok(file) = text.parse::<gix::config::File>() else { return Vec::new() };
+    let sections = file.sections_by_name("submodule").into_iter().flatten();
+    sections.filter_map(|section| Some(section.value("path")?.to_string())).collect()
+}
+
 /// One folder of a repository as it was in one commit.
 #[derive(Clone, Debug)]
 pub struct Commit {

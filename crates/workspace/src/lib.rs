@@ -67,6 +67,8 @@ pub enum Unread {
     Ignored,
     /// A folder of installed packages or caches.
     Dependencies,
+    /// The empty folder of one that is not checked out.
+    Submodule,
 }
 
 /// Something that should have been read and was not.

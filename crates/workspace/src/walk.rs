@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, DirEntry, Metadata};
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -87,6 +88,9 @@ impl Walker<'_> {
         if left_out::holds_dependencies(path, is_tracked, has) && !holds(&self.selection.required, path, true) {
             return Ok(vec![Entry::Unread(path.to_owned(), Unread::Dependencies)]);
         }
+        if names.iter().all(|name| name == ".git") && self.is_submodule(path, &rules) {
+            return Ok(vec![Entry::Unread(path.to_owned(), Unread::Submodule)]);
+        }
         let own_tracked = has(".git").then(|| git::tracked(&folder, &folder, path)).flatten();
         let own_excludes = own_tracked.as_ref().and_then(|_| ignore_file(&folder, ".git/info/exclude"));
         let mut rules = match &own_tracked {
@@ -99,6 +103,16 @@ impl Walker<'_> {
         });
         rules.files.extend(&own_ignores);
         Ok(entries.par_iter().flat_map_iter(|entry| self.entry(path, entry, &rules)).collect())
+    }
+
+    /// An index lists no other folder by its own name. An archive has no index, and keeps `.gitmodules`.
+    fn is_submodule(&self, path: &str, rules: &Rules) -> bool {
+        let is_declared_in = |above: &Path| {
+            let text = git_file(&self.root.join(above), ".gitmodules");
+            text.is_some_and(|text| git::submodule_paths(&text).iter().any(|it| above.join(it) == Path::new(path)))
+        };
+        rules.tracked.is_some_and(|tracked| tracked.contains(path))
+            || Path::new(path).ancestors().skip(1).any(is_declared_in)
     }
 
     fn entry(&self, folder: &str, entry: &DirEntry, rules: &Rules) -> Vec<Entry<Stamp>> {
@@ -150,11 +164,15 @@ fn is_on_one_line(a: &str, b: &str) -> bool {
     Path::new(a).starts_with(b) || Path::new(b).starts_with(a)
 }
 
-/// Git does not follow a link to an ignore file either.
 fn ignore_file(folder: &Path, name: &str) -> Option<Gitignore> {
+    ignore_rules(folder, &git_file(folder, name)?)
+}
+
+/// Git does not follow a link to one of its own files either.
+fn git_file(folder: &Path, name: &str) -> Option<Arc<str>> {
     let metadata = fs::symlink_metadata(folder.join(name)).ok().filter(Metadata::is_file)?;
     match Content::of_file(folder, name, metadata.len()) {
-        Content::Text(file) => ignore_rules(folder, &file.text),
+        Content::Text(file) => Some(file.text),
         _ => None,
     }
 }

@@ -1,10 +1,11 @@
 //! `lurcher account`: manages the server's users straight in its database. It is the way back in for an administrator.
 
 use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::TypedValueParser;
 use lurcher_server::{Accounts, NewToken, NewUser};
 use lurcher_store::{Role, Store, User};
 
+use crate::choice::one_of;
 use crate::output::{print, table};
 use crate::{Status, model_args};
 
@@ -55,7 +56,7 @@ enum Command {
 }
 
 fn role_parser() -> impl TypedValueParser<Value = Role> {
-    PossibleValuesParser::new(Role::ALL.map(Role::name)).try_map(|name| name.parse::<Role>())
+    one_of(Role::ALL.map(Role::name))
 }
 
 #[tokio::main(flavor = "current_thread")]

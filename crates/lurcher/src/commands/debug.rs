@@ -92,6 +92,7 @@ fn why_unread(parsed: &Parsed, name: &str) -> String {
     match workspace.unread.iter().find(|(path, _)| holds(path)) {
         Some((path, Unread::Ignored)) => format!("{name} is not read: git ignores {path}."),
         Some((path, Unread::Dependencies)) => format!("{name} is not read: {path} is a folder of dependencies."),
+        Some((path, Unread::Submodule)) => format!("{name} is not read: the submodule {path} is not checked out."),
         Some((_, Unread::Binary)) => format!("{name} is not read: it is binary."),
         None => format!("{name} is not read: it is a link or a folder, or is excluded."),
     }

@@ -4,12 +4,13 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::TypedValueParser;
 use indicatif::HumanCount;
 use lurcher_fleet::{Fleet, Login, NewRepository, Run, Secret, Settings};
 use lurcher_report::{counted, printable};
 
 use crate::Status;
+use crate::choice::one_of;
 use crate::fleet_args::StateArgs;
 use crate::output::{Listing, json, print, table};
 
@@ -71,7 +72,7 @@ struct AddArgs {
 }
 
 fn secret_parser() -> impl TypedValueParser<Value = Secret> {
-    PossibleValuesParser::new(Secret::ALL.map(Secret::name)).try_map(|name| serde_json::from_value(name.into()))
+    one_of(Secret::ALL.map(Secret::name))
 }
 
 #[tokio::main(flavor = "current_thread")]

@@ -5,6 +5,7 @@ use aide::axum::routing::get_with;
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use lurcher_findings::{self as findings, Finding, FindingDetail, Memory, Page, Scope, Triage, Triaging};
+use lurcher_store::StoreError;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -47,16 +48,28 @@ async fn ticket(State(app): State<App>, _: Viewer, Path(Id { id }): Path<Id>, sc
 struct ProjectBranch {
     project: String,
     /// By default, the project's default branch.
-    #[serde(default)]
-    branch: String,
+    branch: Option<String>,
+}
+
+impl ProjectBranch {
+    async fn recall(self, app: &App) -> Result<Memory> {
+        let branch = match self.branch {
+            Some(branch) => branch,
+            None => match app.store().project(&self.project).await {
+                Err(StoreError::NotFound(_)) => String::new(),
+                project => project?.default_branch.unwrap_or_default(),
+            },
+        };
+        Ok(app.store().recall(&self.project, &branch).await?)
+    }
 }
 
 async fn memory(State(app): State<App>, _: Viewer, Query(of): Query<ProjectBranch>) -> Answer<Memory> {
-    Ok(Json(app.store().recall(&of.project, &of.branch).await?))
+    Ok(Json(of.recall(&app).await?))
 }
 
 async fn export(State(app): State<App>, _: Viewer, Query(of): Query<ProjectBranch>) -> Answer<Triage> {
-    Ok(Json(app.store().recall(&of.project, &of.branch).await?.triage))
+    Ok(Json(of.recall(&app).await?.triage))
 }
 
 async fn triage(

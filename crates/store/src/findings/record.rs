@@ -112,8 +112,11 @@ async fn move_branch(
     )
     .await?;
     let is_usual = |name: &str| matches!(name, "main" | "master");
+    // An upload may be of a pull request, so it is never the default just for coming first.
+    let may_guess = subject.is_tip || (subject.default_branch.is_none() && (is_usual(branch) || branch.is_empty()));
     let authority = match (subject.default_branch.as_ref(), change.default_branch.as_deref()) {
         (Some(stated), _) if stated == branch => 1 + i64::from(subject.is_tip),
+        _ if !may_guess => return Ok(()),
         (_, None) => 0,
         (_, Some(guessed)) if guessed.is_empty() || (is_usual(branch) && !is_usual(guessed)) => 0,
         _ => return Ok(()),

@@ -1,6 +1,6 @@
 //! Scans that arrive twice, at once, late, damaged, and from several branches.
 
-use lurcher_base::{Author, Edit, Location, Outcome, Patch, Reproduced, Reproduction, Verdict};
+use lurcher_base::{Author, Citation, Edit, Location, Outcome, Patch, Reproduced, Reproduction, Verdict};
 use lurcher_findings::{Commit, Query, Record, ScanOutcome, Scope, Seen, Status, Way, short_hash};
 
 use super::{flaw, names, ruling, scan, statuses};
@@ -144,7 +144,7 @@ async fn the_engine_alone_does_not_undo_a_models_verdict_until_the_code_changes(
 
         let mut edited = scan("main", &["a"]);
         edited.sightings[0].files.values_mut().for_each(|hash| *hash = "2".into());
-        store.record(&edited).await.unwrap();
+        assert_eq!(names(&store.record(&edited).await.unwrap().news), ["a"]);
         assert_eq!(statuses(&store, "main").await, "a open");
     })
     .await;
@@ -166,8 +166,31 @@ async fn a_models_dismissal_ends_when_a_guard_in_another_file_is_removed() {
         store.record(&reviewed).await.unwrap();
         store.record(&guarded_by(&["staff_only"])).await.unwrap();
         assert_eq!(statuses(&store, "main").await, "a dismissed");
-        store.record(&guarded_by(&[])).await.unwrap();
+        assert_eq!(names(&store.record(&guarded_by(&[])).await.unwrap().news), ["a"]);
         assert_eq!(statuses(&store, "main").await, "a open");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_dismissal_that_cites_another_file_is_news_only_when_a_model_takes_it_back() {
+    on_both(async |store| {
+        let judged = |seen, outcome| {
+            let mut record = scan("main", &["a"]);
+            let citations =
+                vec![Citation { file: "helper.py".into(), line_start: 1, line_end: 1, quote: "int(n)".into() }];
+            let verdict = Verdict { outcome, reason: "See the helper.".into(), citations };
+            (record.sightings[0].seen, record.sightings[0].candidate.verdict) = (seen, Some(verdict));
+            record
+        };
+        store.record(&scan("main", &["a"])).await.unwrap();
+        for _ in 0..2 {
+            store.record(&judged(Seen::Dismissed, Outcome::Dismissed)).await.unwrap();
+            assert_eq!(store.record(&scan("main", &["a"])).await.unwrap().news, []);
+            assert_eq!(statuses(&store, "main").await, "a open");
+        }
+        assert_eq!(names(&store.record(&judged(Seen::Finding, Outcome::Confirmed)).await.unwrap().news), ["a"]);
+        assert_eq!(store.record(&judged(Seen::Finding, Outcome::Confirmed)).await.unwrap().news, []);
     })
     .await;
 }

@@ -11,8 +11,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lurcher_base::Severity;
 use lurcher_findings::{MOST_PER_PAGE, Query, Sort, Status, Triaging};
 use lurcher_report::counted;
-use serde::de::DeserializeOwned;
 
+use crate::choice::one_of;
 use crate::output::{self, Destination, Listing};
 use crate::remote::RemoteArgs;
 use source::Source;
@@ -48,7 +48,7 @@ struct ListArgs {
     #[arg(long, value_delimiter = ',', value_parser = statuses())]
     status: Vec<Vec<Status>>,
     /// Only these severities
-    #[arg(long, value_delimiter = ',', value_parser = named::<Severity>(&["critical", "high", "medium", "low"]))]
+    #[arg(long, value_delimiter = ',', value_parser = one_of::<Severity, _>(["critical", "high", "medium", "low"]))]
     severity: Vec<Severity>,
     /// Only one rule's
     #[arg(long)]
@@ -69,7 +69,7 @@ struct ListArgs {
     #[arg(long)]
     all_projects: bool,
     /// The order
-    #[arg(long, default_value = "severity", value_parser = named::<Sort>(&["severity", "newest", "oldest", "place"]))]
+    #[arg(long, default_value = "severity", value_parser = one_of::<Sort, _>(["severity", "newest", "oldest", "place"]))]
     sort: Sort,
     /// List at most this many [default: all]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -123,13 +123,6 @@ struct ExportArgs {
     /// Where to write it. Scans read lurcher-triage.json in the project unasked [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-}
-
-fn named<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
-where
-    T: DeserializeOwned + Clone + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
 }
 
 fn statuses() -> impl TypedValueParser<Value = Vec<Status>> {

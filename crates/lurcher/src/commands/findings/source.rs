@@ -126,9 +126,16 @@ fn named_branch<'a>(project: &str, branches: &'a [Branch], name: &str) -> Result
 /// What a server has never scanned must not look clean.
 async fn ensure_scanned(server: &Server, project: &str, branch: Option<&str>) -> Result<()> {
     let unscanned = || format!("{} shows no scan of {project}", server.address());
-    let branches = server.branches(project).await.with_context(unscanned)?;
-    ensure!(!branches.is_empty(), unscanned());
-    branch.map_or(Ok(()), |name| named_branch(project, &branches, name).map(drop))
+    let repository = server.repository(project).await.with_context(unscanned)?;
+    ensure!(!repository.branches.is_empty(), unscanned());
+    let no_default = || {
+        format!(
+            "{}'s default branch\nhelp: name another with --branch, or upload with LURCHER_DEFAULT_BRANCH set",
+            unscanned()
+        )
+    };
+    let name = branch.or(repository.default_branch.as_deref()).with_context(no_default)?;
+    named_branch(project, &repository.branches, name).map(drop)
 }
 
 /// By its name, or by any path to its folder.

@@ -134,9 +134,23 @@ fn what_a_server_has_not_scanned_does_not_look_clean() {
     let (server, project) = (Server::start(), Project::new(&[("store.py", STORE)]).committed());
     project.git(&["remote", "add", "origin", "https://github.com/acme/shop.git"]);
     server.run(&project, &["findings"]).expect(2).says("no scan of github.com/acme/shop");
-    server.run(&project, &["scan", "--upload"]).expect(0);
+    server.run(&project, &["scan", "--upload", "--branch", "main"]).expect(0);
     server.run(&project, &["findings"]).expect(0).says("No open findings");
     server.run(&project, &["findings", "--branch", "mian"]).expect(2).says("no scan of the branch mian");
+}
+
+#[test]
+fn a_branch_is_not_the_default_for_being_uploaded_first() {
+    let (server, project) = (Server::start(), Project::flawed().committed());
+    project.git(&["remote", "add", "origin", "https://github.com/acme/shop.git"]);
+    for branch in ["pull/1", "stable"] {
+        server.run(&project, &["scan", "--upload", "--branch", branch]).expect(1);
+    }
+    server.run(&project, &["findings"]).expect(2).says("no scan of github.com/acme/shop's default branch");
+    server.run(&project, &["findings", "--branch", "pull/1"]).expect(0).says("store.py:6");
+    let mut stated = server.command(&project, PROGRAM);
+    Ran::of(stated.args(["scan", "--upload", "--branch", "stable"]).env("LURCHER_DEFAULT_BRANCH", "stable")).expect(1);
+    server.run(&project, &["findings"]).expect(0).says("store.py:6");
 }
 
 #[cfg(unix)]

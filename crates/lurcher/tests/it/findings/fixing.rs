@@ -87,6 +87,29 @@ fn excluded_or_suppressed_is_not_fixed() {
 }
 
 #[test]
+fn a_submodule_that_is_not_checked_out_is_excluded_and_named() {
+    let declarations: [Edit; 2] = [
+        |it| {
+            it.git(&["init"]);
+            it.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},lib/pets", "1".repeat(40))]);
+        },
+        |it| it.write(".gitmodules", "[submodule \"animals\"]\r\n\tpath = lib/pets\r\n"),
+    ];
+    for declare in declarations {
+        let project =
+            Project::new(&[("app.py", "x = 1\n"), ("lib/pets/views.py", VIEWS), ("lib/pets/store.py", STORE)]);
+        project.scan(&["--branch", "main"]).expect(1);
+        std::fs::remove_dir_all(project.path("lib/pets")).unwrap();
+        for empty in ["lib/pets", "lib/other"] {
+            std::fs::create_dir(project.path(empty)).unwrap();
+        }
+        declare(&project);
+        project.scan(&["--branch", "main"]).expect(0).says("1 uninitialised submodule (lib/pets)");
+        assert_eq!(project.statuses(), ["lib/pets/store.py excluded"]);
+    }
+}
+
+#[test]
 fn a_finding_that_is_no_longer_excluded_is_open_again() {
     let project = scanned();
     project.scan(&["--exclude", "store.py"]).expect(0);

@@ -62,6 +62,21 @@ async fn a_repository_is_added_changed_queued_and_removed() {
 }
 
 #[tokio::test]
+async fn memory_is_of_the_default_branch_unless_one_is_named() {
+    let site = Site::start(&[]);
+    let triager = site.program("triager");
+    let path = "/api/v1/memory?project=acme/shop";
+    triager.get(path).await.expect(200);
+    site.upload("triager");
+    site.project.git(&["mv", "store.py", "pets.py"]);
+    site.project.edit("views.py", "from store", "from pets");
+    site.upload("triager");
+    let memory = triager.get(path).await.expect(200).json();
+    assert_eq!(memory, triager.get(&format!("{path}&branch=main")).await.json());
+    assert_ne!(memory, triager.get(&format!("{path}&branch=other")).await.json());
+}
+
+#[tokio::test]
 async fn an_old_scan_is_stale() {
     let site = Site::start(&["--stale-hours", "0"]);
     let triager = site.program("triager");

@@ -101,7 +101,10 @@ impl Site {
     /// Scans the project and uploads the result, as `acme/shop`.
     fn upload(&self, role: &str) {
         let mut command = self.project.command(PROGRAM);
-        command.arg("scan").arg("--upload").env("LURCHER_SERVER", &self.url).env("LURCHER_PROJECT", "acme/shop");
+        command
+            .args(["scan", "--upload", "--branch", "main"])
+            .env("LURCHER_SERVER", &self.url)
+            .env("LURCHER_PROJECT", "acme/shop");
         crate::support::Ran::of(command.env("LURCHER_TOKEN", self.account(&["token", role]))).expect(1);
     }
 }

@@ -5,9 +5,10 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
-use apalis::prelude::{BackendExt, BoxDynError, TaskBuilder, TaskSink, TaskSinkError};
+use apalis::prelude::{BackendExt, BoxDynError, PollSnapshot, PollStrategy, TaskBuilder, TaskSink, TaskSinkError};
 use apalis::prelude::{WorkerBuilder, WorkerBuilderExt, WorkerError};
 use apalis_postgres::PostgresStorage;
 use apalis_sqlite::SqliteStorage;
@@ -15,6 +16,7 @@ use lurcher_store::fleet::{Turn, Turns};
 use sqlx::postgres::PgPoolOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{AssertSqlSafe, PgPool, SqlitePool};
+use tokio::time::{Interval, MissedTickBehavior};
 use tokio_util::sync::CancellationToken;
 
 use crate::{Error, Fleet, Phase, Place, new_id, time};
@@ -132,7 +134,8 @@ impl Queues {
             self,
             |config| config.queue(queue.name()).batch_size(1).heartbeat_interval(beat).missed_heartbeats(missed),
             |storage| {
-                let worker = WorkerBuilder::new(name).backend(storage.poll_with_interval(POLL)).concurrency(at_once);
+                let worker =
+                    WorkerBuilder::new(name).backend(storage.poll_with_strategy(Steadily::new())).concurrency(at_once);
                 worker.build(handle).run_until(stopped).await.map_err(failed)
             }
         )
@@ -168,6 +171,25 @@ impl Queues {
             }
         };
         Ok(keys.map_err(failed)?.into_iter().collect())
+    }
+}
+
+/// Wakes a queue to ask for work. apalis's own interval leaves its next timer unarmed, so if that fires just as a fetch
+/// comes back empty, the queue sleeps until its next heartbeat.
+struct Steadily(Interval);
+
+impl Steadily {
+    fn new() -> Self {
+        let mut interval = tokio::time::interval(POLL);
+        interval.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        Self(interval)
+    }
+}
+
+impl PollStrategy for Steadily {
+    fn poll_drive(&mut self, context: &mut Context, _: &PollSnapshot) -> Poll<Option<()>> {
+        while self.0.poll_tick(context).is_ready() {}
+        Poll::Pending
     }
 }
 

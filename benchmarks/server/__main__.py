@@ -31,6 +31,9 @@ def measure(lurcher: Path, database: str, findings: int, turns: int) -> dict[str
             began = time.perf_counter()
             largest = load.fill(site, sample, findings)
             print(f"{database}: uploaded {findings:,} findings in {time.perf_counter() - began:.0f} s")
+            if url:
+                # Autovacuum does this within a minute or two of such a load. Until then, lists are slower.
+                subprocess.run(["psql", "--quiet", url, "--command", "VACUUM ANALYZE"], check=True)
             seconds = defaultdict(list)
             # Every call is made once a turn, so that a busy moment does not fall on one of them alone.
             for turn in range(turns):

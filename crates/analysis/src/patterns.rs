@@ -2,6 +2,34 @@
 
 use regex_syntax::hir::{Class, Hir, HirKind, Look, literal};
 
+use crate::spec::{RuleTraits, Specs};
+use crate::value::{Proof, Property};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum PatternUse {
+    Search,
+    MatchStart,
+    MatchWhole,
+    /// A search found nothing.
+    Absence,
+    /// What is left once every match is removed.
+    Removal,
+}
+
+/// What holds of a text that starts with this one.
+pub fn starting_with(start: &str) -> Proof {
+    use Property::*;
+    let is_web = ["http:", "https:"].iter().any(|scheme| start.starts_with(scheme)) || start == "http";
+    Proof::having(match start.as_bytes() {
+        _ if is_web => &[WebScheme, NoLeadingSlash, NoLeadingBackslash, NotDotDot],
+        [b'\'' | b'"'] => &[LeadingQuote],
+        [b'/'] | [b'/', b'/' | b'\\' | 0, ..] => &[LeadingSlash],
+        [b'/', ..] => &[LeadingSlash, NoDoubleSlash, NoSlashBackslash],
+        [first, ..] if first.is_ascii_alphanumeric() => &[NoLeadingSlash, NoLeadingBackslash, NotDotDot],
+        _ => &[],
+    })
+}
+
 pub struct Parsed(Hir);
 
 impl Parsed {
@@ -11,16 +39,74 @@ impl Parsed {
         regex_syntax::ParserBuilder::new().unicode(false).utf8(false).build().parse(&source).ok().map(Self)
     }
 
-    pub fn is_anchored_at_start(&self) -> bool {
+    /// What holds of a text once the pattern has been used on it in this way.
+    pub fn proof(&self, how: PatternUse, specs: &Specs) -> Proof {
+        let (from_start, to_end) = match how {
+            PatternUse::Absence | PatternUse::Removal => return self.proof_of_absence(how, specs),
+            PatternUse::Search => (self.is_anchored_at_start(), self.is_anchored_at_end()),
+            PatternUse::MatchStart => (true, self.is_anchored_at_end()),
+            PatternUse::MatchWhole => (true, true),
+        };
+        let mut proof = if from_start { self.proof_of_start(specs) } else { Proof::NONE };
+        let ends = literal::Extractor::new().kind(literal::ExtractKind::Suffix).extract(&self.0);
+        let is_domain =
+            |end: &literal::Literal| end.len() > 3 && end.as_bytes()[1..].contains(&b'.') && end.as_bytes()[0] == b'.';
+        if to_end && ends.literals().is_some_and(|ends| ends.iter().all(is_domain)) {
+            proof = proof.with(Property::DomainSuffix);
+        }
+        if !from_start || !to_end {
+            return proof;
+        }
+        if literal::Extractor::new().extract(&self.0).is_exact() {
+            return Proof::constant();
+        }
+        if Probe::new(&self.0, b"..").whole_matches == 0 {
+            proof = proof.with(Property::NotDotDot);
+        }
+        proof.with(Proof::lacking_where(|c| !self.may_match(c)))
+    }
+
+    fn proof_of_start(&self, specs: &Specs) -> Proof {
+        use Property::*;
+        let starts = self.starts();
+        let is_safe = |traits: &RuleTraits| {
+            traits
+                .safe_after
+                .as_ref()
+                .is_some_and(|safe| !starts.is_empty() && starts.iter().all(|it| safe.matches(it)))
+        };
+        let fixed = starts.iter().map(|start| Proof::NONE.with(starting_with(start))).reduce(Proof::common);
+        let ruled_out =
+            [("/", NoLeadingSlash), ("\\", NoLeadingBackslash), ("//", NoDoubleSlash), ("/\\", NoSlashBackslash)];
+        let ruled_out = ruled_out.into_iter().filter(|(start, _)| !Probe::new(&self.0, start.as_bytes()).may_start);
+        ruled_out
+            .map(|(_, property)| property)
+            .collect::<Proof>()
+            .with(fixed.unwrap_or_default())
+            .with(specs.rules_where(is_safe))
+    }
+
+    fn proof_of_absence(&self, how: PatternUse, specs: &Specs) -> Proof {
+        let lacks = |text: &String| self.matches_wherever(text.as_bytes());
+        let is_listed = |traits: &RuleTraits| {
+            traits.removed.iter().any(lacks) || how == PatternUse::Absence && traits.absent.iter().any(lacks)
+        };
+        let proof = Proof::lacking_where(|c| self.matches_wherever(&[c as u8])).with(specs.rules_where(is_listed));
+        // Removing other text too may bring two dots together.
+        let is_alone = how == PatternUse::Absence || !('\0'..='\x7f').any(|c| c != '.' && self.may_match(c));
+        if is_alone && self.matches_wherever(b"..") { proof.with(Property::NoDotDot) } else { proof }
+    }
+
+    fn is_anchored_at_start(&self) -> bool {
         self.0.properties().look_set_prefix().contains(Look::Start)
     }
 
-    pub fn is_anchored_at_end(&self) -> bool {
+    fn is_anchored_at_end(&self) -> bool {
         self.0.properties().look_set_suffix().contains(Look::End)
     }
 
     /// Whether some match can hold the character.
-    pub fn may_match(&self, c: char) -> bool {
+    fn may_match(&self, c: char) -> bool {
         fn search(hir: &Hir, c: char) -> bool {
             admits(hir, c)
                 || matches!(hir.kind(), HirKind::Literal(it) if it.0.contains(&(c as u8)))
@@ -29,20 +115,13 @@ impl Parsed {
         search(&self.0, c)
     }
 
-    /// Whether the character is a match wherever it stands.
-    pub fn matches_alone(&self, c: char) -> bool {
-        fn alone(hir: &Hir, c: char) -> bool {
-            match hir.kind() {
-                HirKind::Repetition(repetition) => repetition.min <= 1 && alone(&repetition.sub, c),
-                HirKind::Capture(_) | HirKind::Alternation(_) => hir.kind().subs().iter().any(|it| alone(it, c)),
-                _ => admits(hir, c),
-            }
-        }
-        alone(&self.0, c)
+    /// Whether a text is a match wherever it stands.
+    fn matches_wherever(&self, text: &[u8]) -> bool {
+        Probe::new(&self.0, text).free_matches > 0
     }
 
     /// The fixed texts that a match starts with; empty if it may start with anything.
-    pub fn starts(&self) -> Vec<String> {
+    fn starts(&self) -> Vec<String> {
         let starts = literal::Extractor::new().extract(&self.0);
         starts
             .literals()
@@ -75,6 +154,63 @@ impl Parsed {
                 || hir.kind().subs().iter().any(search)
         }
         search(&self.0)
+    }
+}
+
+/// How a pattern fares on a text of a few bytes.
+struct Probe {
+    /// Not zero if the pattern may match all of the text, given the right surroundings.
+    whole_matches: u32,
+    /// Not zero if it does so whatever the surroundings.
+    free_matches: u32,
+    /// Whether a longer text that starts with this one may match from its start.
+    may_start: bool,
+}
+
+impl Probe {
+    fn new(pattern: &Hir, text: &[u8]) -> Self {
+        let end = 1 << text.len().min(30);
+        let reached = advance(pattern, text, 1, true);
+        let stops_early = !pattern.properties().look_set_suffix().contains(Look::End) && reached != 0;
+        Self {
+            whole_matches: reached & end,
+            free_matches: advance(pattern, text, 1, false) & end,
+            may_start: reached >= end || stops_early,
+        }
+    }
+}
+
+/// The positions that matching can reach from these, a bit each. The bit after the text's end stands for all beyond.
+fn advance(hir: &Hir, text: &[u8], from: u32, passes_assertions: bool) -> u32 {
+    let text = &text[..text.len().min(30)];
+    let one = |from: u32, takes: &dyn Fn(u8) -> bool| {
+        let within = text.iter().enumerate().filter(|&(at, &byte)| from >> at & 1 == 1 && takes(byte));
+        within.map(|(at, _)| 2 << at).sum::<u32>() | u32::from(from >> text.len() != 0) << (text.len() + 1)
+    };
+    let through = |hir: &Hir, from: u32| advance(hir, text, from, passes_assertions);
+    match hir.kind() {
+        _ if from == 0 => 0,
+        HirKind::Empty => from,
+        HirKind::Look(Look::End) if passes_assertions => from >> text.len() << text.len(),
+        HirKind::Look(_) => {
+            if passes_assertions {
+                from
+            } else {
+                0
+            }
+        }
+        HirKind::Literal(literal) => literal.0.iter().fold(from, |from, &wanted| one(from, &|byte| byte == wanted)),
+        HirKind::Class(_) => one(from, &|byte| admits(hir, byte.into())),
+        HirKind::Capture(capture) => through(&capture.sub, from),
+        HirKind::Concat(parts) => parts.iter().fold(from, |from, part| through(part, from)),
+        HirKind::Alternation(choices) => choices.iter().fold(0, |all, choice| all | through(choice, from)),
+        HirKind::Repetition(repetition) => {
+            // Once every position is passed, more turns change nothing.
+            let enough = text.len() as u32 + 1;
+            let (least, most) = (repetition.min.min(enough), repetition.max.unwrap_or(enough).min(enough));
+            let turns = std::iter::successors(Some(from), |&from| Some(through(&repetition.sub, from)));
+            turns.take(most as usize + 1).skip(least as usize).fold(0, |all, reached| all | reached)
+        }
     }
 }
 

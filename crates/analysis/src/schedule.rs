@@ -11,7 +11,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::Options;
-use crate::interpret::{Done, Machine, Outcome, Setup, Shared, SharedWrite, Shelf, Task, TaskResult, World};
+use crate::interpret::{
+    Done, Machine, Outcome, Setup, Shared, SharedWrite, Shelf, Task, TaskResult, World, isolating_faults,
+};
 use crate::link::Program;
 use crate::memory::Relocate;
 use crate::value::FuncRef;
@@ -131,8 +133,9 @@ impl Wave {
 
 impl Runner<'_> {
     fn set_up(&self) -> Option<Work> {
-        let building = Shared { world: Arc::new(World::new(self.program)), is_changing: true };
-        let setup = Machine::new(self.program, self.options, building, &self.shelf)?.set_up(&self.shelf);
+        let building = || Shared { world: Arc::new(World::new(self.program)), is_changing: true };
+        let fresh = || Machine::new(self.program, self.options, building(), &self.shelf);
+        let setup = isolating_faults(fresh, |machine| machine.set_up(&self.shelf))?;
         Some(Work { setup, batches: Vec::new(), writes: Vec::new(), tasks_run: 0 })
     }
 
@@ -148,10 +151,10 @@ impl Runner<'_> {
         run.take_if(|run| run.tasks != tasks || !run.outcome.premises.still_hold(self.program, reached));
         if run.is_none() && !tasks.is_empty() {
             self.tasks_run.fetch_add(tasks.len(), Ordering::Relaxed);
-            let world = Shared { world: world.clone(), is_changing: false };
-            let machine = Machine::new(self.program, self.options, world, &self.shelf);
+            let world = || Shared { world: world.clone(), is_changing: false };
+            let fresh = || Machine::new(self.program, self.options, world(), &self.shelf);
             let own = tasks.iter().map(|&task| &setup.tasks[task]);
-            let outcome = machine.map(|machine| machine.run_tasks(own, reached, &self.shelf));
+            let outcome = isolating_faults(fresh, |machine| machine.run_tasks(own.clone(), reached, &self.shelf));
             *run = outcome.map(|outcome| Run { tasks, outcome });
         }
     }

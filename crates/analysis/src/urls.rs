@@ -42,6 +42,14 @@ pub fn is_variable(segment: &str) -> bool {
     segment.contains(['{', '<', '(', '[', '*']) || segment.starts_with(':')
 }
 
+/// Whether a variable may span several segments, as `<path:rest>`, `{rest...}`, `[...rest]` and `*` do.
+pub fn is_wide_variable(segment: &str) -> bool {
+    is_variable(segment)
+        && (segment == "{rest}" || ["*", "...", "path:", ":path", ".+"].iter().any(|it| segment.contains(it)))
+        || segment.starts_with(".*")
+        || segment.starts_with(':') && segment.ends_with('+')
+}
+
 pub fn has_variable(path: &str, name: &str) -> bool {
     let variables = path.split('/').filter(|segment| is_variable(segment));
     variables.flat_map(|segment| segment.split(|c: char| !c.is_alphanumeric() && c != '_')).any(|word| word == name)

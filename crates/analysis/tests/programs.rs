@@ -108,7 +108,8 @@ fn check(program: Program, built_in: &[(String, String)]) -> Result<(), Failed> 
         };
         lines.flat_map(of_line).collect()
     };
-    let mut expected: BTreeSet<String> = ["finding", "also", "lead", "route"].into_iter().flat_map(marks).collect();
+    let mut expected: BTreeSet<String> =
+        ["finding", "also", "lead", "route", "gap"].into_iter().flat_map(marks).collect();
     assert!(!expected.is_empty() || program.page.contains("finding: "), "the page expects nothing at all");
     let mut found = BTreeSet::new();
     for candidate in analysis
@@ -130,9 +131,13 @@ fn check(program: Program, built_in: &[(String, String)]) -> Result<(), Failed> 
             route.guards.iter().map(|guard| format!(" +{:?}", guard.kind).to_lowercase()).collect();
         found.insert(format!("{}:{} route: {}{}", route.file, route.line, route.label(), String::from_iter(kinds)));
     }
+    for gap in &analysis.gaps {
+        let mark =
+            format!("{}:{} gap: {}", gap.file.as_deref().unwrap_or_default(), gap.line.unwrap_or(0), gap.message);
+        found.insert(expected.iter().find(|start| mark.starts_with(*start)).cloned().unwrap_or(mark));
+    }
     let unexpected = found.into_iter().filter(|mark| !expected.remove(mark)).map(|mark| format!("unexpected {mark}"));
-    let mut faults: Vec<String> =
-        unexpected.chain(analysis.gaps.iter().map(|gap| format!("gap: {}", gap.message))).collect();
+    let mut faults: Vec<String> = unexpected.collect();
     faults.extend(expected.into_iter().map(|mark| format!("missing    {mark}")));
     if faults.is_empty() { Ok(()) } else { Err(faults.join("\n").into()) }
 }

@@ -8,9 +8,9 @@ use super::classes::Lookup;
 use super::contents::Items;
 use super::heap::Paths;
 use super::names::Resolved;
-use super::{Flow, Frame, Machine};
+use super::{Event, Flow, Frame, Loss, Machine};
 use crate::spec::Family;
-use crate::value::{Closure, Key, Kind, Library, Object, Shape, Value};
+use crate::value::{Closure, DataId, Key, Kind, Library, Object, Shape, Value};
 
 /// One call, with its operands evaluated.
 #[derive(Clone)]
@@ -66,6 +66,12 @@ impl Invocation<'_> {
 
     pub fn named(&self, name: &str) -> Option<&Value> {
         self.named.iter().find(|it| it.0 == name).map(|it| &it.1)
+    }
+
+    /// Tells apart the calls that ask one thing for different parts of it.
+    pub fn constants(&self) -> DataId {
+        let keys = self.arguments().map(|argument| argument.single().and_then(Key::of));
+        keys.fold(DataId(0), |id, key| DataId::of((id, key)))
     }
 
     pub fn lookup(&self) -> Lookup {
@@ -213,8 +219,12 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn call_value(&mut self, callee: &Value, receiver: Option<&Value>, call: &Invocation<'a>) -> Flow {
+        self.check_stack();
         if let Some(only) = callee.single() {
             return self.call_shape(callee, only, receiver, call);
+        }
+        if callee.has_lost_shapes() {
+            self.note_cut_dispatch(call);
         }
         let mut shapes = self.fitting_overloads(callee, call);
         if shapes.iter().any(|shape| !matches!(shape, Shape::Null | Shape::Unknown)) {
@@ -291,17 +301,30 @@ impl<'a> Machine<'a> {
         for argument in call.arguments_mut() {
             *argument = std::mem::take(argument).map_labels(|label| label.step(StepKind::Call, site));
         }
-        self.follow(closure, call)
+        let mut call = Some(call);
+        let followed = self.on_behalf_of(closure.function, |machine| call.take().map(|it| machine.follow(closure, it)));
+        followed
+            .flatten()
+            .unwrap_or_else(|| Ok(call.map(|call| self.unfollowed(closure, false, &call)).unwrap_or_default()))
+    }
+
+    /// Some of the functions that a call may run are not followed, which matters only if it brings input.
+    pub(super) fn note_cut_dispatch(&mut self, call: &Invocation<'a>) {
+        if self.deep_labels(call.arguments()).iter().any(super::effort::is_worth_following)
+            || call.arguments().flat_map(Value::objects).any(|id| self.routing.is_request(id))
+        {
+            self.events.push(Event::Lost(Loss::Dispatch, call.site));
+        }
     }
 
     /// A call that is not followed passes its arguments' labels to its result.
     pub(super) fn unfollowed(&mut self, closure: Closure, is_gap: bool, call: &Invocation<'a>) -> Value {
-        let mut labels = self.derived(call.arguments(), "call", call.site);
+        let mut labels = self.derived(call.arguments(), (closure.function, call.constants()), call.site);
         labels.iter_mut().for_each(|label| label.assume(call.site));
         // A function that carries no labels is analysed by itself later, and nothing is lost.
         let is_input = |label: &crate::value::Label| label.kind == crate::value::LabelKind::Input;
         if is_gap && (labels.iter().any(is_input) || closure.scope.is_some() && self.brings_input(closure, call)) {
-            self.events.push(super::Event::Limit(closure.function));
+            self.events.push(Event::Lost(Loss::Budget, self.program.name_site(closure.function)));
         }
         self.as_returned(closure, Value::new(Shape::Unknown, labels), call.site)
     }

@@ -18,6 +18,8 @@ use crate::value::{
 pub enum Lookup {
     Read,
     Write,
+    /// Where a type is expected, which no field or method can be.
+    Type,
     /// With this many arguments, if that is known.
     Call(Option<usize>),
 }
@@ -35,9 +37,6 @@ pub enum Member<'a> {
 pub const OUTER: &str = "<outer>";
 /// Deeper than any real hierarchy; it ends a cycle.
 const MAX_ANCESTORS: usize = 48;
-
-/// Of the types that have an interface's first method, only this many of the nearest are tried.
-const MAX_STRUCTURAL_CANDIDATES: usize = 48;
 
 impl<'a> Machine<'a> {
     pub(super) fn class_info(&self, class: ObjectId) -> Option<Arc<ClassInfo>> {
@@ -86,6 +85,7 @@ impl<'a> Machine<'a> {
     }
 
     fn declare_class(&mut self, code: ClassRef) -> ObjectId {
+        self.check_stack();
         let class = ObjectId(self.next_object);
         self.next_object += 1;
         let bare = |ancestors| Object::new(Kind::Class(Arc::new(ClassInfo { code, scope: None, ancestors })));
@@ -94,8 +94,8 @@ impl<'a> Machine<'a> {
         world.put(class, bare(Vec::new()));
         world.uninitialised.insert(class);
         let declaration = self.program.class(code);
-        let ancestors = self.in_file(code.file, declaration.outer, |machine| machine.ancestors(code, class));
-        self.world.to_mut().put(class, bare(ancestors));
+        let ancestors = self.at_top_of(code.file, declaration.outer, |machine| machine.ancestors(code, class));
+        self.world.to_mut().put(class, bare(ancestors.unwrap_or_default()));
         class
     }
 
@@ -190,6 +190,10 @@ impl<'a> Machine<'a> {
         let (file, module) = (info.code.file, self.program.module(info.code.file));
         let (code, family) = (&module[info.code.id], Family::of(module.language));
         let mut declared = self.program.members_named(info.code, name);
+        if lookup == Lookup::Type {
+            let nested = declared.find_map(|it| if let Declared::Class(id) = it { Some(id) } else { None });
+            return nested.map_or(Member::Missing, |id| Member::Value(self.declared_class(ClassRef { file, id })));
+        }
         let field =
             declared.clone().find_map(|it| if let Declared::Field(at) = it { Some(&code.fields[at]) } else { None });
         if field.is_some_and(|field| field.is_static) {
@@ -247,7 +251,7 @@ impl<'a> Machine<'a> {
             methods.sort_by_cached_key(|it| {
                 std::cmp::Reverse(crate::link::closeness(path(it.file), path(info.code.file)))
             });
-            let owners = methods.into_iter().take(MAX_STRUCTURAL_CANDIDATES).filter_map(|it| program.owner_of(it));
+            let owners = methods.into_iter().filter_map(|it| program.owner_of(it));
             // Embedding is not inheritance: a struct never stands for those that embed it.
             found.clear();
             for owner in owners.filter(|owner| program.share_service(owner.file, info.code.file)) {
@@ -264,6 +268,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn construct(&mut self, class: ObjectId, call: &Invocation<'a>) -> Flow {
+        self.check_stack();
         self.ensure_initialised(class);
         let Some(info) = self.class_info(class) else { return Ok(Value::UNKNOWN) };
         let kind = self.program.class(info.code).kind;

@@ -120,7 +120,7 @@ impl<'a> Machine<'a> {
 }
 
 /// A number can only choose a record, and a guess upon a guess can only be a lead; the allowance is enough for both.
-fn is_worth_following(label: &Label) -> bool {
+pub(super) fn is_worth_following(label: &Label) -> bool {
     matches!(label.kind, LabelKind::Input | LabelKind::Archive)
         && !label.traits.has(Trait::Scalar)
         && label.assumptions < MAX_ASSUMPTIONS

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lurcher_base::{Confidence, Name, Site};
 
 use crate::spec::{AccessMode, RuleId};
-use crate::value::{ClassRef, DataId, Facts, FuncRef, Label, Status};
+use crate::value::{ClassRef, DataId, Facts, Label, Status};
 
 #[derive(Clone, Debug)]
 pub enum Event {
@@ -67,8 +67,22 @@ pub enum Event {
     Access(Arc<Access>),
     /// This data has been compared with the caller's identity, or handed to a check together with it.
     Tie(DataId),
-    /// A function was not followed because the task had spent its budget.
-    Limit(FuncRef),
+    /// Something here was not examined.
+    Lost(Loss, Site),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Loss {
+    /// Input was not followed into a function, for lack of steps or depth.
+    Budget,
+    /// A function set off a bug in lurcher.
+    Fault,
+    /// A call that is given input may run more functions than were followed.
+    Dispatch,
+    /// A route's handler could not be found.
+    Handler,
+    /// A route is mounted in more places than were followed.
+    Mounts,
 }
 
 /// The mark of a guard that also covers what the response already holds.
@@ -133,7 +147,7 @@ impl Event {
             Self::PasswordCheck(it) => DataId::of((24, it.site, it.plain.is_some())),
             Self::PasswordHashed(site) => DataId::of((25, site)),
             Self::Tie(id) => DataId::of((7, id)),
-            Self::Limit(function) => DataId::of((8, function)),
+            Self::Lost(loss, site) => DataId::of((8, loss, site)),
         }
     }
 

@@ -55,7 +55,7 @@ impl<'a> Machine<'a> {
             ExprKind::Block(block) => self.run(&block.0).and_then(|_| self.eval(&block.1))?,
             ExprKind::Unknown(parts) => {
                 let parts = self.eval_all(parts)?;
-                Value::new(Shape::Unknown, self.derived(&parts, "?", site))
+                Value::new(Shape::Unknown, self.derived(&parts, site, site))
             }
         };
         self.note_value(expr, &value, site);
@@ -71,9 +71,14 @@ impl<'a> Machine<'a> {
     }
 
     /// The labels of something computed from all that these values hold.
-    pub(super) fn derived<'v>(&self, values: impl IntoIterator<Item = &'v Value>, by: &str, site: Site) -> Vec<Label> {
+    pub(super) fn derived<'v>(
+        &self,
+        values: impl IntoIterator<Item = &'v Value>,
+        by: impl std::hash::Hash,
+        site: Site,
+    ) -> Vec<Label> {
         let mut labels = self.deep_labels(values);
-        labels.iter_mut().for_each(|label| label.derive(by, site));
+        labels.iter_mut().for_each(|label| label.derive(&by, site));
         labels
     }
 

@@ -7,51 +7,69 @@ use lurcher_base::{Name, Site};
 use super::branches::unanimous;
 use super::calls::Invocation;
 use super::{Event, Machine, RETYPED};
-use crate::patterns;
-use crate::spec::{Holds, Known, Outcome, RuleId, RuleSet};
-use crate::value::{Facts, Implies, Kind, Label, LabelKind, Shape, Status, Trait, Value};
+use crate::patterns::{self, PatternUse};
+use crate::spec::{Holds, Known, Outcome, RuleId, RuleTraits};
+use crate::value::{Derivation, Facts, Implies, Kind, Label, LabelKind, Proof, Property, Shape, Status, Trait, Value};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum PatternUse {
-    Search,
-    MatchStart,
-    MatchWhole,
-    /// What is left once every match is removed, or known to be absent.
-    Removal,
-}
-
-fn rules(ids: &[&str]) -> RuleSet {
-    ids.iter().map(|id| RuleId::named(id)).collect()
-}
-
-static OF_HOSTS: LazyLock<RuleSet> = LazyLock::new(|| rules(&["ssrf", "open-redirect"]));
-static OF_EXTENSIONS: LazyLock<RuleSet> = LazyLock::new(|| rules(&["unrestricted-upload"]));
-static OF_PATHS: LazyLock<RuleSet> =
-    LazyLock::new(|| rules(&["path-traversal", "archive-traversal"]).with(RuleSet::NO_LEADING_SLASH));
-static OF_OBJECTS: LazyLock<RuleSet> = LazyLock::new(|| rules(&["nosql-injection", "mass-assignment"]));
+static OF_FETCHING: LazyLock<Proof> = LazyLock::new(|| Proof::for_rules(&["ssrf"]));
+static OF_EXTENSIONS: LazyLock<Proof> = LazyLock::new(|| Proof::for_rules(&["unrestricted-upload"]));
+static OF_PATHS: LazyLock<Proof> = LazyLock::new(|| Proof::for_rules(&["path-traversal", "archive-traversal"]));
+pub(super) static OF_OBJECTS: LazyLock<Proof> =
+    LazyLock::new(|| Proof::for_rules(&["nosql-injection", "mass-assignment"]));
 
 fn is_untrusted(label: &Label) -> bool {
-    matches!(label.kind, LabelKind::Input | LabelKind::Stored | LabelKind::Archive)
+    matches!(label.kind, LabelKind::Input | LabelKind::Stored | LabelKind::Archive) && !label.traits.has(Trait::Scalar)
 }
 
-/// The facts that hold if a value's data is harmless for some rules. A check of a URL's host or a file's extension
+/// The facts that hold once something is proved of each label's data. A check of a URL's host or a file's extension
 /// speaks for the whole only as far as that part goes.
-pub(super) fn vouching(labels: &[Label], cleans: impl Fn(&Label) -> RuleSet) -> Facts {
-    labels.iter().filter(|label| is_untrusted(label) && !label.traits.has(Trait::Scalar)).fold(
-        Facts::default(),
-        |facts, label| {
-            let scope = match (label.traits.has(Trait::Host), label.traits.has(Trait::Extension)) {
-                (true, _) => *OF_HOSTS,
-                (_, true) => *OF_EXTENSIONS,
-                _ => RuleSet::ALL,
-            };
-            facts.union(&Facts::about([label.id()], cleans(label).common(scope)))
-        },
-    )
+pub(super) fn vouching(labels: &[Label], proved: impl Fn(&Label) -> Proof) -> Facts {
+    labels.iter().filter(|label| is_untrusted(label)).fold(Facts::default(), |facts, label| {
+        let proof = Proof::NONE.with(proved(label));
+        let of_whole = label.whole().map(|(whole, how)| Facts::about([whole], how.lift(proof)));
+        facts.union(&Facts::about([label.id()], proof)).union(&of_whole.unwrap_or_default())
+    })
+}
+
+/// A URL with no host cannot be fetched. A browser may still find one in it, as in `///host` or `/\host`.
+fn without_host(label: &Label) -> Facts {
+    // What is made from a host, such as its address, may be missing though the host is there.
+    let is_host = label.trail.steps().any(|step| step.how == Derivation::Host && step.id == label.id());
+    let whole = label.whole().filter(|_| is_host && is_untrusted(label));
+    Facts::about(whole.map(|(whole, _)| whole), *OF_FETCHING)
+}
+
+/// What finding no `..` in a text, or at its start, proves of the path in it.
+fn without_dot_dot(label: &Label, is_at_start: bool) -> Proof {
+    match (label.traits.has(Trait::Relative), label.traits.has(Trait::Normalised)) {
+        (true, _) => *OF_PATHS,
+        // Normalising has used up each `..` on the folders before it, whether or not the path left them.
+        (_, true) if label.prefix.is_some() => Proof::NONE,
+        (_, false) if is_at_start => {
+            if label.prefix.is_none() {
+                Property::NotDotDot.into()
+            } else {
+                Proof::NONE
+            }
+        }
+        _ => Property::NoDotDot.into(),
+    }
 }
 
 fn is_chosen_by_caller(labels: &[Label]) -> bool {
     labels.iter().any(|label| label.kind == LabelKind::Input && !label.traits.has(Trait::Scalar))
+}
+
+/// What holds of a text that does not start with this one.
+fn not_starting_with(start: &str) -> Proof {
+    match start {
+        "/" => Property::NoLeadingSlash.into(),
+        "\\" => Property::NoLeadingBackslash.into(),
+        "//" => Property::NoDoubleSlash.into(),
+        "/\\" => Property::NoSlashBackslash.into(),
+        "." => Property::NotDotDot.into(),
+        _ => Proof::NONE,
+    }
 }
 
 impl<'a> Machine<'a> {
@@ -60,7 +78,7 @@ impl<'a> Machine<'a> {
         let mut implies = value.implies();
         for label in value.labels() {
             if label.traits.has(Trait::Host) {
-                implies.if_false = implies.if_false.union(&Facts::about([label.id()], *OF_HOSTS));
+                implies.if_false = implies.if_false.union(&without_host(label));
             } else {
                 self.observe_test(label, &mut implies, site);
             }
@@ -77,18 +95,43 @@ impl<'a> Machine<'a> {
         self.observe_equality(left, right, site);
         let Implies { if_true: mut facts, if_false, .. } = self.observe_comparison(left, right, site);
         for (tested, other) in [(left, right), (right, left)] {
-            // A name that is unchanged by normalising it has no `..` in it.
-            let is_own_normal_form =
-                other.labels().iter().any(|it| it.cleaned.contains(*OF_PATHS) || it.traits.has(Trait::Normalised));
-            match is_chosen_by_caller(other.labels()) {
-                false => facts = facts.union(&vouching(tested.labels(), |_| RuleSet::injections())),
-                true if is_own_normal_form => facts = facts.union(&vouching(tested.labels(), |_| *OF_PATHS)),
-                true => {}
-            }
+            let proved = match (is_chosen_by_caller(other.labels()), other.as_str()) {
+                (false, Some("")) => {
+                    let of_one =
+                        |label: &Label| Facts::about([label.id()], Proof::constant()).union(&without_host(label));
+                    tested
+                        .labels()
+                        .iter()
+                        .filter(|it| is_untrusted(it))
+                        .map(of_one)
+                        .fold(Facts::default(), |all, one| all.union(&one))
+                }
+                (false, _) => vouching(tested.labels(), |_| Proof::constant()),
+                // What equals a cleaned copy is as clean as the copy.
+                (true, _) => {
+                    let copies = other.labels().iter().filter(|it| is_untrusted(it));
+                    let proof = copies.map(|it| self.proof_by_equality(it)).reduce(Proof::common);
+                    vouching(tested.labels(), |_| proof.unwrap_or_default())
+                }
+            };
+            facts = facts.union(&proved);
         }
-        let refused = self.cleaned_by_absence(right, |traits| &traits.refused);
+        let refused = self.proved_by_refusing(right);
         let if_false = if_false.union(&vouching(left.labels(), |_| refused));
         Implies { if_true: facts, if_false, leans: None }
+    }
+
+    fn proof_by_equality(&self, copy: &Label) -> Proof {
+        // A path that starts at the root and is unchanged by normalising it has no `..` in it.
+        let is_resolved = copy.traits.has(Trait::Normalised) && copy.prefix.is_some();
+        self.state.facts.proof_of(copy).with(if is_resolved { Property::NoDotDot.into() } else { Proof::NONE })
+    }
+
+    /// What holds of a text that is none of these constants.
+    fn proved_by_refusing(&self, refused: &Value) -> Proof {
+        let is_dot_dot = refused.texts().any(|text| text.exact() == Some(".."));
+        let own = if is_dot_dot { Property::NotDotDot.into() } else { Proof::NONE };
+        own.with(self.rules_listing(refused, |traits| &traits.refused))
     }
 
     /// With `by_key`, a list is asked for its positions, as JavaScript's `in` does.
@@ -106,11 +149,9 @@ impl<'a> Machine<'a> {
                     _ => None,
                 }))
             });
-            let lacking = self.cleaned_by_absence(item, |traits| &traits.absent);
-            // Once a path is normalised, `..` is gone from it whether or not it escaped.
-            let facts = vouching(container.labels(), |it| {
-                if it.traits.has(Trait::Normalised) { lacking.without(*OF_PATHS) } else { lacking }
-            });
+            let (lacking, seeks_dot_dot) = (self.proved_by_absence(item), matches!(item.as_str(), Some(".." | "../")));
+            let facts =
+                vouching(container.labels(), |it| if seeks_dot_dot { without_dot_dot(it, false) } else { lacking });
             let implies =
                 Implies { if_true: self.observe_key_test(container, item, site), if_false: facts, leans: None };
             return self.verdict(verdict, &both, site).with_implies(implies);
@@ -133,35 +174,30 @@ impl<'a> Machine<'a> {
         let Implies { if_true, if_false, .. } = self.observe_comparison(&choices, item, site);
         let mut facts = if_true.union(&self.observe_key_test(&choices, item, site));
         if !is_chosen_by_caller(choices.labels()) {
-            facts = facts.union(&vouching(item.labels(), |_| RuleSet::injections()));
+            facts = facts.union(&vouching(item.labels(), |_| Proof::constant()));
         }
         // A list that names `__proto__` or `..` is one of values to refuse.
-        let refused = self.cleaned_by_absence(&choices, |traits| &traits.refused);
+        let refused = self.proved_by_refusing(&choices);
         let implies =
             Implies { if_true: facts, if_false: if_false.union(&vouching(item.labels(), |_| refused)), leans: None };
         self.verdict(verdict, &both, site).with_implies(implies)
     }
 
-    /// The rules that a text cannot break once it lacks one of these constants.
-    pub(super) fn cleaned_by_absence(
-        &self,
-        parts: &Value,
-        listed: impl Fn(&crate::spec::RuleTraits) -> &Vec<String>,
-    ) -> RuleSet {
-        parts.texts().filter_map(|text| text.exact()).fold(RuleSet::NONE, |cleaned, part| {
-            let of_quote = match part {
-                "'" => RuleSet::NO_SINGLE_QUOTE,
-                "\"" => RuleSet::NO_DOUBLE_QUOTE,
-                "//" => RuleSet::NO_DOUBLE_SLASH,
-                "\\" | "/\\" => RuleSet::NO_BACKSLASH,
-                "/" => RuleSet::NO_LEADING_SLASH,
-                ".." | "../" => RuleSet::NO_DOT_DOT,
-                _ => RuleSet::NONE,
-            };
-            cleaned
-                .with(of_quote)
-                .with(self.program.specs.rules_where(|traits| listed(traits).iter().any(|it| it == part)))
-        })
+    /// The rules whose traits list one of these constants.
+    pub(super) fn rules_listing(&self, parts: &Value, list: impl Fn(&RuleTraits) -> &Vec<String>) -> Proof {
+        let lists =
+            |traits: &RuleTraits| list(traits).iter().any(|it| parts.texts().any(|part| part.exact() == Some(it)));
+        if parts.texts().next().is_some() { self.program.specs.rules_where(lists) } else { Proof::NONE }
+    }
+
+    /// What holds of a text that has none of these constants anywhere.
+    pub(super) fn proved_by_absence(&self, parts: &Value) -> Proof {
+        let of_parts = parts.texts().filter_map(|text| text.exact()).map(|part| match part {
+            _ if part.len() == 1 => Proof::lacking(part),
+            ".." => Property::NoDotDot.into(),
+            _ => not_starting_with(part),
+        });
+        of_parts.collect::<Proof>().with(self.rules_listing(parts, |traits| &traits.absent))
     }
 
     pub(super) fn starts_with(&mut self, value: &Value, prefix: &Value, site: Site) -> Value {
@@ -173,24 +209,30 @@ impl<'a> Machine<'a> {
                 _ => None,
             }))
         });
-        let specs = self.program.specs;
-        let of_text = |text: &crate::value::Text| match text.exact() {
-            Some("'" | "\"") => RuleSet::STARTS_WITH_QUOTE,
-            Some("/") => RuleSet::STARTS_WITH_SLASH.with(RuleId::named("argument-injection")),
-            _ => specs.rules_where(|traits| traits.safe_after.as_ref().is_some_and(|it| it.matches(&text.skeleton))),
-        };
-        let after = prefixes.texts().map(of_text).reduce(RuleSet::common).unwrap_or_default();
         let labels = self.deep_labels([value]);
         let is_trusted = !is_chosen_by_caller(&self.deep_labels([&prefixes]));
-        let under = |label: &Label| if label.traits.has(Trait::Normalised) { after.with(*OF_PATHS) } else { after };
-        let if_true = if is_trusted { vouching(&labels, under) } else { Facts::default() };
-        let refused = self.cleaned_by_absence(&prefixes, |traits| &traits.refused_start);
+        let specs = self.program.specs;
+        let by_start = |label: &Label, start: &str| {
+            let rules = specs.rules_where(|traits| traits.safe_after.as_ref().is_some_and(|it| it.matches(start)));
+            let own = start.strip_prefix(label.text_before()).map_or(Proof::NONE, patterns::starting_with);
+            own.with(rules)
+        };
+        let is_folder =
+            !prefixes.texts().any(|text| matches!(text.exact(), Some("" | "/" | "\\" | "." | ".." | "../")));
+        let if_true = |label: &Label| {
+            let proof =
+                prefixes.texts().map(|it| by_start(label, &it.skeleton)).reduce(Proof::common).unwrap_or_default();
+            if label.traits.has(Trait::Normalised) && is_folder { proof.with(*OF_PATHS) } else { proof }
+        };
+        let if_true = if is_trusted { vouching(&labels, if_true) } else { Facts::default() };
+        let refused = self.rules_listing(&prefixes, |traits| &traits.refused_start);
         let if_false = vouching(&labels, |label| {
-            if label.traits.has(Trait::Normalised) {
-                refused
-            } else {
-                refused.without(OF_PATHS.without(RuleSet::NO_LEADING_SLASH))
-            }
+            let of_start = |start: &crate::value::Text| match start.exact() {
+                _ if start.head().starts_with("..") && start.skeleton.len() <= 3 => without_dot_dot(label, true),
+                Some(start) => start.strip_prefix(label.text_before()).map_or(Proof::NONE, not_starting_with),
+                None => Proof::NONE,
+            };
+            prefixes.texts().map(of_start).collect::<Proof>().with(refused)
         });
         self.verdict(verdict, std::slice::from_ref(value), site).with_implies(Implies {
             if_true,
@@ -203,9 +245,8 @@ impl<'a> Machine<'a> {
         let verdict = value.as_str().zip(suffix.as_str()).map(|(text, suffix)| text.ends_with(suffix));
         let is_domain =
             self.flattened([suffix.clone()]).iter().flat_map(Value::texts).all(|text| text.skeleton.starts_with('.'));
-        let facts = vouching(value.labels(), |label| {
-            if label.traits.has(Trait::Host) && is_domain { *OF_HOSTS } else { *OF_EXTENSIONS }
-        });
+        let proof = if is_domain { OF_EXTENSIONS.with(Property::DomainSuffix) } else { *OF_EXTENSIONS };
+        let facts = vouching(value.labels(), |_| proof);
         self.verdict(verdict, std::slice::from_ref(value), site).with_implies(Implies::when(true, facts))
     }
 
@@ -215,44 +256,13 @@ impl<'a> Machine<'a> {
         source.texts().find(|text| text.exact().is_some()).map(|text| text.skeleton.clone())
     }
 
-    pub(super) fn cleaned_by_pattern(&mut self, pattern: &Value, how: PatternUse) -> RuleSet {
-        let Some(source) = self.pattern_source(pattern) else { return RuleSet::NONE };
+    pub(super) fn proved_by_pattern(&mut self, pattern: &Value, how: PatternUse) -> Proof {
+        let Some(source) = self.pattern_source(pattern) else { return Proof::NONE };
         let specs = self.program.specs;
-        *self.lexicon.patterns.entry((source, how)).or_insert_with_key(|(source, _)| {
-            let Some(pattern) = patterns::Parsed::new(source) else { return RuleSet::NONE };
-            let is_whole = match how {
-                PatternUse::Search => pattern.is_anchored_at_start() && pattern.is_anchored_at_end(),
-                PatternUse::MatchStart => pattern.is_anchored_at_end(),
-                PatternUse::MatchWhole | PatternUse::Removal => true,
-            };
-            let lacks = |c: char| {
-                is_whole && if how == PatternUse::Removal { pattern.matches_alone(c) } else { !pattern.may_match(c) }
-            };
-            let of_quotes = [
-                ('\'', RuleSet::NO_SINGLE_QUOTE),
-                ('"', RuleSet::NO_DOUBLE_QUOTE),
-                ('/', RuleSet::NO_LEADING_SLASH),
-                ('\\', RuleSet::NO_BACKSLASH),
-            ]
-            .into_iter()
-            .filter(|it| lacks(it.0));
-            let starts = (how != PatternUse::Removal && (how != PatternUse::Search || pattern.is_anchored_at_start()))
-                .then(|| pattern.starts());
-            let by_start = |traits: &crate::spec::RuleTraits| {
-                traits
-                    .safe_after
-                    .as_ref()
-                    .zip(starts.as_ref())
-                    .is_some_and(|(safe, starts)| !starts.is_empty() && starts.iter().all(|it| safe.matches(it)))
-            };
-            let by_removal = |traits: &crate::spec::RuleTraits| {
-                how == PatternUse::Removal && traits.removed.iter().filter_map(|it| it.parse().ok()).any(lacks)
-            };
-            let by_content = specs.rules_where(|traits| {
-                !traits.needs.is_empty() && traits.needs.chars().all(lacks) || by_start(traits) || by_removal(traits)
-            });
-            of_quotes.fold(by_content, |cleaned, (_, quote)| cleaned.with(quote))
-        })
+        let prove = |(source, how): &(std::sync::Arc<str>, PatternUse)| {
+            patterns::Parsed::new(source).map(|pattern| pattern.proof(*how, specs)).unwrap_or_default()
+        };
+        *self.lexicon.patterns.entry((source, how)).or_insert_with_key(prove)
     }
 
     /// The result also stands for the match, whose groups hold the text's labels.
@@ -265,12 +275,27 @@ impl<'a> Machine<'a> {
             self.events.push(Event::Flow { rule: RuleId::named("slow-regex"), site, label: label.clone(), confidence });
         }
         let (matching, lacking) =
-            (self.cleaned_by_pattern(pattern, how), self.cleaned_by_pattern(pattern, PatternUse::Removal));
-        let within = self.cleaned_by_pattern(pattern, PatternUse::MatchWhole);
-        let if_false = if how == PatternUse::Search { vouching(text.labels(), |_| lacking) } else { Facts::default() };
-        let implies = Implies { if_true: vouching(text.labels(), |_| matching), if_false, leans: None };
-        let groups = Value::new(Shape::Unknown, self.derived([text], "match", site));
-        groups.map_labels(|label| label.cleaned = label.cleaned.with(within)).with_implies(implies)
+            (self.proved_by_pattern(pattern, how), self.proved_by_pattern(pattern, PatternUse::Absence));
+        let within = Derivation::Later.carry(self.proved_by_pattern(pattern, PatternUse::MatchWhole));
+        // What is said of the start of a text is said of its data only if nothing stands before that.
+        let placed =
+            |proof: Proof, label: &Label| if label.prefix.is_some() { Derivation::Later.carry(proof) } else { proof };
+        let if_absent =
+            |label: &Label| match lacking.contains(Property::NoDotDot) && !lacking.contains(Proof::lacking(".")) {
+                true => lacking
+                    .without(Proof::having(&[Property::NoDotDot, Property::NotDotDot]))
+                    .with(without_dot_dot(label, false)),
+                false => lacking,
+            };
+        let if_false = if how == PatternUse::Search { vouching(text.labels(), if_absent) } else { Facts::default() };
+        let implies = Implies { if_true: vouching(text.labels(), |it| placed(matching, it)), if_false, leans: None };
+        let source = self.pattern_source(pattern);
+        let mut labels = self.deep_labels([text]);
+        for label in &mut labels {
+            label.derive_as(Derivation::Later, &source, site);
+            label.proof = label.proof.with(within.without(Property::DomainSuffix));
+        }
+        Value::new(Shape::Unknown, labels).with_implies(implies)
     }
 
     pub(super) fn has_type_named(&mut self, value: &Value, name: &str, site: Site) -> Value {
@@ -304,8 +329,8 @@ impl<'a> Machine<'a> {
     fn type_implies(&self, value: &Value, holds: Holds) -> Implies {
         let cleans = match holds {
             Holds::Text => *OF_OBJECTS,
-            Holds::Scalar => RuleSet::injections(),
-            _ => RuleSet::NONE,
+            Holds::Scalar => Proof::validated(),
+            _ => Proof::NONE,
         };
         Implies::when(true, vouching(value.labels(), |_| cleans))
     }
@@ -317,12 +342,12 @@ impl<'a> Machine<'a> {
             if self.applies(guard, call) {
                 let values = self.select_optional(&guard.arg, call, Some(result));
                 let cleans = |label: &Label| {
-                    if guard.traits.iter().all(|&it| label.traits.has(it)) { guard.cleans } else { RuleSet::NONE }
+                    if guard.traits.iter().all(|&it| label.traits.has(it)) { guard.proof() } else { Proof::NONE }
                 };
                 let facts = if guard.arg.is_some() {
                     vouching(&self.deep_labels(&values), cleans)
                 } else {
-                    Facts::about_all(guard.cleans)
+                    Facts::about_all(guard.proof())
                 };
                 proofs.push((guard.on, facts));
                 self.events.extend(guard.buffered.then(|| Event::Mark { name: RETYPED.into(), site: call.site }));

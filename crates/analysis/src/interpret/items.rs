@@ -54,7 +54,7 @@ impl<'a> Machine<'a> {
     fn item_at(&mut self, base: &Value, shape: &Shape, key: Key, site: Site) -> Value {
         match (shape, key) {
             (&Shape::Object(id), _) if self.object(id).is_collection() => {
-                let object = self.object(id);
+                let (object, asked) = (self.object(id), key);
                 let key = match key {
                     Key::Position(back) if back < 0 && object.is_sequence() => {
                         Key::Position(object.fields.len() as i64 + back)
@@ -62,7 +62,8 @@ impl<'a> Machine<'a> {
                     key => key,
                 };
                 if object.is_sequence() && !object.is_exact() && (object.open || object.get(key).is_none()) {
-                    return self.any_item(base, site);
+                    // What is learnt of one position says nothing of another.
+                    return selected(self.any_item(base, site), asked, site);
                 }
                 match object.get(key).cloned() {
                     Some(value) => self.with_overwrites(id, value),

@@ -7,8 +7,9 @@ use lurcher_base::Name;
 use rustc_hash::FxHashMap;
 
 use super::Machine;
-use super::guards::PatternUse;
-use crate::spec::{Family, Known, RuleSet, Word};
+use crate::patterns::PatternUse;
+use crate::spec::{Family, Known, Word};
+use crate::value::Proof;
 
 /// Longer paths are chains that no spec follows; they keep only their start and their last name.
 const MAX_PATH: usize = 160;
@@ -33,7 +34,7 @@ pub struct Lexicon<'a> {
     members: FxHashMap<(Family, Address, Address), (Name, bool)>,
     suffixed: FxHashMap<(Address, Address), Name>,
     sourced_parameters: FxHashMap<(Family, Address), bool>,
-    pub(super) patterns: FxHashMap<(Arc<str>, PatternUse), RuleSet>,
+    pub(super) patterns: FxHashMap<(Arc<str>, PatternUse), Proof>,
 }
 
 /// The lexicons that no machine is using.

@@ -5,7 +5,7 @@ use lurcher_base::{Name, Site};
 use super::calls::Invocation;
 use super::{Event, Flow, Machine};
 use crate::spec::{self, CallbackResult, Carry, Known, Operand};
-use crate::value::{DataId, FuncRef, Kind, Label, Library, Object, Shape, Text, Trait, Value};
+use crate::value::{DataId, Derivation, FuncRef, Kind, Label, Library, Object, Proof, Shape, Text, Trait, Value};
 
 /// The root under which users' specs name the project's own functions.
 const PROJECT: &str = "<project>";
@@ -60,6 +60,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn call_library(&mut self, library: Library, call: &Invocation<'a>) -> Flow {
+        self.check_stack();
         self.steps += 2;
         let known = self.known(library.path);
         self.probe_call(library.path, &known, call);
@@ -122,7 +123,7 @@ impl<'a> Machine<'a> {
         }
         for &spec in &known.calls.sanitizer {
             if self.applies(spec, call) {
-                *result = self.sanitized(spec, call, result);
+                *result = self.sanitized(spec, library.path, call, result);
             }
         }
         for &check in &known.calls.check {
@@ -144,7 +145,7 @@ impl<'a> Machine<'a> {
             return Some((literal.into(), true));
         }
         let from = self.select(spec.from.as_ref()?, call, Some(result));
-        if let ([encoded], None, false) = (&from[..], &spec.to, spec.undoes.is_empty())
+        if let ([encoded], None, false) = (&from[..], &spec.to, spec.undoes.0.is_empty())
             && let (Some(Shape::Text(Text { literal: literal @ Some(_), .. })), []) =
                 (encoded.single(), encoded.labels())
         {
@@ -166,35 +167,50 @@ impl<'a> Machine<'a> {
             Carry::Join => (Value::any_of(from)?.join(result), true),
             Carry::Whole => (Value::new(Shape::Unknown, self.deep_labels(&from)), false),
             Carry::Derive => {
-                let mut labels = self.derived(&from, path.rsplit('.').next().unwrap_or_default(), call.site);
-                labels.iter_mut().for_each(|label| label.prefix = None);
+                let mut labels = self.derived(&from, (path.rsplit('.').next(), call.constants()), call.site);
+                labels.iter_mut().for_each(Label::detach);
                 (Value::new(Shape::Unknown, labels), false)
+            }
+            Carry::JoinPath | Carry::ResolvePath => {
+                let path = self.join_path(from, spec.how == Carry::ResolvePath, call.site);
+                (Value::new(Shape::Unknown, path.labels().to_vec()), false)
             }
         };
         self.observe_hashing(&spec.adds, &value, call);
         let value = value.map_labels(|label| {
-            spec.adds.iter().for_each(|&added| label.traits.add(added));
+            if !spec.undoes.0.is_empty() {
+                let proof = self.state.facts.proof_of(label);
+                let how = Derivation::Decoding(spec.escape.and_then(|escape| escape.try_into().ok()));
+                label.derive_as(how, path, call.site);
+                // A decoder may bring any character, but it only ends the vouching that it names.
+                label.proof =
+                    label.proof.with(how.carry(proof)).with(proof.without(spec.undoes.0).without(Proof::OF_TEXT));
+            }
+            for &added in spec.adds.iter() {
+                match added {
+                    Trait::Host => label.derive_as(Derivation::Host, path, call.site),
+                    Trait::Extension => label.derive_as(Derivation::Extension, path, call.site),
+                    Trait::Normalised => self.normalise(label),
+                    _ => label.traits.add(added),
+                }
+            }
             spec.drops.iter().for_each(|&dropped| label.traits.remove(dropped));
-            label.cleaned = label.cleaned.with(self.state.facts.cleaned(label)).without(spec.undoes);
         });
         Some((value, replaces))
     }
 
-    fn sanitized(&mut self, spec: &spec::Sanitizer, call: &Invocation<'a>, result: &Value) -> Value {
+    fn sanitized(&mut self, spec: &spec::Sanitizer, path: Name, call: &Invocation<'a>, result: &Value) -> Value {
         let from = match &spec.arg {
             Some(operand) => self.select(operand, call, Some(result)),
             None => call.arguments().chain(&call.receiver).cloned().collect(),
         };
-        let cleaned = result.clone().plus_labels(self.derived(&from, "clean", call.site));
-        cleaned.map_labels(|label| {
-            label.cleaned = label.cleaned.with(spec.cleans);
-            if spec.keeps_quotes {
-                label.traits.add(Trait::KeepsQuotes)
-            } else {
-                label.traits.remove(Trait::KeepsQuotes)
-            }
-            label.traits.remove(Trait::Structured);
-            label.prefix = None;
+        // Another table for the same call may have brought them already.
+        let mut labels = self.derived(&from, path, call.site);
+        labels.retain(|label| result.labels().iter().all(|own| own.id() != label.id()));
+        result.clone().plus_labels(labels).map_labels(|label| {
+            label.proof = label.proof.with(spec.proof());
+            [Trait::Structured, Trait::Restarts].into_iter().for_each(|it| label.traits.remove(it));
+            label.detach();
         })
     }
 

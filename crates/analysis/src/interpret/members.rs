@@ -12,6 +12,7 @@ use crate::value::{ClassRef, Closure, Key, Kind, Library, Object, ObjectId, Shap
 impl<'a> Machine<'a> {
     /// With `above`, the member is sought above the class in whose text the read stands.
     pub(super) fn read_member(&mut self, base: &Value, name: Name, above: bool, site: Site) -> Value {
+        self.check_stack();
         let base = self.pointee(base);
         let after = self.frame.class.filter(|_| above).map(|id| ClassRef { file: self.file(), id });
         let mut found = None::<Value>;
@@ -83,6 +84,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn library_member(&mut self, library: Library, base: &Value, name: Name, site: Site) -> Value {
+        self.check_stack();
         let path = self.member_path(library.path, name);
         // A part of the request that was rewritten from itself, as by escaping, is what was written.
         if base.has(crate::value::LabelKind::Input)

@@ -49,6 +49,9 @@ impl<'a> Machine<'a> {
             }
         }
         let site = call.syntax.map_or(call.site, |syntax| self.site(syntax.callee.span));
+        if receiver.has_lost_shapes() && callees.iter().any(|it| matches!(it, Callee::Value(..))) {
+            self.note_cut_dispatch(&call);
+        }
         call.receiver = Some(receiver.clone());
         self.each_of(&callees, |machine, callee| match callee {
             Callee::Value(callee, receiver) => {
@@ -80,6 +83,7 @@ impl<'a> Machine<'a> {
         after: Option<ClassRef>,
         call: &Invocation<'a>,
     ) -> SmallVec<[Callee; 1]> {
+        self.check_stack();
         let one = |callee| SmallVec::from_buf([callee]);
         let this = (self.family() == Family::JavaScript).then(|| receiver.clone());
         let object = if let Shape::Object(id) = shape { Some((*id, self.object(*id).kind.clone())) } else { None };
@@ -215,6 +219,9 @@ impl<'a> Machine<'a> {
             } else {
                 0
             };
+            if overrides.len() > limit {
+                self.note_cut_dispatch(call);
+            }
             callees.extend(overrides.into_iter().take(limit));
         }
         if callees.is_empty()

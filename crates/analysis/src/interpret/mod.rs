@@ -14,6 +14,7 @@ mod effort;
 mod events;
 mod expressions;
 mod fallbacks;
+mod faults;
 mod guards;
 mod heap;
 mod items;
@@ -45,6 +46,7 @@ mod widen;
 use std::rc::Rc;
 
 pub use events::*;
+pub use faults::isolating_faults;
 use heap::{Paths, State};
 pub use lexicon::Shelf;
 use lurcher_base::{FileId, Name, Site, Span, Use};
@@ -78,6 +80,7 @@ pub struct Machine<'a> {
     events: Vec<Event>,
     routing: routing::Routing<'a>,
     effort: effort::Effort,
+    faults: faults::Faults,
     summaries: summaries::Summaries,
     lexicon: lexicon::Lexicon<'a>,
     caches: Caches,
@@ -186,6 +189,7 @@ impl<'a> Machine<'a> {
             events: Vec::new(),
             routing: routing::Routing::default(),
             effort: effort::Effort::default(),
+            faults: faults::Faults::default(),
             summaries: summaries::Summaries::default(),
             lexicon: shelf.lock().ok()?.pop().unwrap_or_default(),
             caches: Caches { outside_paths, ..Caches::default() },
@@ -213,6 +217,11 @@ impl<'a> Machine<'a> {
     fn in_file<T>(&mut self, file: FileId, class: Option<ClassId>, work: impl FnOnce(&mut Self) -> T) -> T {
         let frame = Frame { class, ..Frame::new(self.program, FuncRef { file, id: FuncId::BODY }) };
         self.in_frame(frame, work).0
+    }
+
+    /// The same for work that no function is doing, whose faults are the file's.
+    fn at_top_of<T>(&mut self, file: FileId, class: Option<ClassId>, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.on_behalf_of(FuncRef { file, id: FuncId::BODY }, |machine| machine.in_file(file, class, work))
     }
 
     fn in_frame<T>(&mut self, mut frame: Frame<'a>, work: impl FnOnce(&mut Self) -> T) -> (T, Exits) {

@@ -134,6 +134,7 @@ impl<'a> Machine<'a> {
 
     /// A name in a file's top-level scope: its own, an import's, or its package's.
     pub(super) fn top_level(&mut self, file: FileId, name: Name, site: Site) -> Option<Value> {
+        self.check_stack();
         if let Some(value) = self.defined_in(file, name, site) {
             return Some(value);
         }

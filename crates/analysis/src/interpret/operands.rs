@@ -14,6 +14,9 @@ const DECORATED: &str = "<decorated>";
 /// The name by which the receiver is reached, as `user` in `db.user.find()`.
 const RECEIVER_NAME: &str = "<receiver-name>";
 
+/// Whether the caller can choose how the request's path starts.
+const ANY_PATH: &str = "<any-path>";
+
 impl<'a> Machine<'a> {
     pub(super) fn select(&mut self, operand: &Operand, call: &Invocation<'a>, result: Option<&Value>) -> Vec<Value> {
         let mut selected = Vec::new();
@@ -47,6 +50,7 @@ impl<'a> Machine<'a> {
                 _ => Vec::new(),
             },
             Head::Named(name) if name.starts_with('\'') => vec![Value::text(name.trim_matches('\''))],
+            Head::Named(name) if name == ANY_PATH => vec![Shape::Bool(self.routing.may_have_any_path).into()],
             Head::Named(name) if name == DECORATED => call.decorated.iter().cloned().collect(),
             Head::Named(name) => match (call.named(&name), &call.named_rest) {
                 (Some(value), _) => vec![value.clone()],
@@ -166,6 +170,7 @@ impl<'a> Machine<'a> {
 
     /// Writes into a value. If it has no object to take the write, returns the value that its place should hold.
     fn written(&mut self, target: &Value, part: Option<Part>, new: &Value) -> Option<Value> {
+        self.check_stack();
         let is_number = |shape: &Shape| matches!(shape, Shape::Int(_) | Shape::Bool(_) | Shape::Scalar);
         if self.family().is_typed() && part.is_none() && target.shapes().iter().all(is_number) {
             let number = Value::new(Shape::Scalar, new.labels().to_vec());

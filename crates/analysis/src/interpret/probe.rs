@@ -6,8 +6,8 @@ use lurcher_ir::{Expr, ExprKind};
 use super::Machine;
 use super::calls::Invocation;
 use crate::Observation;
-use crate::spec::{Known, RuleId, RuleSet};
-use crate::value::{HOLE, Kind, Label, Shape, Trait, Value};
+use crate::spec::{Harm, Known, RuleId};
+use crate::value::{HOLE, Kind, Label, Proof, Shape, Trait, Value};
 
 impl<'a> Machine<'a> {
     #[inline]
@@ -106,14 +106,19 @@ impl<'a> Machine<'a> {
         let source = self.program.snapshot().locate(label.source().site);
         let mut text = format!("{:?} from {}:{}", label.kind, source.file, source.line);
         text[..1].make_ascii_lowercase();
-        let cleaned = label.cleaned.with(self.state.facts.cleaned(label));
-        let rules: Vec<&str> =
-            RuleId::all().filter(|&rule| cleaned.contains(rule)).map(|rule| rule.rule().id.as_str()).collect();
+        let cleaned = self.state.facts.proof_of(label);
+        let rules: Vec<&str> = RuleId::all()
+            .filter(|&rule| self.program.specs.harm(rule, cleaned, label) == Harm::None)
+            .map(|rule| rule.rule().id.as_str())
+            .collect();
         let notes = [
             label.traits.has(Trait::Scalar).then(|| "a number, boolean or enum".to_owned()),
             (label.assumptions > 0).then(|| format!("through {} unknown calls", label.assumptions)),
             label.prefix.as_ref().map(|prefix| format!("after {:?}", prefix.replace(HOLE, "…"))),
-            match cleaned.contains(RuleSet::injections()) {
+            Some(cleaned.lacked())
+                .filter(|it| !it.is_empty() && !cleaned.contains(Proof::validated()))
+                .map(|it| format!("without {it:?}")),
+            match cleaned.contains(Proof::validated()) {
                 true => Some("validated".to_owned()),
                 false => (!rules.is_empty()).then(|| format!("safe from {}", rules.join(", "))),
             },

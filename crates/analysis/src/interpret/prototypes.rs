@@ -5,7 +5,7 @@ use lurcher_ir::FunctionKind;
 
 use super::calls::Invocation;
 use super::{Event, Machine};
-use crate::spec::{Family, RuleId};
+use crate::spec::{Family, Harm, RuleId};
 use crate::value::{Key, Kind, Label, LabelKind, ObjectId, Shape, Trait, Value};
 
 impl Machine<'_> {
@@ -80,7 +80,7 @@ impl Machine<'_> {
     }
 
     fn is_refused(&self, label: &Label) -> bool {
-        label.cleaned.with(self.state.facts.cleaned(label)).contains(pollution())
+        self.program.specs.harm(pollution(), self.state.facts.proof_of(label), label) == Harm::None
     }
 }
 

@@ -45,6 +45,7 @@ impl Relocate for Event {
             | Self::Guard { site, .. }
             | Self::Claim { site, .. }
             | Self::Bounded { site, .. }
+            | Self::Lost(_, site)
             | Self::PasswordHashed(site) => site.relocate(mover),
             Self::Literal { literal, site, .. } => {
                 literal.relocate(mover);
@@ -52,12 +53,7 @@ impl Relocate for Event {
             }
             Self::PasswordCheck(check) => check.site.relocate(mover),
             Self::Access(access) => Arc::make_mut(access).site.relocate(mover),
-            Self::Input { .. }
-            | Self::Handler
-            | Self::CookieSession
-            | Self::SharedKey
-            | Self::Tie(_)
-            | Self::Limit(_) => {}
+            Self::Input { .. } | Self::Handler | Self::CookieSession | Self::SharedKey | Self::Tie(_) => {}
         }
     }
 }

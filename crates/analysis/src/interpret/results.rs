@@ -100,8 +100,9 @@ impl<'a> Machine<'a> {
             own.into_iter().for_each(|label| crate::value::add_label(&mut labels, label));
         }
         let name = path.rsplit('.').next().unwrap_or_default();
+        let constants = if labels.is_empty() { None } else { Some(call.constants()) };
         for label in &mut labels {
-            label.derive(name, call.site);
+            label.derive((name, constants), call.site);
             if !known.is_named {
                 label.assume(call.site);
             }

@@ -105,7 +105,7 @@ pub struct Setup {
 }
 
 impl<'a> Machine<'a> {
-    pub fn set_up(mut self, shelf: &super::Shelf<'a>) -> Setup {
+    pub fn set_up(&mut self, shelf: &super::Shelf<'a>) -> Setup {
         let program = self.program;
         let mut declared = Vec::new();
         for (file, module) in program.project.code() {
@@ -145,7 +145,7 @@ impl<'a> Machine<'a> {
         let mut world = std::mem::take(self.world.to_mut());
         world.reserve(size);
         world.effects = effects;
-        let outcome = self.into_outcome(vec![Done { results, ..Done::default() }], shelf);
+        let outcome = self.take_outcome(vec![Done { results, ..Done::default() }], shelf);
         Setup { world: Arc::new(world), outcome, tasks, endpoints }
     }
 
@@ -194,7 +194,8 @@ impl<'a> Machine<'a> {
         if code.body.is_empty() {
             return;
         }
-        self.as_setup_unit(|machine| {
+        let body = frame.function;
+        let run = |machine: &mut Self| {
             machine.in_frame(frame, |machine| {
                 machine.stack.push(machine.frame.function);
                 if code.variables.iter().any(|variable| variable.is_shared) {
@@ -207,7 +208,8 @@ impl<'a> Machine<'a> {
                     machine.steps = 0;
                 }
             });
-        });
+        };
+        self.on_behalf_of(body, |machine| machine.as_setup_unit(run));
     }
 
     /// Runs something that happens once for the whole program, whichever path first needs it.
@@ -240,8 +242,8 @@ impl<'a> Machine<'a> {
         self.as_setup_unit(|machine| {
             let call = Invocation::blind(Site { file: info.code.file, span: code.span });
             sample = machine
-                .in_file(info.code.file, code.outer, |machine| machine.construct(class, &call))
-                .ok()
+                .at_top_of(info.code.file, code.outer, |machine| machine.construct(class, &call))
+                .and_then(Result::ok)
                 .and_then(|it| it.as_object());
         });
         self.world.to_mut().samples.insert(class, sample);

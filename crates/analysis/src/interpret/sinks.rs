@@ -5,7 +5,7 @@ use lurcher_ir::{Node, Stmt, walk};
 
 use super::calls::Invocation;
 use super::{Event, Machine};
-use crate::spec::{Known, RuleId, RuleSet, Sink, Word};
+use crate::spec::{Harm, Known, RuleId, Sink, Word};
 use crate::value::{HOLE, Label, LabelKind, Shape, Trait, Value};
 
 impl<'a> Machine<'a> {
@@ -77,12 +77,12 @@ impl<'a> Machine<'a> {
             let is_record = label.kind == LabelKind::Stored && label.name.is_empty();
             let is_wanted =
                 sink.word.is_empty() || is_record || sink.word.iter().any(|&word| self.suggests(word, label.name));
-            if is_wanted && self.is_dangerous(label, sink, rule) {
-                let needs_slash = !sink.folder && traits.absent.iter().any(|part| part == "/");
-                let is_lead = needs_slash && is_lone_segment(label, &labels, value);
-                let confidence = if is_lead { Confidence::Low } else { confidence };
-                self.events.push(Event::Flow { rule, site, label: label.clone(), confidence });
-            }
+            let confidence = match if is_wanted { self.harm(label, sink, rule) } else { Harm::None } {
+                Harm::None => continue,
+                Harm::Slight if !sink.folder => Confidence::Low,
+                Harm::Slight | Harm::Full => confidence,
+            };
+            self.events.push(Event::Flow { rule, site, label: label.clone(), confidence });
         }
         let is_built = |text: &&crate::value::Text| text.exact().is_none() && text.truth().is_some();
         if traits.leads
@@ -94,39 +94,19 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn is_dangerous(&self, label: &Label, sink: &Sink, rule: RuleId) -> bool {
+    fn harm(&self, label: &Label, sink: &Sink, rule: RuleId) -> Harm {
         let traits = self.program.specs.traits(rule);
         let kinds =
             [&sink.label[..], &traits.labels[..], &[LabelKind::Input]].into_iter().find(|kinds| !kinds.is_empty());
-        let cleaned = label.cleaned.with(self.state.facts.cleaned(label));
-        let before = label.prefix.as_deref().unwrap_or_default();
-        let is_inside = |quote: char, absent: RuleSet| {
-            cleaned.contains(absent)
-                && (before.matches(quote).count() % 2 == 1 || cleaned.contains(RuleSet::STARTS_WITH_QUOTE))
-        };
-        let is_quoted =
-            traits.quoted && (is_inside('\'', RuleSet::NO_SINGLE_QUOTE) || is_inside('"', RuleSet::NO_DOUBLE_QUOTE));
-        // A browser reads `/\host` as `//host`.
-        let worst_start = if cleaned.contains(RuleSet::NO_BACKSLASH) { "/path" } else { "/\\host" };
-        let is_local = cleaned.contains(RuleSet::STARTS_WITH_SLASH.with(RuleSet::NO_DOUBLE_SLASH))
-            && traits.safe_after.as_ref().is_some_and(|pattern| pattern.matches(&format!("{before}{worst_start}")));
-        let quote_after = traits.quote_after.iter().filter(|_| label.traits.has(Trait::KeepsQuotes));
-        let is_reopened = traits.unclean_after.iter().chain(quote_after).any(|pattern| pattern.matches(before))
-            && !label.traits.has(Trait::Quoted)
-            && !cleaned.contains(RuleSet::injections());
-        // Refusing `..` does not keep an absolute path out.
-        let escapes_root = label.traits.has(Trait::Restarts)
-            && cleaned.contains(RuleSet::NO_DOT_DOT)
-            && !cleaned.contains(RuleSet::NO_LEADING_SLASH)
-            && traits.absent.iter().any(|part| part == "..");
-        kinds.is_some_and(|kinds| kinds.contains(&label.kind))
+        let is_concerned = kinds.is_some_and(|kinds| kinds.contains(&label.kind))
             && (traits.scalars || !label.traits.has(Trait::Scalar))
             && !label.traits.has(Trait::Protected)
             && sink.traits.iter().all(|&wanted| label.traits.has(wanted))
-            && (!cleaned.contains(rule) || is_reopened || escapes_root)
-            && !is_quoted
-            && !is_local
-            && self.is_exposed(before, sink, rule)
+            && self.is_exposed(label.text_before(), sink, rule);
+        match is_concerned {
+            true => self.program.specs.harm(rule, self.state.facts.proof_of(label).with(sink.escapes.0), label),
+            false => Harm::None,
+        }
     }
 
     /// Whether a value can do harm after this text.
@@ -164,17 +144,4 @@ impl<'a> Machine<'a> {
             takes_options &= !matches!(word.as_str(), Some("--" | "--end-of-options"));
         }
     }
-}
-
-/// A name with no slash can still be `..`, but reaches a file only if more of the path follows. It stays a lead, since
-/// Windows also takes a backslash.
-fn is_lone_segment(label: &Label, all: &[Label], path: &Value) -> bool {
-    let before = label.prefix.as_deref().unwrap_or_default();
-    let is_folder =
-        |skeleton: &str| skeleton.strip_prefix(before).is_some_and(|rest| rest.starts_with(&format!("{HOLE}/")));
-    let is_input = |other: &&Label| other.kind == LabelKind::Input && !other.traits.has(Trait::Scalar);
-    label.cleaned.contains(RuleSet::NO_SLASH)
-        && label.assumptions == 0
-        && all.iter().filter(is_input).count() == 1
-        && !path.texts().any(|text| is_folder(&text.skeleton))
 }

@@ -4,7 +4,7 @@ use lurcher_base::{Span, StepKind};
 use lurcher_ir::{Catch, Label as BlockLabel, Stmt, Try};
 
 use super::heap::Paths;
-use super::{Event, Exits, Flow, Left, Machine};
+use super::{Event, Exits, Flow, Left, Loss, Machine};
 use crate::value::{DataId, Label, LabelKind, Shape, Value};
 
 /// A task that follows no more calls can still run for ever, since nested loops and `finally` blocks multiply. It is
@@ -19,7 +19,7 @@ impl<'a> Machine<'a> {
 
     pub(super) fn statement(&mut self, stmt: &'a Stmt) -> Flow {
         if self.steps > LAST_STEP {
-            self.events.push(Event::Limit(self.frame.function));
+            self.events.push(Event::Lost(Loss::Budget, self.program.name_site(self.frame.function)));
             return Err(Left);
         }
         match stmt {

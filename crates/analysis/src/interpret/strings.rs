@@ -6,7 +6,7 @@ use lurcher_base::{Site, StepKind};
 
 use super::Machine;
 use super::calls::Invocation;
-use crate::value::{Kind, LabelKind, Shape, Text, Trait, Value, add_label, append, joined};
+use crate::value::{Derivation, Kind, Label, LabelKind, Shape, Text, Trait, Value, add_label, append, joined};
 
 /// How many different skeletons a text may have before they are merged.
 const MAX_SKELETONS: usize = 4;
@@ -44,16 +44,23 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn concat(&mut self, parts: &[Value], site: Site) -> Value {
-        let (mut skeletons, mut labels) = (vec![String::new()], Vec::new());
+        let (mut skeletons, mut labels) = (vec![String::new()], Vec::<Label>::new());
         for part in parts {
             let part = self.as_text(part, site);
+            if let Some(first) = labels.first().and_then(|_| first_byte(&part)) {
+                labels
+                    .iter_mut()
+                    .filter(|label| is_placed(label))
+                    .for_each(|label| _ = label.next.get_or_insert(first));
+            }
             for label in part.labels() {
                 // Only what is judged by where it lands needs a copy for each skeleton.
-                let is_placed = matches!(label.kind, LabelKind::Input | LabelKind::Stored | LabelKind::Archive);
+                let is_placed = is_placed(label);
                 for before in &skeletons[..if is_placed { skeletons.len() } else { 1 }] {
                     let mut label = label.clone();
                     if is_placed && !before.is_empty() {
                         label.prefix = Some(joined(before, label.prefix.as_deref().unwrap_or_default()).into());
+                        label.traits.remove(Trait::Normalised);
                     }
                     label.traits.remove(Trait::Structured);
                     label.step(StepKind::Flow, site);
@@ -159,7 +166,12 @@ impl<'a> Machine<'a> {
         let part = value.clone().map_labels(|label| {
             label.prefix = label.prefix.take().filter(|_| keeps_start);
             if !is_whole {
-                label.derive("slice", site);
+                // Where a bound is not known, only the place tells one part from another.
+                let bound = |it: &Value| if it.is_null() { Ok(None) } else { it.as_int().map(Some).ok_or(site) };
+                let how = if keeps_start { Derivation::Plain } else { Derivation::Later };
+                label.derive_as(how, (bound(start), bound(end)), site);
+                label.traits.remove(Trait::Host);
+                label.next = label.next.filter(|_| end.is_null());
             }
         });
         let is_text = value.texts().next().is_some();
@@ -176,6 +188,16 @@ impl<'a> Machine<'a> {
             .collect();
         text.with_shapes(shapes)
     }
+}
+
+fn is_placed(label: &Label) -> bool {
+    matches!(label.kind, LabelKind::Input | LabelKind::Stored | LabelKind::Archive)
+}
+
+/// What a text starts with, which is a hole unless all its skeletons agree. Nothing for an empty one.
+fn first_byte(text: &Value) -> Option<u8> {
+    let firsts = text.texts().map(|text| text.skeleton.bytes().next());
+    firsts.reduce(|a, b| if a == b { a } else { Some(0) }).unwrap_or(Some(0))
 }
 
 enum Piece<'t> {

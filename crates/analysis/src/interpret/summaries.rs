@@ -148,6 +148,7 @@ impl<'a> Machine<'a> {
         view.add((
             if reads_sources { self.state.facts.clone() } else { self.state.facts.about_request() },
             self.routing.request.is_some(),
+            self.routing.may_have_any_path,
             self.frame.is_watched,
             call.positional.len(),
             call.receiver.is_some(),
@@ -219,8 +220,8 @@ impl<'a> Machine<'a> {
             }
         }
         for label in value.labels() {
-            view.add((label.kind, label.id(), label.traits, label.cleaned, label.assumptions, &label.prefix));
-            view.add(self.state.facts.cleaned(label));
+            view.add((label.kind, label.id(), label.traits, label.proof, label.assumptions, &label.prefix, label.next));
+            view.add(self.state.facts.proof_of(label));
             view.trails.push(label.trail.clone());
         }
         let implies = value.implies();

@@ -126,7 +126,7 @@ impl World {
 impl<'a> Machine<'a> {
     /// `reached` holds the functions that earlier rounds have run.
     pub fn run_tasks<'t>(
-        mut self,
+        &mut self,
         tasks: impl Iterator<Item = &'t Task>,
         reached: &FxHashSet<FuncRef>,
         shelf: &Shelf<'a>,
@@ -147,7 +147,7 @@ impl<'a> Machine<'a> {
             }
             all.push(done);
         }
-        self.into_outcome(all, shelf)
+        self.take_outcome(all, shelf)
     }
 
     /// Sorted, with no repeats.
@@ -157,11 +157,12 @@ impl<'a> Machine<'a> {
         reads
     }
 
-    pub(super) fn into_outcome(self, done: Vec<Done>, shelf: &Shelf<'a>) -> Outcome {
+    pub(super) fn take_outcome(&mut self, done: Vec<Done>, shelf: &Shelf<'a>) -> Outcome {
         if let Ok(mut shelf) = shelf.lock() {
-            shelf.push(self.lexicon);
+            shelf.push(std::mem::take(&mut self.lexicon));
         }
-        let super::Notes { reached, premises, secrets, joined, uses, observations, .. } = self.notes;
+        let super::Notes { reached, premises, secrets, joined, uses, observations, .. } =
+            std::mem::take(&mut self.notes);
         let (secrets, joined, uses) = (Vec::from_iter(secrets), Vec::from_iter(joined), Vec::from_iter(uses));
         Outcome { done, reached, premises, secrets, joined, uses, observations }
     }
@@ -176,7 +177,7 @@ impl<'a> Machine<'a> {
         let site = Site { file: function.file, span: self.program.function(function).name_span };
         let effects = self.routing.effects.len();
         (self.steps, self.state.facts) = Default::default();
-        let route = self.in_file(function.file, None, |machine| match task {
+        let route = self.at_top_of(function.file, None, |machine| match task {
             Task::Endpoint(endpoint) => Some(machine.serve(endpoint)),
             Task::Function(closure, class) => {
                 let code = machine.program.function(function);
@@ -196,6 +197,7 @@ impl<'a> Machine<'a> {
                 None
             }
         });
+        let route = route.flatten();
         let events = distinct(std::mem::take(&mut self.events));
         if route.is_some() || !events.is_empty() {
             results.push(TaskResult { route, events });
@@ -242,7 +244,7 @@ impl<'a> Machine<'a> {
                 let mut labels = self.deep_labels([value]);
                 labels.retain(|label| label.kind == LabelKind::Input && label.assumptions == 0);
                 for label in &mut labels {
-                    label.cleaned = label.cleaned.with(self.state.facts.cleaned(label));
+                    label.proof = self.state.facts.proof_of(label);
                     label.derive("shared", label.trail.site);
                     label.assumptions = 1;
                 }

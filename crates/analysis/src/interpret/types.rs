@@ -6,6 +6,8 @@ use lurcher_base::{Name, Site};
 use lurcher_ir::{ClassKind, TypeRef};
 
 use super::calls::Invocation;
+use super::classes::{Lookup, Member};
+use super::names::Resolved;
 use super::{Flow, Machine};
 use crate::spec::{Family, Holds};
 use crate::value::{Key, Kind, Library, Object, ObjectId, Shape, Text, Trait, Value};
@@ -39,11 +41,31 @@ impl<'a> Machine<'a> {
     pub(super) fn type_value(&mut self, ty: &'a TypeRef) -> Value {
         let site = self.site(self.frame.code.name_span);
         let Some((&first, rest)) = ty.path.split_first() else { return Value::UNKNOWN };
-        let root = self.free_name(first, &[], site);
-        rest.iter().fold(root, |value, &name| self.read_member(&value, name, false, site))
+        if self.family() != Family::Jvm {
+            let root = self.free_name(first, &[], site);
+            return rest.iter().fold(root, |value, &name| self.read_member(&value, name, false, site));
+        }
+        // Types have names of their own: a field may be called what its type is.
+        let root = match self.resolve(first, &[], Lookup::Type, site) {
+            Resolved::MemberOf(owner) => self.nested_type(&owner, first, site),
+            Resolved::Value(value) => value,
+        };
+        rest.iter().fold(root, |owner, &name| self.nested_type(&owner, name, site))
+    }
+
+    fn nested_type(&mut self, owner: &Value, name: Name, site: Site) -> Value {
+        let class = owner.as_object().filter(|&id| self.class_info(id).is_some());
+        match class.map(|class| (class, self.class_member(class, name, Lookup::Type, None))) {
+            Some((_, Member::Value(nested))) => nested,
+            Some((class, _)) if !matches!(self.class_member(class, name, Lookup::Read, None), Member::Missing) => {
+                Value::UNKNOWN
+            }
+            _ => self.read_member(owner, name, false, site),
+        }
     }
 
     fn find_type(&mut self, ty: &'a TypeRef) -> Type {
+        self.check_stack();
         let mut argument = |at: Option<&'a TypeRef>| at.map_or(Type::Any, |argument| self.resolve_type(argument));
         let (first, last) = (argument(ty.arguments.first()), argument(ty.arguments.last()));
         let library = match ty.path.first().map_or("", |name| name.as_str()) {
@@ -99,6 +121,7 @@ impl<'a> Machine<'a> {
 
     /// With `allocates`, an instance gets an object, so that writes to it are kept.
     pub(super) fn conformed(&mut self, value: Value, ty: &Type, enforced: bool, allocates: bool, site: Site) -> Value {
+        self.check_stack();
         let is_scalar = match ty {
             Type::Any => return value,
             Type::Class(class) => self.is_closed_set(*class),

@@ -75,10 +75,10 @@ impl<'a> Machine<'a> {
     /// One label of each kind, the most dangerous, known only by the place that it is in.
     fn representatives(&self, mut labels: Vec<Label>, place: DataId, site: Site) -> Vec<Label> {
         for label in &mut labels {
-            label.cleaned = label.cleaned.with(self.state.facts.cleaned(label));
+            label.proof = self.state.facts.proof_of(label);
             label.assumptions = label.assumptions.min(FORGOTTEN);
         }
-        labels.sort_by_key(|it| (it.kind, it.traits.has(Trait::Scalar), !it.cleaned.is_empty(), it.assumptions));
+        labels.sort_by_key(|it| (it.kind, it.traits.has(Trait::Scalar), !it.proof.is_empty(), it.assumptions));
         labels.dedup_by_key(|label| label.kind);
         for label in labels.iter_mut().filter(|label| label.kind != LabelKind::Identity) {
             let record = (label.kind == LabelKind::Stored).then(|| label.source().id);

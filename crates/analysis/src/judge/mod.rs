@@ -2,13 +2,14 @@
 
 mod access;
 mod flows;
+mod gaps;
 mod repeats;
 mod retyped;
 mod routes;
 mod settings;
 mod stored;
 
-use lurcher_base::{Candidate, Confidence, Gap, GapKind, Site, Step, StepKind, Trace};
+use lurcher_base::{Candidate, Confidence, Site, Step, StepKind, Trace};
 use rayon::prelude::*;
 
 use crate::interpret::{Event, TaskResult};
@@ -117,29 +118,5 @@ impl<'a> Judge<'a> {
             route: result.route.as_ref().map(|run| format!("{} {}", run.endpoint.method, run.endpoint.path)),
             steps,
         }
-    }
-
-    fn gaps(&self) -> Vec<Gap> {
-        let mut gaps = Vec::new();
-        for result in self.results {
-            let unfollowed = result
-                .events
-                .iter()
-                .find_map(|event| if let Event::Limit(function) = event { Some(*function) } else { None });
-            if let Some(function) = unfollowed {
-                let at = self
-                    .program
-                    .snapshot()
-                    .locate(Site { file: function.file, span: self.program.function(function).name_span });
-                let message = format!(
-                    "input was not followed into `{}` and later calls: the analysis met its limit of steps or depth",
-                    self.program.symbol(function)
-                );
-                gaps.push(Gap { kind: GapKind::Limit, file: Some(at.file), line: Some(at.line), message });
-            }
-        }
-        gaps.sort();
-        gaps.dedup();
-        gaps
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Judge;
 use super::access::{Tables, Visit, table_key};
 use crate::interpret::{Access, Event};
-use crate::spec::{AccessMode, RuleId, Word};
+use crate::spec::{AccessMode, Harm, RuleId, Word};
 use crate::value::{Label, LabelKind, Status, Trait};
 
 /// A record that has taken more steps than this has most likely been reshaped on the way.
@@ -48,7 +48,7 @@ impl<'a> Writes<'a> {
             let name = if write.column.is_empty() { write.label.name } else { write.column };
             let is_whole_body = name.is_empty() && write.label.traits.has(Trait::Structured);
             (matches!(read.name.as_str(), "" | "*") || same(name, read.name) || is_whole_body)
-                && !write.label.cleaned.with(write.access.facts.cleaned(write.label)).contains(rule)
+                && judge.program.specs.harm(rule, write.access.facts.proof_of(write.label), read) == Harm::Full
                 && !write.visit.has(Status::Role)
                 && judge.program.share_service(write.access.site.file, read.source().site.file)
         };

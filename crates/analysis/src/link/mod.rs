@@ -179,6 +179,10 @@ impl<'a> Program<'a> {
         self.module(function.file).symbol(function.id)
     }
 
+    pub fn name_site(&self, function: FuncRef) -> Site {
+        Site { file: function.file, span: self.function(function).name_span }
+    }
+
     /// The name of the function that holds a site.
     pub fn symbol_at(&self, site: Site) -> String {
         let module = self.project.modules[site.file.index()].as_deref();

@@ -61,6 +61,7 @@ pub enum Operation {
     Lower,
     Upper,
     Trim,
+    TrimStart,
     Replace,
     ReplaceFirst,
     ReplacePattern,
@@ -72,6 +73,7 @@ pub enum Operation {
     Search,
     MatchStart,
     MatchWhole,
+    Group,
     Scalar,
     // Functions, objects and the project.
     Identity,

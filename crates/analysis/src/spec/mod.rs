@@ -1,12 +1,14 @@
 //! Specs: TOML that says what libraries do, loaded into one index.
 
 mod builtin;
+mod harm;
 mod operand;
 mod scalars;
 mod schema;
 mod trie;
 
 pub use builtin::*;
+pub use harm::Harm;
 use lurcher_base::{Language, Name};
 pub use operand::*;
 use rayon::prelude::*;
@@ -14,6 +16,8 @@ use rustc_hash::FxHashMap;
 pub use scalars::*;
 pub use schema::*;
 use trie::Trie;
+
+use crate::value::Proof;
 
 /// Languages that share libraries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -86,6 +90,8 @@ pub struct Specs {
     trie: Trie,
     calls: Vec<CallSpec>,
     rules: Vec<RuleTraits>,
+    /// Those of later files come first, so that a user's outrank the built-in ones.
+    contexts: Vec<Context>,
     pub(crate) words: Vec<(Word, Pattern)>,
     pub(crate) implicit: Vec<(Family, Name)>,
     pub(crate) protocols: FxHashMap<Name, Protocol>,
@@ -137,6 +143,7 @@ impl Specs {
             trie: Trie::new(),
             calls: Vec::new(),
             rules: RuleId::all().map(|_| RuleTraits::default()).collect(),
+            contexts: Vec::new(),
             words: Vec::new(),
             implicit: Vec::new(),
             protocols: FxHashMap::default(),
@@ -187,7 +194,7 @@ impl Specs {
         &self.rules[rule.index()]
     }
 
-    pub(crate) fn rules_where(&self, test: impl Fn(&RuleTraits) -> bool) -> RuleSet {
+    pub(crate) fn rules_where(&self, test: impl Fn(&RuleTraits) -> bool) -> Proof {
         RuleId::all().filter(|&rule| test(self.traits(rule))).collect()
     }
 
@@ -233,6 +240,7 @@ impl Specs {
         for (rule, traits) in document.rule {
             self.rules[rule.index()] = traits;
         }
+        self.contexts.splice(..0, document.context);
         self.words.extend(document.words);
         self.implicit.extend(document.implicit.into_iter().map(|package| (family, package)));
         self.protocols.extend(document.protocol);

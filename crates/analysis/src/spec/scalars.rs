@@ -7,6 +7,8 @@ use regex::bytes::{Regex, RegexBuilder};
 use serde::de::{self, IntoDeserializer, value::SeqAccessDeserializer};
 use serde::{Deserialize, Deserializer};
 
+use crate::value::{Proof, Property};
+
 /// One value or a list of them.
 #[derive(Clone, Debug)]
 pub struct Many<T>(Vec<T>);
@@ -139,76 +141,43 @@ impl TryFrom<String> for RuleId {
     }
 }
 
-/// The rules for which a value is harmless. Its top bits say what is known about quotes in the value.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+/// What `cleans` and `undoes` list: rules, and a few words for what text lacks.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(try_from = "Many<String>")]
-pub struct RuleSet(u128);
+pub struct Cleans(pub Proof);
 
-impl RuleSet {
-    pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self(u128::MAX);
-    pub const NO_SINGLE_QUOTE: Self = Self(1 << 127);
-    pub const NO_DOUBLE_QUOTE: Self = Self(1 << 126);
-    pub const STARTS_WITH_QUOTE: Self = Self(1 << 125);
-    pub const STARTS_WITH_SLASH: Self = Self(1 << 124);
-    pub const NO_DOUBLE_SLASH: Self = Self(1 << 123);
-    pub const NO_DOT_DOT: Self = Self(1 << 122);
-    pub const NO_LEADING_SLASH: Self = Self(1 << 121);
-    pub const NO_SLASH: Self = Self(1 << 120);
-    /// Not after a first slash, at least.
-    pub const NO_BACKSLASH: Self = Self(1 << 119);
-
-    /// What validation can make harmless. It says nothing about who owns a record or who may see a secret.
-    pub fn injections() -> Self {
-        static SET: OnceLock<RuleSet> = OnceLock::new();
-        let not_about_form =
-            ["idor", "sensitive-log", "sensitive-response", "sensitive-cookie", "plaintext-password", "weak-random"];
-        *SET.get_or_init(|| Self::ALL.without(not_about_form.into_iter().map(RuleId::named).collect()))
-    }
-
-    pub fn contains(self, other: impl Into<Self>) -> bool {
-        other.into().without(self).is_empty()
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    pub fn with(self, other: impl Into<Self>) -> Self {
-        Self(self.0 | other.into().0)
-    }
-
-    pub fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-
-    pub fn common(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-impl From<RuleId> for RuleSet {
-    fn from(rule: RuleId) -> Self {
-        Self(1 << rule.0)
-    }
-}
-
-impl FromIterator<RuleId> for RuleSet {
-    fn from_iter<I: IntoIterator<Item = RuleId>>(rules: I) -> Self {
-        rules.into_iter().fold(Self::NONE, Self::with)
-    }
-}
-
-impl TryFrom<Many<String>> for RuleSet {
+impl TryFrom<Many<String>> for Cleans {
     type Error = String;
 
     fn try_from(ids: Many<String>) -> Result<Self, String> {
-        ids.0.into_iter().try_fold(Self::NONE, |set, id| match id.as_str() {
-            "all" => Ok(set.with(Self::injections())),
-            "absolute-path" => Ok(set.with(Self::NO_LEADING_SLASH)),
-            "path-traversal" | "archive-traversal" => Ok(set.with(RuleId::try_from(id)?).with(Self::NO_LEADING_SLASH)),
-            "quotes" => Ok(set.with(Self::NO_SINGLE_QUOTE).with(Self::NO_DOUBLE_QUOTE)),
-            _ => Ok(set.with(RuleId::try_from(id)?)),
-        })
+        let proof = |id: String| match id.as_str() {
+            "all" => Ok(Proof::validated()),
+            "absolute-path" => Ok(Property::NoLeadingSlash.into()),
+            "quotes" => Ok(Proof::having(&[Property::EscapedSingleQuote, Property::EscapedDoubleQuote])),
+            _ => RuleId::try_from(id).map(Proof::from),
+        };
+        ids.0.into_iter().map(proof).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+/// Characters that a text does not hold.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(from = "String")]
+pub struct Lacks(pub Proof);
+
+impl From<String> for Lacks {
+    fn from(characters: String) -> Self {
+        Self(Proof::lacking(&characters))
+    }
+}
+
+/// The only characters that a text holds, beside letters and digits.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(from = "String")]
+pub struct Only(pub Proof);
+
+impl From<String> for Only {
+    fn from(characters: String) -> Self {
+        Self(Proof::only(&characters))
     }
 }

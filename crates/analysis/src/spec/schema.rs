@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use lurcher_base::{Confidence, Name};
 use serde::Deserialize;
 
-use super::{Builtin, Literal, Many, Operand, Pattern, RuleId, RuleSet};
-use crate::value::{LabelKind, Status, Trait};
+use super::{Builtin, Cleans, Lacks, Literal, Many, Only, Operand, Pattern, RuleId};
+use crate::value::{LabelKind, Proof, Property, Status, Trait};
 
 macro_rules! tables {
     ($($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty,)* })*) => {$(
@@ -85,6 +85,7 @@ tables! {
         builtin: BTreeMap<String, Builtin>,
         words: BTreeMap<Word, Pattern>,
         rule: BTreeMap<RuleId, RuleTraits>,
+        context: Vec<Context>,
         protocol: BTreeMap<Name, Protocol>,
         source: Vec<Source>,
         sink: Vec<Sink>,
@@ -124,20 +125,37 @@ tables! {
     RuleTraits {
         labels: Many<LabelKind>,
         safe_after: Option<Pattern>,
-        needs: String,
+        needs: Lacks,
         absent: Vec<String>,
         removed: Vec<String>,
         quoted: bool,
         scalars: bool,
         constants: bool,
-        unclean_after: Option<Pattern>,
-        quote_after: Option<Pattern>,
         refused: Vec<String>,
         refused_start: Vec<String>,
         leads: bool,
         at_source: bool,
         stored_leads: bool,
         once_per_function: bool,
+    }
+
+    /// A kind of place in the text that reaches a rule's sinks, and what makes data harmless there.
+    Context {
+        rule: Many<RuleId>,
+        after: Option<Pattern>,
+        safe: Vec<Need>,
+        lead: Vec<Need>,
+    }
+
+    /// Met if all that it names holds.
+    Need {
+        lacks: Lacks,
+        proves: Many<Property>,
+        traits: Many<Trait>,
+        without: Many<Trait>,
+        after: Option<Pattern>,
+        /// Matches the next character, or nothing at the end of the text.
+        before: Option<Pattern>,
     }
 
     /// How a framework calls handlers and middleware.
@@ -246,6 +264,7 @@ call_tables! {
         arg: Operand,
         argv: bool,
         folder: bool,
+        escapes: Lacks,
         skips: Many<Name>,
         marked: Option<Name>,
         label: Many<LabelKind>,
@@ -259,13 +278,19 @@ call_tables! {
     Sanitizer in sanitizer {
         keeps_quotes: bool,
         arg: Option<Operand>,
-        cleans: RuleSet,
+        cleans: Cleans,
+        lacks: Lacks,
+        only: Only,
+        proves: Many<Property>,
     }
 
     Guard in guard {
         buffered: bool,
         arg: Option<Operand>,
-        cleans: RuleSet,
+        cleans: Cleans,
+        lacks: Lacks,
+        only: Only,
+        proves: Many<Property>,
         on: Outcome,
         traits: Many<Trait>,
     }
@@ -277,7 +302,8 @@ call_tables! {
         how: Carry,
         adds: Many<Trait>,
         drops: Many<Trait>,
-        undoes: RuleSet,
+        undoes: Cleans,
+        escape: Option<char>,
         attribute: bool,
     }
 
@@ -367,6 +393,23 @@ impl Conditional for Entry {
     }
 }
 
+impl Sanitizer {
+    pub fn proof(&self) -> Proof {
+        let proof = proof_of(self.cleans, self.lacks, self.only, &self.proves);
+        if self.keeps_quotes { proof.without(RuleId::named("xss")).with(Property::SafeMarkup) } else { proof }
+    }
+}
+
+impl Guard {
+    pub fn proof(&self) -> Proof {
+        proof_of(self.cleans, self.lacks, self.only, &self.proves)
+    }
+}
+
+fn proof_of(cleans: Cleans, lacks: Lacks, only: Only, properties: &[Property]) -> Proof {
+    cleans.0.with(lacks.0).with(only.0).with(Proof::having(properties))
+}
+
 impl Protocol {
     pub fn is_http(&self) -> bool {
         !self.messages
@@ -402,7 +445,7 @@ choices! {
         Accounts, Caller, Check, Counterpart, Denial, Either, Filler, Forgery, Hiding, Journal, Logger, Measure, Owner,
         Published, Rank, Refusal, Subject, UnknownAccount, Verification, WrongPassword }
     Outcome { True, False, Return }
-    Carry { Derive, Whole, Same, Join, List, Type }
+    Carry { Derive, Whole, Same, Join, List, Type, JoinPath, ResolvePath }
     CallbackResult { Value, Ignored, Receiver, List, Join }
     AccessMode { Read, Create, Update, Delete }
     /// How middleware hands on to what follows it.

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use smallvec::SmallVec;
 
-use super::{ANY_ITEM, DataId, Label};
-use crate::spec::RuleSet;
+use super::{ANY_ITEM, DataId, Derivation, Label, Proof, Trail};
 
 /// A fact about the request as a whole.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
@@ -31,25 +30,25 @@ impl Status {
         [Self::Authentication, Self::Role, Self::RateLimit, Self::Csrf, Self::Public, Self::Lock, Self::Unresolved];
 }
 
-/// For each piece of data, the rules that it can no longer break. Sorted by id.
+/// For each piece of data, what is proved of it. Sorted by id.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Facts(Option<Arc<[(DataId, RuleSet)]>>);
+pub struct Facts(Option<Arc<[(DataId, Proof)]>>);
 
 /// Facts under this id hold for all data, as when a response is declared to be JSON.
 const ALL_DATA: DataId = DataId(0);
 
 impl Facts {
-    pub fn about(ids: impl IntoIterator<Item = DataId>, rules: RuleSet) -> Self {
+    pub fn about(ids: impl IntoIterator<Item = DataId>, rules: Proof) -> Self {
         Self::from_entries(ids.into_iter().map(|id| (id, rules)))
     }
 
-    pub fn about_all(rules: RuleSet) -> Self {
+    pub fn about_all(rules: Proof) -> Self {
         Self::about([ALL_DATA], rules)
     }
 
     pub fn status(status: Status) -> Self {
         let implied = (status == Status::Role).then_some(Status::Authentication);
-        Self::about(implied.into_iter().chain([status]).map(|status| DataId(status as u64)), RuleSet::ALL)
+        Self::about(implied.into_iter().chain([status]).map(|status| DataId(status as u64)), Proof::ALL)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -60,14 +59,23 @@ impl Facts {
         !self.get(DataId(status as u64)).is_empty()
     }
 
-    /// What is known about a label's data, or about any whole that it derives from.
-    pub fn cleaned(&self, label: &Label) -> RuleSet {
+    /// What a label carries, with what is known of its data and what carries over from all that it derives from.
+    pub fn proof_of(&self, label: &Label) -> Proof {
+        if self.is_empty() {
+            return label.proof;
+        }
         // One bit for each id rules out most steps of a long trail without a search.
-        let bit = |id: DataId| 1u64 << (id.0 % 64);
         let of_data = self.entries().iter().filter(|(id, _)| id.0 > Status::Nothing as u64);
-        let bits = of_data.fold(0, |bits, (id, _)| bits | bit(*id));
-        let steps = label.trail.steps().take_while(|_| bits != 0).filter(|step| bits & bit(step.id) != 0);
-        steps.fold(self.get(ALL_DATA), |rules, step| rules.with(self.get(step.id)))
+        let filter = of_data.fold(0, |bits, (id, _)| bits | id.bit());
+        let along = if filter == 0 { Proof::NONE } else { self.along(&label.trail, filter) };
+        label.proof.with(along).with(self.get(ALL_DATA))
+    }
+
+    fn along(&self, step: &Trail, filter: u64) -> Proof {
+        let earlier = step.previous.as_ref().map_or(Proof::NONE, |previous| self.along(previous, filter));
+        let carried =
+            if step.how == Derivation::Plain || earlier.is_empty() { earlier } else { step.how.carry(earlier) };
+        if filter & step.id.bit() == 0 { carried } else { carried.with(self.get(step.id)) }
     }
 
     /// For facts that hold of every item: they hold of the texts and lists that the items are of, too.
@@ -107,30 +115,30 @@ impl Facts {
 
     /// The facts about particular data, less those about the request.
     pub fn about_data(&self) -> Facts {
-        self.narrowed(|id, rules| if id.0 > Status::Nothing as u64 { rules } else { RuleSet::NONE })
+        self.narrowed(|id, rules| if id.0 > Status::Nothing as u64 { rules } else { Proof::NONE })
     }
 
     pub fn about_request(&self) -> Facts {
-        self.narrowed(|id, rules| if id.0 > Status::Nothing as u64 { RuleSet::NONE } else { rules })
+        self.narrowed(|id, rules| if id.0 > Status::Nothing as u64 { Proof::NONE } else { rules })
     }
 
-    pub fn narrowed(&self, keep: impl Fn(DataId, RuleSet) -> RuleSet) -> Facts {
+    pub fn narrowed(&self, keep: impl Fn(DataId, Proof) -> Proof) -> Facts {
         if self.entries().iter().all(|&(id, rules)| keep(id, rules) == rules) {
             return self.clone();
         }
         Self::from_entries(self.entries().iter().map(|&(id, rules)| (id, keep(id, rules))))
     }
 
-    fn entries(&self) -> &[(DataId, RuleSet)] {
+    fn entries(&self) -> &[(DataId, Proof)] {
         self.0.as_deref().unwrap_or_default()
     }
 
-    fn get(&self, id: DataId) -> RuleSet {
+    fn get(&self, id: DataId) -> Proof {
         let entries = self.entries();
-        entries.binary_search_by_key(&id, |entry| entry.0).map_or(RuleSet::NONE, |at| entries[at].1)
+        entries.binary_search_by_key(&id, |entry| entry.0).map_or(Proof::NONE, |at| entries[at].1)
     }
 
-    fn from_entries(entries: impl Iterator<Item = (DataId, RuleSet)>) -> Self {
+    fn from_entries(entries: impl Iterator<Item = (DataId, Proof)>) -> Self {
         let mut entries: SmallVec<[_; 8]> = entries.filter(|entry| !entry.1.is_empty()).collect();
         entries.sort_unstable_by_key(|entry| entry.0);
         entries.dedup_by(|next, kept| {

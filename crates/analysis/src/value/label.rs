@@ -7,7 +7,7 @@ use lurcher_base::{Name, Site, StepKind};
 use rustc_hash::FxBuildHasher;
 use serde::Deserialize;
 
-use crate::spec::RuleSet;
+use super::{Derivation, Proof};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -54,8 +54,8 @@ pub enum Trait {
     Protected,
     /// Its form is checked against a schema.
     Validated,
-    /// Escaped for the text of a page, but with its quotes left in.
-    KeepsQuotes,
+    /// A path that is relative to a folder which the server chose, so it starts with `..` if it leaves that.
+    Relative,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -84,6 +84,11 @@ impl DataId {
         // The top bit keeps clear of the small ids that `Facts` reserves.
         Self(FxBuildHasher.hash_one(parts) | 1 << 63)
     }
+
+    /// Its place in a filter of 64 bits.
+    pub(super) fn bit(self) -> u64 {
+        1 << (self.0 % 64)
+    }
 }
 
 /// How an unspecified item derives from the text or collection that holds it.
@@ -97,6 +102,7 @@ pub struct Trail {
     pub site: Site,
     /// What the data was after this step.
     pub id: DataId,
+    pub how: Derivation,
     pub length: u16,
 }
 
@@ -118,13 +124,16 @@ pub struct Label {
     pub traits: Traits,
     /// How many of its steps were guessed.
     pub assumptions: u8,
-    pub cleaned: RuleSet,
+    /// What was done to it proves this. What tests prove is in `Facts`.
+    pub proof: Proof,
     /// The part of the request (`query`, `cookie`), or the table.
     pub origin: Name,
     /// The last constant key on the way to it.
     pub name: Name,
     /// The skeleton of the text before it.
     pub prefix: Option<Arc<str>>,
+    /// The first byte of the text after it.
+    pub next: Option<u8>,
     pub trail: Arc<Trail>,
 }
 
@@ -132,16 +141,25 @@ pub struct Label {
 impl PartialEq for Label {
     fn eq(&self, other: &Self) -> bool {
         self.id() == other.id()
-            && (self.kind, self.traits, self.cleaned) == (other.kind, other.traits, other.cleaned)
-            && self.prefix == other.prefix
+            && (self.kind, self.traits, self.proof) == (other.kind, other.traits, other.proof)
+            && (&self.prefix, self.next) == (&other.prefix, other.next)
     }
 }
 
 impl Label {
     pub fn new(kind: LabelKind, origin: Name, id: DataId, site: Site) -> Self {
-        let trail = Arc::new(Trail { previous: None, kind: StepKind::Source, site, id, length: 1 });
-        let (traits, cleaned) = Default::default();
-        Self { kind, traits, assumptions: 0, cleaned, origin, name: name!(""), prefix: None, trail }
+        let (traits, proof, how) = Default::default();
+        let trail = Arc::new(Trail { previous: None, kind: StepKind::Source, site, id, how, length: 1 });
+        Self { kind, traits, assumptions: 0, proof, origin, name: name!(""), prefix: None, next: None, trail }
+    }
+
+    pub fn text_before(&self) -> &str {
+        self.prefix.as_deref().unwrap_or_default()
+    }
+
+    /// Forgets the text around it.
+    pub fn detach(&mut self) {
+        (self.prefix, self.next) = (None, None);
     }
 
     pub fn id(&self) -> DataId {
@@ -160,15 +178,35 @@ impl Label {
     /// The same data, somewhere else.
     pub fn step(&mut self, kind: StepKind, site: Site) {
         if self.trail.site != site || kind == StepKind::Assumed {
-            self.push(kind, site, self.id());
+            self.push(kind, site, self.id(), Derivation::Plain);
         }
     }
 
     /// A part or a transformation of the data. What is learnt about it says nothing about the whole.
     pub fn derive(&mut self, by: impl Hash, site: Site) {
-        // A host or an extension keeps the id of its whole, for which a check of it speaks.
-        let stands_for_whole = self.traits.has(Trait::Host) || self.traits.has(Trait::Extension);
-        self.push(StepKind::Flow, site, if stands_for_whole { self.id() } else { DataId::of((self.id(), by)) });
+        self.derive_as(Derivation::Plain, by, site);
+    }
+
+    pub fn derive_as(&mut self, how: Derivation, by: impl Hash, site: Site) {
+        self.proof = how.carry(self.proof);
+        self.push(StepKind::Flow, site, DataId::of((self.id(), by)), how);
+        match how {
+            Derivation::Host => self.traits.add(Trait::Host),
+            Derivation::Extension => self.traits.add(Trait::Extension),
+            Derivation::Plain | Derivation::Deletion => {}
+            Derivation::Later => self.traits.remove(Trait::Host),
+            Derivation::Separation | Derivation::Decoding(_) => self.traits.remove(Trait::Normalised),
+        }
+    }
+
+    /// For a host or an extension, the data that it is one of.
+    pub fn whole(&self) -> Option<(DataId, Derivation)> {
+        let how = match (self.traits.has(Trait::Host), self.traits.has(Trait::Extension)) {
+            (true, _) => Derivation::Host,
+            (_, true) => Derivation::Extension,
+            _ => return None,
+        };
+        Some((self.trail.steps().find(|step| step.how == how)?.previous.as_ref()?.id, how))
     }
 
     /// The part under a constant key.
@@ -180,7 +218,7 @@ impl Label {
     /// Makes it stand for other data, under no particular name.
     pub fn rename(&mut self, id: DataId, site: Site) {
         self.name = name!("");
-        self.push(StepKind::Call, site, id);
+        self.push(StepKind::Call, site, id, Derivation::Plain);
     }
 
     pub fn assume(&mut self, site: Site) {
@@ -188,14 +226,17 @@ impl Label {
         self.step(StepKind::Assumed, site);
     }
 
-    fn push(&mut self, kind: StepKind, site: Site, id: DataId) {
-        let previous = self.trail.previous.as_ref().filter(|_| self.trail.length >= MAX_TRAIL).unwrap_or(&self.trail);
-        self.trail = Arc::new(Trail { length: previous.length + 1, previous: Some(previous.clone()), kind, site, id });
+    fn push(&mut self, kind: StepKind, site: Site, id: DataId, how: Derivation) {
+        // A step that limits what carries over is never the one replaced.
+        let is_replaced = self.trail.length >= MAX_TRAIL && self.trail.how == Derivation::Plain;
+        let previous = self.trail.previous.as_ref().filter(|_| is_replaced).unwrap_or(&self.trail);
+        let length = previous.length.saturating_add(1);
+        self.trail = Arc::new(Trail { length, previous: Some(previous.clone()), kind, site, id, how });
     }
 
     fn is_as_dangerous_as(&self, other: &Label) -> bool {
         self.kind == other.kind
-            && other.cleaned.contains(self.cleaned)
+            && other.proof.contains(self.proof)
             && (other.traits.has(Trait::Scalar) || !self.traits.has(Trait::Scalar))
     }
 }

@@ -3,6 +3,7 @@
 mod facts;
 mod label;
 mod object;
+mod proof;
 mod shape;
 mod text;
 
@@ -11,6 +12,7 @@ use std::sync::Arc;
 pub use facts::*;
 pub use label::*;
 pub use object::*;
+pub use proof::*;
 pub use shape::*;
 use smallvec::smallvec;
 pub use text::*;
@@ -132,6 +134,11 @@ impl Value {
         if let Form::Full(parts) = &self.0 { parts.implies.as_deref() } else { None }
     }
 
+    /// Whether it may be more things than it has room to list.
+    pub fn has_lost_shapes(&self) -> bool {
+        self.shapes().len() >= MAX_SHAPES && self.shapes().contains(&Shape::Unknown)
+    }
+
     pub fn single(&self) -> Option<&Shape> {
         if let [shape] = self.shapes() { Some(shape) } else { None }
     }
@@ -249,8 +256,8 @@ impl Value {
             return self;
         }
         let Implies { if_true, if_false, leans } = self.implies();
-        let is_cleaner = self.labels().iter().any(|label| !label.cleaned.contains(facts.cleaned(label)));
-        let clean = |label: &mut Label| label.cleaned = label.cleaned.with(facts.cleaned(label));
+        let is_cleaner = self.labels().iter().any(|label| label.proof != facts.proof_of(label));
+        let clean = |label: &mut Label| label.proof = facts.proof_of(label);
         let value = if is_cleaner { self.map_labels(clean) } else { self };
         value.with_implies(Implies { if_true: if_true.union(facts), if_false: if_false.union(facts), leans })
     }

@@ -104,7 +104,7 @@ pub enum Merge {
 /// Enough for a `switch` that picks a constant; beyond it constants are merged.
 const MAX_CONSTANTS: usize = 4;
 /// Enough for a table of handlers; further alternatives are read as unknown.
-const MAX_SHAPES: usize = 16;
+pub(super) const MAX_SHAPES: usize = 16;
 
 impl Shape {
     pub fn method(callee: Value, receiver: Value) -> Self {

@@ -94,7 +94,9 @@ impl<'a> Machine<'a> {
                 let last = self.exact_object(&first).map_or(0, |it| it.fields.len() as i64 - 1);
                 self.remove(&first, &Shape::Int(if operation == Pop { last } else { 0 }).into(), site)
             }
-            Pop | Shift | Element => self.any_item(&first, site),
+            // Each turn takes another item.
+            Pop | Shift => self.any_item(&first, site).map_labels(|label| label.derive(site, site)),
+            Element => self.any_item(&first, site),
             Clear => {
                 if let Some(id) = first.as_object().filter(|&id| self.object(id).is_data()) {
                     let object = self.object_mut(id);

@@ -3,6 +3,7 @@
 mod collections;
 mod functions;
 mod iteration;
+mod paths;
 mod schemas;
 mod signals;
 mod text;

@@ -8,9 +8,9 @@ use lurcher_base::{Name, Site};
 use super::Operands;
 use crate::interpret::Machine;
 use crate::interpret::calls::Invocation;
-use crate::interpret::guards::{PatternUse, vouching};
-use crate::spec::{RuleId, RuleSet};
-use crate::value::{Key, Kind, Object, Shape, Text, Trait, Value};
+use crate::interpret::guards::{OF_OBJECTS, vouching};
+use crate::patterns::PatternUse;
+use crate::value::{Key, Kind, Object, Proof, Shape, Text, Trait, Value};
 
 /// Deeper than any real request; it ends a recursive schema.
 const MAX_NESTING: u8 = 6;
@@ -77,6 +77,7 @@ impl Machine<'_> {
 
     /// A plain map of schemas stands for a schema with those fields.
     fn add_passed_fields(&mut self, record: &mut Object, schema: &Value, value: &Value, depth: u8, site: Site) {
+        self.check_stack();
         let Some(object) = schema.as_object().filter(|_| depth > 0).map(|id| self.object(id).clone()) else {
             return self.spread_into(record, value, site);
         };
@@ -105,16 +106,12 @@ impl Machine<'_> {
     fn passed_leaf(&mut self, schema: &Value, value: Value, site: Site) -> Value {
         let holds = self.schema_part(schema, "holds").unwrap_or_default();
         let (shape, cleans) = match holds.as_str() {
-            Some("scalar") => (Shape::Unknown, RuleSet::injections()),
-            Some("text") => {
-                let of_objects: RuleSet =
-                    ["nosql-injection", "mass-assignment"].map(RuleId::named).into_iter().collect();
-                (Shape::Text(Text::unknown()), of_objects)
-            }
+            Some("scalar") => (Shape::Unknown, Proof::validated()),
+            Some("text") => (Shape::Text(Text::unknown()), *OF_OBJECTS),
             _ => return value,
         };
         let pattern = self.schema_part(schema, "pattern");
-        let by_pattern = pattern.map_or(RuleSet::NONE, |it| self.cleaned_by_pattern(&it, PatternUse::Search));
+        let by_pattern = pattern.map_or(Proof::NONE, |it| self.proved_by_pattern(&it, PatternUse::Search));
         let mut facts = vouching(value.labels(), |_| cleans.with(by_pattern));
         if let Some(test) = self.schema_part(schema, "test").filter(|_| !value.labels().is_empty()) {
             let answer = self.call_or_unknown(&test, &Invocation::new([value.clone()], site));
@@ -123,7 +120,7 @@ impl Machine<'_> {
         self.state.facts = self.state.facts.union(&facts);
         let is_scalar = shape == Shape::Unknown;
         Value::new(shape, self.deep_labels([&value])).map_labels(|label| {
-            label.cleaned = label.cleaned.with(facts.cleaned(label));
+            label.proof = facts.proof_of(label);
             label.traits.remove(Trait::Structured);
             if is_scalar {
                 label.traits.add(Trait::Scalar);

@@ -6,9 +6,9 @@ use super::Operands;
 use crate::interpret::Machine;
 use crate::interpret::calls::Invocation;
 use crate::interpret::contents::Items;
-use crate::interpret::guards::PatternUse;
-use crate::spec::{Family, Operation, RuleSet};
-use crate::value::{Kind, Object, Shape, Text, Trait, Value};
+use crate::patterns::PatternUse;
+use crate::spec::{Family, Operation};
+use crate::value::{Derivation, Kind, Object, Proof, Property, Shape, Text, Trait, Value};
 
 impl<'a> Machine<'a> {
     pub(super) fn on_text(
@@ -25,6 +25,8 @@ impl<'a> Machine<'a> {
             Operation::Trim => {
                 self.retext(&first, |text| if second.is_null() { text.trim() } else { text }.to_owned(), site)
             }
+            Operation::TrimStart => self.trim_start(&first, &second, site),
+            Operation::Group => first.map_labels(|label| label.derive(call.constants(), site)),
             Operation::Concat => self.concat(&operands.0, site),
             Operation::Format => {
                 let is_array = self.family() == Family::Jvm && operands.0.len() == 2;
@@ -33,15 +35,7 @@ impl<'a> Machine<'a> {
             }
             Operation::Join => self.join(&first, operands.from(1), site),
             Operation::JoinPath | Operation::ResolvePath => {
-                let mut parts = self.flattened(operands.0.iter().cloned());
-                for part in parts.iter_mut().skip(1).filter(|_| operation == Operation::ResolvePath) {
-                    *part = part.clone().map_labels(|label| {
-                        if label.prefix.is_none() {
-                            label.traits.add(Trait::Restarts);
-                        }
-                    });
-                }
-                self.join(&Value::text("/"), &parts, site)
+                self.join_path(operands.0.clone(), operation == Operation::ResolvePath, site)
             }
             Operation::Split => self.split_text(&first, &second, site),
             Operation::CharAt => self.index(&first, &second, site),
@@ -88,7 +82,7 @@ impl<'a> Machine<'a> {
         })
     }
 
-    fn join(&mut self, separator: &Value, lists: &[Value], site: Site) -> Value {
+    pub(super) fn join(&mut self, separator: &Value, lists: &[Value], site: Site) -> Value {
         let separator = if separator.is_null() { Value::text(",") } else { separator.clone() };
         let items = match lists {
             [list] => match self.items(list, usize::MAX, site) {
@@ -102,6 +96,8 @@ impl<'a> Machine<'a> {
                         .filter(|it| it.is_sequence() && !it.open && it.rest.is_some());
                     let known = start.iter().flat_map(|it| &it.fields).map(|field| field.1.clone());
                     let item = start.and_then(|it| it.rest.clone()).unwrap_or(if is_map { key } else { item });
+                    // The data of several items comes together, with the separator in it.
+                    let item = item.map_labels(|label| self.interleave(label, &separator, site));
                     let mut items: Vec<_> = known.chain([item]).collect();
                     items.extend(
                         items
@@ -124,23 +120,46 @@ impl<'a> Machine<'a> {
             (Some(text), Some(separator)) => Object::sequence(Kind::List, text.split(separator).map(Value::text)),
             _ => {
                 let is_dot = matches!(separator.as_str(), Some("." | "\\."));
-                let lacking = self.cleaned_by_absence(separator, |traits| &traits.removed);
-                let part = text
-                    .clone()
-                    .with_implies(Default::default())
-                    .with_shapes([Shape::Text(Text::unknown())])
-                    .map_labels(|label| {
-                        if is_dot {
-                            label.traits.add(Trait::Extension);
-                        }
-                        label.derive("split", site);
-                        label.cleaned = label.cleaned.with(lacking);
-                        label.prefix = None;
-                    });
+                let lacking = self.proved_by_removal(separator, separator.as_object().is_some());
+                let how = if is_dot { Derivation::Extension } else { Derivation::Plain };
+                let part = text.clone().with_implies(Default::default()).with_shapes([Shape::Text(Text::unknown())]);
+                let part = part.map_labels(|label| {
+                    if is_dot {
+                        label.traits.remove(Trait::Host);
+                    }
+                    label.derive_as(how, ("split", separator.as_str()), site);
+                    label.proof = label.proof.with(lacking);
+                    label.detach();
+                });
                 Object::of_unknown_size(Kind::List, part)
             }
         };
         self.allocated(list)
+    }
+
+    fn interleave(&self, label: &mut crate::value::Label, separator: &Value, site: Site) {
+        if separator.texts().any(|text| text.skeleton.contains('/')) {
+            let before = self.state.facts.proof_of(label);
+            label.derive_as(Derivation::Separation, "join", site);
+            // Components of which none is `..` make a path that has none.
+            label.proof = label.proof.with(before.common(Property::NoDotDot.into()));
+        }
+    }
+
+    /// Takes any of some characters off the start.
+    fn trim_start(&mut self, text: &Value, characters: &Value, site: Site) -> Value {
+        let Some(set) = characters.as_str() else { return self.retext(text, str::to_owned, site) };
+        let trim = |text: &str| text.trim_start_matches(|c| set.contains(c)).to_owned();
+        let starts =
+            [('/', Property::NoLeadingSlash), ('\\', Property::NoLeadingBackslash), ('.', Property::NotDotDot)];
+        let proof: Proof = starts.into_iter().filter(|it| set.contains(it.0)).map(|it| it.1).collect();
+        self.retext(text, trim, site).map_labels(|label| {
+            label.prefix = Some(trim(label.text_before())).filter(|it| !it.is_empty()).map(Into::into);
+            if label.prefix.is_none() && !proof.is_empty() {
+                label.derive_as(Derivation::Later, set, site);
+                label.proof = label.proof.with(proof);
+            }
+        })
     }
 
     fn replace(&mut self, operation: Operation, text: &Value, old: &Value, new: &Value, site: Site) -> Value {
@@ -160,18 +179,43 @@ impl<'a> Machine<'a> {
         let flags = old.objects().find_map(|id| self.object(id).get(name!("flags")));
         let is_once =
             operation == Operation::ReplaceFirst && !flags.and_then(Value::as_str).is_some_and(|it| it.contains('g'));
-        let removed = match (is_pattern, is_once) {
-            (_, true) => RuleSet::NONE,
-            (true, _) => self.cleaned_by_pattern(old, PatternUse::Removal),
-            (false, false) => self.cleaned_by_absence(old, |traits| &traits.removed),
+        let removed = if is_once { Proof::NONE } else { self.proved_by_removal(old, is_pattern) };
+        // A replacement that is not known is taken to be an escape, as one from a table is.
+        let put = new.as_str().unwrap_or("x");
+        let (how, removed) = match put {
+            "" => (Derivation::Deletion, removed),
+            // `$&` and its kin put back what was matched, behind a backslash at most.
+            _ if is_pattern && ["$&", "$0", "$1", "\\0", "\\1", "\\g<"].iter().any(|it| put.contains(it)) => {
+                let escaped = Proof::having(&[Property::EscapedSingleQuote, Property::EscapedDoubleQuote]);
+                (Derivation::Plain, if put.starts_with('\\') { removed.common(escaped) } else { Proof::NONE })
+            }
+            _ if put.contains('/') => (Derivation::Separation, removed.without(Property::Segment)),
+            _ => (Derivation::Plain, removed),
         };
-        let brought =
-            if new.as_str().is_some_and(|new| !new.contains('/')) { RuleSet::NONE } else { RuleSet::NO_SLASH };
-        let kept =
-            text.with_implies(Default::default()).with_shapes([Shape::Text(Text::unknown())]).map_labels(|label| {
-                label.derive("replace", site);
-                label.cleaned = label.cleaned.with(removed).without(brought);
-            });
+        let removed = removed.without(Proof::lacking(put));
+        let removed = if put.contains('.') {
+            removed.without(Proof::having(&[Property::NoDotDot, Property::NotDotDot]))
+        } else {
+            removed
+        };
+        let by = ("replace", self.pattern_source(old), put);
+        let kept = text.with_implies(Default::default()).with_shapes([Shape::Text(Text::unknown())]);
+        let kept = kept.map_labels(|label| {
+            label.derive_as(how, &by, site);
+            label.proof = label.proof.with(removed);
+        });
         kept.plus_labels(self.derived([&new], "replace", site))
+    }
+
+    /// What holds of the text that is left once every occurrence of something is gone.
+    fn proved_by_removal(&mut self, gone: &Value, is_pattern: bool) -> Proof {
+        match gone.as_str() {
+            _ if is_pattern => self.proved_by_pattern(gone, PatternUse::Removal),
+            // Taking out anything longer may bring the same together again, as `....//` does.
+            Some(part) if part.len() == 1 || part == ".." => {
+                self.proved_by_absence(gone).with(self.rules_listing(gone, |it| &it.removed))
+            }
+            _ => self.rules_listing(gone, |traits| &traits.removed),
+        }
     }
 }

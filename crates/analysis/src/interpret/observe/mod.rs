@@ -62,7 +62,7 @@ impl<'a> Machine<'a> {
     pub(super) fn observe_naming(&mut self, name: Name, value: &Value, site: Site) {
         for label in value.labels().iter().filter(|label| label.kind == LabelKind::Predictable) {
             let rule = RuleId::named("weak-random");
-            let is_exposed = !label.cleaned.contains(rule) && !label.traits.has(Trait::Protected);
+            let is_exposed = !label.proof.contains(rule) && !label.traits.has(Trait::Protected);
             if is_exposed && self.suggests(Word::Token, name) && !self.suggests(Word::Measure, name) {
                 // What an unknown call is given, such as an expiry time, is seldom all that its result rests on.
                 let confidence = if label.assumptions == 0 { Confidence::Medium } else { Confidence::Low };

@@ -193,7 +193,7 @@ impl<'a> Machine<'a> {
     fn observe_chosen_field(&mut self, key: &Value, site: Site) {
         for label in key.labels().iter().filter(|it| it.kind == LabelKind::Input && !it.traits.has(Trait::Scalar)) {
             let rule = RuleId::named("mass-assignment");
-            if !label.cleaned.with(self.state.facts.cleaned(label)).contains(rule) {
+            if !self.state.facts.proof_of(label).contains(rule) {
                 let is_sure = label.assumptions == 0 && !label.traits.has(Trait::Validated);
                 let confidence = if is_sure { Confidence::Medium } else { Confidence::Low };
                 self.events.push(Event::Flow { rule, site, label: label.clone(), confidence });

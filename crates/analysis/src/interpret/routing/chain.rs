@@ -13,7 +13,7 @@ use crate::interpret::types::Type;
 use crate::interpret::{Event, Flow, Left, Machine};
 use crate::spec::{Chain, Family};
 use crate::urls::is_variable;
-use crate::value::{Facts, FuncRef, Kind, Library, ObjectId, Shape, Status, Value};
+use crate::value::{Facts, FuncRef, Kind, Library, ObjectId, Proof, Property, Shape, Status, Value};
 
 impl<'a> Machine<'a> {
     pub(in crate::interpret) fn serve(&mut self, endpoint: &Arc<Endpoint>) -> RouteRun {
@@ -37,7 +37,11 @@ impl<'a> Machine<'a> {
         if protocol.guarded_elsewhere {
             self.grant(Status::Unresolved, protocol.framework.as_str().into(), endpoint.site);
         }
-        endpoint.links.iter().fold(start, |place, link| self.pass(link, place));
+        endpoint.links.iter().enumerate().fold(start, |place, (position, link)| {
+            self.routing.may_have_any_path = position < endpoint.outermost_links || endpoint.is_catch_all();
+            self.pass(link, place)
+        });
+        self.routing.may_have_any_path = endpoint.is_catch_all();
         self.request().seen_path = endpoint.whole_path();
         let receiver = self.handling_instance().or_else(|| protocol.receiver.map(|ty| self.library_instance(ty, site)));
         self.request().receiver = receiver.clone();
@@ -50,6 +54,7 @@ impl<'a> Machine<'a> {
             self.grant(Status::Unresolved, "a wrapper".into(), endpoint.site);
             let _left = self.innermost(&endpoint.handler).map(|closure| self.enter(closure, receiver, &call));
         }
+        self.routing.may_have_any_path = false;
         let facts = self.routing.request.take().and_then(|request| request.at_handler).unwrap_or_default();
         RouteRun { endpoint: endpoint.clone(), facts, depends_on_method: self.routing.has_read_method }
     }
@@ -151,7 +156,18 @@ impl<'a> Machine<'a> {
                 Value::text(segment)
             });
         }
-        Some(self.concat(&parts, site))
+        let routed = self.concat(&parts, site);
+        if !self.routing.may_have_any_path {
+            let start = Proof::having(&[Property::NoLeadingSlash, Property::NoLeadingBackslash]);
+            return Some(routed.map_labels(|label| {
+                if label.text_before() == "/" {
+                    label.proof = label.proof.with(start);
+                }
+            }));
+        }
+        // The text stays this route's, so that tests of it are decided, but any other may come this way too.
+        let any = self.provided("path".into(), name!(""), site).map_labels(|label| label.prefix = Some("/".into()));
+        Some(routed.plus_labels(any.labels().iter().cloned()))
     }
 
     /// The rest of the chain runs once the middleware has returned, from the join of the states that called this.

@@ -28,10 +28,10 @@ impl<'a> Machine<'a> {
         classes.sort_unstable();
         let mut setups = Vec::new();
         for (code, class) in classes {
-            self.in_file(code.file, Some(code.id), |machine| machine.discover_in_class(class, &mut setups));
+            self.at_top_of(code.file, Some(code.id), |machine| machine.discover_in_class(class, &mut setups));
         }
         for (file, _) in self.program.project.code() {
-            self.in_file(file, None, |machine| machine.discover_in_file(file, &mut setups));
+            self.at_top_of(file, None, |machine| machine.discover_in_file(file, &mut setups));
         }
         for (callable, class, function) in setups {
             let site = Site { file: function.file, span: self.program.function(function).name_span };
@@ -287,7 +287,7 @@ impl<'a> Machine<'a> {
                     continue;
                 };
                 for setting in named {
-                    self.in_file(near, None, |machine| {
+                    self.at_top_of(near, None, |machine| {
                         machine.add_configured(entry, setting, settings, Site { file, span: setting.span })
                     });
                 }

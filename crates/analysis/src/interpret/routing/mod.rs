@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::heap::Paths;
 use crate::spec::{Chain, Protocol};
-use crate::urls::{is_variable, join_urls};
+use crate::urls::{is_variable, is_wide_variable, join_urls};
 use crate::value::{Facts, FuncRef, ObjectId, Status, Value};
 
 /// A route, ready to be served.
@@ -40,9 +40,19 @@ pub struct Endpoint {
     /// The function whose parameters carry the annotations: the handler, or the interface method that it implements.
     signature: FuncRef,
     links: Vec<Link>,
+    /// How many of the first links stand before every path, routed or not.
+    outermost_links: usize,
 }
 
 impl Endpoint {
+    /// Whether the caller chooses how the path starts, and so can make it `//host`.
+    fn is_catch_all(&self) -> bool {
+        let whole = self.whole_path();
+        let first = whole.trim_start_matches('/').split('/').next().unwrap_or_default();
+        // A prefix that is not known is the server's.
+        is_wide_variable(first) && (first != "*" || whole.trim_matches('/') == "*")
+    }
+
     fn whole_path(&self) -> String {
         if self.is_subtree { join_urls(&self.path, "{rest}") } else { self.path.clone() }
     }
@@ -138,6 +148,8 @@ pub struct Routing<'a> {
     /// Whether the last library call was given a definition to decorate.
     pub has_decorated: bool,
     has_read_method: bool,
+    /// The running code may be given a path that the caller chose from its start.
+    pub may_have_any_path: bool,
     passages: passages::Passages,
     /// The guards that a function's annotations stand for.
     annotated: FxHashMap<FuncRef, Vec<(Status, Name, Site)>>,

@@ -7,9 +7,9 @@ use super::annotations::Note;
 use crate::interpret::calls::Invocation;
 use crate::interpret::types::Type;
 use crate::interpret::{Flow, Machine};
-use crate::spec::{self, RuleSet};
+use crate::spec;
 use crate::urls::{has_variable, is_numeric_variable, is_plain_variable};
-use crate::value::{ClassRef, DataId, Kind, Label, LabelKind, ObjectId, Shape, Status, Trait, Value};
+use crate::value::{ClassRef, DataId, Kind, Label, LabelKind, ObjectId, Proof, Shape, Status, Trait, Value};
 
 /// The parts of a request. The first two may hold objects and lists.
 const ORIGINS: [&str; 8] = ["body", "message", "query", "path", "header", "cookie", "file", "input"];
@@ -39,7 +39,7 @@ impl<'a> Machine<'a> {
             && request.protocol.segments
             && is_plain_variable(&request.endpoint.path, &name)
         {
-            label.cleaned = RuleSet::NO_SLASH.with(RuleSet::NO_LEADING_SLASH);
+            label.proof = label.proof.with(Proof::lacking("/"));
         }
         self.observe_label(&mut label);
         Value::new(Shape::Unknown, vec![label])

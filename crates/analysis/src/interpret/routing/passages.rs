@@ -36,6 +36,7 @@ struct Start {
 struct Passage {
     from: Place,
     link: Link,
+    may_have_any_path: bool,
     /// The method, if the middleware asked for it.
     method: Option<String>,
     /// Likewise the path, as middleware sees it.
@@ -94,6 +95,7 @@ impl<'a> Machine<'a> {
         let passage = Passage {
             from: from.filter(|_| is_common)?,
             link: link.clone(),
+            may_have_any_path: self.routing.may_have_any_path,
             method,
             path,
             state: self.state.clone(),
@@ -108,7 +110,7 @@ impl<'a> Machine<'a> {
     fn repeat_passage(&mut self, link: &Link, from: Place) -> Option<Place> {
         let Request { endpoint, seen_path, .. } = self.routing.request.as_ref()?;
         let fits = |it: &Passage| {
-            (it.from, &it.link) == (from, link)
+            (it.from, &it.link, it.may_have_any_path) == (from, link, self.routing.may_have_any_path)
                 && it.method.as_ref().is_none_or(|method| *method == endpoint.method)
                 && it.path.as_ref().is_none_or(|path| path == seen_path)
         };

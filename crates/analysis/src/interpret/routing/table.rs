@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::wrappers::CLASS_GUARDS;
 use super::{ANY, Effect, Endpoint, Link, RouteEffect};
-use crate::interpret::Machine;
 use crate::interpret::classes::{Lookup, Member};
+use crate::interpret::{Event, Loss, Machine};
 use crate::spec::{Chain, Protocol};
 use crate::urls::{join_urls, url_matches};
 use crate::value::{Closure, FuncRef, Kind, Library, ObjectId, Shape, Value};
@@ -21,6 +21,8 @@ const MAX_WAYS: usize = 8;
 struct Way {
     path: String,
     links: Vec<Link>,
+    /// How many of the first links see every path that reaches that router.
+    outermost_links: usize,
 }
 
 struct Table {
@@ -51,14 +53,26 @@ impl Machine<'_> {
             let limited = table.methods_of(route.router, 0).filter(|_| route.methods == [ANY]);
             let limited = limited.map(|methods| RouteEffect { methods: methods.to_vec(), ..route.clone() });
             let route = limited.as_ref().unwrap_or(route);
-            for endpoint in self.in_file(route.site.file, None, |machine| machine.handlers(route)) {
+            let file = if self.program.has_code(route.site.file) { route.site.file } else { self.file() };
+            let handlers = self.at_top_of(file, None, |machine| machine.handlers(route)).unwrap_or_default();
+            // A library's handler, or a class that only configures one, holds no code to examine.
+            let is_unknown = |shape: &Shape| matches!(shape, Shape::Unknown | Shape::Null);
+            if handlers.is_empty() && route.handler.shapes().iter().all(is_unknown) && route.url.contains(|c| c != '*')
+            {
+                self.events.push(Event::Lost(Loss::Handler, route.site));
+            }
+            for endpoint in handlers {
                 let protocol = &self.program.specs.protocols[&endpoint.protocol];
-                let start = Way { path: endpoint.path.clone(), links: route.links.clone() };
-                for way in table.ways(route.router, position, start, protocol.ordered, 0).into_iter().take(MAX_WAYS) {
+                let start = Way { path: endpoint.path.clone(), links: route.links.clone(), outermost_links: 0 };
+                let ways = table.ways(route.router, position, start, protocol.ordered, 0);
+                self.events.extend((ways.len() > MAX_WAYS).then_some(Event::Lost(Loss::Mounts, route.site)));
+                for way in ways.into_iter().take(MAX_WAYS) {
                     let path =
                         if protocol.is_http() { join_urls(&self.root_of(&table, route), &way.path) } else { way.path };
                     let mut endpoint = Endpoint { path, ..endpoint.clone() };
-                    endpoint.links = [self.central_links(&table, &endpoint), way.links, endpoint.links].concat();
+                    let central = self.central_links(&table, &endpoint);
+                    endpoint.outermost_links = central.len() + way.outermost_links;
+                    endpoint.links = [central, way.links, endpoint.links].concat();
                     if seen.insert((endpoint.method.clone(), endpoint.path.clone(), endpoint.function, endpoint.class))
                     {
                         endpoints.push(endpoint);
@@ -272,6 +286,7 @@ impl Machine<'_> {
             handler,
             signature,
             links: Vec::new(),
+            outermost_links: 0,
         })
     }
 
@@ -365,7 +380,7 @@ impl Table {
             .into_iter()
             .flatten()
             .map(|&at| (at, &self.effects[at]));
-        let (mut own_prefix, mut links) = ("", Vec::new());
+        let (mut own_prefix, mut links, mut unprefixed) = ("", Vec::new(), 0);
         for (at, effect) in effects.clone() {
             match effect {
                 Effect::Router { prefix, links: own, .. } => {
@@ -375,23 +390,34 @@ impl Table {
                 Effect::Use { prefix, links: own, .. }
                     if (at < position || !ordered) && is_under(prefix, &below.path) =>
                 {
-                    links.extend(own.iter().cloned())
+                    links.extend(own.iter().cloned());
+                    unprefixed = if prefix.trim_matches(['/', '*']).is_empty() { links.len() } else { unprefixed };
                 }
                 _ => {}
             }
         }
+        let outermost_links = match (own_prefix.trim_matches('/').is_empty(), below.outermost_links) {
+            (false, _) => 0,
+            (true, 0) => unprefixed,
+            (true, below) => links.len() + below,
+        };
         links.extend(below.links);
         let mut ways = Vec::new();
         for (at, effect) in effects.filter(|_| depth < MAX_MOUNTS) {
             if let Effect::Mount { parent, prefix, replaces_prefix, links: own, .. } = effect
-                && ways.len() < MAX_WAYS
+                && ways.len() <= MAX_WAYS
             {
                 let inner = if *replaces_prefix { below.path.clone() } else { join_urls(own_prefix, &below.path) };
-                let way = Way { path: join_urls(prefix, &inner), links: [&own[..], &links].concat() };
+                let outermost_links = if prefix.trim_matches('/').is_empty() { own.len() + outermost_links } else { 0 };
+                let way = Way { path: join_urls(prefix, &inner), links: [&own[..], &links].concat(), outermost_links };
                 ways.extend(self.ways(*parent, at, way, ordered, depth + 1));
             }
         }
-        if ways.is_empty() { vec![Way { path: join_urls(own_prefix, &below.path), links }] } else { ways }
+        if ways.is_empty() {
+            vec![Way { path: join_urls(own_prefix, &below.path), links, outermost_links }]
+        } else {
+            ways
+        }
     }
 }
 

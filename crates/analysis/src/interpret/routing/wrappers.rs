@@ -128,6 +128,7 @@ impl<'a> Machine<'a> {
 
     /// Applies a wrapper's guards, and returns what the last one gave.
     pub(super) fn pass_guards(&mut self, wrapper: ObjectId) -> Flow {
+        self.check_stack();
         let object = self.object(wrapper);
         let Some((name, Some(site))) =
             object.get(NAME).and_then(|it| it.texts().next()).map(|it| (Name::from(&it.skeleton), it.literal))

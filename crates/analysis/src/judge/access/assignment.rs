@@ -34,8 +34,7 @@ impl<'a> Service<'a> {
                 Some((access, columns.find(|column| self.suggests(Word::Rank, column))?))
             })?;
         let label = access.values.iter().find(|it| it.0 == column).map(|it| &it.1);
-        let is_limited = label
-            .is_some_and(|it| it.cleaned.with(access.facts.cleaned(it)).contains(RuleId::named("mass-assignment")));
+        let is_limited = label.is_some_and(|it| access.facts.proof_of(it).contains(RuleId::named("mass-assignment")));
         let site = label.map_or(access.site, |label| visit.place_of(access.site, label));
         let message = format!(
             "`{}` sets `{column}` of {} from the request, with no check of the caller's role.",
@@ -62,7 +61,7 @@ impl<'a> Service<'a> {
                 && label.name.is_empty()
                 && label.traits.has(Trait::Structured)
                 && access.selects_all
-                && !label.cleaned.with(access.facts.cleaned(label)).contains(rule)
+                && !access.facts.proof_of(label).contains(rule)
         })?;
         // What the code sets on a bound model comes after what the request set.
         let is_open = |column: &_| !(body.traits.has(Trait::Validated) && access.columns.contains(column));

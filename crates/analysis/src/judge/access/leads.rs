@@ -64,7 +64,7 @@ fn written_input<'a>(visit: &'a Visit, operation: &'a Operation) -> impl Iterato
         named.map(move |(column, label)| {
             let bounds = |event: &Event| matches!(event, Event::Bounded { label: it, .. } if it.kind == LabelKind::Input && it.name == label.name);
             // Turning text into a number says nothing of which numbers are allowed.
-            let is_checked = !label.traits.has(Trait::Scalar) && !label.cleaned.with(access.facts.cleaned(label)).is_empty() || visit.events.iter().any(bounds);
+            let is_checked = !label.traits.has(Trait::Scalar) && !access.facts.proof_of(label).is_empty() || visit.events.iter().any(bounds);
             Written { column: *column, label, site: access.site, is_checked }
         })
     })

@@ -140,7 +140,12 @@ impl Markup {
     /// The shortest HTML that leaves a browser in the state that it is in at an offset of the masked text.
     pub fn marker(&self, masked: &str, at: u32) -> &'static str {
         if let Some(script) = holder(&self.scripts, |it| it.span, at) {
-            return if holder(&script.strings, |&it| it, at).is_some() { "<script>\"" } else { "<script>" };
+            return match holder(&script.strings, |&it| it, at).map(|string| masked.as_bytes()[string.start as usize]) {
+                Some(b'\'') => "<script>'",
+                Some(b'`') => "<script>`",
+                Some(_) => "<script>\"",
+                None => "<script>",
+            };
         }
         let Some(element) = holder(&self.elements, |it| it.span, at).filter(|it| it.name != COMMENT) else { return "" };
         let Some(attribute) = holder(&element.attributes, |it| it.value, at).filter(|it| it.is_quoted) else {
@@ -150,16 +155,22 @@ impl Markup {
         // After `{% if a %}{{ b }}{% else %}` nothing has been printed yet.
         let is_first =
             before.last() != Some(&PRINTED) && before.iter().rev().all(|&it| it == PRINTED || it.is_ascii_whitespace());
-        attribute_marker(&masked[attribute.name.range()], is_first)
+        let markers = attribute_markers(&masked[attribute.name.range()], is_first);
+        markers[usize::from(masked.as_bytes()[attribute.value.start as usize - 1] == b'\'')]
     }
 }
 
-/// The marker for a place in a quoted attribute.
+/// The marker for a place in an attribute in double quotes.
 pub fn attribute_marker(name: &str, is_first: bool) -> &'static str {
+    attribute_markers(name, is_first)[0]
+}
+
+/// For double quotes, and for single ones.
+fn attribute_markers(name: &str, is_first: bool) -> [&'static str; 2] {
     match name.to_ascii_lowercase().as_str() {
-        "href" | "src" | "action" | "formaction" | "data" | "xlink:href" if is_first => "<a href=\"",
-        name if name.starts_with("on") => "<a onclick=\"",
-        _ => "<a x=\"",
+        "href" | "src" | "action" | "formaction" | "data" | "xlink:href" if is_first => ["<a href=\"", "<a href='"],
+        name if name.starts_with("on") => ["<a onclick=\"", "<a onclick='"],
+        _ => ["<a x=\"", "<a x='"],
     }
 }
 

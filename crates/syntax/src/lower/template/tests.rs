@@ -53,7 +53,7 @@ fn the_marker_says_where_a_value_lands() {
       template.write(Concat("<a x=", c))
       template.write(Concat("<a href=\"", d))
       template.write(Concat("<a x=\"", e))
-      template.write(Concat("<a onclick=\"", g))
+      template.write(Concat("<a onclick='", g))
       template.write(Concat("<script>", i))
       template.write(Concat("<script>\"", j))
       template.write(Concat("", k))

@@ -18,7 +18,7 @@ inputs:
     description: Keep one comment on the pull request up to date. Needs the permission to write to pull requests.
     default: "true"
   upload-sarif:
-    description: Upload a complete scan of the whole project to code scanning. Needs the permission to write security events.
+    description: Upload a complete scan of the whole project to code scanning. Needs the permission to write security events and, in a private repository, to read actions.
     default: "false"
   server:
     description: The address of a lurcher server, whose triage the scan applies.
@@ -79,7 +79,7 @@ runs:
 
     - id: cache
       if: steps.source.outputs.hash != ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/lurcher
         key: lurcher-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
@@ -92,7 +92,7 @@ runs:
 
     # Saved now, because a job that a finding fails would not save it at its end.
     - if: steps.source.outputs.hash != '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/lurcher
         key: ${{ steps.cache.outputs.cache-primary-key }}
@@ -116,6 +116,6 @@ runs:
         LURCHER_COMMENT_TOKEN: ${{ inputs.comment == 'true' && inputs.token || '' }}
 
     - if: ${{ !cancelled() && steps.scan.outputs.sarif != '' }}
-      uses: github/codeql-action/upload-sarif@v3
+      uses: github/codeql-action/upload-sarif@v4
       with:
         sarif_file: ${{ steps.scan.outputs.sarif }}

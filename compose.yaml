@@ -8,13 +8,12 @@ x-lurcher: &lurcher
   tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  environment:
+  environment: &environment
     DATABASE_URL: postgres://lurcher:${POSTGRES_PASSWORD:?make one with openssl rand -hex 32}@postgres/lurcher
     LURCHER_SECRET_KEY: ${LURCHER_SECRET_KEY:?make one with openssl rand -hex 32}
     LURCHER_PUBLIC_URL: ${LURCHER_PUBLIC_URL:-http://localhost:8080}
     LURCHER_DAILY_TOKENS:
     LURCHER_ALLOW_HOST:
-    LURCHER_API_KEY:
   depends_on:
     postgres:
       condition: service_healthy
@@ -31,6 +30,13 @@ services:
     <<: *lurcher
     # For review, set WORKER_OPTIONS to, say: --model openai:NAME --base-url http://gpu.internal:8000/v1
     command: worker ${WORKER_OPTIONS:-}
+    # Only workers call a model, so only they get its key. Each is passed on if it is set in .env or in the shell.
+    environment:
+      <<: *environment
+      OPENAI_API_KEY:
+      ANTHROPIC_API_KEY:
+      GEMINI_API_KEY:
+      LURCHER_API_KEY:
     deploy:
       replicas: 2
 

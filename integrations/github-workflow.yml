@@ -11,6 +11,9 @@ on:
 permissions:
   contents: read
   pull-requests: write
+  # With `upload-sarif: true`, add these. A public repository needs only the first.
+  # security-events: write
+  # actions: read
 
 concurrency:
   group: lurcher-${{ github.ref }}
@@ -20,7 +23,7 @@ jobs:
   lurcher:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
           persist-credentials: false

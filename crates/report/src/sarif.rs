@@ -139,7 +139,8 @@ fn result(finding: &Candidate, options: &Options) -> Value {
         "ruleId": rule_id(finding),
         "level": if is_lead { "note" } else { level(finding.severity) },
         "message": message(&text),
-        "partialFingerprints": { "primaryLocationLineHash": format!("{}:1", finding.id) },
+        // `primaryLocationLineHash` is left to GitHub's upload action, which warns of any value but its own.
+        "partialFingerprints": { "lurcherFindingId/v1": finding.id },
         "properties": { "id": finding.id, "confidence": finding.confidence, "origin": finding.origin },
     });
     result["locations"] = Value::Array(vec![location(&finding.location, options)]);

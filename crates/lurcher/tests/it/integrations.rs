@@ -173,3 +173,35 @@ fn the_hooks_command_stops_only_a_new_flaw() {
     project.git(&["reset", "--soft", "main"]);
     project.run(&arguments).expect(1).says("store.py:6");
 }
+
+#[test]
+fn every_action_that_is_used_runs_on_node_24() {
+    let first_on_node_24 = [
+        ("actions/cache", 5),
+        ("actions/checkout", 5),
+        ("actions/download-artifact", 7),
+        ("actions/setup-python", 6),
+        ("actions/upload-artifact", 6),
+        ("github/codeql-action", 4),
+    ];
+    for file in ["action.yml", ".github/workflows/release.yml", "integrations/github-workflow.yml"] {
+        let text = std::fs::read_to_string(in_repository(file)).unwrap();
+        let used: Vec<_> = text.lines().filter_map(|line| line.split_once("uses: ")?.1.split_once("@v")).collect();
+        assert!(!used.is_empty(), "{file}");
+        for (action, version) in used {
+            let (_, first) = first_on_node_24.iter().find(|(name, _)| action.starts_with(name)).expect(action);
+            assert!(version.parse::<u32>().unwrap() >= *first, "{file}: {action}@v{version}");
+        }
+    }
+}
+
+#[test]
+fn compose_gives_each_providers_key_to_the_workers_alone() {
+    let compose = std::fs::read_to_string(in_repository("compose.yaml")).unwrap();
+    let worker = compose.split("\n\n").find(|service| service.starts_with("  worker:")).unwrap();
+    for model in ["openai:m", "anthropic:m", "gemini:m", "ollama:m"] {
+        let model = lurcher_llm::Settings::default().model(&model.parse().unwrap(), &Default::default(), &|_| None);
+        let variable = format!(" {}:\n", model.unwrap().key_variable);
+        assert!(worker.contains(&variable) && compose.matches(&variable).count() == 1, "{variable}");
+    }
+}

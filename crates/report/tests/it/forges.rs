@@ -49,7 +49,7 @@ fn sarif_has_what_github_requires() {
     let [first, second] = &run["results"].as_array().unwrap()[..] else {
         panic!("set-aside results would open alerts")
     };
-    assert_eq!(first["partialFingerprints"]["primaryLocationLineHash"], "c0ffee0000000006:1");
+    assert_eq!(first["partialFingerprints"], json!({ "lurcherFindingId/v1": "c0ffee0000000006" }));
     assert_eq!(
         first["codeFlows"][1]["threadFlows"][0]["locations"][0]["location"]["physicalLocation"]["region"]["startLine"],
         21

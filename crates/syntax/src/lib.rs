@@ -2,11 +2,14 @@
 
 pub mod config;
 mod grammar;
+mod loss;
 mod lower;
 pub mod navigation;
+mod statements;
 mod tree;
 
 pub use lower::lower;
+pub use statements::{Holder, Statements};
 pub use tree::{Node, Tree};
 
 /// A file's syntax, for code that edits its text. Nothing if it has no grammar or is beyond the parser's limits.

@@ -6,6 +6,8 @@ use std::ops::ControlFlow;
 
 use lurcher_base::{Name, Span};
 
+use crate::loss::Loss;
+
 /// Real code stays under 150 levels, but for chains of operators, which add one a link.
 const MAX_DEPTH: usize = 1_000;
 /// The parser reports progress every 100 operations; valid code needs a few operations a byte.
@@ -16,6 +18,9 @@ const PIECE_BYTES: usize = 512;
 const READINGS: usize = 16;
 /// Python's lexer reads a run of comment lines again for each of them.
 const SPARE_READ_BYTES: usize = 32 << 20;
+
+/// tree-sitter's id for the kind `ERROR`, in every grammar.
+const ERROR_KIND: u16 = u16::MAX;
 
 pub struct Grammar {
     language: tree_sitter::Language,
@@ -65,7 +70,7 @@ pub struct Tree<'a> {
     grammar: &'a Grammar,
     text: &'a str,
     entries: Vec<Entry>,
-    /// Text that did not parse or is nested too deeply.
+    /// The code that is lost, since it did not parse or is nested too deeply.
     pub skipped: Vec<Span>,
     pub comments: Vec<Span>,
 }
@@ -75,7 +80,9 @@ impl<'a> Tree<'a> {
         let parsed = grammar.parse(text)?;
         let entries = Vec::with_capacity(text.len() / 4);
         let mut tree = Self { grammar, text, entries, skipped: Vec::new(), comments: Vec::new() };
-        tree.flatten(&parsed);
+        let mut loss = Loss::default();
+        tree.flatten(&parsed, &mut loss);
+        tree.skipped = loss.finish(text);
         Some(tree)
     }
 
@@ -83,7 +90,7 @@ impl<'a> Tree<'a> {
         Node { tree: self, index: 0 }
     }
 
-    fn flatten(&mut self, parsed: &tree_sitter::Tree) {
+    fn flatten(&mut self, parsed: &tree_sitter::Tree, loss: &mut Loss) {
         let has_errors = parsed.root_node().has_error();
         let mut cursor = parsed.walk();
         let mut open: Vec<usize> = Vec::new();
@@ -91,8 +98,11 @@ impl<'a> Tree<'a> {
             let node = cursor.node();
             let span = Span::new(node.start_byte(), node.end_byte());
             let index = self.entries.len();
-            if has_errors && (node.is_error() || node.is_missing()) || open.len() == MAX_DEPTH {
-                self.skip(span);
+            if has_errors {
+                loss.visit(node, open.last().is_some_and(|&parent| self.entries[parent].kind == ERROR_KIND));
+            }
+            if open.len() == MAX_DEPTH {
+                loss.add_too_deep(node);
             }
             if node.is_extra() && node.kind().ends_with("comment") {
                 self.comments.push(span);
@@ -109,12 +119,6 @@ impl<'a> Tree<'a> {
                 self.entries[parent].end = self.entries.len() as u32;
                 cursor.goto_parent();
             }
-        }
-    }
-
-    fn skip(&mut self, span: Span) {
-        if !self.skipped.last().is_some_and(|last| last.contains(span)) {
-            self.skipped.push(span);
         }
     }
 }

@@ -56,11 +56,25 @@ fn stream(out: impl Write, contents: impl FnOnce(&mut dyn Write) -> io::Result<(
     }
 }
 
-fn replace(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    // A device or pipe cannot be replaced. Any other link is, since a scanned tree may have planted it.
+/// A device or pipe cannot be replaced. Any other link is, since a scanned tree may have planted it.
+fn is_replaceable(path: &Path) -> bool {
     let is_device_link =
         path.starts_with("/dev/fd") || path.starts_with("/proc") || folder_of(path) == Path::new("/dev");
-    if is_device_link || fs::symlink_metadata(path).is_ok_and(|it| !it.is_file() && !it.is_symlink()) {
+    !is_device_link && !fs::symlink_metadata(path).is_ok_and(|it| !it.is_file() && !it.is_symlink())
+}
+
+/// Done before a scan starts, since one that is killed cannot clean up, and the next step would take the earlier
+/// report for a new one.
+pub fn remove_earlier_report(path: &Path) -> Result<()> {
+    if path == Path::new("-") || !is_replaceable(path) || path.is_dir() || fs::symlink_metadata(path).is_err() {
+        return Ok(());
+    }
+    fs::remove_file(path)
+        .with_context(|| format!("cannot write {}: the earlier report cannot be removed", path.display()))
+}
+
+fn replace(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    if !is_replaceable(path) {
         return stream(OpenOptions::new().append(true).open(path)?, contents);
     }
     // Rendered first, so that the temporary file lives too briefly for an interrupt to be likely to leave it behind.

@@ -7,11 +7,12 @@ use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lurcher_base::{Confidence, Report, Severity};
 use lurcher_report::Format;
+use lurcher_scan::{FileChoice, Request};
 
 use crate::Status;
 use crate::dry_run::write_plan;
 use crate::model_args::{self, ModelArgs};
-use crate::output::Destination;
+use crate::output::{Destination, remove_earlier_report};
 use crate::project_args::{ComparisonArgs, ProjectArgs, Run, confidence_parser};
 use crate::tracking::TrackingArgs;
 
@@ -70,9 +71,12 @@ fn parse_web_address(text: &str) -> Result<String, &'static str> {
 
 pub fn run(args: Args) -> Result<Status> {
     let started = SystemTime::now();
+    let mut request = args.comparison.added_to(args.project.request());
+    if !args.dry_run {
+        remove_earlier_reports(args.format.iter().filter_map(|(_, file)| file.as_ref()).chain(&args.output), &request)?;
+    }
     let outputs = plan_outputs(args.format, args.output)?;
     let agents = args.model.agents(!args.dry_run)?;
-    let mut request = args.comparison.added_to(args.project.request());
     let maps_code = agents.is_some() || args.tracking.upload;
     let recalling = args.tracking.start(&mut request, args.link_base.as_deref(), args.dry_run)?;
     let run = Run::with_map(request, maps_code)?;
@@ -104,6 +108,19 @@ pub fn run(args: Args) -> Result<Status> {
     }
     record.map_or(Ok(()), |record| tracking.keep(record))?;
     Ok(status(&report, args.fail_on))
+}
+
+/// A file that the scan also reads is no earlier report, and stays until the new one replaces it.
+fn remove_earlier_reports<'a>(files: impl Iterator<Item = &'a PathBuf>, request: &Request) -> Result<()> {
+    let chosen = [&request.baseline, &request.triage].into_iter().filter_map(|choice| match choice {
+        FileChoice::File(path) => Some(path),
+        _ => None,
+    });
+    let inputs = request.paths.iter().chain(&request.imports).chain(&request.specs).chain(&request.policy);
+    let inputs: Vec<_> = inputs.chain(chosen).filter_map(|path| path.canonicalize().ok()).collect();
+    let reports = files.filter(|file| !file.canonicalize().is_ok_and(|file| inputs.contains(&file)));
+    // One that cannot be removed must not save the others.
+    reports.map(|file| remove_earlier_report(file)).collect::<Vec<_>>().into_iter().collect()
 }
 
 /// Gives each `--output` to the next format that names no file. Standard output comes last.

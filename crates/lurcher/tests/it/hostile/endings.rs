@@ -1,4 +1,4 @@
-//! A closed pipe, a full disk, a read-only home and Ctrl-C each end cleanly, and leave no half-written report.
+//! A closed pipe, a full disk, a read-only home and Ctrl-C each end cleanly, and leave no old or half-written report.
 
 use std::fs::{self, File, Permissions};
 use std::net::TcpListener;
@@ -35,9 +35,8 @@ fn with_earlier_report() -> Project {
 }
 
 #[track_caller]
-fn assert_earlier_report_stands_alone(project: &Project) {
-    assert_eq!(project.read("out/report.html"), EARLIER_REPORT);
-    assert_eq!(fs::read_dir(project.path("out")).unwrap().count(), 1);
+fn assert_no_report_is_left(project: &Project) {
+    assert_eq!(fs::read_dir(project.path("out")).unwrap().count(), 0);
 }
 
 #[test]
@@ -62,12 +61,12 @@ fn a_full_disk_under_standard_output_is_an_error() {
 
 /// A cap on the size of files fails a write part of the way through, as a disk that fills up does.
 #[test]
-fn a_disk_that_fills_up_leaves_the_earlier_report() {
+fn a_disk_that_fills_up_leaves_no_report() {
     let project = with_earlier_report();
     let mut command = capped(&project);
     command.args(["--fsize=1000", "env", "--ignore-signal=XFSZ", PROGRAM, "scan", "--output", "out/report.html"]);
     Ran::of(&mut command).expect(2).says("cannot write out/report.html");
-    assert_earlier_report_stands_alone(&project);
+    assert_no_report_is_left(&project);
 }
 
 #[test]
@@ -101,7 +100,7 @@ fn interrupt(project: &Project, scan: Child) {
     Ran::of(project.command("sh").args(["-c", &format!("kill -INT {}", scan.id())])).expect(0);
     let output = scan.wait_with_output().unwrap();
     assert_eq!((output.status.signal(), &output.stdout[..]), (Some(SIGINT), &b""[..]), "{output:?}");
-    assert_earlier_report_stands_alone(project);
+    assert_no_report_is_left(project);
 }
 
 fn start_scan(project: &Project, arguments: &[&str]) -> Child {

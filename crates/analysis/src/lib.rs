@@ -11,6 +11,7 @@ macro_rules! name {
 }
 
 mod api;
+mod contract;
 mod interpret;
 mod judge;
 mod link;
@@ -22,10 +23,12 @@ mod urls;
 mod value;
 
 pub use api::*;
-pub use link::missing_imports;
+pub use contract::{Contract, ContractKind, Operation, contracts};
+pub use link::{ImportGraph, missing_imports};
 use lurcher_base::CodeMap;
 pub use memory::Memory;
 pub use spec::{LibraryInfo, SpecError, SpecFile, Specs};
+pub use urls::{glob_matches, is_variable};
 
 /// Runs on the current rayon pool, whose threads need `STACK_BYTES` of stack.
 pub fn analyse(project: Project, specs: &Specs, options: &Options) -> Analysis {

@@ -3,6 +3,7 @@
 //! It only seeds resolution. Classes, methods and functions held in values are the interpreter's to find.
 
 mod go;
+mod graph;
 mod imports;
 mod javascript;
 mod members;
@@ -13,6 +14,7 @@ mod survey;
 
 use std::sync::OnceLock;
 
+pub use graph::ImportGraph;
 use imports::Resolver;
 pub use imports::missing_imports;
 use lurcher_base::{FileId, Name, Setting, Site, Snapshot, SourceFile};

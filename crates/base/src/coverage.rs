@@ -16,6 +16,8 @@ pub enum GapKind {
     Review,
     /// Another scanner's run that failed.
     Import,
+    /// Entry points that the code or a contract suggests, and the route table lacks.
+    EntryPoints,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -82,6 +82,19 @@ impl SourceFile {
         Location { file: self.path.clone(), line, column, end_line, end_column }
     }
 
+    /// The inverse of `locate`.
+    pub fn span_of(&self, at: &Location) -> Span {
+        let offset = |line: u32, column: u32| {
+            let (span, mut units) = (self.line_span(line), 1);
+            let before = self.slice(span).chars().take_while(|character| {
+                units += character.len_utf16() as u32;
+                units <= column
+            });
+            span.start + before.map(char::len_utf8).sum::<usize>() as u32
+        };
+        Span { start: offset(at.line, at.column), end: offset(at.end_line, at.end_column) }
+    }
+
     /// From a table, since counting along the line would be slow for many findings on one long line.
     fn units_before(&self, offset: u32) -> u32 {
         let wide = self.wide_characters.get_or_init(|| {

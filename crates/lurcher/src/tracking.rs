@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::thread::JoinHandle;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use lurcher_base::{Confidence, Report};
 use lurcher_findings::{Memory, Record, Recorded, ScanOutcome, Subject, Triage};
 use lurcher_report::printable;
@@ -50,10 +50,11 @@ impl TrackingArgs {
             !self.upload || owner.server.is_some(),
             "--upload needs a server\nhelp: give --server, or set LURCHER_SERVER"
         );
-        ensure!(
-            !self.upload || owner.subject.branch != DETACHED,
-            "--upload must know the branch, and none is checked out\nhelp: give --branch, or set LURCHER_BRANCH"
-        );
+        if self.upload && owner.subject.branch == DETACHED {
+            let is_unreadable = target.head().is_some_and(|head| head.uses_reftable);
+            let cause = if is_unreadable { lurcher_scan::REFTABLE } else { "none is checked out" };
+            bail!("--upload must know the branch, and {cause}\nhelp: give --branch, or set LURCHER_BRANCH");
+        }
         let applies_triage = !matches!(request.triage, FileChoice::None);
         // The server has the last word, and an export of it may be out of date.
         if owner.server.is_some() && matches!(request.triage, FileChoice::Project) {

@@ -64,14 +64,14 @@ impl Change {
 
     /// `old` are the base's candidates. A candidate that is new only by its source gets that trace first.
     pub fn compare(&self, old: &[Candidate], new: &mut [Candidate], head: &Snapshot) -> Vec<History> {
-        let base = &*self.base.snapshot;
+        let (base, comments) = (&*self.base.snapshot, suppress::Comments::default());
         let pairs = recognise(&sketches(old, base), &sketches(new, head));
         let old_lines: HashSet<&str> =
             self.old_files.iter().flat_map(|file| file.text.lines().map(str::trim)).collect();
         let history = |(new, paired): (&mut Candidate, Option<usize>)| match paired.map(|index| &old[index]) {
             Some(old) => {
                 let has_new_source = put_new_sources_first(old, new);
-                let was_suppressed = suppress::comment_on(old, base).is_some_and(|it| !it.reason.is_empty());
+                let was_suppressed = comments.on(old, base).is_some_and(|it| !it.reason.is_empty());
                 let was_only_a_lead = old.confidence == Confidence::Low && new.confidence > Confidence::Low;
                 History {
                     is_old: !has_new_source && !was_only_a_lead && !was_suppressed,

@@ -1,9 +1,10 @@
 //! Accounts for what a scan examined, and decides whether that is enough to call it complete.
 
-use lurcher_base::{Amount, Coverage, Gap, GapKind, Language, LeftOut, Report, Support};
+use lurcher_base::{Amount, Coverage, FileId, Gap, GapKind, Language, LeftOut, Report, Support};
 use lurcher_report::counted;
-use lurcher_workspace::{Target, Unread};
+use lurcher_workspace::{Hole, Target, Unread};
 
+use crate::concern::Concern;
 use crate::{Parsed, some_of};
 
 /// The share of source in supported languages that may go unanalysed in a complete scan.
@@ -16,14 +17,15 @@ pub(crate) fn is_program(language: Option<Language>) -> bool {
 
 /// Fills in coverage, the gaps of reading and parsing, and what follows from them.
 pub(crate) fn account(parsed: &Parsed, target: &Target, report: &mut Report) {
-    let (mut wanted_bytes, mut missed_bytes) = (0, 0);
+    let (mut wanted_bytes, mut missed_files, mut missed_holes) = (0, Vec::new(), Vec::new());
     for (id, file) in parsed.snapshot().iter().filter(|(_, file)| target.covers(&file.path)) {
         report.gaps.extend(parsed.gap(id));
         let Some(language) = file.language else { continue };
         let (coverage, is_lowered) = (&mut report.coverage, parsed.modules[id.index()].is_some());
         if is_program(file.language) && (is_lowered || file.left_out.is_none()) {
             wanted_bytes += file.text.len() as u64;
-            missed_bytes += parsed.skipped(id).iter().map(|span| span.range().len() as u64).sum::<u64>();
+            let missed = parsed.skipped(id).iter().map(|span| span.range().len() as u64).sum::<u64>();
+            missed_files.extend((missed > 0).then_some((id, missed)));
         }
         let amount = match (file.left_out, language.support()) {
             _ if is_lowered => coverage.analysed.entry(language).or_default(),
@@ -47,12 +49,22 @@ pub(crate) fn account(parsed: &Parsed, target: &Target, report: &mut Report) {
             Some(_) if target.named.contains(&hole.path) => unmeasured.push(hole.path.as_str()),
             Some(bytes) if is_program(hole.language()) => {
                 wanted_bytes += bytes;
-                missed_bytes += bytes;
+                missed_holes.push((hole, bytes));
             }
             Some(_) => {}
         }
     }
-    if missed_bytes * 100 > wanted_bytes * TOLERATED_PERCENT {
+    let is_too_much = |files: &[(FileId, u64)], holes: &[(&Hole, u64)]| {
+        let missed: u64 = files.iter().map(|it| it.1).chain(holes.iter().map(|it| it.1)).sum();
+        (missed * 100 > wanted_bytes * TOLERATED_PERCENT).then_some(missed)
+    };
+    // Asked only now, since the answer takes a graph of all imports.
+    if is_too_much(&missed_files, &missed_holes).is_some() {
+        let concern = Concern::new(parsed);
+        missed_files.retain(|(id, _)| concern.has_file(*id));
+        missed_holes.retain(|(hole, _)| concern.has_hole(hole));
+    }
+    if let Some(missed_bytes) = is_too_much(&missed_files, &missed_holes) {
         let percent = (missed_bytes * 100).div_ceil(wanted_bytes).min(100);
         report
             .incomplete
@@ -100,7 +112,7 @@ fn unread_note(parsed: &Parsed, target: &Target) -> Option<String> {
 }
 
 /// Judged last, since a review reads every language, and says itself if it did not finish.
-pub(crate) fn judge_languages(report: &mut Report) {
+pub(crate) fn judge_languages(parsed: &Parsed, report: &mut Report) {
     let coverage = &report.coverage;
     let programs = coverage.analysed.iter().filter(|(language, _)| is_program(Some(**language)));
     let examined = Amount::total(programs.map(|(_, amount)| amount)).lines;
@@ -108,7 +120,12 @@ pub(crate) fn judge_languages(report: &mut Report) {
     if report.funnel.is_some() && !unexamined.is_empty() {
         return;
     }
-    if Amount::total(unexamined.iter().map(|(_, amount)| *amount)).lines > examined {
+    let is_unexamined = |path: &String| {
+        let file = parsed.snapshot().get(path).filter(|file| file.left_out.is_none());
+        file.and_then(|file| file.language).is_some_and(|language| language.support() != Support::DataFlow)
+    };
+    let is_of_concern = parsed.loaded.change.as_ref().is_none_or(|change| change.files.iter().any(is_unexamined));
+    if is_of_concern && Amount::total(unexamined.iter().map(|(_, amount)| *amount)).lines > examined {
         unexamined.sort_by_key(|(_, amount)| std::cmp::Reverse(amount.lines));
         let names: Vec<_> = unexamined.iter().map(|(language, _)| language.to_string()).collect();
         report

@@ -11,7 +11,7 @@ use lurcher_workspace::Target;
 
 use crate::change::{Change, History};
 use crate::settings::Permission;
-use crate::{Analysed, Error, Extras, Loaded, Parsed, Scanner, coverage, identity, some_of, suppress};
+use crate::{Analysed, Error, Extras, Loaded, Parsed, Scanner, coverage, identity, some_of, unseen, unused};
 
 /// A report in the making. A review may judge and add to `candidates`, and add to `report` its gaps, its reasons to
 /// be incomplete and its funnel. A candidate that it adds has an empty id.
@@ -97,6 +97,7 @@ impl Draft<'_> {
         let whole = Target { named: Vec::new(), ..self.target.clone() };
         let target = if loaded.change.is_some() { &whole } else { self.target };
         coverage::account(self.parsed, target, report);
+        self.scanner.install(|| unseen::account(self.parsed, self.analysed, target, report));
         let is_covered = |gap: &&lurcher_base::Gap| gap.file.as_ref().is_none_or(|file| target.covers(file));
         report.gaps.extend(self.analysed.gaps.iter().filter(is_covered).cloned());
         if self.analysed.has_crashed {
@@ -160,7 +161,7 @@ impl Draft<'_> {
 
     /// The reason of a suppression comment that holds. One that does not is explained in a note.
     fn comment_reason(&mut self, candidate: &Candidate, history: History) -> Option<String> {
-        let comment = suppress::comment_on(candidate, self.parsed.snapshot())?;
+        let comment = self.parsed.comments.on(candidate, self.parsed.snapshot())?;
         let (file, rule) = (&candidate.location.file, &candidate.rule);
         let is_added = !history.was_suppressed && self.changed_files().is_some_and(|changed| changed.contains(file));
         let fault = if comment.reason.is_empty() {
@@ -202,7 +203,8 @@ impl Draft<'_> {
             };
             report.set_aside.push(SetAside { why, reason: None, candidate });
         }
-        coverage::judge_languages(&mut report);
+        coverage::judge_languages(self.parsed, &mut report);
+        report.notes.extend(unused::notes(self, &report));
         let texts = (report.gaps.iter_mut().map(|gap| &mut gap.message))
             .chain(report.set_aside.iter_mut().filter_map(|aside| aside.reason.as_mut()))
             .chain(report.dependencies.iter_mut().map(|dependency| &mut dependency.title))

@@ -7,9 +7,11 @@
 //! Invariants: the number of threads never changes a result, and all text from `Analysed` on is masked, except the
 //! snapshot itself.
 
+mod above;
 mod analyse;
 mod baseline;
 mod change;
+mod concern;
 mod coverage;
 mod draft;
 mod examined;
@@ -27,6 +29,8 @@ mod settings;
 mod sighting;
 mod specs;
 mod suppress;
+mod unseen;
+mod unused;
 
 use std::path::{Path, PathBuf};
 
@@ -34,7 +38,7 @@ pub use analyse::{Analysed, Extras};
 pub use baseline::{BASELINE_FILE, Baseline};
 pub use draft::Draft;
 pub use load::Loaded;
-pub use lurcher_workspace::{Target, Unread, Workspace};
+pub use lurcher_workspace::{REFTABLE, Target, Unread, Workspace};
 pub use parse::Parsed;
 pub use record::{DETACHED, TRIAGE_FILE, subject};
 pub use review::{Agents, ReviewError};

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use lurcher_analysis::SpecFile;
 use lurcher_base::Snapshot;
 use lurcher_findings::Triage;
-use lurcher_workspace::{Commit, SETTINGS_FILE, Selection, Workspace, read_text};
+use lurcher_workspace::{Commit, Place, SETTINGS_FILE, Selection, Workspace, read_text};
 
 use crate::change::Change;
 use crate::policy::Settings;
 use crate::settings::{Permission, SettingsFile};
-use crate::{BASELINE_FILE, Baseline, Error, FileChoice, Progress, Scanner, TRIAGE_FILE, ThreatModel, specs};
+use crate::{BASELINE_FILE, Baseline, Error, FileChoice, Progress, Scanner, TRIAGE_FILE, ThreatModel, above, specs};
 
 /// Everything that a scan reads, except imported results. It is cheap to clone.
 #[derive(Clone)]
@@ -44,6 +44,8 @@ impl Loaded {
     pub fn is_same_as(&self, other: &Loaded) -> bool {
         let (ours, theirs) = (self.snapshot().files(), other.snapshot().files());
         ours.len() == theirs.len()
+            && self.setup.settings.texts_above == other.setup.settings.texts_above
+            && self.setup.specs == other.setup.specs
             && self.workspace.holes == other.workspace.holes
             && ours
                 .iter()
@@ -66,9 +68,7 @@ impl Scanner {
             let base = commit.as_ref().map(|commit| commit.workspace(&settings.selection)).transpose()?;
             let selection = self.selection(&settings, base.as_ref());
             let workspace = Workspace::from_disk(self.root(), &selection, earlier.map(|it| &*it.workspace))?;
-            for folder in &settings.spec_folders {
-                specs.extend(specs::in_snapshot(&base.as_ref().unwrap_or(&workspace).snapshot, folder)?);
-            }
+            specs.extend(specs::in_snapshot(&base.as_ref().unwrap_or(&workspace).snapshot, &settings.spec_folders)?);
             let change =
                 commit.zip(base).map(|(commit, base)| Change::new(commit.name(), base, &workspace, &self.target));
             let setup = Arc::new(Setup { settings, specs, baseline, triage });
@@ -84,18 +84,38 @@ impl Scanner {
         Ok(blake3::hash(all.to_string().as_bytes()).to_hex().to_string())
     }
 
-    /// Also returns the specs of the policy and the request.
+    /// Also returns the specs of the policy, the request and settings above the root.
     fn settings(&self, commit: Option<&Commit>) -> Result<(Settings, Vec<SpecFile>), Error> {
-        let own = self.project_file(SETTINGS_FILE, commit)?;
-        let own = own.map(|(name, text)| SettingsFile::parse(&name, &text, false)).transpose()?;
+        let (mut own, mut place, mut notes) = (SettingsFile::default(), self.root_place(), Vec::new());
+        let mut text_above = String::new();
+        if let Some((found, (name, text))) = self.nearest_file(SETTINGS_FILE, commit)? {
+            let file = SettingsFile::parse(&name, &text, false)?;
+            if above::excludes_folder(&file, &found)? {
+                notes
+                    .push(format!("{} excludes this folder, so its settings do not apply.", found.name(SETTINGS_FILE)));
+            } else {
+                if !found.prefix.is_empty() {
+                    notes.push(format!("The settings are those of {}.", found.name(SETTINGS_FILE)));
+                    text_above = text;
+                }
+                (own, place) = (file, found);
+            }
+        }
+        above::rebase_surfaces(&mut own.threat_model, &place);
         let mut folders = self.request.specs.clone();
         let mut policy = None;
         if let Some(path) = &self.request.policy {
             let file = policy.insert(SettingsFile::parse(&path.display().to_string(), &read_text(path)?, true)?);
             folders.extend(file.specs.iter().map(|folder| path.with_file_name("").join(folder)));
         }
-        let specs = folders.iter().map(|folder| specs::on_disk(folder)).collect::<Result<Vec<_>, _>>()?;
-        Ok((Settings::new(own.unwrap_or_default(), policy, &self.request)?, specs.into_iter().flatten().collect()))
+        let mut specs = folders.iter().map(|folder| specs::on_disk(folder)).collect::<Result<Vec<_>, _>>()?.concat();
+        let mut settings = Settings::new(own, &place.prefix, policy, &self.request)?;
+        if !place.prefix.is_empty() {
+            specs.extend(above::read_specs(&place, &std::mem::take(&mut settings.spec_folders), commit)?);
+        }
+        settings.notes.extend(notes);
+        settings.texts_above.push(text_above);
+        Ok((settings, specs))
     }
 
     /// The name and text of a file that hides findings. `usual` is the project's own, which a policy may overrule.
@@ -105,20 +125,33 @@ impl Scanner {
         (usual, permission): (&str, Permission),
         commit: Option<&Commit>,
         settings: &mut Settings,
-    ) -> Result<Option<(String, String)>, Error> {
-        Ok(match choice {
-            FileChoice::None => None,
-            FileChoice::Project => self.project_file(usual, commit)?.filter(|_| {
+    ) -> Result<Option<NamedText>, Error> {
+        match choice {
+            FileChoice::None => Ok(None),
+            FileChoice::Project => {
+                let Some((place, (name, text))) = self.nearest_file(usual, commit)? else { return Ok(None) };
                 if !settings.allows(permission) {
                     settings.notes.push(format!("The policy overrules {usual}."));
+                    return Ok(None);
                 }
-                settings.allows(permission)
-            }),
-            FileChoice::File(path) => match self.inside(path).filter(|_| commit.is_some()) {
-                Some(inside) => self.project_file(&inside, commit)?,
-                None => Some((path.display().to_string(), read_text(path)?)),
-            },
-        })
+                Ok(Some((name, settings.take_findings(text, &place, usual))))
+            }
+            FileChoice::File(path) => {
+                let lies_in = |place: Place| Some((path_from(&place.folder, path)?, place));
+                let Some((inside, place)) = self.target.places().find_map(lies_in) else {
+                    return Ok(Some((path.display().to_string(), read_text(path)?)));
+                };
+                let file = match commit {
+                    Some(_) => project_file(&place, &inside, commit)?,
+                    None => Some((path.display().to_string(), read_text(path)?)),
+                };
+                // Under any other name it may have been written for the scanned folder.
+                Ok(file.map(|(name, text)| match inside == usual {
+                    true => (name, settings.take_findings(text, &place, usual)),
+                    false => (name, text),
+                }))
+            }
+        }
     }
 
     fn baseline(&self, commit: Option<&Commit>, settings: &mut Settings) -> Result<Option<Baseline>, Error> {
@@ -133,24 +166,19 @@ impl Scanner {
         Triage::parse(&text).map_err(|fault| Error::Settings(format!("{name} {fault}\n{help}")))
     }
 
-    /// The path from the root of something in the project. A link is where it lies, not where it leads.
+    /// The path from the root of something in the project.
     pub fn inside(&self, path: &Path) -> Option<String> {
-        let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
-        lurcher_workspace::relative(self.root(), &folder.join(path.file_name()?))
+        path_from(self.root(), path)
     }
 
-    /// The name for messages and the text of a file that steers the scan.
-    fn project_file(&self, name: &str, commit: Option<&Commit>) -> Result<Option<(String, String)>, Error> {
-        if let Some(commit) = commit {
-            return Ok(commit.read(name)?.map(|text| (format!("{}:{name}", commit.name()), text)));
-        }
-        let path = self.root().join(name);
-        let Ok(target) = path.canonicalize() else { return Ok(None) };
-        if !target.starts_with(self.root()) {
-            let help = "help: put the file itself there; for settings that projects share, use --policy";
-            return Err(Error::Settings(format!("{name} is a link that leads out of the project\n{help}")));
-        }
-        Ok(Some((name.to_owned(), read_text(&target)?)))
+    fn root_place(&self) -> Place {
+        Place { folder: self.root().to_owned(), prefix: String::new() }
+    }
+
+    /// The file of this name in the root, or else in the nearest folder above that has one.
+    fn nearest_file(&self, name: &str, commit: Option<&Commit>) -> Result<Option<(Place, NamedText)>, Error> {
+        let read = |place: Place| Ok(project_file(&place, name, commit)?.map(|file| (place, file)));
+        self.target.places().find_map(|place| read(place).transpose()).transpose()
     }
 
     fn selection(&self, settings: &Settings, base: Option<&Workspace>) -> Selection {
@@ -167,4 +195,27 @@ impl Scanner {
         selection.ignore_files = Some(ignore_files.map(|file| (file.path.clone(), file.text.clone())).collect());
         selection
     }
+}
+
+/// A file's name for messages, and its text.
+type NamedText = (String, String);
+
+/// A link is where it lies, not where it leads.
+fn path_from(folder: &Path, path: &Path) -> Option<String> {
+    let parent = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
+    lurcher_workspace::relative(folder, &parent.join(path.file_name()?))
+}
+
+/// Reads a file that steers the scan.
+fn project_file(place: &Place, path: &str, commit: Option<&Commit>) -> Result<Option<NamedText>, Error> {
+    let name = place.name(path);
+    if let Some(commit) = commit {
+        return Ok(commit.at(&place.folder).read(path)?.map(|text| (format!("{}:{name}", commit.name()), text)));
+    }
+    let Ok(target) = place.folder.join(path).canonicalize() else { return Ok(None) };
+    if !target.starts_with(&place.folder) {
+        let help = "help: put the file itself there; for settings that projects share, use --policy";
+        return Err(Error::Settings(format!("{name} is a link that leads out of the project\n{help}")));
+    }
+    Ok(Some((name, read_text(&target)?)))
 }

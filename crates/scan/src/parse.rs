@@ -1,15 +1,16 @@
 //! The second step: lowers each file to IR and reads configuration, reusing what an earlier run made.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use lurcher_analysis::Project;
+use lurcher_analysis::{ImportGraph, Project};
 use lurcher_base::{Amount, FileId, Gap, GapKind, Setting, Snapshot, SourceFile, Span};
 use lurcher_ir::Module;
 use lurcher_report::counted;
 use rayon::prelude::*;
 
+use crate::suppress::Comments;
 use crate::{Error, Loaded, Progress, Scanner, survive};
 
 /// Every vector is indexed by `FileId`.
@@ -18,6 +19,8 @@ pub struct Parsed {
     pub modules: Vec<Option<Arc<Module>>>,
     settings: Vec<Arc<[Setting]>>,
     states: Vec<State>,
+    pub(crate) comments: Comments,
+    imports: OnceLock<ImportGraph>,
 }
 
 #[derive(Clone, Default)]
@@ -37,7 +40,8 @@ impl Scanner {
         let snapshot = loaded.snapshot().clone();
         let size = snapshot.files().len();
         let (modules, settings, states) = (vec![None; size], vec![Arc::default(); size], vec![State::LeftOut; size]);
-        let mut parsed = Parsed { loaded, modules, settings, states };
+        let mut parsed =
+            Parsed { loaded, modules, settings, states, comments: Comments::default(), imports: OnceLock::new() };
         let is_claimed = |file| parsed.loaded.change.as_ref().is_some_and(|change| change.claims_to_generate(file));
         let mut wanted: Vec<_> =
             snapshot.iter().filter(|(_, file)| file.left_out.is_none() || is_claimed(file)).map(|(id, _)| id).collect();
@@ -115,6 +119,15 @@ impl Parsed {
 
     pub(crate) fn project(&self) -> Project<'_> {
         Project { snapshot: self.snapshot(), modules: &self.modules, settings: &self.settings }
+    }
+
+    /// Made on first use, since most scans need none.
+    pub(crate) fn imports(&self) -> &ImportGraph {
+        self.imports.get_or_init(|| ImportGraph::new(self.project()))
+    }
+
+    pub(crate) fn has_settings(&self, id: FileId) -> bool {
+        !self.settings[id.index()].is_empty()
     }
 
     fn has_read(&self, id: FileId) -> bool {

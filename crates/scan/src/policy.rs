@@ -4,49 +4,79 @@ use std::collections::BTreeMap;
 
 use lurcher_analysis::Access;
 use lurcher_base::{Candidate, Rule, Severity};
-use lurcher_workspace::{Patterns, SETTINGS_FILE, Selection};
+use lurcher_workspace::{Patterns, Place, SETTINGS_FILE, Selection};
 
 use crate::settings::{Permission, SettingsFile, SuppressEntry};
-use crate::{Error, Request, ThreatModel};
+use crate::{Error, Request, ThreatModel, above, identity};
 
 /// The settings in force.
 #[derive(Debug, Default)]
 pub(crate) struct Settings {
     pub selection: Selection,
+    /// Code and contracts whose entry points may be missing from the route table of a complete scan.
+    pub accepted_unseen: Patterns,
+    /// The path from the repository's settings to the scanned folder.
+    pub prefix: String,
     /// The repository's own, from its root.
     pub spec_folders: Vec<String>,
     pub access: Access,
     pub threat_model: ThreatModel,
-    /// What the policy overruled.
+    /// What the policy overruled, and what was taken from above the scanned folder.
     pub notes: Vec<String>,
+    /// The files that were taken from there. No snapshot shows when they change.
+    pub texts_above: Vec<String>,
     /// None turns a rule off.
     levels: BTreeMap<String, Option<Severity>>,
-    suppressions: Vec<(SuppressEntry, Option<Patterns>)>,
+    suppressions: Vec<Suppression>,
     /// None without a policy.
     permissions: Option<Vec<Permission>>,
 }
 
+#[derive(Debug)]
+struct Suppression {
+    entry: SuppressEntry,
+    paths: Option<Patterns>,
+    /// From the folder that it was written for to the scanned one.
+    prefix: String,
+    is_the_policys: bool,
+}
+
+impl Suppression {
+    fn covers(&self, candidate: &Candidate) -> bool {
+        self.entry.rule.as_ref().is_none_or(|rule| *rule == candidate.rule)
+            && self.paths.as_ref().is_none_or(|paths| paths.matches(&candidate.location.file, false))
+            && self.entry.id.as_ref().is_none_or(|id| identity::has_id(candidate, id, &self.prefix))
+    }
+}
+
 impl Settings {
-    pub fn new(mut own: SettingsFile, policy: Option<SettingsFile>, request: &Request) -> Result<Self, Error> {
+    pub fn new(
+        mut own: SettingsFile,
+        prefix: &str,
+        policy: Option<SettingsFile>,
+        request: &Request,
+    ) -> Result<Self, Error> {
         let permissions =
             policy.as_ref().map(|it| it.repositories_may.iter().flat_map(|may| may.get_ref().clone()).collect());
         let policy = policy.unwrap_or_default();
         let levels = policy.rules.iter().map(|(rule, level)| (rule.get_ref().clone(), level.severity())).collect();
-        let mut settings = Self { permissions, levels, ..Self::default() };
+        let mut settings = Self { permissions, levels, prefix: prefix.to_owned(), ..Self::default() };
         settings.overrule(&mut own);
 
         let patterns = |asked: &[String], lists: [&[toml::Spanned<String>]; 2]| {
-            let add = |all: Patterns, list: &[toml::Spanned<String>]| {
-                all.and(&list.iter().map(|it| it.get_ref()).collect::<Vec<_>>())
-            };
-            lists.into_iter().try_fold(Patterns::new(asked)?, add)
+            let [theirs, ours] = lists.map(|list| list.iter().map(|it| it.get_ref()).collect::<Vec<_>>());
+            Patterns::new(asked)?.and(&theirs)?.and_above(prefix, &ours)
         };
         settings.selection.exclude = patterns(&request.exclude, [&policy.exclude, &own.exclude])?;
         settings.selection.include = patterns(&request.include, [&policy.include, &own.include])?;
+        settings.accepted_unseen = patterns(&[], [&policy.accept_unseen, &own.accept_unseen])?;
         settings.levels.extend(own.rules.into_iter().map(|(rule, level)| (rule.into_inner(), level.severity())));
-        for entry in policy.suppress.into_iter().chain(own.suppress).map(toml::Spanned::into_inner) {
-            let paths = entry.path.as_ref().map(|path| Patterns::new(&[path])).transpose()?;
-            settings.suppressions.push((entry, paths));
+        for (entries, prefix, is_the_policys) in [(policy.suppress, "", true), (own.suppress, prefix, false)] {
+            for entry in entries.into_iter().map(toml::Spanned::into_inner) {
+                let paths =
+                    entry.path.as_ref().map(|path| Patterns::default().and_above(prefix, &[path])).transpose()?;
+                settings.suppressions.push(Suppression { entry, paths, prefix: prefix.to_owned(), is_the_policys });
+            }
         }
         let (theirs, ours) = (policy.access, own.access);
         settings.access = Access {
@@ -73,6 +103,7 @@ impl Settings {
         };
         use std::mem::take as empty;
         take(Permission::Exclude, "exclude", &mut || !empty(&mut own.exclude).is_empty());
+        take(Permission::AcceptUnseen, "accept-unseen", &mut || !empty(&mut own.accept_unseen).is_empty());
         take(Permission::Specs, "specs", &mut || !empty(&mut own.specs).is_empty());
         take(Permission::Suppress, "suppress", &mut || !empty(&mut own.suppress).is_empty());
         take(Permission::Access, "access", &mut || empty(&mut own.access) != Access::default());
@@ -95,6 +126,15 @@ impl Settings {
         }
     }
 
+    /// The text of the baseline or triage file in a place, as it applies to the scanned folder.
+    pub fn take_findings(&mut self, text: String, place: &Place, file: &str) -> String {
+        if !place.prefix.is_empty() {
+            self.notes.push(format!("{} applies.", place.name(file)));
+            self.texts_above.push(text.clone());
+        }
+        above::rebase_findings(text, place)
+    }
+
     pub fn allows(&self, permission: Permission) -> bool {
         self.permissions.as_ref().is_none_or(|permissions| permissions.contains(&permission))
     }
@@ -112,11 +152,12 @@ impl Settings {
 
     /// The reason of the first entry that suppresses a candidate.
     pub fn suppression(&self, candidate: &Candidate) -> Option<&str> {
-        let found = self.suppressions.iter().find(|(entry, paths)| {
-            entry.id.as_ref().is_none_or(|id| *id == candidate.id)
-                && entry.rule.as_ref().is_none_or(|rule| *rule == candidate.rule)
-                && paths.as_ref().is_none_or(|paths| paths.matches(&candidate.location.file, false))
-        });
-        found.map(|(entry, _)| entry.reason.as_str())
+        self.suppressions.iter().find(|it| it.covers(candidate)).map(|it| it.entry.reason.as_str())
+    }
+
+    /// The entries that were written for the scanned folder alone, and suppress none of some candidates.
+    pub fn unused_suppressions(&self, candidates: &[&Candidate]) -> Vec<&SuppressEntry> {
+        let own = self.suppressions.iter().filter(|it| !it.is_the_policys && it.prefix.is_empty());
+        own.filter(|it| !candidates.iter().any(|candidate| it.covers(candidate))).map(|it| &it.entry).collect()
     }
 }

@@ -30,7 +30,7 @@ impl Scanner {
 pub fn subject(target: &Target, head: Option<&Head>) -> Subject {
     let project = target.root.to_string_lossy().replace(char::is_control, "\u{fffd}");
     let subject = Subject { project, is_tip: true, started_at: timestamp(SystemTime::now()), ..Subject::default() };
-    let Some(Head { branch, default_branch, commit, origin, prefix }) = head.cloned() else { return subject };
+    let Some(Head { branch, default_branch, commit, origin, prefix, .. }) = head.cloned() else { return subject };
     let top = origin.zip(commit.as_ref()).and_then(|(origin, commit)| link_base(&origin, &commit.id));
     Subject {
         branch: branch.unwrap_or_else(|| DETACHED.to_owned()),

@@ -17,6 +17,7 @@ use crate::Error;
 pub(crate) struct SettingsFile {
     pub exclude: Vec<Spanned<String>>,
     pub include: Vec<Spanned<String>>,
+    pub accept_unseen: Vec<Spanned<String>>,
     pub specs: Vec<String>,
     pub rules: BTreeMap<Spanned<String>, Level>,
     pub suppress: Vec<Spanned<SuppressEntry>>,
@@ -54,6 +55,7 @@ impl Level {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Permission {
     Exclude,
+    AcceptUnseen,
     Specs,
     Rules,
     Suppress,
@@ -90,7 +92,7 @@ impl SettingsFile {
             return Err(("`repositories-may` belongs in a --policy file".to_owned(), permissions.span()));
         }
         let check_pattern = |pattern: &str| Patterns::new(&[pattern]).map(drop).map_err(|error| error.to_string());
-        for pattern in self.exclude.iter().chain(&self.include) {
+        for pattern in self.exclude.iter().chain(&self.include).chain(&self.accept_unseen) {
             check_pattern(pattern.get_ref()).map_err(|message| (message, pattern.span()))?;
         }
         for rule in self.rules.keys() {

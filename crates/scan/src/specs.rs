@@ -51,7 +51,11 @@ pub(crate) fn on_disk(path: &Path) -> Result<Vec<SpecFile>, Error> {
 }
 
 /// A repository's specs come from its snapshot, so that they cannot lie outside it.
-pub(crate) fn in_snapshot(snapshot: &Snapshot, folder: &str) -> Result<Vec<SpecFile>, Error> {
+pub(crate) fn in_snapshot(snapshot: &Snapshot, folders: &[String]) -> Result<Vec<SpecFile>, Error> {
+    Ok(folders.iter().map(|folder| in_folder(snapshot, folder)).collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+fn in_folder(snapshot: &Snapshot, folder: &str) -> Result<Vec<SpecFile>, Error> {
     let files = under(snapshot, &format!("{}/", folder.trim_start_matches("./").trim_end_matches('/')));
     match files.is_empty() {
         true => Err(Error::Settings(format!(

@@ -18,6 +18,10 @@ const MAX_ENTRIES: usize = 2_000_000;
 const FETCH_HISTORY: &str = "help: this is a shallow clone; run `git fetch --unshallow origin`, \
     or clone with `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab)";
 
+/// The cause and remedy, for whatever needs a branch or commit of such a repository.
+pub const REFTABLE: &str = "this repository keeps its branches in git's reftable format, which lurcher cannot read\n\
+    help: convert it with `git refs migrate --ref-format=files`, or clone it with `--ref-format=files`";
+
 /// The top of the work tree that holds a folder.
 fn work_tree(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| folder.join(".git").exists())
@@ -33,6 +37,12 @@ pub(crate) fn enclosing(folder: &Path) -> Option<(&Path, BTreeSet<String>)> {
 pub(crate) fn open(top: &Path) -> Result<Repository, Error> {
     let options = gix::open::Options::isolated().with_enforced_trust(gix::sec::Trust::Reduced);
     options.open(top).map_err(|cause| Error::Git(format!("cannot open the repository {}: {cause}", top.display())))
+}
+
+/// gix opens such a repository and reads its index and objects, but finds no branch in it.
+pub(crate) fn uses_reftable(repository: &Repository) -> bool {
+    let storage = repository.config_snapshot().string("extensions.refStorage");
+    storage.is_some_and(|name| name.to_string().starts_with("reftable"))
 }
 
 fn damaged(cause: impl Display) -> Error {
@@ -71,6 +81,9 @@ impl Commit {
         let no_repository = || Error::Git(format!("--diff needs a git repository, and {} is in none", root.display()));
         let top = work_tree(root).ok_or_else(no_repository)?;
         let repository = open(top)?;
+        if uses_reftable(&repository) {
+            return Err(Error::Git(format!("--diff cannot find the base: {REFTABLE}")));
+        }
         let commit = |id| Ok(Self { top: top.to_owned(), root: root.to_owned(), id });
         let find = |name: &str| Some(repository.rev_parse_single(name).ok()?.object().ok()?.peel_to_commit().ok()?.id);
         let explain = |problem: String, help: String| match repository.is_shallow() {
@@ -98,6 +111,11 @@ impl Commit {
             explain(format!("`{revision}` and HEAD have no commit in common here"), help)
         };
         commit(Some(repository.merge_base(head, other).ok().flatten().ok_or_else(unrelated)?.detach()))
+    }
+
+    /// The same commit, seen from another folder of the repository.
+    pub fn at(&self, root: &Path) -> Self {
+        Self { root: root.to_owned(), ..self.clone() }
     }
 
     /// The abbreviated hash.
@@ -176,7 +194,9 @@ impl Lister<'_> {
         }
         for entry in &entries {
             let (path, id) = (join(folder, &String::from_utf8_lossy(entry.filename)), entry.oid.to_owned());
-            if entry.mode.is_tree() {
+            if !self.selection.reads(&path) {
+                continue;
+            } else if entry.mode.is_tree() {
                 self.tree(owner, id, &path, depth + 1)?;
             } else if entry.mode.is_commit() {
                 // Without the submodule's old commit, all that it holds now counts as new.

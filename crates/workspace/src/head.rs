@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::Target;
-use crate::git::open;
+use crate::git::{open, uses_reftable};
 
 #[derive(Clone, Debug, Default)]
 pub struct Head {
@@ -16,6 +16,8 @@ pub struct Head {
     pub origin: Option<String>,
     /// The scanned folder, from the top of the repository.
     pub prefix: String,
+    /// So the branches and the commit are not known.
+    pub uses_reftable: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -46,6 +48,7 @@ impl Target {
             commit,
             origin: repository.config_snapshot().string("remote.origin.url").map(|url| url.to_string()),
             prefix,
+            uses_reftable: uses_reftable(&repository),
         })
     }
 }

@@ -22,9 +22,9 @@ use lurcher_base::{Gap, GapKind, Language, Snapshot, SourceFile};
 use rayon::prelude::*;
 
 pub use content::{decode, read_text};
-pub use git::Commit;
+pub use git::{Commit, REFTABLE};
 pub use head::{Head, HeadCommit};
-pub use locate::{SETTINGS_FILE, Target, relative};
+pub use locate::{Place, SETTINGS_FILE, Target, relative};
 pub use patterns::Patterns;
 
 use content::Content;
@@ -57,6 +57,14 @@ pub struct Selection {
     pub only: Option<Vec<String>>,
     /// The text of each `.gitignore` by its path, to use in place of those on disk.
     pub ignore_files: Option<BTreeMap<String, Arc<str>>>,
+}
+
+impl Selection {
+    /// Whether `only` leaves a path to be read: one that it lists, or that lies in or leads to one.
+    fn reads(&self, path: &str) -> bool {
+        let is_in_line = |listed: &String| Path::new(listed).starts_with(path) || Path::new(path).starts_with(listed);
+        self.only.as_ref().is_none_or(|only| only.iter().any(is_in_line))
+    }
 }
 
 /// Why something was passed over on purpose, without being read.

@@ -31,6 +31,26 @@ pub struct Target {
     pub is_loose: bool,
 }
 
+/// A folder that may hold a project's settings, baseline or triage.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub folder: PathBuf,
+    /// The path from there to the scanned folder; empty for that folder itself.
+    pub prefix: String,
+}
+
+impl Place {
+    /// How a file there is written from the scanned folder.
+    pub fn name(&self, file: &str) -> String {
+        "../".repeat(Path::new(&self.prefix).components().count()) + file
+    }
+
+    /// A path from there, as a path from the scanned folder. Nothing if it lies outside that.
+    pub fn rebase<'a>(&self, path: &'a str) -> Option<&'a str> {
+        if self.prefix.is_empty() { Some(path) } else { path.strip_prefix(&self.prefix)?.strip_prefix('/') }
+    }
+}
+
 impl Target {
     /// One folder is the project. Files, or several paths, are parts of the project that is found around them.
     pub fn of(paths: &[PathBuf]) -> Result<Self, Error> {
@@ -64,6 +84,15 @@ impl Target {
         crate::git::enclosing(&self.root).and_then(|(top, _)| relative(top, &self.root)).unwrap_or_default()
     }
 
+    /// The root, then the folders above it as far as the top of its repository.
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        let folders = std::iter::successors(Some(self.root.as_path()), |folder| {
+            let is_top = self.is_loose || folder.join(".git").exists() || is_shared_place(folder);
+            folder.parent().filter(|parent| !is_top && !is_shared_place(parent))
+        });
+        folders.map(|folder| Place { folder: folder.into(), prefix: relative(folder, &self.root).unwrap_or_default() })
+    }
+
     /// Whether a path from the root is among those that were asked about.
     pub fn covers(&self, path: &str) -> bool {
         self.named.is_empty() || self.named.iter().any(|named| Path::new(path).starts_with(named))
@@ -73,6 +102,11 @@ impl Target {
 /// Folders that hold many unrelated things.
 fn is_shared_place(folder: &Path) -> bool {
     let shared = [std::env::home_dir(), Some(std::env::temp_dir())];
+    // In a sticky folder that all can write, such as /var/tmp, any user could leave settings for another's scan.
+    #[cfg(unix)]
+    if folder.metadata().is_ok_and(|it| std::os::unix::fs::MetadataExt::mode(&it) & 0o1002 == 0o1002) {
+        return true;
+    }
     folder.parent().is_none()
         || shared.into_iter().flatten().any(|place| place.canonicalize().is_ok_and(|it| it == folder))
 }

@@ -2,12 +2,13 @@
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::Error;
+use crate::{Error, join};
 
 #[derive(Clone, Debug, Default)]
 pub struct Patterns {
-    /// Each list is matched alone, so that a `!` in one cannot undo another.
-    lists: Vec<Gitignore>,
+    /// Each list is matched alone, so that a `!` in one cannot undo another. Beside it is the path from where its
+    /// patterns start to the scanned folder.
+    lists: Vec<(String, Gitignore)>,
 }
 
 impl Patterns {
@@ -16,7 +17,12 @@ impl Patterns {
     }
 
     /// Also matches what another list matches.
-    pub fn and(mut self, patterns: &[impl AsRef<str>]) -> Result<Self, Error> {
+    pub fn and(self, patterns: &[impl AsRef<str>]) -> Result<Self, Error> {
+        self.and_above("", patterns)
+    }
+
+    /// The same, for patterns that start in a folder above. `prefix` leads from there to the scanned folder.
+    pub fn and_above(mut self, prefix: &str, patterns: &[impl AsRef<str>]) -> Result<Self, Error> {
         let mut builder = GitignoreBuilder::new(".");
         builder.allow_unclosed_class(false);
         let mut last = "";
@@ -34,7 +40,7 @@ impl Patterns {
             builder.add_line(None, anchored).map_err(|error| invalid(last, error))?;
         }
         if !patterns.is_empty() {
-            self.lists.push(builder.build().map_err(|error| invalid(last, error))?);
+            self.lists.push((prefix.to_owned(), builder.build().map_err(|error| invalid(last, error))?));
         }
         Ok(self)
     }
@@ -42,6 +48,8 @@ impl Patterns {
     /// Whether a path from the root, or a folder above it, matches.
     pub fn matches(&self, path: &str, is_folder: bool) -> bool {
         let path = path.trim_start_matches('/');
-        self.lists.iter().any(|list| list.matched_path_or_any_parents(path, is_folder).is_ignore())
+        self.lists
+            .iter()
+            .any(|(prefix, list)| list.matched_path_or_any_parents(join(prefix, path), is_folder).is_ignore())
     }
 }

@@ -120,9 +120,7 @@ impl Walker<'_> {
         let path = join(folder, &name.to_string_lossy());
         let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
         let is_required = || holds(&self.selection.required, &path, is_folder);
-        if [".git", ".hg", ".svn", ".jj"].iter().any(|store| name == *store)
-            || self.selection.only.as_ref().is_some_and(|only| !only.iter().any(|it| is_on_one_line(it, &path)))
-        {
+        if [".git", ".hg", ".svn", ".jj"].iter().any(|store| name == *store) || !self.selection.reads(&path) {
             return Vec::new();
         }
         let is_ignored = rules.tracked.is_some() && rules.ignores(&entry.path(), is_folder);
@@ -157,11 +155,6 @@ impl Walker<'_> {
             }
         }
     }
-}
-
-/// Whether one path is the other, or lies in it.
-fn is_on_one_line(a: &str, b: &str) -> bool {
-    Path::new(a).starts_with(b) || Path::new(b).starts_with(a)
 }
 
 fn ignore_file(folder: &Path, name: &str) -> Option<Gitignore> {

@@ -22,5 +22,6 @@ mod serve;
 mod services;
 mod settings;
 mod support;
+mod unseen;
 #[cfg(target_os = "linux")]
 mod verify;

@@ -185,3 +185,105 @@ fn a_fastapi_model_is_the_body_and_a_plain_parameter_the_query() {
     let ran = Project::new(&[("api.py", api)]).scan(&[]).expect(1);
     ran.says("The request's body (`tool`) reaches").says("The query string (`shell`) reaches");
 }
+
+#[test]
+fn a_scan_that_fails_leaves_no_earlier_report() {
+    let failures: [&[&str]; 5] = [
+        &["nowhere"],
+        &["--diff", "main"],
+        &["--import", "store.py"],
+        &["--model", "anthropic:with-no-key"],
+        &["--output", "missing/report.md"],
+    ];
+    let project = Project::flawed();
+    let outputs = ["scan", "--format", "html=page.html", "--format", "sarif", "--output", "report.sarif"];
+    for failure in failures {
+        project.run(&outputs).expect(1);
+        project.run(&[&outputs, failure].concat()).expect(2);
+        assert!(!project.path("page.html").exists() && !project.path("report.sarif").exists(), "{failure:?}");
+    }
+}
+
+#[test]
+fn an_output_that_is_also_an_input_is_read_first() {
+    let project = Project::flawed();
+    let other = json!({ "version": "2.1.0", "runs": [{ "tool": { "driver": { "name": "Other" } }, "results": [] }] });
+    project.write("all.sarif", other.to_string());
+    project.run(&["scan", "nowhere", "--import", "all.sarif", "--output", "./all.sarif"]).expect(2);
+    project.run(&["scan", "--import", "all.sarif", "--output", "./all.sarif"]).expect(1);
+    assert!(project.read("all.sarif").contains("sql-injection"));
+}
+
+#[test]
+fn a_file_embedded_as_a_chain_of_strings_is_no_loss() {
+    let project = Project::flawed();
+    project
+        .write("page.go", format!("package page\nconst Page = {}``\n", "`<p>Some words</p>` + \"`\" + ".repeat(3000)));
+    assert_eq!(project.scan(&[]).expect(1).json()["gaps"], json!([]));
+}
+
+#[test]
+fn a_loss_fails_only_a_change_that_it_could_bear_on() {
+    let broken = format!("import low\n{}", ")))) $$ ]]\n".repeat(200));
+    let files = [("broken.py", &*broken), ("top.py", "import middle\n"), ("middle.py", "import broken\n")];
+    let project = Project::new(&files);
+    project.write("low.py", "x = 1\n");
+    project.write("apart.py", "x = 1\n");
+    let project = project.committed();
+    project.scan(&[]).expect(3);
+    for (file, status) in [("apart.py", 0), ("top.py", 3), ("low.py", 3)] {
+        project.write(file, project.read(file) + "y = 2\n");
+        assert_eq!(project.scan(&["--diff", "main"]).expect(status).json()["gaps"][0]["file"], "broken.py");
+        project.git(&["restore", "."]);
+    }
+}
+
+#[test]
+fn so_do_a_file_that_is_too_large_and_another_language() {
+    let project = Project::new(&[("a.py", "x = 1\n"), ("huge.py", &"x = 1\n".repeat(800_000))]);
+    project.write("index.php", "<?php echo 1;\n".repeat(50));
+    let project = project.committed();
+    project.write("a.py", "x = 2\n");
+    project.scan(&["--diff", "main"]).expect(0);
+    project.write("a.py", "import huge\n");
+    project.scan(&["--diff", "main"]).expect(3).says("was not analysed").never_says("Most of the source");
+    project.write("a.py", "x = 1\n");
+    project.edit("index.php", "1", "2");
+    project.scan(&["--diff", "main"]).expect(3).says("Most of the source is in PHP");
+}
+
+#[test]
+fn a_sha256_repository_is_read_like_any_other() {
+    let project = Project::new(&[("store.py", STORE), (".gitignore", "local.env\n")]);
+    project.git(&["init", "--object-format=sha256", "--initial-branch=main"]);
+    project.commit();
+    project.git(&["gc"]);
+    project.write("local.env", format!("TOKEN={}\n", token('a')));
+    project.write("views.py", VIEWS);
+    assert_eq!(project.scan(&["--diff", "main"]).expect(1).findings(), FLAW);
+    project.commit();
+    assert_eq!(project.scan(&["--diff", "HEAD"]).expect(0).set_aside("unchanged"), FLAW);
+    assert_eq!(project.scan(&[]).expect(1).stderr, "");
+    project.run(&["findings"]).expect(0).says("store.py");
+}
+
+/// Made by hand, since git before 2.45 cannot. It lacks only the tables, which lurcher does not read.
+#[test]
+fn a_reftable_repository_is_scanned_and_what_needs_its_branches_names_the_cause() {
+    let project = Project::flawed().committed();
+    project.edit(".git/config", "repositoryformatversion = 0", "repositoryformatversion = 1");
+    project.write(".git/config", project.read(".git/config") + "[extensions]\n\trefstorage = reftable\n");
+    project.write(".git/HEAD", "ref: refs/heads/.invalid\n");
+    std::fs::remove_dir_all(project.path(".git/refs/heads")).unwrap();
+    project.write(".git/refs/heads", "this repository uses the reftable format\n");
+    project.write(".gitignore", "*.py\nlocal.env\n");
+    project.write("local.env", format!("TOKEN={}\n", token('a')));
+    assert_eq!(project.scan(&[]).expect(1).findings(), FLAW);
+    for base in ["main", "HEAD"] {
+        project.scan(&["--diff", base]).expect(2).says("reftable format").says("git refs migrate");
+    }
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let server = format!("http://{}", server.local_addr().unwrap());
+    let upload = ["scan", "--upload", "--server", &server, "--project", "shop"];
+    Ran::of(project.command(PROGRAM).args(upload).env("LURCHER_TOKEN", "unused")).expect(2).says("reftable format");
+}

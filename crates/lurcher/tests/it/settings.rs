@@ -140,3 +140,155 @@ fn a_baseline_from_another_version_still_holds() {
     project.scan(&["--baseline", "old.json"]).expect(0);
     project.scan(&["--baseline", "store.py"]).expect(2).says("is not a baseline");
 }
+
+const IGNORE: &str = "lurcher-ignore command-injection: only staff call this";
+
+/// The lines of the findings that a scan reports, with `IGNORE` in place of each `HERE`.
+fn open_lines(path: &str, code: &str) -> Vec<String> {
+    let ran = Project::new(&[(path, &code.replace("HERE", IGNORE))]).scan(&[]);
+    ran.findings().iter().map(|finding| finding.rsplit(':').next().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_comment_covers_its_whole_statement_and_no_other() {
+    let python = "import flask, subprocess\napp = flask.Flask(__name__)\n@app.get('/a')\ndef run():\n\
+        \x20   x = flask.request.args['x']\n";
+    let filler = "        a=1,\n".repeat(8);
+    for statement in [
+        format!("    subprocess.run(\n        x,\n{filler}        shell=True,\n    )  # HERE\n"),
+        format!("    subprocess.run(\n        x,\n{filler}        shell=True,  # HERE\n    )\n"),
+        "    # HERE\n    out = str(\n        subprocess.run(x, shell=True),\n    )\n".to_owned(),
+        "    out = [\n        subprocess.run(x, shell=True),\n    ]  # HERE\n".to_owned(),
+        "    if (\n        subprocess.run(x, shell=True)\n    ):  # HERE\n        pass\n".to_owned(),
+    ] {
+        let code = format!("{python}{statement}    subprocess.call(x, shell=True)\n");
+        assert_eq!(open_lines("a.py", &code), [code.lines().count().to_string()], "{statement}");
+    }
+    for (statement, line) in [
+        ("    if x:  # HERE\n        subprocess.run(x, shell=True)\n", "7"),
+        ("    out = [\n        1,  # HERE\n        subprocess.run(x, shell=True),\n    ]\n", "8"),
+        ("    subprocess.run(x, shell=True)\n    # HERE\n    pass\n", "6"),
+    ] {
+        assert_eq!(open_lines("a.py", &format!("{python}{statement}")), [line], "{statement}");
+    }
+}
+
+#[test]
+fn it_does_so_in_every_language() {
+    for (path, start, call, end) in [
+        (
+            "a.js",
+            "require('express')().get('/a', (req, res) => { const x = req.query.x;",
+            "require('child_process').exec(x)",
+            "});",
+        ),
+        (
+            "a.go",
+            "package main; import (\"net/http\"; \"os/exec\")\nfunc main() { http.HandleFunc(\"/a\", run) }\n\
+             func run(w http.ResponseWriter, r *http.Request) { x := r.FormValue(\"x\")",
+            "exec.Command(x),",
+            "}",
+        ),
+        (
+            "A.java",
+            "import org.springframework.web.bind.annotation.*;\n\
+             @RestController class A { @GetMapping(\"/a\") void run(@RequestParam String x) {",
+            "Runtime.getRuntime().exec(x)",
+            "} }",
+        ),
+        (
+            "A.kt",
+            "import org.springframework.web.bind.annotation.*\n\
+             @RestController class A {\n@GetMapping(\"/a\") fun run(@RequestParam x: String) {",
+            "Runtime.getRuntime().exec(x)",
+            "}\n}",
+        ),
+    ] {
+        let code = format!("{start}\nkeep(\n{call}\n); // HERE\nkeep(\n{call}\n);\n{end}\n");
+        assert_eq!(open_lines(path, &code), [(start.lines().count() + 5).to_string()], "{path}");
+    }
+}
+
+#[test]
+fn an_unused_suppression_is_reported() {
+    let project = with_settings("[[suppress]]\nrule = 'xss'\npath = 'web/'\nreason = 'Old.'");
+    project.edit("store.py", "'\")", "'\")  # lurcher-ignore sql-injection, ssrf: staff only");
+    project.edit("views.py", "\"done\"", "\"done\"  # lurcher-ignore sql-injecton: a slip");
+    project.write(
+        "other.py",
+        "x = 1  # lurcher-ignore logic-flaw, semgrep/a: not sought\ny = '# lurcher-ignore xss: text'\n",
+    );
+    project.write("README.md", "    # lurcher-ignore xss: an example\n");
+    let notes = [
+        "The suppression of ssrf at store.py:6 is unused: this scan has no such finding on its statement.",
+        "The suppression of sql-injecton at views.py:9 is unused: there is no such rule.",
+        "The suppression of xss under web/ in lurcher.toml is unused: this scan has no such finding.",
+    ];
+    assert_eq!(project.scan(&[]).expect(0).json()["notes"], serde_json::json!(notes));
+    let project = project.committed();
+    project.edit("views.py", "done", "found");
+    project.scan(&["--diff", "main"]).expect(0).says(notes[1]).never_says(notes[0]).never_says(notes[2]);
+}
+
+/// The flawed project twice over, as two services of one repository.
+fn with_two_services() -> Project {
+    let project = Project::new(&[]);
+    for service in ["apps/shop", "apps/yard"] {
+        project.write(&format!("{service}/views.py"), VIEWS);
+        project.write(&format!("{service}/store.py"), STORE);
+    }
+    project
+}
+
+#[test]
+fn a_scan_of_a_subfolder_honours_the_settings_above_it() {
+    let project = with_two_services().committed();
+    let id = project.scan(&[]).json()["findings"][0]["id"].to_string();
+    for settings in [
+        "exclude = ['/apps/shop/store.py']".to_owned(),
+        "[[suppress]]\nrule = 'sql-injection'\npath = 'apps/shop/'\nreason = 'Staff only.'".to_owned(),
+        format!("[[suppress]]\nid = {id}\nreason = 'Staff only.'"),
+    ] {
+        project.write("lurcher.toml", &settings);
+        project.scan(&["apps/shop"]).expect(0).says("those of ../../lurcher.toml");
+        assert_eq!(project.scan(&["apps/yard"]).expect(1).never_says("unused").findings(), FLAW, "{settings}");
+    }
+    project.write("lurcher.toml", "exclude = ['apps/']\n[rules]\nsql-injection = 'off'");
+    project.scan(&["apps/shop"]).expect(1).says("../../lurcher.toml excludes this folder");
+    project.write("lurcher.toml", "nonsense = 1");
+    project.scan(&["apps/shop"]).expect(2).says("../../lurcher.toml:1:1");
+    project.write("apps/shop/lurcher.toml", "");
+    project.scan(&["apps/shop"]).expect(1);
+    project.git(&["init", "apps/yard"]);
+    project.scan(&["apps/yard"]).expect(1);
+}
+
+#[test]
+fn specs_above_a_subfolder_apply_and_come_from_the_base_of_a_change() {
+    let project = with_two_services().committed();
+    project.write("lurcher.toml", "specs = ['./security/']");
+    let sink = "language = 'python'\n[[sink]]\npath = '<project>.shop.store.find'\nrule = 'code-injection'\n";
+    project.write("security/house.toml", sink);
+    project.scan(&["apps/shop"]).says("code-injection");
+    project.scan(&["apps/shop", "--diff", "HEAD"]).never_says("code-injection");
+    project.commit();
+    project.write("security/house.toml", "");
+    project.scan(&["apps/shop", "--diff", "HEAD"]).says("code-injection");
+}
+
+#[test]
+fn a_baseline_and_triage_above_a_subfolder_waive_only_their_own_findings() {
+    let project = with_two_services().committed();
+    project.run(&["baseline", "--exclude", "yard"]).expect(0);
+    for arguments in [&["apps/shop"][..], &["apps/shop", "--baseline", "lurcher-baseline.json"]] {
+        assert_eq!(project.scan(arguments).expect(0).set_aside("baseline"), FLAW);
+    }
+    project.scan(&["apps/yard"]).expect(1);
+    std::fs::remove_file(project.path("lurcher-baseline.json")).unwrap();
+
+    let id = project.scan(&[]).json()["findings"][1]["id"].as_str().unwrap().to_owned();
+    project.run(&["findings", "triage", &id, "--status", "false-positive", "--reason", "An enum"]).expect(0);
+    project.run(&["findings", "export", "--output", "lurcher-triage.json"]).expect(0);
+    assert_eq!(project.scan(&["apps/yard"]).expect(0).set_aside("dismissed"), FLAW);
+    project.scan(&["apps/shop"]).expect(1);
+}

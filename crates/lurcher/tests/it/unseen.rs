@@ -270,6 +270,10 @@ fn a_contract_that_a_service_implements_is_firm_evidence() {
         3,
         "api/openapi.yaml: no route was found for 3 of this contract's 3 operations, such as GET /pets",
     );
+    let quarkus = ("pom.xml", "<project><artifactId>quarkus-maven-plugin</artifactId></project>");
+    assert_one_gap(&[OPENAPI, OPENAPI_ITEM, spring[3], quarkus], 3, "3 of this contract's 3");
+    assert_one_gap(&[OPENAPI, OPENAPI_ITEM, spring[3]], 0, "3 of this contract's 3");
+    assert_no_gap(&[("a.js", "history.listen((place) => place);\n")]);
     assert_one_gap(&spring[2..], 3, "2 handlers of a generated Spring interface");
 
     let go = "package main\nimport \"net/http\"\ntype api struct{}\nfunc (api) ListPets(in any) {}\nfunc (api) RemovePet(in any) {}\n\

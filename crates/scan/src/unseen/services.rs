@@ -102,7 +102,7 @@ impl Survey<'_> {
         if starts.iter().any(|(_, start)| start.framework.is_some_and(|it| !it.files.is_empty())) {
             return true;
         }
-        if service.origin.is_none() && part.ecosystem.needs_main {
+        if service.origin.is_none() && part.ecosystem.needs_main && !parts.says(part, |it| &it.launched) {
             return false;
         }
         let always_starts = || self.always_starts(service, &starts);

@@ -187,7 +187,10 @@ impl Reader<'_> {
         let started = self.signs.frameworks.iter().copied().find(|it| {
             callee.fits(&it.starts) || it.starts.iter().any(|name| name == PACKAGE) && self.is_package(&call.callee, it)
         });
-        if started.is_some() || SERVERS.shape.starts.iter().any(|name| callee.name == *name) {
+        // A `listen` that takes only a function subscribes to events.
+        let takes_address =
+            || !matches!(&call.arguments[..], [only] if matches!(only.value().kind, ExprKind::Closure(_)));
+        if started.is_some() || SERVERS.shape.starts.iter().any(|name| callee.name == *name) && takes_address() {
             self.signs.starts.push(Start { framework: started, span });
         }
         if let [only] = &call.arguments[..]

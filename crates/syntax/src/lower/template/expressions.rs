@@ -3,6 +3,7 @@
 use lurcher_ir::{Argument, Expr, Operator};
 
 use super::cursor::{Cursor, Syntax};
+use super::jinja::escaping_argument;
 use super::page::filter;
 
 /// Spellings, the longer first, with the operator and how tightly it binds. XML has to escape some.
@@ -114,6 +115,7 @@ impl Cursor<'_, '_> {
             } else if is_test {
                 arguments.extend(self.literal().map(Argument::Positional));
             }
+            arguments.extend(escaping_argument(self.page, self.since(start)));
             value = filter(name, arguments, self.since(start));
             if is_negated {
                 value = value.negated();

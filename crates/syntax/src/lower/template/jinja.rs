@@ -1,7 +1,7 @@
 //! Jinja, Django and Nunjucks templates.
 
 use lurcher_base::Span;
-use lurcher_ir::{Argument, Entry, Expr, Module, Stmt};
+use lurcher_ir::{Argument, Entry, Expr, ExprKind, Module, Stmt};
 
 use super::cursor::{Cursor, Syntax};
 use super::page::{Output, Page, filter};
@@ -10,8 +10,11 @@ use super::tags::{self, Tag};
 /// Tags that print nothing themselves, as do all that start with `end`.
 const SILENT: &[&str] =
     &["if", "elif", "elseif", "else", "for", "empty", "with", "set", "block", "autoescape", "load", "raw", "verbatim"];
-/// The names of the blocks that `{% autoescape %}` opens.
-const ESCAPING: [&str; 2] = ["autoescape off", "autoescape on"];
+/// The names of the blocks that `{% autoescape %}` opens. Django writes `off`, and Jinja `false`.
+const ESCAPING: [&str; 3] = [ESCAPING_ON, DJANGO_OFF, JINJA_OFF];
+const ESCAPING_ON: &str = "autoescape on";
+const DJANGO_OFF: &str = "autoescape off";
+const JINJA_OFF: &str = "autoescape false";
 
 pub fn lower(text: &str) -> Module {
     let tags = live_tags(text);
@@ -59,12 +62,24 @@ fn live_tags(text: &str) -> Vec<Tag> {
 }
 
 fn print(page: &mut Page, value: Expr, span: Span) {
-    let setting = page.blocks.iter().rev().find(|block| ESCAPING.contains(&block.name.as_str()));
-    page.print(
-        if setting.is_some_and(|it| it.name == ESCAPING[0]) { Output::Raw } else { Output::Escaped },
-        value,
-        span,
-    );
+    let is_raw = escaping(page) != ESCAPING_ON || is_json(&value);
+    page.print(if is_raw { Output::Raw } else { Output::Escaped }, value, span);
+}
+
+fn escaping(page: &Page) -> &'static str {
+    let mut names = page.blocks.iter().rev().map(|block| block.name);
+    names.find_map(|name| ESCAPING.into_iter().find(|&it| name == it)).unwrap_or(ESCAPING_ON)
+}
+
+/// Jinja marks what `tojson` gives as safe, so its double quotes reach the page.
+fn is_json(value: &Expr) -> bool {
+    let ExprKind::Call(call) = &value.kind else { return false };
+    matches!(&call.callee.kind, ExprKind::Field(_, name) if *name == "tojson")
+}
+
+/// The argument by which Django tells a filter that writes markup not to escape its text.
+pub fn escaping_argument(page: &Page, span: Span) -> Option<Argument> {
+    (escaping(page) == DJANGO_OFF).then(|| Argument::Named("autoescape".into(), Expr::bool(false, span)))
 }
 
 fn statement(cursor: &mut Cursor, span: Span) {
@@ -86,8 +101,12 @@ fn statement(cursor: &mut Cursor, span: Span) {
         "with" | "blocktrans" | "blocktranslate" | "trans" => scope(cursor, keyword, span),
         "macro" => function(cursor, span),
         "autoescape" => {
-            let is_off = matches!(cursor.word(), Some("off" | "false" | "False"));
-            cursor.page.open_scope(ESCAPING[usize::from(!is_off)]);
+            let name = match cursor.word() {
+                Some("off") => DJANGO_OFF,
+                Some("false" | "False") => JINJA_OFF,
+                _ => ESCAPING_ON,
+            };
+            cursor.page.open_scope(name);
         }
         "endautoescape" => {
             let depth = cursor.page.blocks.iter().rposition(|block| ESCAPING.contains(&block.name.as_str()));

@@ -99,7 +99,7 @@ fn django() {
     fn#0 Initializer () {}
     fn#1 render(this%0) {
       link%2 = link
-      template.raw(Concat("", template.filter.default(a[0], b)))
+      template.raw(Concat("", template.filter.default(a[0], b, autoescape: false)))
       n%1 = u.name
       link%2 = template.filter.url("p", n%1)
       template.include("r.html", Map{*this%0, "link": link%2, "n": n%1, "x": n%1})

@@ -105,7 +105,7 @@ fn a_gutted_anonymous_handler_is_refused_and_a_mended_one_is_not() {
         Bench::new(&[("app.js", &format!("{start}\napp.get(\"/\", (req, res) => {{\n{reads}\n{sends}\n}});\n"))]);
     let model = answering(vec![
         answer(&[("app.js", &format!("{reads}\n{sends}"), "  res.json({ text: req.query.name });")]),
-        answer(&[("app.js", reads, &reads.replace("req.query.name", "path.basename(req.query.name)"))]),
+        answer(&[("app.js", reads, &reads.replace("req.query.name", "path.basename(req.query.name) + '.txt'"))]),
     ]);
     fix_with(&bench, &model, &[]).expect(0).says("+  fs.readFile(\"notes/\" + path.basename(");
     assert!(model.take_calls()[1].last().contains("the handler at app.js:4 no longer calls `readFile`"));

@@ -73,7 +73,8 @@ impl Fleet {
             return Ok(None);
         };
         let Ok(url) = address::web_url(&url) else { return Ok(None) };
-        let Some(repository) = self.store.repository_at(&address::key(&url)).await? else { return Ok(None) };
+        let repository = self.store.repository_at(&address::key(&url)).await?;
+        let Some(repository) = repository.filter(|it| it.stopped_at.is_none()) else { return Ok(None) };
         let watched = repository.branch.or(default_branch).map(|branch| format!("refs/heads/{branch}"));
         let is_deleted = push.after.bytes().all(|digit| digit == b'0');
         // A redelivery ends here once its commit is scanned. If a run is on another, the branch was pushed back.

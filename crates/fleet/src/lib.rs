@@ -13,6 +13,7 @@ mod address;
 mod git;
 mod hooks;
 pub mod job;
+mod news;
 mod notify;
 mod queue;
 mod repositories;
@@ -29,16 +30,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lurcher_base::Severity;
-use lurcher_store::{Store, StoreError};
+use lurcher_store::{Actor, Store, StoreError};
 use serde::{Deserialize, Serialize};
 
 pub use address::{Hosts, Origin};
 pub use hooks::Forge;
 pub use lurcher_store::fleet::{Phase, Repository, Run, RunState, Spending};
 pub use repositories::{AddedList, NewRepository, Refused, RepositoryChange};
+pub use schedule::first_due_after;
 pub use secrecy::SecretString;
-pub use secrets::{Credential, Login, Secret};
+pub use secrets::{Credential, Login, Secret, SecretProblem};
 pub use status::Backlog;
+pub use vault::Vault;
 pub use worker::Crew;
 
 #[derive(Debug, thiserror::Error)]
@@ -127,6 +130,11 @@ impl Fleet {
             place: Arc::new(place),
             settings: Arc::new(settings),
         })
+    }
+
+    /// The same fleet, which shows and changes only what `actor` may.
+    pub fn acting_as(&self, actor: Actor) -> Self {
+        Self { store: self.store.acting_as(actor), ..self.clone() }
     }
 
     pub fn store(&self) -> &Store {

@@ -11,7 +11,7 @@ use secrecy::ExposeSecret;
 use serde_json::json;
 
 use crate::job::Fault;
-use crate::{Error, Fleet, Secret, causes, log, time};
+use crate::{Error, Fleet, Secret, causes, log, new_id, time};
 
 const MOST_LISTED: usize = 10;
 const LONGEST_QUOTE: usize = 150;
@@ -20,14 +20,21 @@ const TIME_LIMIT: Duration = Duration::from_secs(20);
 const MOST_TRIES: i64 = 11;
 
 impl Fleet {
-    /// `page` is the path of the scan's page. A second call for one recorded scan does nothing.
-    pub async fn announce(&self, scan_id: &str, page: &str, news: &[Finding]) -> Result<(), Error> {
-        let news: Vec<_> = news.iter().filter(|finding| finding.severity >= self.settings.notify_from).collect();
+    pub(crate) async fn announce(&self, scan_id: &str, page: &str, news: &[&Finding]) -> Result<(), Error> {
+        let news: Vec<_> =
+            news.iter().copied().filter(|finding| finding.severity >= self.settings.notify_from).collect();
         if !news.is_empty() && self.secrets().await?.contains(&Secret::NotifyUrl) {
             let link = self.settings.public_url.as_ref().map(|site| format!("{}{page}", site.trim_end_matches('/')));
             self.store.add_notification(scan_id, &message(&news, link)).await?;
         }
         Ok(())
+    }
+
+    /// Posts a message now, and fails with the reason if it is not taken.
+    pub async fn test_notifications(&self) -> Result<(), Error> {
+        let fault = self.post("This is a test. lurcher will post new findings here.").await.err().map(|it| it.message);
+        self.store.note_delivery(&new_id(), fault.as_deref()).await?;
+        fault.map_or(Ok(()), |fault| Err(Error::Invalid(format!("the test message was not taken: {fault}"))))
     }
 
     pub(crate) async fn deliver(&self, turn: &Turn) -> Result<(), Error> {
@@ -42,7 +49,7 @@ impl Fleet {
     }
 
     async fn post(&self, message: &str) -> Result<(), Fault> {
-        let url = self.secret(Secret::NotifyUrl).await?.ok_or_else(|| Fault::lasting("no webhook is set any more"))?;
+        let url = self.secret(Secret::NotifyUrl).await?.ok_or_else(|| Fault::lasting("no webhook is set"))?;
         let url = self.settings.hosts.admit(url.expose_secret())?;
         let unreachable = |cause| Fault::passing(format!("cannot reach the webhook: {}", causes(cause)));
         let client =

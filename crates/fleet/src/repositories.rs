@@ -1,6 +1,7 @@
-//! Adds, changes and removes repositories, and asks for their scans.
+//! Adds, changes, stops and deletes repositories, and asks for their scans.
 
 use lurcher_findings::project_name;
+use lurcher_store::{Action, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,8 @@ pub struct NewRepository {
     /// A cron expression in UTC, or `never`. By default `@daily`.
     pub schedule: Option<String>,
     pub credential: Option<Login>,
+    /// The team that it belongs to.
+    pub team: Option<String>,
 }
 
 /// What is absent stays as it is.
@@ -48,7 +51,7 @@ pub struct Refused {
 }
 
 impl Fleet {
-    /// Also queues its first scan.
+    /// Also queues its first scan. One that was stopped is resumed.
     pub async fn add_repository(&self, new: NewRepository) -> Result<Repository, Error> {
         let repository = self.add(&new).await?;
         self.dispatch().await?;
@@ -59,6 +62,7 @@ impl Fleet {
     /// `shared` gives the rest.
     pub async fn add_list(&self, text: &str, shared: &NewRepository) -> Result<AddedList, Error> {
         schedule::next(given(&shared.schedule).unwrap_or(schedule::USUAL))?;
+        self.check_team(shared).await?;
         if text.lines().count() > LONGEST_LIST {
             return Err(Error::Invalid(format!("a list can have {LONGEST_LIST} lines; add it in parts")));
         }
@@ -82,7 +86,14 @@ impl Fleet {
         Ok(list)
     }
 
-    async fn add(&self, new: &NewRepository) -> Result<Repository, Error> {
+    async fn check_team<'a>(&self, new: &'a NewRepository) -> Result<Option<&'a str>, Error> {
+        let Some(team) = given(&new.team) else { return Ok(None) };
+        self.store.require_team_admin(team).await?;
+        Ok(Some(team))
+    }
+
+    pub(crate) async fn add(&self, new: &NewRepository) -> Result<Repository, Error> {
+        let team = self.check_team(new).await?;
         let url = self.settings.hosts.admit_repository(&new.url)?;
         let usual_name = project_name(url.as_str()).filter(|_| url.path() != "/");
         let usual_name = usual_name.ok_or_else(|| Error::invalid("the URL names a host and no repository"))?;
@@ -91,63 +102,125 @@ impl Fleet {
             return Err(Error::Invalid(format!("give a name of one line and at most {LONGEST_NAME} bytes")));
         }
         let schedule = given(&new.schedule).unwrap_or(schedule::USUAL);
-        let repository = Repository {
+        let mut repository = Repository {
             name,
             url: url.to_string(),
             branch: checked_branch(&new.branch)?,
             schedule: schedule.into(),
             next_scan_at: schedule::next(schedule)?,
-            scanned_commit: None,
-            scanned_fingerprint: None,
-            checked_at: None,
             created_at: time::now(),
+            ..Repository::default()
         };
         // Sealed first and saved last, so that a refusal of either leaves nothing behind.
         let login = new.credential.as_ref().filter(|login| !login.is_blank());
         let credential = login.map(|login| self.seal_credential(&repository.url, login)).transpose()?;
-        if !self.store.add_repository(&repository, &address::key(&url)).await? {
-            return Err(Error::Invalid(format!("{} is already added, by this name or this URL", repository.name)));
+        if self.store.add_repository(&repository, &address::key(&url)).await? {
+            self.store.audit(Action::AddRepository, &repository.name, &repository.url).await?;
+        } else {
+            let stopped = self.store.repository_at(&address::key(&url)).await?.filter(|it| it.stopped_at.is_some());
+            let taken = || Error::Invalid(format!("{} is already added, by this name or this URL", repository.name));
+            let name = stopped.ok_or_else(taken)?.name;
+            let change =
+                RepositoryChange { branch: new.branch.clone(), schedule: new.schedule.clone(), credential: None };
+            self.change_repository(&name, change).await?;
+            repository = self.resume_repository(&name).await?;
         }
         if let Some(credential) = credential {
-            self.store.save_secret(&credential).await?;
+            self.save_credential(&credential).await?;
+        }
+        if let Some(team) = team {
+            self.store.give_repository(team, &repository.name).await?;
         }
         self.store.queue_run(&new_id(), &repository.name, "added").await?;
         Ok(repository)
     }
 
+    /// Another branch or credential is scanned at once.
     pub async fn change_repository(&self, name: &str, change: RepositoryChange) -> Result<Repository, Error> {
-        let mut repository = self.repository(name).await?;
-        if change.branch.is_some() {
-            repository.branch = checked_branch(&change.branch)?;
+        let (mut repository, mut changes) = (self.repository(name).await?, Vec::new());
+        let is_scanned = repository.stopped_at.is_none();
+        let branch = checked_branch(&change.branch)?;
+        let has_new_branch = change.branch.is_some() && branch != repository.branch;
+        if has_new_branch {
+            changes.push(format!("branch {}", branch.as_deref().unwrap_or("(default)")));
+            (repository.branch, repository.branch_changed_at) = (branch, Some(time::now()));
         }
-        if let Some(schedule) = given(&change.schedule) {
-            repository.next_scan_at = schedule::next(schedule)?;
+        if let Some(schedule) = given(&change.schedule).filter(|schedule| *schedule != repository.schedule) {
+            changes.push(format!("schedule {schedule}"));
+            repository.next_scan_at = schedule::next(schedule)?.filter(|_| is_scanned);
             repository.schedule = schedule.into();
         }
-        if let Some(login) = change.credential.filter(|login| !login.is_blank()) {
-            self.set_credential(&repository.url, login).await?;
-        }
+        let login = change.credential.filter(|login| !login.is_blank());
+        let credential = login.map(|login| self.seal_credential(&repository.url, &login)).transpose()?;
         self.store.update_repository(&repository).await?;
+        if !changes.is_empty() {
+            self.store.audit(Action::ChangeRepository, name, &changes.join(", ")).await?;
+        }
+        if let Some(credential) = &credential {
+            self.save_credential(credential).await?;
+        }
+        if is_scanned && (has_new_branch || credential.is_some()) {
+            self.scan_now(name).await?;
+        }
         Ok(repository)
     }
 
-    /// Stops its scans and forgets its own credential. Its findings stay.
-    pub async fn remove_repository(&self, name: &str) -> Result<(), Error> {
+    /// Cancels its scans and starts no more. Its findings, runs and credential stay.
+    pub async fn stop_repository(&self, name: &str) -> Result<(), Error> {
         let repository = self.repository(name).await?;
-        self.store.delete_repository(name).await?;
+        let stopped_at = repository.stopped_at.clone().or(Some(time::now()));
+        self.store.update_repository(&Repository { stopped_at, next_scan_at: None, ..repository }).await?;
+        Ok(self.store.audit(Action::StopRepository, name, "").await?)
+    }
+
+    /// Also queues a scan.
+    pub async fn resume_repository(&self, name: &str) -> Result<Repository, Error> {
+        let mut repository = self.repository(name).await?;
+        (repository.stopped_at, repository.next_scan_at) = (None, schedule::next(&repository.schedule)?);
+        self.store.update_repository(&repository).await?;
+        self.store.audit(Action::ResumeRepository, name, "").await?;
+        self.store.queue_run(&new_id(), name, "manual").await?;
+        Ok(repository)
+    }
+
+    /// Deletes all that is known of a stopped repository or an uploaded project, with its folders and its credential.
+    pub async fn delete_repository(&self, name: &str) -> Result<(), Error> {
+        let repository = self.store.repository(name).await?;
+        match &repository {
+            Some(Repository { stopped_at: None, .. }) => {
+                return Err(Error::invalid(
+                    "stop scanning this repository first, or its next scan would report it anew",
+                ));
+            }
+            Some(_) => {}
+            None => _ = self.store.project(name).await?,
+        }
+        for (folder, _) in
+            self.store.coverage(None).await?.iter().filter(|(_, it)| it.folder_of.as_deref() == Some(name))
+        {
+            self.store.forget_project(folder).await?;
+        }
+        self.store.forget_project(name).await?;
+        self.store.audit(Action::DeleteRepository, name, "").await?;
+        let Some(repository) = repository else { return Ok(()) };
         // A group's URL may have been added by mistake, and its credential serves the repositories under it.
         let key = address::key(&address::web_url(&repository.url)?);
         let is_under = |other: &Repository| {
             address::web_url(&other.url).is_ok_and(|url| address::covers(&key, &address::key(&url)))
         };
-        if !self.repositories().await?.iter().any(is_under) {
+        if !self.store.repositories(Role::Viewer).await?.iter().any(is_under) {
             self.store.delete_secret(&key).await?;
         }
         Ok(())
     }
 
+    /// Those that are not stopped.
     pub async fn repositories(&self) -> Result<Vec<Repository>, Error> {
-        Ok(self.store.repositories().await?)
+        self.scanned(Role::Viewer).await
+    }
+
+    async fn scanned(&self, role: Role) -> Result<Vec<Repository>, Error> {
+        Ok(self.store.repositories(role).await?.into_iter().filter(|it| it.stopped_at.is_none()).collect())
     }
 
     pub async fn repository(&self, name: &str) -> Result<Repository, Error> {
@@ -157,15 +230,18 @@ impl Fleet {
 
     /// Returns the id of its run. A scan that is already queued serves this request too.
     pub async fn scan_now(&self, name: &str) -> Result<String, Error> {
-        let run = self.store.queue_run(&new_id(), &self.repository(name).await?.name, "manual").await?;
+        if self.repository(name).await?.stopped_at.is_some() {
+            return Err(Error::Invalid(format!("scanning of {name} is stopped; resume it first")));
+        }
+        let run = self.store.queue_run(&new_id(), name, "manual").await?;
         self.dispatch().await?;
         Ok(run)
     }
 
-    /// Returns how many repositories there are. A worker's next tick dispatches their runs.
+    /// Returns how many repositories the actor may scan. A worker's next tick dispatches their runs.
     pub async fn scan_all(&self) -> Result<usize, Error> {
         let runs: Vec<_> =
-            self.repositories().await?.into_iter().map(|repository| (new_id(), repository.name)).collect();
+            self.scanned(Role::Triager).await?.into_iter().map(|repository| (new_id(), repository.name)).collect();
         self.store.queue_runs(&runs, "manual").await?;
         Ok(runs.len())
     }

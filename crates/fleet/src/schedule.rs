@@ -1,6 +1,6 @@
 //! When each repository is next scanned.
 
-use chrono::Utc;
+use chrono::{DateTime, Utc};
 use croner::parser::{CronParser, Seconds};
 
 use crate::{Error, Fleet, new_id, time};
@@ -10,11 +10,20 @@ const NEVER: &str = "never";
 
 /// The first time after now.
 pub(crate) fn next(schedule: &str) -> Result<Option<String>, Error> {
+    next_after(schedule, Utc::now())
+}
+
+/// When a scan was first due after some time. Nothing, for a schedule of `never`.
+pub fn first_due_after(schedule: &str, then: &str) -> Option<String> {
+    next_after(schedule, time::parse(then)).unwrap_or_default()
+}
+
+fn next_after(schedule: &str, then: DateTime<Utc>) -> Result<Option<String>, Error> {
     if schedule.eq_ignore_ascii_case(NEVER) {
         return Ok(None);
     }
     let cron = CronParser::builder().seconds(Seconds::Disallowed).build().parse(schedule);
-    let next = cron.and_then(|cron| cron.find_next_occurrence(&Utc::now(), false)).map_err(|cause| {
+    let next = cron.and_then(|cron| cron.find_next_occurrence(&then, false)).map_err(|cause| {
         Error::Invalid(format!(
             "the schedule cannot be used ({cause}); write @hourly, @daily, @weekly, {NEVER}, or cron's five fields in \
              UTC, as in `30 2 * * 1-5`"

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 
+use lurcher_store::Action;
 use lurcher_store::fleet::SealedSecret;
 
 use crate::{Error, Fleet, address, given};
@@ -42,6 +43,15 @@ pub struct Credential {
     /// It serves the repositories at and under this URL.
     pub prefix: String,
     pub username: String,
+    /// Why it cannot be used.
+    pub problem: Option<String>,
+}
+
+/// Why a secret that is set does not work.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct SecretProblem {
+    pub secret: Secret,
+    pub problem: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -70,9 +80,21 @@ impl Secret {
 }
 
 impl Fleet {
-    /// For every repository at or under a URL, unless a longer prefix has its own.
+    /// For every repository at or under a URL, unless a longer prefix has its own. Those that have failed are scanned again.
     pub async fn set_credential(&self, prefix: &str, login: Login) -> Result<(), Error> {
-        Ok(self.store.save_secret(&self.seal_credential(prefix, &login)?).await?)
+        let credential = self.seal_credential(prefix, &login)?;
+        self.save_credential(&credential).await?;
+        for failed in self.repositories().await?.iter().filter(|it| it.fault.is_some()) {
+            if address::covers(&credential.name, &address::key(&address::web_url(&failed.url)?)) {
+                self.store.queue_run(&crate::new_id(), &failed.name, "manual").await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn save_credential(&self, credential: &SealedSecret) -> Result<(), Error> {
+        self.store.save_secret(credential).await?;
+        Ok(self.store.audit(Action::SetCredential, &credential.name, "").await?)
     }
 
     pub(crate) fn seal_credential(&self, prefix: &str, login: &Login) -> Result<SealedSecret, Error> {
@@ -89,13 +111,18 @@ impl Fleet {
 
     pub async fn remove_credential(&self, prefix: &str) -> Result<(), Error> {
         let name = address::key(&address::web_url(prefix)?);
-        let was_there = self.store.delete_secret(&name).await?;
-        was_there.then_some(()).ok_or_else(|| Error::NotFound(format!("there is no credential for {name}")))
+        if !self.store.delete_secret(&name).await? {
+            return Err(Error::NotFound(format!("there is no credential for {name}")));
+        }
+        Ok(self.store.audit(Action::RemoveCredential, &name, "").await?)
     }
 
     pub async fn credentials(&self) -> Result<Vec<Credential>, Error> {
-        let secrets = self.store.sealed_secrets().await?.into_iter();
-        Ok(secrets.filter_map(|it| Some(Credential { prefix: it.name, username: it.username? })).collect())
+        let credential = |it: SealedSecret| {
+            let (username, problem) = (it.username?, self.vault.open(&it.name, &it.sealed).err());
+            Some(Credential { prefix: it.name, username, problem: problem.map(|it| it.to_string()) })
+        };
+        Ok(self.store.sealed_secrets().await?.into_iter().filter_map(credential).collect())
     }
 
     pub(crate) async fn login_for(&self, url: &Url) -> Result<Option<Login>, Error> {
@@ -108,16 +135,39 @@ impl Fleet {
     pub async fn set_secret(&self, secret: Secret, value: Option<SecretString>) -> Result<(), Error> {
         let Some(value) = value else {
             self.store.delete_secret(secret.name()).await?;
-            return Ok(());
+            return Ok(self.store.audit(Action::RemoveSecret, secret.name(), "").await?);
         };
         let value = value.expose_secret().trim();
         if secret == Secret::NotifyUrl {
             self.settings.hosts.admit(value)?;
+            self.store.forget_delivery_errors().await?;
         } else if value.len() < SHORTEST_HOOK_SECRET {
             return Err(Error::Invalid(format!("a webhook's secret needs {SHORTEST_HOOK_SECRET} characters or more")));
         }
         let sealed = self.vault.seal(secret.name(), &value.into())?;
-        Ok(self.store.save_secret(&SealedSecret { name: secret.name().into(), username: None, sealed }).await?)
+        self.store.save_secret(&SealedSecret { name: secret.name().into(), username: None, sealed }).await?;
+        Ok(self.store.audit(Action::SetSecret, secret.name(), "").await?)
+    }
+
+    pub async fn secret_problems(&self) -> Result<Vec<SecretProblem>, Error> {
+        let mut problems = Vec::new();
+        for secret in Secret::ALL {
+            let problem = match self.secret(secret).await {
+                Ok(Some(url)) if secret == Secret::NotifyUrl => self.delivery_problem(&url).await?,
+                Ok(_) => None,
+                Err(Error::Store(error)) => return Err(error.into()),
+                Err(unreadable) => Some(unreadable.to_string()),
+            };
+            problems.extend(problem.map(|problem| SecretProblem { secret, problem }));
+        }
+        Ok(problems)
+    }
+
+    async fn delivery_problem(&self, url: &SecretString) -> Result<Option<String>, Error> {
+        if let Err(refusal) = self.settings.hosts.admit(url.expose_secret()) {
+            return Ok(Some(refusal.to_string()));
+        }
+        Ok(self.store.delivery_error().await?.map(|error| format!("the last message was not taken: {error}")))
     }
 
     /// Those that are set.

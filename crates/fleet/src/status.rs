@@ -44,7 +44,7 @@ impl Fleet {
         Ok(self.store.spending_since(&first.to_string()).await?)
     }
 
-    /// In Prometheus's text format. They describe the whole fleet, whichever process is asked.
+    /// In Prometheus's text format. They describe all repositories that the actor sees, whichever process is asked.
     pub async fn metrics(&self) -> Result<String, Error> {
         let (backlog, latest) = (self.backlog().await?, self.latest_runs().await?);
         let mut gauges = Gauges::default();
@@ -72,6 +72,9 @@ impl Fleet {
         }
         gauges.begin("cost_today_dollars", "The cost since midnight, UTC, of models whose price is known.");
         gauges.add(&[], self.spending(1).await?.iter().fold(0.0, |sum, spending| sum + spending.cost));
+        if !self.store.access().sees_everything() {
+            return Ok(gauges.text);
+        }
         gauges.begin("model_calls_in_flight", "Calls that a model is answering now.");
         gauges.add(&[], self.store.calls_in_flight().await?);
         gauges.begin("notifications", "Messages about new findings that have not been pruned.");

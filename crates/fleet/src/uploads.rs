@@ -1,26 +1,30 @@
 //! Records scans that were made elsewhere, beside the fleet's own.
 
 use lurcher_findings::{Record, Recorded};
+use lurcher_store::{Action, Role};
 
 use crate::{Error, Fleet};
 
 impl Fleet {
-    /// An upload may have had other specs, exclusions or uncommitted edits. So if it closes a finding on the branch
-    /// that the fleet watches, the next run scans that branch again, even at the same commit.
+    /// An upload may have had other specs, exclusions or uncommitted edits. So if it opens or closes a finding on the
+    /// branch that the fleet watches, the next run scans that branch again, even at the same commit.
     pub async fn record_upload(&self, mut record: Record) -> Result<Recorded, Error> {
         // Its transcripts stay where it was made, and only the fleet's own fetch shows what a branch's tip is.
         (record.journal_id, record.subject.is_tip) = (None, false);
-        let name = &record.subject.project;
-        let before = match self.store.repository(name).await?.and_then(|it| it.scanned_commit) {
-            Some(_) => self.store.project(name).await.ok(),
-            None => None,
-        };
+        record.check().map_err(Error::Invalid)?;
+        let (name, branch) = (&record.subject.project, &record.subject.branch);
+        self.store.require(Role::Triager, name).await?;
+        let before = self.store.open_on(name, branch).await?;
         let recorded = self.store.record(&record).await?;
         let scan = &recorded.scan;
-        let watched = before.filter(|project| project.default_branch.as_ref() == Some(&scan.branch));
-        if watched.is_some_and(|before| scan.open.total() < before.open.total() + scan.new as i64) {
+        if (scan.new > 0 || scan.fixed > 0 || scan.open != before) && self.is_counted(name, branch).await? {
             self.store.forget_scanned_commit(name).await?;
         }
+        let detail = format!("scan {} of {branch}: {} new, {} fixed", scan.id, scan.new, scan.fixed);
+        self.store.audit(Action::Upload, name, &detail).await?;
+        // In a path, `+` is not a space.
+        let id = String::from_iter(form_urlencoded::byte_serialize(scan.id.as_bytes())).replace('+', "%20");
+        self.follow_up(&recorded, &format!("/scans/{id}")).await?;
         Ok(recorded)
     }
 }

@@ -15,13 +15,18 @@ const KEY_FILE: &str = "secret.key";
 const SHORTEST_KEY: usize = 32;
 const FORMAT: &str = "v1";
 
-pub(crate) struct Vault {
+pub struct Vault {
     file: PathBuf,
     given: Option<SecretString>,
 }
 
 impl Vault {
-    pub fn new(home: &Path, given: Option<SecretString>) -> Result<Self, Error> {
+    /// For what only the holder of some other secret should read.
+    pub fn with_key(key: blake3::Hash) -> Self {
+        Self { file: PathBuf::new(), given: Some(key.to_string().into()) }
+    }
+
+    pub(crate) fn new(home: &Path, given: Option<SecretString>) -> Result<Self, Error> {
         if given.as_ref().is_some_and(|key| key.expose_secret().trim().len() < SHORTEST_KEY) {
             return Err(Error::Invalid(format!(
                 "{KEY_VARIABLE} needs {SHORTEST_KEY} random characters or more; `openssl rand -hex 32` makes a key"

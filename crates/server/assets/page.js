@@ -45,6 +45,9 @@ async function refresh() {
         fresh.querySelector(`#${CSS.escape(fold.id)}`)?.toggleAttribute("open", fold.hasAttribute("open"));
       }
       fresh.prepend(...[...main.querySelectorAll("#notice")].map((notice) => notice.cloneNode(true)));
+      // Each visit gives its forms another value, which is no change to show.
+      const once = document.querySelector('[name="once"]')?.getAttribute("value") ?? "";
+      for (const field of fresh.querySelectorAll('[name="once"]')) field.setAttribute("value", once);
       if (fresh.innerHTML !== main.innerHTML) main.replaceChildren(...fresh.childNodes);
     }
   }
@@ -73,17 +76,80 @@ function move(step) {
   document.querySelector(step > 0 ? "a#next[href]" : "a#previous[href]")?.dispatchEvent(new MouseEvent("click"));
 }
 
+/** @param {Document} page */
+function linksIn(page) {
+  return [...page.querySelectorAll("tr[data-finding] a.name")].map((link) => new URL(link.getAttribute("href") ?? "", location.href).href);
+}
+
+/**
+ * Reads on from one end of the links that are known. Triage takes findings out of a list and moves later ones up, so
+ * the same page is read again before the next.
+ * @param {string[]} known
+ * @param {string} address
+ * @param {"next" | "prev"} direction
+ * @returns {Promise<{ address: string, links: string[] }>}
+ */
+async function readOn(known, address, direction) {
+  const response = await fetch(address).catch(() => null);
+  const page = new DOMParser().parseFromString(response?.ok ? await response.text() : "", "text/html");
+  const links = linksIn(page).filter((link) => !known.includes(link));
+  const further = page.querySelector(`a[rel="${direction}"]`)?.getAttribute("href");
+  return links.length === 0 && further ? readOn(known, further, direction) : { address, links };
+}
+
 /** A list leaves its links for the page of each finding in it, which then leads on to its neighbours. */
-function linkNeighbours() {
-  const links = rows().map((row) => row.querySelector("a")?.href);
-  if (links.length > 0) sessionStorage.setItem("list", JSON.stringify({ address: location.href, links }));
-  /** @type {{ address: string, links: string[] }} */
-  const list = JSON.parse(sessionStorage.getItem("list") ?? '{ "links": [] }');
-  const index = list.links.indexOf(location.href);
-  if (index < 0) return;
-  const targets = { list: list.address, previous: list.links[index - 1], next: list.links[index + 1] };
-  for (const [id, href] of Object.entries(targets)) {
-    if (href) Object.assign(document.getElementById(id) ?? {}, { href, hidden: false });
+async function linkNeighbours() {
+  /** @type {{ first: string, last: string, links: string[] }} The pages that the first and last links are on. */
+  const list = rows().length > 0
+    ? { first: location.href, last: location.href, links: linksIn(document) }
+    : JSON.parse(sessionStorage.getItem("findings") ?? '{ "links": [] }');
+  const show = () => {
+    sessionStorage.setItem("findings", JSON.stringify(list));
+    const index = list.links.indexOf(location.href);
+    const targets = { list: list.last, previous: list.links[index - 1], next: list.links[index + 1] };
+    for (const [id, href] of Object.entries(targets)) {
+      if (href && index >= 0) Object.assign(document.getElementById(id) ?? {}, { href, hidden: false });
+    }
+  };
+  show();
+  if (list.links.at(-1) === location.href) {
+    const { address, links } = await readOn(list.links, list.last, "next");
+    Object.assign(list, { last: address, links: [...list.links, ...links] });
+  }
+  if (list.links[0] === location.href) {
+    const { address, links } = await readOn(list.links, list.first, "prev");
+    Object.assign(list, { first: address, links: [...links, ...list.links] });
+  }
+  show();
+}
+
+/** @param {HTMLFormElement} form */
+function typedFields(form) {
+  const fields = [...form.elements].filter((it) => it instanceof HTMLInputElement || it instanceof HTMLSelectElement || it instanceof HTMLTextAreaElement);
+  return fields.filter((field) => field.name && !["hidden", "password"].includes(field.type));
+}
+
+/**
+ * Keeps what was typed, less passwords and tokens, in case the server does not take it.
+ * @param {HTMLFormElement} form
+ */
+function keepDraft(form) {
+  const values = typedFields(form).filter((field) => !field.matches("[type=checkbox]:not(:checked)")).map(({ name, value }) => [name, value]);
+  sessionStorage.setItem("draft", JSON.stringify({ action: form.getAttribute("action"), values }));
+}
+
+/** The way back to a form that was not saved ends in `#unsent`. */
+function restoreDraft() {
+  if (location.hash !== "#unsent") return;
+  history.replaceState(null, "", location.pathname + location.search);
+  /** @type {{ action?: string, values: string[][] }} */
+  const draft = JSON.parse(sessionStorage.getItem("draft") ?? '{ "values": [] }');
+  const form = [...document.forms].find((it) => it.method === "post" && it.getAttribute("action") === draft.action && typedFields(it).length > 0);
+  for (const field of form ? typedFields(form) : []) {
+    const values = draft.values.filter(([name]) => name === field.name).map(([, value]) => value);
+    if (field instanceof HTMLInputElement && field.type === "checkbox") field.checked = values.includes(field.value);
+    else field.value = values[0] ?? field.value;
+    field.setAttribute("data-edited", "");
   }
 }
 
@@ -95,13 +161,16 @@ function triageField(name) {
 
 /** Shows and requires the fields that the chosen decision needs. */
 function fitTriageForm() {
-  const [status, reason, expires, assignee] = ["status", "reason", "expires", "assignee"].map(triageField);
-  if (!status || !reason || !expires || !assignee) return;
+  const [status, reason, expires, until, assignee] = ["status", "reason", "expires", "until", "assignee"].map(triageField);
+  if (!status || !reason || !expires || !until || !assignee) return;
   const isOnlyAComment = !status.value && !assignee.value;
   reason.required = isOnlyAComment || ["false-positive", "accepted-risk"].includes(status.value);
-  expires.required = status.value === "accepted-risk";
-  expires.disabled = !expires.required;
-  expires.closest("label")?.toggleAttribute("hidden", expires.disabled);
+  for (const field of [expires, until]) {
+    field.disabled = status.value !== "accepted-risk";
+    field.closest("label")?.toggleAttribute("hidden", field.disabled);
+  }
+  expires.required = !until.value;
+  if (until.value) expires.value = "";
   const count = document.getElementById("selected");
   if (count) count.textContent = `${document.querySelectorAll('[name="ids"]:checked').length} selected`;
 }
@@ -154,6 +223,7 @@ document.addEventListener("click", ({ target }) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target instanceof HTMLSelectElement && target.closest(".filters")) target.form?.requestSubmit();
+  if (target && target === triageField("expires")) Object.assign(triageField("until") ?? {}, { value: "" });
   if (target instanceof HTMLInputElement && target.id === "use-keys") {
     localStorage.setItem("keys", target.checked ? "on" : "off");
   }
@@ -172,6 +242,8 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) return event.preventDefault();
+  const form = event.target;
+  if (form instanceof HTMLFormElement && form.method === "post" && form.getAttribute("action") !== "/login") keepDraft(form);
   // The list comes back with the cursor where it was.
   const first = rows().findIndex((row) => row.querySelector(":checked"));
   if (first >= 0) sessionStorage.setItem("row", String(first));
@@ -187,6 +259,7 @@ document.addEventListener("formdata", ({ target, formData }) => {
 
 document.addEventListener("DOMContentLoaded", () => {
   document.getElementById("use-keys")?.toggleAttribute("checked", localStorage.getItem("keys") !== "off");
+  restoreDraft();
   fitTriageForm();
   linkNeighbours();
   const row = sessionStorage.getItem("row");

@@ -6,9 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 
-import axe from "axe-core";
-import { chromium } from "playwright-core";
-
+import { browser, visitor, walk } from "./browser.js";
 import { commit, serveGit, serveLurcher, serveModel } from "./servers.js";
 
 const PASSWORD = "a long enough password";
@@ -41,19 +39,7 @@ const options = ["--allow-host", gitHost, "--model", "openai:scripted", "--base-
 const lurcher = await serveLurcher(join(folder, "home"), options);
 const baseURL = new URL(lurcher.setupLink).origin;
 
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
-const page = await browser.newPage({ baseURL, viewport: { width: 1280, height: 800 } });
-page.setDefaultTimeout(120_000);
-
-/** @type {string[]} What no page may do: throw, break its policy, open an alert, ask another host or fail axe. */
-const faults = [];
-page.on("pageerror", (error) => faults.push(error.message));
-page.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
-page.on("request", (request) => request.url().startsWith(baseURL) || faults.push(`fetched ${request.url()}`));
-page.on("dialog", (dialog) => {
-  if (dialog.type() !== "confirm") faults.push(`alert ${dialog.message()}`);
-  dialog.accept();
-});
+const { page, press, follow, see, inspect } = await visitor(baseURL);
 
 after(async () => {
   await browser.close();
@@ -61,37 +47,8 @@ after(async () => {
   rmSync(folder, { recursive: true });
 });
 
-/** @param {string} name */
-const press = (name) => page.getByRole("button", { name, exact: true }).click();
-/** @param {string} name */
-const follow = (name) => page.getByRole("link", { name, exact: true }).first().click();
-/** @param {string} words */
-const see = (words) => page.locator("main").getByText(words).filter({ visible: true }).first().waitFor();
 /** @param {string} state */
 const scanBecomes = (state) => page.locator("#state").getByText(state, { exact: true }).waitFor();
-
-/**
- * Checks the page in light, in dark and on a phone.
- * @param {string} name
- */
-async function inspect(name) {
-  await page.waitForLoadState();
-  assert.equal(await page.locator(".planted").count(), 0, `${name} took text for HTML`);
-  await page.evaluate(axe.source);
-  for (const [look, colorScheme, width] of /** @type {const} */ ([["narrow", "light", 375], ["dark", "dark", 1280], ["light", "light", 1280]])) {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height: 800 });
-    const screenshots = process.env.LURCHER_SCREENSHOTS;
-    if (screenshots) await page.screenshot({ path: join(screenshots, `${name}-${look}.png`), fullPage: true });
-    if (look === "narrow") {
-      if (Number(await page.evaluate("document.documentElement.scrollWidth")) > width) faults.push(`${name} is too wide`);
-      continue;
-    }
-    const runOnly = look === "dark" ? ["color-contrast"] : ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"];
-    const { violations } = /** @type {axe.AxeResults} */ (await page.evaluate(`axe.run(${JSON.stringify({ runOnly, preload: false })})`));
-    faults.push(...violations.map(({ id, nodes }) => `${name}, ${look}: ${id} at ${nodes[0].html}`));
-  }
-}
 
 /** @type {[string, () => Promise<void>][]} */
 const STEPS = [
@@ -162,7 +119,7 @@ const STEPS = [
     await page.keyboard.type(REASON);
     await page.keyboard.press("Enter");
     await see("1 finding marked false positive.");
-    await see("No finding matches");
+    await see("No unresolved finding matches");
 
     await follow("Findings");
     await page.waitForLoadState();
@@ -236,6 +193,7 @@ const STEPS = [
   ["an invited viewer reads, and cannot triage", async () => {
     await follow("Users");
     await page.getByLabel("Name", { exact: true }).fill("viewer");
+    await page.getByLabel("Role").selectOption("viewer");
     await press("Invite");
     const link = await page.locator("#secret").innerText();
     await inspect("users");
@@ -263,13 +221,4 @@ const STEPS = [
   }],
 ];
 
-test("a team's first day", async (context) => {
-  for (const [name, step] of STEPS) {
-    await step().catch((error) => {
-      context.diagnostic(`failed at ${page.url()}: ${name}\n${lurcher.log()}`);
-      throw error;
-    });
-    context.diagnostic(name);
-  }
-  assert.deepEqual(faults, []);
-});
+test("a team's first day", (context) => walk(context, STEPS, lurcher.log));

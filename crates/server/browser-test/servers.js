@@ -12,7 +12,7 @@ import { buffer, json } from "node:stream/consumers";
 const ENVIRONMENT = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
 
 /** @param {import("node:http").RequestListener} answer */
-async function listen(answer) {
+export async function listen(answer) {
   const server = createServer(answer).listen(0, "127.0.0.1").unref();
   await once(server, "listening");
   const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
@@ -105,9 +105,10 @@ export function serveModel(words, go) {
 /**
  * @param {string} home
  * @param {string[]} options
+ * @param {Record<string, string>} [variables]
  */
-export async function serveLurcher(home, options) {
-  const env = { ...ENVIRONMENT, LURCHER_HOME: home };
+export async function serveLurcher(home, options, variables) {
+  const env = { ...ENVIRONMENT, ...variables, LURCHER_HOME: home };
   const child = spawn(process.env.LURCHER ?? "lurcher", ["serve", "--listen", "127.0.0.1:0", ...options], { env });
   const ended = once(child, "exit");
   let log = "";
@@ -119,5 +120,7 @@ export async function serveLurcher(home, options) {
     ended.then(() => reject(new Error(log)), reject);
   });
   const setupLink = log.match(/http\S+\/setup\S+/)?.[0] ?? "";
-  return { setupLink, log: () => log, stop: () => (child.kill(), ended) };
+  /** @param {string[]} command Another, on the same database. */
+  const run = (...command) => execFileSync(process.env.LURCHER ?? "lurcher", command, { env, encoding: "utf8" }).trim();
+  return { setupLink, run, log: () => log, stop: () => (child.kill(), ended) };
 }

@@ -37,15 +37,21 @@ impl Error {
 
     /// The cause may name a host or a path, so only the log gets it.
     pub(crate) fn internal(cause: impl std::fmt::Display) -> Self {
-        let _ = writeln!(std::io::stderr(), "error: {}", printable(&cause.to_string()));
+        log(cause);
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "Something failed on the server. Its log says what.")
     }
+}
+
+pub fn log(cause: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "error: {}", printable(&cause.to_string()));
 }
 
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
         match error {
             StoreError::Invalid(message) => Self::invalid(message),
+            StoreError::Forbidden(message) => Self::forbidden(message),
+            StoreError::Conflict(message) => Self::new(StatusCode::CONFLICT, message),
             StoreError::NotFound(message) => Self::new(StatusCode::NOT_FOUND, message),
             other => Self::internal(other),
         }

@@ -1,7 +1,9 @@
 //! The web pages, JSON API and accounts of `lurcher serve`.
 //!
 //! `pages` and `api` are two thin faces of the same `views`, store and fleet. A route is closed to strangers unless
-//! it is in one of the `open_routes`, and each closed handler names the least role that may call it.
+//! it is in one of the `open_routes`, and each closed handler names the least role that may call it. Which
+//! repositories it then reaches is the store's decision: a handler's `App` acts for the caller, and the router's own
+//! sees nothing.
 
 mod accounts;
 mod api;
@@ -12,6 +14,7 @@ mod gate;
 mod listen;
 mod monitoring;
 mod pages;
+mod sign_on;
 mod views;
 
 use std::io;
@@ -22,14 +25,15 @@ use axum::extract::DefaultBodyLimit;
 use axum::middleware::{from_fn, from_fn_with_state};
 use jiff::SignedDuration;
 use lurcher_fleet::Fleet;
-use lurcher_store::Store;
+use lurcher_store::{Actor, Store};
 use tokio::net::TcpListener;
 use tower_http::csrf::CsrfLayer;
 
-pub use accounts::{Accounts, NewToken, NewUser};
+pub use accounts::{Accounts, Invitation, NewToken, NewUser};
 pub use error::Error;
 pub use ipnet::IpNet;
 pub use pages::page_paths;
+pub use sign_on::Provider;
 
 pub struct Settings {
     /// The scheme, host and port at which users reach the server, if not where it listens.
@@ -37,6 +41,10 @@ pub struct Settings {
     /// The peers whose `X-Forwarded-For` is believed.
     pub trusted_proxies: Vec<IpNet>,
     pub stale_hours: u16,
+    /// For single sign-on.
+    pub provider: Option<Provider>,
+    /// Whether anyone may sign in with a password.
+    pub has_passwords: bool,
 }
 
 impl Settings {
@@ -57,6 +65,11 @@ struct App {
 }
 
 impl App {
+    fn acting_as(&self, actor: Actor) -> Self {
+        let fleet = self.fleet.acting_as(actor);
+        Self { accounts: self.accounts.on(fleet.store().clone()), fleet, ..self.clone() }
+    }
+
     fn store(&self) -> &Store {
         self.fleet.store()
     }
@@ -77,8 +90,9 @@ impl Server {
         let origin = settings.public_url.clone().unwrap_or(format!("http://{}", listener.local_addr()?));
         // This refuses forms from other sites, the sign-in form too. Those of a session also carry its token.
         let same_origin = CsrfLayer::new().add_trusted_origin(&origin).map_err(io::Error::other)?;
+        let fleet = fleet.acting_as(Actor::default());
         let app = App {
-            accounts: Accounts::new(fleet.store().clone()),
+            accounts: Accounts::new(fleet.store().clone()).with_passwords(settings.has_passwords),
             fleet,
             settings: Arc::new(settings),
             origin: origin.into(),
@@ -91,6 +105,7 @@ impl Server {
             .merge(pages::open_routes())
             .merge(api::open_routes())
             .merge(monitoring::open_routes())
+            .layer(from_fn_with_state(app.clone(), gate::once_only))
             .layer(same_origin)
             .layer(from_fn(gate::refuse_nul))
             .layer(from_fn(gate::within_deadline))
@@ -110,6 +125,9 @@ impl Server {
 
     pub async fn run(self, stop: impl Future<Output = ()>) {
         std::thread::spawn(pages::prepare_highlighting);
+        let store = self.app.store().clone();
+        let indexing = tokio::spawn(async move { store.index_routes().await.map_err(Error::from) });
         listen::serve(self.listener, self.router, stop).await;
+        indexing.abort();
     }
 }

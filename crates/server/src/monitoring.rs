@@ -18,7 +18,8 @@ use prometheus_client::registry::Registry;
 use crate::App;
 use crate::error::{Error, Result};
 use crate::gate::Viewer;
-use crate::views::fleet::{Health, total_open};
+use crate::views::fleet::total_open;
+use crate::views::standing::Health;
 
 const HEALTH_DEADLINE: Duration = Duration::from_secs(5);
 
@@ -51,7 +52,7 @@ pub async fn measure(State(app): State<App>, request: Request, next: Next) -> Re
 }
 
 async fn health(State(app): State<App>) -> Result<&'static str> {
-    match tokio::time::timeout(HEALTH_DEADLINE, app.store().users()).await {
+    match tokio::time::timeout(HEALTH_DEADLINE, app.store().ping()).await {
         Ok(Ok(_)) => Ok("ok\n"),
         _ => Err(Error::new(StatusCode::SERVICE_UNAVAILABLE, "The database does not answer.")),
     }
@@ -65,7 +66,7 @@ fn gauges(label: &'static str, values: &[(&'static str, i64)]) -> Family<[(&'sta
     family
 }
 
-async fn metrics(State(app): State<App>, _: Viewer) -> Result<impl IntoResponse> {
+async fn metrics(app: App, _: Viewer) -> Result<impl IntoResponse> {
     let standings = app.standings().await?;
     let open = total_open(&standings);
     let open = [("critical", open.critical), ("high", open.high), ("medium", open.medium), ("low", open.low)];
@@ -77,7 +78,9 @@ async fn metrics(State(app): State<App>, _: Viewer) -> Result<impl IntoResponse>
         "Repositories by their last scan",
         gauges("health", &Health::ALL.map(count)),
     );
-    registry.register("http_request_seconds", "Time taken to answer requests", app.requests.0.clone());
+    if app.store().access().sees_everything() {
+        registry.register("http_request_seconds", "Time taken to answer requests", app.requests.0.clone());
+    }
     let mut text = String::new();
     encode_registry(&mut text, &registry).map_err(Error::internal)?;
     text += &app.fleet.metrics().await?;

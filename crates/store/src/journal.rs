@@ -80,10 +80,10 @@ impl Journal for ScanJournal {
 
     async fn save_pending_reply(&self, unit_key: &str, request_hash: &str, json: &str) {
         let query = sqlx::query(
-            "INSERT INTO pending_replies (unit_key, request_hash, reply_json) VALUES ($1, $2, $3)
+            "INSERT INTO pending_replies (unit_key, request_hash, reply_json, scan_id) VALUES ($1, $2, $3, $4)
              ON CONFLICT (unit_key, request_hash) DO UPDATE SET reply_json = excluded.reply_json",
         );
-        self.noted(query.bind(unit_key).bind(request_hash).bind(json).execute(&self.store.pool).await);
+        self.noted(query.bind(unit_key).bind(request_hash).bind(json).bind(&self.id).execute(&self.store.pool).await);
     }
 
     async fn forget_pending_replies(&self, unit_key: &str) {

@@ -2,7 +2,9 @@
 //!
 //! Every query is SQL that SQLite and Postgres share, sent through sqlx's `Any` driver. Only `open` tells them apart.
 
+mod access;
 mod accounts;
+mod audit;
 mod findings;
 pub mod fleet;
 mod journal;
@@ -17,7 +19,12 @@ mod transcript;
 
 use std::time::SystemTime;
 
-pub use accounts::{AccountLink, ApiToken, Attempts, Role, Session, User};
+pub use access::{Access, Actor};
+pub use accounts::{
+    AccountLink, ApiToken, Attempts, GROUP_DAYS, GroupRole, Identity, Member, Role, SentForm, Session, Team, User,
+};
+pub use audit::{Action, AuditEntry, AuditPage, AuditQuery};
+pub use findings::{Among, Coverage, id_in};
 pub use journal::ScanJournal;
 pub use open::{Store, StoreError};
 pub use prune::{Transcripts, days_ago};

@@ -3,12 +3,15 @@
 use std::fmt::Display;
 use std::fs::File;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, ConnectOptions, Connection, Transaction};
+
+use crate::Actor;
 
 pub(crate) static MIGRATIONS: Migrator = sqlx::migrate!();
 
@@ -32,6 +35,12 @@ pub enum StoreError {
     Invalid(String),
     #[error("{0}")]
     NotFound(String),
+    /// The actor lacks the role.
+    #[error("{0}")]
+    Forbidden(String),
+    /// Someone else has changed it meanwhile.
+    #[error("{0}")]
+    Conflict(String),
 }
 
 // Not `#[from]`, which would print the cause twice.
@@ -44,10 +53,15 @@ impl From<sqlx::Error> for StoreError {
 #[derive(Clone)]
 pub struct Store {
     pub(crate) pool: AnyPool,
+    pub(crate) actor: Arc<Actor>,
     is_postgres: bool,
 }
 
 impl Store {
+    fn on(pool: AnyPool, is_postgres: bool) -> Self {
+        Self { pool, actor: Arc::new(Actor::operator()), is_postgres }
+    }
+
     /// Postgres if there is a URL, and otherwise SQLite in `home`.
     pub async fn connect(database_url: Option<&str>, home: &Path) -> Result<Self, StoreError> {
         match database_url.map(str::trim).filter(|url| !url.is_empty()) {
@@ -86,7 +100,7 @@ impl Store {
         let settle = sqlx::query("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL");
         settle.execute(&mut *connection).await.map_err(|error| place.unusable(error))?;
         connection.return_to_pool().await;
-        Ok(Self { pool, is_postgres: false })
+        Ok(Self::on(pool, false))
     }
 
     /// Whether some scan has used this home.
@@ -101,7 +115,7 @@ impl Store {
     pub async fn in_memory() -> Result<Self, StoreError> {
         let pool = sqlite_pool("sqlite::memory:", 1, PATIENCE)?;
         MIGRATIONS.run(&pool).await.map_err(sqlx::Error::from)?;
-        Ok(Self { pool, is_postgres: false })
+        Ok(Self::on(pool, false))
     }
 
     async fn open_postgres(url: &str) -> Result<Self, StoreError> {
@@ -131,11 +145,15 @@ impl Store {
         connection.close().await?;
         migrated?;
         let pool = AnyPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(PATIENCE);
-        Ok(Self { pool: pool.idle_timeout(PATIENCE).connect_lazy_with(options), is_postgres: true })
+        Ok(Self::on(pool.idle_timeout(PATIENCE).connect_lazy_with(options), true))
     }
 
     pub fn is_postgres(&self) -> bool {
         self.is_postgres
+    }
+
+    pub async fn ping(&self) -> Result<(), StoreError> {
+        self.texts("SELECT name FROM users LIMIT 1", Vec::new()).await.map(drop)
     }
 
     /// For writing. SQLite must be told at the start, or a transaction that has read cannot wait for its turn.

@@ -5,10 +5,11 @@ use serde::de::DeserializeOwned;
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::{Any, AnyConnection, AssertSqlSafe, Executor, FromRow};
 
-use crate::text;
+use crate::{Store, StoreError, text};
 
 /// Enough to make round trips cheap. SQLite takes the square of the number of parameters to prepare a statement.
 const ROWS_AT_ONCE: usize = 32;
+const MOST_WORDS: usize = 20;
 
 #[derive(Clone)]
 pub(crate) enum Value {
@@ -50,6 +51,12 @@ pub(crate) use row;
 #[derive(Clone, Default)]
 pub(crate) struct Values(Vec<Value>);
 
+impl From<Vec<Value>> for Values {
+    fn from(values: Vec<Value>) -> Self {
+        Self(values)
+    }
+}
+
 impl Values {
     /// Returns its placeholder.
     pub fn add(&mut self, value: impl Into<Value>) -> String {
@@ -84,6 +91,38 @@ impl Values {
     }
 }
 
+impl Store {
+    pub(crate) async fn rows<T>(&self, sql: impl Into<String>, values: impl Into<Values>) -> Result<Vec<T>, StoreError>
+    where
+        T: for<'row> FromRow<'row, AnyRow>,
+    {
+        Ok(values.into().fetch(sql.into(), &mut *self.pool.acquire().await?).await?)
+    }
+
+    /// The one column of each row.
+    pub(crate) async fn texts(
+        &self,
+        sql: impl Into<String>,
+        values: impl Into<Values>,
+    ) -> Result<Vec<String>, StoreError> {
+        Ok(self.rows::<(String,)>(sql, values).await?.into_iter().map(|(text,)| text).collect())
+    }
+
+    /// Whether it changed any row.
+    pub(crate) async fn execute(&self, sql: &'static str, values: Vec<Value>) -> Result<bool, StoreError> {
+        Ok(execute(&mut *self.pool.acquire().await?, sql, values).await?)
+    }
+}
+
+/// Whether it changed any row.
+pub(crate) async fn execute(
+    connection: &mut AnyConnection,
+    sql: &'static str,
+    values: Vec<Value>,
+) -> Result<bool, sqlx::Error> {
+    Ok(connection.execute(sqlx::query_with::<Any, _>(sql, Values(values).arguments()?)).await?.rows_affected() > 0)
+}
+
 /// `into` is a table with its columns.
 pub(crate) async fn insert(
     connection: &mut AnyConnection,
@@ -104,6 +143,20 @@ pub(crate) async fn insert(
 /// Text that `LIKE … ESCAPE '!'` takes literally.
 pub(crate) fn literal(text: &str) -> String {
     text.replace('!', "!!").replace('%', "!%").replace('_', "!_")
+}
+
+/// A condition that holds where `text`, which is SQL, has `word` in it.
+pub(crate) fn containing(text: &str, word: &str, values: &mut Values) -> String {
+    format!("{text} LIKE {} ESCAPE '!'", values.add(&format!("%{}%", literal(word))))
+}
+
+/// In lower case.
+pub(crate) fn search_words(text: Option<&str>) -> Result<Vec<String>, StoreError> {
+    let words: Vec<_> = text.unwrap_or_default().split_whitespace().map(str::to_lowercase).collect();
+    if words.len() > MOST_WORDS {
+        return Err(StoreError::Invalid(format!("search for at most {MOST_WORDS} words")));
+    }
+    Ok(words)
 }
 
 pub(crate) fn to_json(value: &impl Serialize) -> String {

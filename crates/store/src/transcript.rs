@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::sql::Values;
 use crate::{Store, StoreError};
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -38,13 +39,29 @@ pub struct TranscriptEvent {
 impl Store {
     /// The newest first.
     pub async fn scans(&self) -> Result<Vec<ScanSummary>, StoreError> {
-        let query = sqlx::query_as("SELECT id, root, model, status FROM scans ORDER BY created_at DESC, id DESC");
-        let rows = query.fetch_all(&self.pool).await?.into_iter();
+        let mut values = Values::default();
+        let visible = self.visible("root", &mut values);
+        let sql =
+            format!("SELECT id, root, model, status FROM scans WHERE {visible} ORDER BY created_at DESC, id DESC");
+        let rows = self.rows(sql, values).await?.into_iter();
         Ok(rows.map(|(id, root, model, status)| ScanSummary { id, root, model, status }).collect())
+    }
+
+    async fn may_read_review(&self, scan_id: &str) -> Result<bool, StoreError> {
+        let mut values = Values::default();
+        let sql = format!(
+            "SELECT id FROM scans WHERE id = {} AND {}",
+            values.add(scan_id),
+            self.visible("root", &mut values)
+        );
+        Ok(!self.texts(sql, values).await?.is_empty())
     }
 
     /// In the order in which they started.
     pub async fn agents(&self, scan_id: &str) -> Result<Vec<AgentSummary>, StoreError> {
+        if !self.may_read_review(scan_id).await? {
+            return Ok(Vec::new());
+        }
         let query = sqlx::query_as(
             "SELECT agents.agent, stage, COALESCE(outcome, 'unfinished'), COALESCE(calls, 0), COALESCE(tokens, 0)
              FROM (SELECT agent, stage, MIN(sequence) AS began, MAX(CASE WHEN task_key = agent THEN status END) AS outcome
@@ -60,7 +77,8 @@ impl Store {
             .collect())
     }
 
-    /// For a unit that came from the cache, it goes on with the conversation that first gave the result.
+    /// For a unit that came from the cache, it goes on with the conversation that first gave the result. That may be
+    /// of equal code in another repository, and is then left out for those who may not read that one.
     pub async fn transcript(&self, scan_id: &str, agent: &str) -> Result<Vec<TranscriptEvent>, StoreError> {
         let mut events = self.events(scan_id, agent).await?;
         let origin = events.last().filter(|event| event.status == "cached").map(|event| &event.metadata);
@@ -72,6 +90,9 @@ impl Store {
     }
 
     async fn events(&self, scan_id: &str, agent: &str) -> Result<Vec<TranscriptEvent>, StoreError> {
+        if !self.may_read_review(scan_id).await? {
+            return Ok(Vec::new());
+        }
         let query = sqlx::query_as::<_, (String, String, String, String, String, String)>(
             "SELECT task_key, status, title, detail, metadata_json, created_at
              FROM scan_events WHERE scan_id = $1 AND agent = $2 ORDER BY sequence",

@@ -182,7 +182,7 @@ impl Job {
         self.runtime.block_on(async {
             self.pulse.report().await?;
             let recorded = self.fleet.store.record(&record).await?;
-            self.fleet.announce(&recorded.scan.id, &format!("/scans/{}", self.run.id), &recorded.news).await?;
+            self.fleet.follow_up(&recorded, &format!("/scans/{}", self.run.id)).await?;
             self.fleet.store.attach_scan(&self.hold, &recorded.scan.id).await?;
             Ok(report)
         })

@@ -43,10 +43,16 @@ impl Worker {
             let has_advanced = store.run(&run.id).await?.is_some_and(|now| now.tokens > run.tokens);
             self.decide(&run, exit, has_advanced)
         };
+        // A run that is queued again has a note only if its attempt failed.
+        if let Next::Finish(Ending { state: RunState::Failed, note: Some(fault) })
+        | Next::Requeue(Requeue { state: RunState::Queued, note: Some(fault), .. }) = &next
+        {
+            store.note_fault(&hold, fault).await?;
+        }
         let (what, note) = match next {
             Next::Finish(ending) if store.finish_run(&hold, &ending).await? => (ending.state.name(), ending.note),
             Next::Requeue(requeue) if store.requeue_run(&hold, &requeue).await? => (requeue.stage, requeue.note),
-            _ => ("taken over or removed", None),
+            _ => ("taken over or stopped", None),
         };
         let note = note.map(|note| format!(": {note}")).unwrap_or_default();
         log(format!("{}: {}{note}", run.repository, what.to_lowercase()));

@@ -26,8 +26,10 @@ pub struct Args {
 enum Command {
     /// Add repositories, and queue their first scans
     Add(AddArgs),
-    /// Stop scanning a repository. Its findings stay
+    /// Stop scanning a repository. Its findings, runs and credential stay
     Remove { name: String },
+    /// Scan a stopped repository again
+    Resume { name: String },
     /// Queue a scan of the named repositories, or of all
     Scan { names: Vec<String> },
     /// Show each repository's latest run, and the day's tokens
@@ -69,6 +71,9 @@ struct AddArgs {
     /// When to scan, as cron in UTC, or `never` [default: @daily]
     #[arg(long, value_name = "CRON")]
     schedule: Option<String>,
+    /// The team that they belong to
+    #[arg(long, value_name = "NAME")]
+    team: Option<String>,
 }
 
 fn secret_parser() -> impl TypedValueParser<Value = Secret> {
@@ -81,7 +86,8 @@ pub async fn run(args: Args) -> Result<Status> {
     match args.command {
         Command::Add(args) => return add(&fleet, args).await,
         Command::Status { format } => return status(&fleet, matches!(format, Listing::Json)).await,
-        Command::Remove { name } => fleet.remove_repository(&name).await?,
+        Command::Remove { name } => fleet.stop_repository(&name).await?,
+        Command::Resume { name } => _ = fleet.resume_repository(&name).await?,
         Command::Scan { names } => {
             for name in &names {
                 fleet.scan_now(name).await?;
@@ -103,12 +109,12 @@ fn piped() -> Result<String> {
     Ok(io::read_to_string(io::stdin()).context("cannot read standard input")?.trim_start_matches('\u{feff}').to_owned())
 }
 
-async fn add(fleet: &Fleet, AddArgs { urls, list, branch, schedule }: AddArgs) -> Result<Status> {
+async fn add(fleet: &Fleet, AddArgs { urls, list, branch, schedule, team }: AddArgs) -> Result<Status> {
     let (text, item) = match &list {
         Some(file) => (lurcher_workspace::read_text(file)?, format!("{}, line", file.display())),
         None => (urls.join("\n"), "URL".to_owned()),
     };
-    let outcome = fleet.add_list(&text, &NewRepository { branch, schedule, ..NewRepository::default() }).await?;
+    let outcome = fleet.add_list(&text, &NewRepository { branch, schedule, team, ..NewRepository::default() }).await?;
     print(|out| outcome.added.iter().try_for_each(|repository| writeln!(out, "{}", printable(&repository.name))))?;
     let refusals: Vec<_> = outcome.refused.iter().map(|it| format!("{item} {}: {}", it.line, it.reason)).collect();
     ensure!(refusals.is_empty(), "{} added, {} not\n{}", outcome.added.len(), refusals.len(), refusals.join("\n"));

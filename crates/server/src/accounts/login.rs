@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use axum::http::StatusCode;
 use jiff::SignedDuration;
+use lurcher_store::Action;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -32,12 +33,19 @@ pub struct PasswordChange {
 impl Accounts {
     /// Returns the new session's secret.
     pub(crate) async fn sign_in(&self, name: &str, password: String, address: IpAddr) -> Result<String> {
+        self.require_passwords()?;
         // No user has the empty name, so impossible names share one allowance and are never stored.
         let name = user_name(name).unwrap_or_default();
         if !self.check_password(&name, password, address).await? {
             return Err(Error::new(StatusCode::UNAUTHORIZED, "The name or the password is wrong."));
         }
-        self.begin_session(&name).await
+        self.store_of(&name).audit(Action::SignIn, &name, "by password").await?;
+        self.begin_session(&name, SESSION_LIFE).await
+    }
+
+    pub(super) fn require_passwords(&self) -> Result<()> {
+        let off = || Error::forbidden("Passwords are turned off on this server. Use single sign-on.");
+        self.has_passwords.then_some(()).ok_or_else(off)
     }
 
     async fn check_password(&self, name: &str, password: String, address: IpAddr) -> Result<bool> {
@@ -63,10 +71,15 @@ impl Accounts {
 
     /// It ends every session of the user.
     pub(crate) async fn change_password(&self, caller: &Caller, change: PasswordChange, address: IpAddr) -> Result<()> {
+        self.require_passwords()?;
+        if let Some(limit) = &caller.access.repository {
+            return Err(Error::forbidden(format!("This token is limited to {limit}.")));
+        }
         if !self.check_password(&caller.name, change.current, address).await? {
             return Err(Error::invalid("The current password is wrong."));
         }
-        Ok(self.store.set_password(&caller.name, &self.hash_password(change.password).await?).await?)
+        self.store.set_password(&caller.name, &self.hash_password(change.password).await?).await?;
+        Ok(self.store.audit(Action::SetPassword, &caller.name, "").await?)
     }
 
     pub(super) async fn hash_password(&self, password: String) -> Result<String> {
@@ -74,9 +87,11 @@ impl Accounts {
         secret::hash_password(password).await
     }
 
-    pub(crate) async fn begin_session(&self, name: &str) -> Result<String> {
+    pub(crate) async fn begin_session(&self, name: &str, life: SignedDuration) -> Result<String> {
         let session = secret::random()?;
-        self.store.add_session(&secret::digest(&session), name, &clock::before(SESSION_LIFE)).await?;
+        self.store
+            .add_session(&secret::digest(&session), name, &clock::after(life), &clock::before(SESSION_LIFE))
+            .await?;
         Ok(session)
     }
 
@@ -89,7 +104,8 @@ impl Accounts {
             let store = self.store.clone();
             tokio::spawn(async move { store.note_session_use(&hash).await.map_err(Error::from) });
         }
-        Ok(Some(Caller { name: session.user, role: session.role, proof: Proof::Session(cookie.into()) }))
+        let access = self.store.access_of(&session.user).await?;
+        Ok(Some(Caller { name: session.user, access, proof: Proof::Session(cookie.into()) }))
     }
 
     pub(crate) async fn sign_out(&self, caller: &Caller) -> Result<()> {

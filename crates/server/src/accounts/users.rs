@@ -2,11 +2,11 @@
 
 use axum::http::StatusCode;
 use jiff::SignedDuration;
-use lurcher_store::{AccountLink, Role, User};
+use lurcher_store::{AccountLink, Action, Role, Store, User};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Accounts, Caller, secret};
+use super::{Accounts, SESSION_LIFE, secret};
 use crate::clock;
 use crate::error::{Error, Result};
 
@@ -27,9 +27,9 @@ pub struct RoleChange {
 #[derive(Serialize, JsonSchema)]
 pub struct Invitation {
     pub user: String,
-    /// On this server. Whoever opens it first sets the user's password.
-    pub path: String,
-    pub expires_at: String,
+    /// On this server. Whoever opens it first sets the user's password. Absent where passwords are turned off.
+    pub path: Option<String>,
+    pub expires_at: Option<String>,
 }
 
 /// Names are lower-case ASCII, so that none can pass for another in a finding's history.
@@ -48,14 +48,10 @@ pub(super) fn user_name(text: &str) -> Result<String> {
 impl Accounts {
     /// The path that makes the first administrator, while there is none.
     pub async fn setup_path(&self) -> Result<Option<String>> {
-        if self.has_administrator().await? {
+        if self.store.has_administrator().await? {
             return Ok(None);
         }
         Ok(Some(self.add_link(&AccountLink::FirstAdministrator, &clock::after(LINK_LIFE)).await?))
-    }
-
-    pub(crate) async fn has_administrator(&self) -> Result<bool> {
-        Ok(self.store.users().await?.iter().any(|user| user.role == Role::Admin))
     }
 
     async fn add_link(&self, link: &AccountLink, expires_at: &str) -> Result<String> {
@@ -65,35 +61,50 @@ impl Accounts {
     }
 
     pub async fn user(&self, name: &str) -> Result<User> {
-        let users = self.store.users().await?;
-        users.into_iter().find(|user| user.name.eq_ignore_ascii_case(name)).ok_or_else(|| Error::not_found("user"))
+        self.store.user(&name.to_ascii_lowercase()).await?.ok_or_else(|| Error::not_found("user"))
     }
 
     pub async fn add_user(&self, user: &NewUser) -> Result<Invitation> {
         let name = user_name(&user.name)?;
-        self.claim_name(&name, user.role).await?;
+        Self::claim_name(&self.store, &name, user.role).await?;
+        if !self.has_passwords {
+            return Ok(Invitation { user: name, path: None, expires_at: None });
+        }
         self.invite(&name).await
     }
 
-    async fn claim_name(&self, name: &str, role: Role) -> Result<()> {
-        if !self.store.add_user(name, role).await? {
+    pub(super) async fn claim_name(store: &Store, name: &str, role: Role) -> Result<()> {
+        if !store.add_user(name, role).await? {
             return Err(Error::new(StatusCode::CONFLICT, format!("There is already a user named {name}.")));
         }
-        Ok(())
+        Ok(store.audit(Action::AddUser, name, role.name()).await?)
+    }
+
+    /// A link that the server makes must not get anyone round the identity provider. The command line's may.
+    pub(crate) async fn invite_from_server(&self, name: &str) -> Result<Invitation> {
+        self.require_passwords()?;
+        let user = self.user(name).await?;
+        if user.signed_on_at.is_some() && !user.has_password {
+            return Err(Error::invalid(format!("{} signs in through the identity provider.", user.name)));
+        }
+        self.invite(name).await
     }
 
     /// The present password works until the link is used.
     pub async fn invite(&self, name: &str) -> Result<Invitation> {
-        let (user, expires_at) = (self.user(name).await?.name, clock::after(LINK_LIFE));
-        let path = self.add_link(&AccountLink::Password(user.clone()), &expires_at).await?;
-        Ok(Invitation { user, path, expires_at })
+        let (user, expires_at) = (self.user(name).await?, clock::after(LINK_LIFE));
+        let path = self.add_link(&AccountLink::Password(user.name.clone()), &expires_at).await?;
+        self.store.audit(Action::MakeLink, &user.name, "").await?;
+        revoke_tokens_for_reset(&self.store, &user).await?;
+        Ok(Invitation { user: user.name, path: Some(path), expires_at: Some(expires_at) })
     }
 
     pub(crate) async fn link(&self, token: &str) -> Result<AccountLink> {
         self.store.link(&secret::digest(token)).await?.ok_or_else(spent_link)
     }
 
-    /// Returns the new session's secret. Only the first administrator chooses a name.
+    /// Returns the new session's secret. Only the first administrator chooses a name. Where passwords are turned off,
+    /// a link only signs its holder in.
     pub(crate) async fn follow_link(&self, token: &str, name: &str, password: String) -> Result<String> {
         let link = self.link(token).await?;
         let name = match &link {
@@ -101,33 +112,54 @@ impl Accounts {
             AccountLink::Password(name) => name.clone(),
         };
         // The link outlives a name or a password that is refused.
-        let hash = self.hash_password(password).await?;
+        let hash = if self.has_passwords { Some(self.hash_password(password).await?) } else { None };
         if !self.store.spend_link(&secret::digest(token)).await? {
             return Err(spent_link());
         }
+        let store = self.store_of(&name);
         if link == AccountLink::FirstAdministrator {
-            self.claim_name(&name, Role::Admin).await?;
+            Self::claim_name(&store, &name, Role::Admin).await?;
         }
-        self.store.set_password(&name, &hash).await?;
-        self.begin_session(&name).await
+        if let Some(hash) = hash {
+            // Whoever had the old password may have made tokens since the link was made.
+            revoke_tokens_for_reset(&store, &self.user(&name).await?).await?;
+            store.set_password(&name, &hash).await?;
+            store.audit(Action::SetPassword, &name, "").await?;
+        }
+        store.audit(Action::SignIn, &name, "by a link").await?;
+        self.begin_session(&name, SESSION_LIFE).await
     }
 
-    pub(crate) async fn set_role(&self, caller: &Caller, name: &str, role: Role) -> Result<()> {
-        Ok(self.store.set_role(&self.another(caller, name).await?, role).await?)
+    pub async fn set_role(&self, name: &str, role: Role) -> Result<()> {
+        let name = self.another(name).await?;
+        self.store.set_role(&name, role).await?;
+        Ok(self.store.audit(Action::SetRole, &name, role.name()).await?)
     }
 
-    pub(crate) async fn remove_user(&self, caller: &Caller, name: &str) -> Result<()> {
-        Ok(self.store.remove_user(&self.another(caller, name).await?).await?)
+    pub(crate) async fn remove_user(&self, name: &str) -> Result<()> {
+        let name = self.another(name).await?;
+        self.store.remove_user(&name).await?;
+        Ok(self.store.audit(Action::RemoveUser, &name, "").await?)
     }
 
     /// An administrator who cannot demote or remove themselves never leaves the server with none.
-    async fn another(&self, caller: &Caller, name: &str) -> Result<String> {
+    async fn another(&self, name: &str) -> Result<String> {
         let name = self.user(name).await?.name;
-        if name == caller.name {
+        if name == self.store.actor().name {
             return Err(Error::invalid("You cannot change your own role or remove yourself. Ask another admin."));
         }
         Ok(name)
     }
+}
+
+/// A reset is what follows a theft. A user who has never signed in, such as CI's, has nothing to reset.
+async fn revoke_tokens_for_reset(store: &Store, user: &User) -> Result<()> {
+    if user.has_password || user.signed_on_at.is_some() {
+        for label in store.revoke_tokens_of(&user.name).await? {
+            store.audit(Action::RevokeToken, &user.name, &format!("{label}, by a password reset")).await?;
+        }
+    }
+    Ok(())
 }
 
 fn spent_link() -> Error {

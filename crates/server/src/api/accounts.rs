@@ -1,11 +1,13 @@
 //! Users, passwords and tokens.
 
+use std::collections::BTreeMap;
+
 use aide::axum::ApiRouter;
 use aide::axum::routing::{delete_with, get_with, patch_with, post_with, put_with};
 use axum::Json;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::NoContent;
-use lurcher_store::{ApiToken, Role, User};
+use lurcher_store::{Access, ApiToken, Role, User};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +19,7 @@ use crate::gate::{Admin, Client, Triager, Viewer};
 
 pub fn routes() -> ApiRouter<App> {
     ApiRouter::new()
-        .api_route("/account", get_with(whoami, about("getAccount", "The caller's name and role")))
+        .api_route("/account", get_with(whoami, about("getAccount", "The caller's name and roles")))
         .api_route("/account/password", put_with(change_password, about("changePassword", "Change your password")))
         .api_route(
             "/tokens",
@@ -34,21 +36,30 @@ pub fn routes() -> ApiRouter<App> {
             patch_with(set_role, about("setRole", "Change a user's role"))
                 .delete_with(remove_user, about("removeUser", "Remove a user, with their sessions and tokens")),
         )
-        .api_route("/users/{name}/link", post_with(invite, about("createLink", "A link that sets a user's password")))
+        .api_route(
+            "/users/{name}/link",
+            post_with(invite, about("createLink", "A link that resets a password, and revokes tokens")),
+        )
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Account {
     name: String,
+    /// For every repository.
     role: Role,
+    /// The role in each team.
+    teams: BTreeMap<String, Role>,
+    /// The one repository that the token is limited to.
+    repository: Option<String>,
 }
 
 async fn whoami(Viewer(caller): Viewer) -> Json<Account> {
-    Json(Account { name: caller.name, role: caller.role })
+    let Access { everywhere: role, teams, repository } = caller.access;
+    Json(Account { name: caller.name, role, teams, repository })
 }
 
 async fn change_password(
-    State(app): State<App>,
+    app: App,
     Viewer(caller): Viewer,
     client: Client,
     Json(change): Json<PasswordChange>,
@@ -57,29 +68,25 @@ async fn change_password(
     Ok(NoContent)
 }
 
-async fn tokens(State(app): State<App>, Viewer(caller): Viewer) -> Answer<Vec<ApiToken>> {
+async fn tokens(app: App, Viewer(caller): Viewer) -> Answer<Vec<ApiToken>> {
     Ok(Json(app.accounts.tokens(&caller).await?))
 }
 
-async fn issue_token(
-    State(app): State<App>,
-    Viewer(caller): Viewer,
-    Json(wanted): Json<NewToken>,
-) -> Answer<IssuedToken> {
+async fn issue_token(app: App, Viewer(caller): Viewer, Json(wanted): Json<NewToken>) -> Answer<IssuedToken> {
     Ok(Json(app.accounts.issue_token(&caller, &wanted).await?))
 }
 
-async fn revoke_token(State(app): State<App>, Viewer(caller): Viewer, Path(Id { id }): Path<Id>) -> Result<NoContent> {
+async fn revoke_token(app: App, Viewer(caller): Viewer, Path(Id { id }): Path<Id>) -> Result<NoContent> {
     app.accounts.revoke_token(&caller, &id).await?;
     Ok(NoContent)
 }
 
 /// A triager needs them to assign findings.
-async fn users(State(app): State<App>, _: Triager) -> Answer<Vec<User>> {
+async fn users(app: App, _: Triager) -> Answer<Vec<User>> {
     Ok(Json(app.store().users().await?))
 }
 
-async fn add_user(State(app): State<App>, _: Admin, Json(user): Json<NewUser>) -> Answer<Invitation> {
+async fn add_user(app: App, _: Admin, Json(user): Json<NewUser>) -> Answer<Invitation> {
     Ok(Json(app.accounts.add_user(&user).await?))
 }
 
@@ -89,20 +96,20 @@ struct UserName {
 }
 
 async fn set_role(
-    State(app): State<App>,
-    Admin(caller): Admin,
+    app: App,
+    _: Admin,
     Path(user): Path<UserName>,
     Json(RoleChange { role }): Json<RoleChange>,
 ) -> Result<NoContent> {
-    app.accounts.set_role(&caller, &user.name, role).await?;
+    app.accounts.set_role(&user.name, role).await?;
     Ok(NoContent)
 }
 
-async fn remove_user(State(app): State<App>, Admin(caller): Admin, Path(user): Path<UserName>) -> Result<NoContent> {
-    app.accounts.remove_user(&caller, &user.name).await?;
+async fn remove_user(app: App, _: Admin, Path(user): Path<UserName>) -> Result<NoContent> {
+    app.accounts.remove_user(&user.name).await?;
     Ok(NoContent)
 }
 
-async fn invite(State(app): State<App>, _: Admin, Path(user): Path<UserName>) -> Answer<Invitation> {
-    Ok(Json(app.accounts.invite(&user.name).await?))
+async fn invite(app: App, _: Admin, Path(user): Path<UserName>) -> Answer<Invitation> {
+    Ok(Json(app.accounts.invite_from_server(&user.name).await?))
 }

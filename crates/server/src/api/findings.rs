@@ -3,15 +3,15 @@
 use aide::axum::ApiRouter;
 use aide::axum::routing::get_with;
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use lurcher_findings::{self as findings, Finding, FindingDetail, Memory, Page, Scope, Triage, Triaging};
-use lurcher_store::StoreError;
+use lurcher_store::{Among, StoreError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Answer, Id, about};
 use crate::App;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gate::{Triager, Viewer};
 
 pub fn routes() -> ApiRouter<App> {
@@ -27,20 +27,15 @@ pub fn routes() -> ApiRouter<App> {
         )
 }
 
-async fn list(State(app): State<App>, _: Viewer, Query(query): Query<findings::Query>) -> Answer<Page> {
-    Ok(Json(app.store().findings(&query).await?))
+async fn list(app: App, _: Viewer, Query(query): Query<findings::Query>, among: Query<Among>) -> Answer<Page> {
+    Ok(Json(app.store().findings_among(&query, &among).await?))
 }
 
-async fn show(
-    State(app): State<App>,
-    _: Viewer,
-    Path(Id { id }): Path<Id>,
-    scope: Query<Scope>,
-) -> Answer<FindingDetail> {
+async fn show(app: App, _: Viewer, Path(Id { id }): Path<Id>, scope: Query<Scope>) -> Answer<FindingDetail> {
     Ok(Json(app.store().finding(&id, &scope).await?))
 }
 
-async fn ticket(State(app): State<App>, _: Viewer, Path(Id { id }): Path<Id>, scope: Query<Scope>) -> Result<String> {
+async fn ticket(app: App, _: Viewer, Path(Id { id }): Path<Id>, scope: Query<Scope>) -> Result<String> {
     Ok(app.store().finding(&id, &scope).await?.ticket())
 }
 
@@ -64,18 +59,27 @@ impl ProjectBranch {
     }
 }
 
-async fn memory(State(app): State<App>, _: Viewer, Query(of): Query<ProjectBranch>) -> Answer<Memory> {
+async fn memory(app: App, _: Viewer, Query(of): Query<ProjectBranch>) -> Answer<Memory> {
     Ok(Json(of.recall(&app).await?))
 }
 
-async fn export(State(app): State<App>, _: Viewer, Query(of): Query<ProjectBranch>) -> Answer<Triage> {
+async fn export(app: App, _: Viewer, Query(of): Query<ProjectBranch>) -> Answer<Triage> {
     Ok(Json(of.recall(&app).await?.triage))
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct Seen {
+    /// When you read the findings. If someone has decided on or assigned one since, the answer is 409.
+    seen_at: Option<String>,
+}
+
 async fn triage(
-    State(app): State<App>,
+    app: App,
     Triager(caller): Triager,
+    Query(Seen { seen_at }): Query<Seen>,
     Json(change): Json<Triaging>,
 ) -> Answer<Vec<Finding>> {
-    Ok(Json(app.store().triage(&change, &caller.name).await?))
+    let seen_at = seen_at.map(|text| findings::parse_time(&text, |_| None).map(findings::timestamp));
+    let seen_at = seen_at.transpose().map_err(Error::invalid)?;
+    Ok(Json(app.store().triage_as_seen(&change, &caller.name, seen_at.as_deref()).await?))
 }

@@ -8,6 +8,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
 use lurcher_fleet::Forge;
+use lurcher_store::Actor;
 use tokio::sync::Semaphore;
 
 use crate::App;
@@ -35,6 +36,6 @@ async fn few_large_at_once(request: Request, next: Next) -> Response {
 }
 
 async fn receive(app: App, forge: Forge, headers: HeaderMap, body: Bytes) -> Result<impl IntoResponse> {
-    let queued = app.fleet.webhook(forge, &headers, &body).await?;
+    let queued = app.fleet.acting_as(Actor::server()).webhook(forge, &headers, &body).await?;
     Ok((StatusCode::ACCEPTED, Json(serde_json::json!({ "scans": queued }))))
 }

@@ -5,6 +5,7 @@ mod findings;
 mod hooks;
 mod repositories;
 mod scans;
+mod teams;
 
 use aide::axum::ApiRouter;
 use aide::openapi::{OpenApi, SecurityScheme};
@@ -34,6 +35,7 @@ pub fn routes() -> Router<App> {
         .merge(tagged("findings", findings::routes()))
         .merge(tagged("repositories", repositories::routes()))
         .merge(tagged("scans", scans::routes()))
+        .merge(tagged("teams", teams::routes()))
         .merge(tagged("accounts", accounts::routes()));
     let mut document = OpenApi::default();
     let router = ApiRouter::new().nest("/api/v1", operations).finish_api_with(&mut document, describe);
@@ -54,7 +56,9 @@ fn describe(api: TransformOpenApi) -> TransformOpenApi {
     let token = SecurityScheme::Http {
         scheme: "bearer".into(),
         bearer_format: None,
-        description: Some("An API token. Each operation names the least role that it needs.".into()),
+        description: Some(
+            "An API token. Each operation names the least role that it needs, on the server or in a team.".into(),
+        ),
         extensions: Default::default(),
     };
     api.title("lurcher")

@@ -3,7 +3,7 @@
 use aide::axum::ApiRouter;
 use aide::axum::routing::{delete_with, get_with, post_with, put_with};
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use axum::response::NoContent;
 use lurcher_fleet::{AddedList, Login, NewRepository, Repository, RepositoryChange, Secret};
 use schemars::JsonSchema;
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Answer, about};
 use crate::App;
 use crate::error::Result;
-use crate::gate::{Admin, Triager, Viewer};
+use crate::gate::{Admin, TeamAdmin, Triager, Viewer};
 use crate::views::fleet::Overview;
 use crate::views::repository::{Named, RepositoryView};
 use crate::views::settings::SettingsView;
@@ -31,8 +31,12 @@ pub fn routes() -> ApiRouter<App> {
             "/repository",
             get_with(show, about("getRepository", "A repository with its branches, trend and scans"))
                 .patch_with(change, about("changeRepository", "Change its branch, schedule or credential"))
-                .delete_with(remove, about("removeRepository", "Stop scanning it; its findings stay")),
+                .delete_with(
+                    remove,
+                    about("removeRepository", "Stop scanning it; its findings, runs and credential stay"),
+                ),
         )
+        .api_route("/repository/resume", post_with(resume, about("resumeRepository", "Scan a stopped one again")))
         .api_route(
             "/repository/findings",
             delete_with(forget, about("forgetRepository", "Delete all that is known of one that is not scanned")),
@@ -48,12 +52,16 @@ pub fn routes() -> ApiRouter<App> {
                 .delete_with(remove_credential, about("removeCredential", "Remove it")),
         )
         .api_route(
+            "/settings/notifications/test",
+            post_with(test_notifications, about("testNotifications", "Post a test message to the webhook")),
+        )
+        .api_route(
             "/settings/secrets/{secret}",
             put_with(set_secret, about("setSecret", "Set or clear a webhook secret")),
         )
 }
 
-async fn overview(State(app): State<App>, _: Viewer) -> Answer<Overview> {
+async fn overview(app: App, _: Viewer) -> Answer<Overview> {
     Ok(Json(app.overview().await?))
 }
 
@@ -62,15 +70,15 @@ struct QueuedScans {
     queued: usize,
 }
 
-async fn scan_all(State(app): State<App>, _: Triager) -> Answer<QueuedScans> {
+async fn scan_all(app: App, _: Triager) -> Answer<QueuedScans> {
     Ok(Json(QueuedScans { queued: app.fleet.scan_all().await? }))
 }
 
-async fn list(State(app): State<App>, _: Viewer) -> Answer<Vec<Repository>> {
+async fn list(app: App, _: Viewer) -> Answer<Vec<Repository>> {
     Ok(Json(app.fleet.repositories().await?))
 }
 
-async fn add(State(app): State<App>, _: Admin, Json(repository): Json<NewRepository>) -> Answer<Repository> {
+async fn add(app: App, _: Admin, Json(repository): Json<NewRepository>) -> Answer<Repository> {
     Ok(Json(app.fleet.add_repository(repository).await?))
 }
 
@@ -80,33 +88,40 @@ struct RepositoryList {
     list: String,
     schedule: Option<String>,
     credential: Option<Login>,
+    /// The team that they belong to.
+    team: Option<String>,
 }
 
-async fn add_list(State(app): State<App>, _: Admin, Json(body): Json<RepositoryList>) -> Answer<AddedList> {
-    let shared = NewRepository { schedule: body.schedule, credential: body.credential, ..NewRepository::default() };
-    Ok(Json(app.fleet.add_list(&body.list, &shared).await?))
+async fn add_list(app: App, _: Admin, Json(body): Json<RepositoryList>) -> Answer<AddedList> {
+    let RepositoryList { list, schedule, credential, team } = body;
+    let shared = NewRepository { schedule, credential, team, ..NewRepository::default() };
+    Ok(Json(app.fleet.add_list(&list, &shared).await?))
 }
 
-async fn show(State(app): State<App>, _: Viewer, Query(Named { name }): Query<Named>) -> Answer<RepositoryView> {
+async fn show(app: App, _: Viewer, Query(Named { name }): Query<Named>) -> Answer<RepositoryView> {
     Ok(Json(app.repository(&name).await?))
 }
 
 async fn change(
-    State(app): State<App>,
-    _: Admin,
+    app: App,
+    _: TeamAdmin,
     Query(Named { name }): Query<Named>,
     Json(change): Json<RepositoryChange>,
 ) -> Answer<Repository> {
     Ok(Json(app.fleet.change_repository(&name, change).await?))
 }
 
-async fn remove(State(app): State<App>, _: Admin, Query(Named { name }): Query<Named>) -> Result<NoContent> {
-    app.fleet.remove_repository(&name).await?;
+async fn remove(app: App, _: TeamAdmin, Query(Named { name }): Query<Named>) -> Result<NoContent> {
+    app.fleet.stop_repository(&name).await?;
     Ok(NoContent)
 }
 
-async fn forget(State(app): State<App>, _: Admin, Query(Named { name }): Query<Named>) -> Result<NoContent> {
-    app.forget_findings(&name).await?;
+async fn resume(app: App, _: TeamAdmin, Query(Named { name }): Query<Named>) -> Answer<Repository> {
+    Ok(Json(app.fleet.resume_repository(&name).await?))
+}
+
+async fn forget(app: App, _: Admin, Query(Named { name }): Query<Named>) -> Result<NoContent> {
+    app.fleet.delete_repository(&name).await?;
     Ok(NoContent)
 }
 
@@ -116,12 +131,17 @@ struct QueuedScan {
     id: String,
 }
 
-async fn scan(State(app): State<App>, _: Triager, Query(Named { name }): Query<Named>) -> Answer<QueuedScan> {
+async fn scan(app: App, _: Triager, Query(Named { name }): Query<Named>) -> Answer<QueuedScan> {
     Ok(Json(QueuedScan { id: app.fleet.scan_now(&name).await? }))
 }
 
-async fn settings(State(app): State<App>, _: Admin) -> Answer<SettingsView> {
+async fn settings(app: App, _: Admin) -> Answer<SettingsView> {
     Ok(Json(app.fleet_settings().await?))
+}
+
+async fn test_notifications(app: App, _: Admin) -> Result<NoContent> {
+    app.fleet.test_notifications().await?;
+    Ok(NoContent)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -130,17 +150,12 @@ struct Prefix {
     prefix: String,
 }
 
-async fn set_credential(
-    State(app): State<App>,
-    _: Admin,
-    of: Query<Prefix>,
-    Json(login): Json<Login>,
-) -> Result<NoContent> {
+async fn set_credential(app: App, _: Admin, of: Query<Prefix>, Json(login): Json<Login>) -> Result<NoContent> {
     app.fleet.set_credential(&of.prefix, login).await?;
     Ok(NoContent)
 }
 
-async fn remove_credential(State(app): State<App>, _: Admin, of: Query<Prefix>) -> Result<NoContent> {
+async fn remove_credential(app: App, _: Admin, of: Query<Prefix>) -> Result<NoContent> {
     app.fleet.remove_credential(&of.prefix).await?;
     Ok(NoContent)
 }
@@ -158,7 +173,7 @@ struct SecretValue {
 }
 
 async fn set_secret(
-    State(app): State<App>,
+    app: App,
     _: Admin,
     Path(WhichSecret { secret }): Path<WhichSecret>,
     Json(SecretValue { value }): Json<SecretValue>,

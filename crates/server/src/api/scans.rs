@@ -5,12 +5,12 @@ use aide::axum::ApiRouter;
 use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, Path, Query, State};
+use axum::extract::{DefaultBodyLimit, Path, Query};
 use lurcher_base::Route;
-use lurcher_findings::{Record, Recorded, RecordedScan};
+use lurcher_findings::{Record, Recorded};
 use lurcher_review::ThreatModel;
 use lurcher_store::TranscriptEvent;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -35,31 +35,24 @@ pub fn routes() -> ApiRouter<App> {
         .api_route("/scans/{id}/agents/{agent}", get_with(steps, about("getSteps", "All that an agent saw and said")))
 }
 
-async fn upload(State(app): State<App>, _: Triager, NoApi(body): NoApi<Bytes>) -> Answer<Recorded> {
+async fn upload(app: App, _: Triager, NoApi(body): NoApi<Bytes>) -> Answer<Recorded> {
     let parsed = tokio::task::spawn_blocking(move || Record::parse(&body)).await.map_err(Error::internal)?;
-    let recorded = app.fleet.record_upload(parsed.map_err(Error::invalid)?).await?;
-    let RecordedScan { id, project, branch, .. } = &recorded.scan;
-    // What a pull request adds is its author's to hear of, in CI.
-    if app.store().project(project).await?.default_branch.as_ref() == Some(branch) {
-        let page = format!("/scans/{}", utf8_percent_encode(id, NON_ALPHANUMERIC));
-        app.fleet.announce(id, &page, &recorded.news).await?;
-    }
-    Ok(Json(recorded))
+    Ok(Json(app.fleet.record_upload(parsed.map_err(Error::invalid)?).await?))
 }
 
-async fn list(State(app): State<App>, _: Viewer, Query(filter): Query<ScanFilter>) -> Answer<Vec<ScanEntry>> {
+async fn list(app: App, _: Viewer, Query(filter): Query<ScanFilter>) -> Answer<Vec<ScanEntry>> {
     Ok(Json(app.recent_scans(&filter).await?))
 }
 
-async fn show(State(app): State<App>, _: Viewer, Path(Id { id }): Path<Id>) -> Answer<ScanView> {
+async fn show(app: App, _: Viewer, Path(Id { id }): Path<Id>) -> Answer<ScanView> {
     Ok(Json(app.scan(&id).await?))
 }
 
-async fn route_table(State(app): State<App>, _: Viewer, Path(Id { id }): Path<Id>) -> Answer<Vec<Route>> {
+async fn route_table(app: App, _: Viewer, Path(Id { id }): Path<Id>) -> Answer<Vec<Route>> {
     Ok(Json(app.scan(&id).await?.routes))
 }
 
-async fn threat_model(State(app): State<App>, _: Viewer, Path(Id { id }): Path<Id>) -> Answer<ThreatModel> {
+async fn threat_model(app: App, _: Viewer, Path(Id { id }): Path<Id>) -> Answer<ThreatModel> {
     Ok(Json(app.scan(&id).await?.threat_model.ok_or_else(|| Error::not_found("threat model"))?))
 }
 
@@ -69,6 +62,6 @@ struct ScanAgent {
     agent: String,
 }
 
-async fn steps(State(app): State<App>, _: Viewer, Path(of): Path<ScanAgent>) -> Answer<Vec<TranscriptEvent>> {
+async fn steps(app: App, _: Viewer, Path(of): Path<ScanAgent>) -> Answer<Vec<TranscriptEvent>> {
     Ok(Json(app.steps(&app.scan(&of.id).await?, &of.agent).await?))
 }

@@ -12,12 +12,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tower_http::csrf::ProtectionError;
 
-use super::{BODY_LIMIT, is_for_programs};
+use super::{BODY_LIMIT, FormPage, is_for_programs};
 use crate::error::{Error, Result};
 use crate::pages::{self, Shell};
 
 /// For sending the body and getting an answer. The largest upload fits at about 5 Mbit/s.
-const DEADLINE: Duration = Duration::from_secs(120);
+pub(super) const DEADLINE: Duration = Duration::from_secs(120);
 
 #[derive(Serialize, JsonSchema)]
 pub struct Failure {
@@ -27,7 +27,11 @@ pub struct Failure {
 
 pub async fn within_deadline(request: Request, next: Next) -> Result<Response> {
     let late = |_| Error::new(StatusCode::REQUEST_TIMEOUT, format!("The request took over {} s.", DEADLINE.as_secs()));
-    tokio::time::timeout(DEADLINE, next.run(request)).await.map_err(late)
+    let is_safe = request.method().is_safe();
+    let answer = tokio::time::timeout(DEADLINE, next.run(request));
+    // A change runs to its end, and into the audit log, even if its sender hangs up.
+    let answer = if is_safe { answer.await } else { tokio::spawn(answer).await.map_err(Error::internal)? };
+    answer.map_err(late)
 }
 
 /// Nothing is named with one, and Postgres fails on text that holds one.
@@ -59,7 +63,7 @@ pub async fn explain(shell: Shell, request: Request, next: Next) -> Response {
     parts.headers.remove(CONTENT_LENGTH);
     let body = match wants_json {
         true => Json(Failure { error: message }).into_response(),
-        false => pages::failure(shell, parts.status, message),
+        false => pages::failure(shell, parts.status, message, parts.extensions.get::<FormPage>()),
     };
     (parts, body).into_response()
 }

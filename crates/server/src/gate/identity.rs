@@ -1,18 +1,21 @@
 //! Finds out who is calling, and keeps out strangers and forged forms.
 
-use axum::body::{Body, Bytes};
-use axum::extract::{FromRequest, Request, State};
+use aide::OperationInput;
+use axum::extract::{FromRequestParts, Request, State};
 use axum::http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
-use url::form_urlencoded;
+use lurcher_store::Actor;
 
-use super::{cookies, is_for_programs};
+use super::forms::{field, read_body};
+use super::{Client, FormPage, cookies, is_for_programs};
 use crate::App;
 use crate::accounts::Caller;
 use crate::error::{Error, Result};
+use crate::pages::{address, unsent};
 
 /// Adds the `Caller` to a request that has one.
 pub async fn identify(State(app): State<App>, mut request: Request, next: Next) -> Result<Response> {
@@ -21,6 +24,19 @@ pub async fn identify(State(app): State<App>, mut request: Request, next: Next) 
     }
     Ok(next.run(request).await)
 }
+
+/// A handler's `App` acts for the caller. A stranger's sees nothing.
+impl FromRequestParts<App> for App {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let address = Some(Client::from_request_parts(parts, app).await?.address.to_string());
+        let actor = parts.extensions.get::<Caller>().map(Caller::actor).unwrap_or_default();
+        Ok(app.acting_as(Actor { address, ..actor }))
+    }
+}
+
+impl OperationInput for App {}
 
 async fn caller(app: &App, headers: &HeaderMap) -> Result<Option<Caller>> {
     let credentials = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
@@ -48,23 +64,23 @@ fn turn_away(request: &Request) -> Response {
         let message = "Send an API token that is in force, as `Authorization: Bearer TOKEN`.";
         return (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], message).into_response();
     }
-    let wanted = request.uri().path_and_query().filter(|path| request.method().is_safe() && *path != "/");
-    let query = wanted
-        .map(|path| format!("?next={}", String::from_iter(form_urlencoded::byte_serialize(path.as_str().as_bytes()))));
-    Redirect::to(&format!("/login{}", query.unwrap_or_default())).into_response()
+    let (next, unsaved) = match request.extensions().get::<FormPage>() {
+        _ if request.method().is_safe() => (request.uri().path_and_query().map(ToString::to_string), ""),
+        _ if request.uri().path() == "/logout" => (None, ""),
+        page => (page.map(unsent), "true"),
+    };
+    let next = next.filter(|next| next != "/").unwrap_or_default();
+    Redirect::to(&address("/login", [("next", next.as_str()), ("unsaved", unsaved)])).into_response()
 }
 
 async fn check_form_token(request: Request, expected: blake3::Hash) -> Result<Request> {
-    let (parts, body) = request.into_parts();
-    let read = Bytes::from_request(Request::from_parts(parts.clone(), body), &()).await;
-    let bytes = read.map_err(|rejection| Error::new(rejection.status(), rejection.body_text()))?;
-    let sent = form_urlencoded::parse(&bytes).find(|(name, _)| name == "csrf");
+    let (form, request) = read_body(request).await?;
     // Hashes compare in constant time.
-    if sent.and_then(|(_, token)| token.parse::<blake3::Hash>().ok()) != Some(expected) {
+    if field(&form, "csrf").and_then(|token| token.parse::<blake3::Hash>().ok()) != Some(expected) {
         return Err(Error::forbidden(
-            "This form is not from your present session. Go back, reload the page and send it again. \
+            "This form is not from your present session, so nothing was saved. Go back and send it again. \
              A program needs an API token.",
         ));
     }
-    Ok(Request::from_parts(parts, Body::from(bytes)))
+    Ok(request)
 }

@@ -3,15 +3,17 @@
 mod client;
 pub mod cookies;
 mod failures;
+mod forms;
 mod headers;
 mod identity;
 mod roles;
 
 pub use client::Client;
 pub use failures::{Failure, explain, refuse_nul, within_deadline};
+pub use forms::{FormPage, once_only};
 pub use headers::add_headers;
 pub use identity::{identify, require_caller};
-pub use roles::{Admin, Triager, Viewer};
+pub use roles::{Admin, TeamAdmin, Triager, Viewer};
 
 use axum::http::Uri;
 

@@ -1,38 +1,48 @@
-//! A user's own password and API tokens.
+//! A user's own roles, ways of signing in and API tokens.
 
 use askama::Template;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::{IntoResponse, Response};
 use axum_extra::extract::Form;
-use lurcher_store::{ApiToken, Role};
+use lurcher_store::{ApiToken, Role, User};
 
 use super::shell::{Shell, done, render_as};
 use super::wording::Moment;
 use crate::App;
-use crate::accounts::{Caller, IssuedToken, NewToken, PasswordChange};
-use crate::error::Result;
+use crate::accounts::{Caller, IssuedToken, NewToken, PasswordChange, SESSION_LIFE};
+use crate::error::{Error, Result};
 use crate::gate::{Client, Viewer, cookies};
 
 #[derive(Template)]
 #[template(path = "account.html")]
 struct AccountPage {
     shell: Shell,
-    user: Caller,
+    user: User,
+    /// The highest role that a token can have.
+    highest: Role,
+    has_passwords: bool,
+    /// What the link that connects single sign-on holds, if there is a provider.
+    connect_token: Option<blake3::Hash>,
     tokens: Vec<ApiToken>,
     issued: Option<IssuedToken>,
 }
 
-async fn page(app: &App, shell: Shell, user: Caller, issued: Option<IssuedToken>) -> Result<Response> {
-    let tokens = app.accounts.tokens(&user).await?;
-    render_as(shell.status(), AccountPage { shell, user, tokens, issued })
+async fn page(app: &App, shell: Shell, caller: Caller, issued: Option<IssuedToken>) -> Result<Response> {
+    if let Some(limit) = &caller.access.repository {
+        return Err(Error::forbidden(format!("This token is limited to {limit}.")));
+    }
+    let (user, tokens) = (app.accounts.user(&caller.name).await?, app.accounts.tokens(&caller).await?);
+    let (highest, has_passwords) = (caller.access.highest(), app.settings.has_passwords);
+    let connect_token = caller.connect_token().filter(|_| app.settings.provider.is_some());
+    render_as(shell.status(), AccountPage { shell, user, highest, has_passwords, connect_token, tokens, issued })
 }
 
-pub async fn show(State(app): State<App>, Viewer(caller): Viewer, shell: Shell) -> Result<Response> {
+pub async fn show(app: App, Viewer(caller): Viewer, shell: Shell) -> Result<Response> {
     page(&app, shell, caller, None).await
 }
 
 pub async fn change_password(
-    State(app): State<App>,
+    app: App,
     Viewer(caller): Viewer,
     mut shell: Shell,
     client: Client,
@@ -41,12 +51,12 @@ pub async fn change_password(
     if shell.attempt(app.accounts.change_password(&caller, change, client.address).await).is_none() {
         return page(&app, shell, caller, None).await;
     }
-    let session = cookies::with_session(&client, app.accounts.begin_session(&caller.name).await?);
+    let session = cookies::with_session(&client, app.accounts.begin_session(&caller.name, SESSION_LIFE).await?);
     Ok((session, done("/account", "Your password is changed, and your other sessions have ended.")?).into_response())
 }
 
 pub async fn issue_token(
-    State(app): State<App>,
+    app: App,
     Viewer(caller): Viewer,
     mut shell: Shell,
     Form(wanted): Form<NewToken>,
@@ -55,7 +65,7 @@ pub async fn issue_token(
     page(&app, shell, caller, issued).await
 }
 
-pub async fn revoke_token(State(app): State<App>, Viewer(caller): Viewer, Path(id): Path<String>) -> Result<Response> {
+pub async fn revoke_token(app: App, Viewer(caller): Viewer, Path(id): Path<String>) -> Result<Response> {
     app.accounts.revoke_token(&caller, &id).await?;
     done("/account", "The token is revoked.")
 }

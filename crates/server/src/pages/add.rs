@@ -1,10 +1,11 @@
 //! Adds one repository, or a list of them.
 
 use askama::Template;
-use axum::extract::State;
+
 use axum::response::Response;
 use axum_extra::extract::Form;
-use lurcher_fleet::{Login, NewRepository};
+use lurcher_fleet::{Login, NewRepository, Vault};
+use secrecy::ExposeSecret;
 use serde::Deserialize;
 
 use super::shell::{Shell, done, render_as};
@@ -13,6 +14,8 @@ use crate::App;
 use crate::error::{Error, Result};
 use crate::gate::Admin;
 
+const HELD_TOKEN: &str = "lurcher held token 1";
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Additions {
@@ -20,6 +23,9 @@ pub struct Additions {
     schedule: String,
     username: String,
     token: String,
+    /// The token that was given before some lines were refused. Only this session can open it.
+    held_token: String,
+    team: String,
 }
 
 #[derive(Template)]
@@ -27,6 +33,7 @@ pub struct Additions {
 struct AddPage {
     shell: Shell,
     hosts: Vec<String>,
+    teams: Vec<String>,
     form: Additions,
     /// Why each line that is left in the form was refused.
     refusals: Vec<String>,
@@ -38,30 +45,39 @@ pub fn credential(username: &str, token: &str) -> Option<Login> {
     (!token.trim().is_empty()).then(|| Login::new(username, token.trim().into()))
 }
 
-fn page(app: &App, shell: Shell, form: Additions, refusals: Vec<String>) -> Result<Response> {
-    render_as(shell.status(), AddPage { shell, hosts: app.fleet.allowed_hosts(), form, refusals })
+async fn page(app: &App, shell: Shell, form: Additions, refusals: Vec<String>) -> Result<Response> {
+    let (hosts, teams) = (app.fleet.allowed_hosts(), app.store().team_names().await?);
+    render_as(shell.status(), AddPage { shell, hosts, teams, form, refusals })
 }
 
-pub async fn show(State(app): State<App>, _: Admin, shell: Shell) -> Result<Response> {
-    page(&app, shell, Additions::default(), Vec::new())
+pub async fn show(app: App, _: Admin, shell: Shell) -> Result<Response> {
+    page(&app, shell, Additions::default(), Vec::new()).await
 }
 
 pub async fn add(
-    State(app): State<App>,
-    _: Admin,
+    app: App,
+    Admin(caller): Admin,
     mut shell: Shell,
     Form(mut form): Form<Additions>,
 ) -> Result<Response> {
+    if let Some(vault) = caller.session_key(HELD_TOKEN).map(Vault::with_key) {
+        if !form.token.trim().is_empty() {
+            form.held_token = vault.seal(HELD_TOKEN, &form.token.as_str().into())?;
+        } else if let Ok(held) = vault.open(HELD_TOKEN, &form.held_token) {
+            form.token = held.expose_secret().into();
+        }
+    }
     let shared = NewRepository {
+        team: Some(form.team.clone()),
         schedule: Some(form.schedule.clone()),
         credential: credential(&form.username, &form.token),
         ..NewRepository::default()
     };
-    let outcome = app.fleet.add_list(&form.list, &shared).await.map_err(Error::from);
+    let outcome = app.fleet.add_list(&form.list, &shared).await;
     let lines: Vec<_> = form.list.lines().map(without_password).collect();
     let Some(outcome) = shell.attempt(outcome) else {
         form.list = lines.join("\n");
-        return page(&app, shell, form, Vec::new());
+        return page(&app, shell, form, Vec::new()).await;
     };
     let added =
         format!("Added {} of {}.", outcome.added.len(), (outcome.added.len() + outcome.refused.len()).grouped());
@@ -75,7 +91,7 @@ pub async fn add(
     let refused = outcome.refused.iter().filter_map(|refused| Some((lines.get(refused.line - 1)?, &refused.reason)));
     form.list = refused.clone().map(|(line, _)| format!("{line}\n")).collect();
     shell.problem = Some(Error::invalid(format!("{added} What was refused is left below, to be mended.")));
-    page(&app, shell, form, refused.map(|(line, reason)| format!("{line}: {reason}")).collect())
+    page(&app, shell, form, refused.map(|(line, reason)| format!("{line}: {reason}")).collect()).await
 }
 
 /// A URL that was pasted with its token is refused, and the token must not come back in the page.

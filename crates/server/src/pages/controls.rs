@@ -1,8 +1,11 @@
 //! Filters and page numbers, which keep their state in the page's address.
 
+use axum::extract::Query;
+use serde::de::DeserializeOwned;
 use url::form_urlencoded;
 
 use super::wording::address;
+use crate::error::{Error, Result};
 
 /// The address that a list was asked for with.
 pub struct Listing {
@@ -28,9 +31,21 @@ pub struct Pager {
 const ROWS: usize = 100;
 
 impl Listing {
+    /// Without a script, a form also sends the filters that are not in use. They are dropped.
     pub fn new(address: &str) -> Self {
         let (path, query) = address.split_once('?').unwrap_or((address, ""));
-        Self { path: path.into(), pairs: form_urlencoded::parse(query.as_bytes()).into_owned().collect() }
+        let pairs = form_urlencoded::parse(query.as_bytes()).into_owned().filter(|(_, value)| !value.trim().is_empty());
+        Self { path: path.into(), pairs: pairs.collect() }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        let pairs = self.pairs.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let uri = address("/", pairs).parse().map_err(|_| Error::invalid("The address is too long."))?;
+        Query::try_from_uri(&uri).map(|query| query.0).map_err(|refusal| Error::invalid(refusal.body_text()))
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.pairs.retain(|(known, _)| known != name);
     }
 
     /// Empty if it is not there.
@@ -39,7 +54,7 @@ impl Listing {
     }
 
     pub fn is_filtered(&self) -> bool {
-        self.pairs.iter().any(|(name, value)| !value.is_empty() && name != "sort")
+        self.pairs.iter().any(|(name, _)| name != "sort" && name != "page")
     }
 
     /// Whether some texts hold every word that was searched for.

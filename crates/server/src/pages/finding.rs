@@ -1,14 +1,16 @@
 //! One finding: its code, the model's reasoning, its repair and its history.
 
 use askama::Template;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use axum::response::Response;
 use lurcher_base::{Origin, Rule};
-use lurcher_findings::{FindingDetail, Scope};
+use lurcher_findings::{FindingDetail, Scope, Status};
+
+use lurcher_store::Role;
 
 use super::code;
-use super::findings::assignees;
 use super::shell::{Shell, render};
+use super::triage::TriageForm;
 use super::wording::{self, Amount, Moment, Words};
 use crate::App;
 use crate::error::Result;
@@ -23,7 +25,9 @@ struct FindingPage {
     paths: Vec<code::Path>,
     /// The scan and the agent behind the model's verdict.
     judge: Option<(String, String)>,
+    may_triage: bool,
     assignees: Vec<String>,
+    form: TriageForm,
 }
 
 impl FindingPage {
@@ -37,7 +41,7 @@ impl FindingPage {
 }
 
 pub async fn show(
-    State(app): State<App>,
+    app: App,
     _: Viewer,
     shell: Shell,
     Path(id): Path<String>,
@@ -46,5 +50,7 @@ pub async fn show(
     let detail = app.store().finding(&id, &scope).await?;
     let judge = if detail.candidate.verdict.is_some() { app.judge_of(&detail).await? } else { None };
     let (rule, paths) = (Rule::find(&detail.candidate.rule), code::paths(&detail));
-    render(FindingPage { shell, detail, rule, paths, judge, assignees: assignees(&app).await? })
+    let may_triage = app.store().role_in(&detail.finding.project).await? >= Role::Triager;
+    let assignees = app.store().triagers(Some(&detail.finding.project)).await?;
+    render(FindingPage { shell, detail, rule, paths, judge, may_triage, assignees, form: TriageForm::default() })
 }

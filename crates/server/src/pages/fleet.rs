@@ -1,7 +1,7 @@
 //! The first page: the whole fleet.
 
 use askama::Template;
-use axum::extract::State;
+
 use axum::response::Response;
 use lurcher_findings::Counts;
 use lurcher_fleet::{Backlog, RunState};
@@ -13,7 +13,8 @@ use super::wording::{self, Amount, Moment};
 use crate::App;
 use crate::error::Result;
 use crate::gate::{Triager, Viewer};
-use crate::views::fleet::{Health, Overview, Standing};
+use crate::views::fleet::Overview;
+use crate::views::standing::{Health, Standing};
 
 const BACKLOG_SHOWN: usize = 6;
 const NEEDS_ATTENTION: &str = "attention";
@@ -27,6 +28,8 @@ struct FleetPage {
     /// Before any filter.
     size: usize,
     needing_attention: usize,
+    /// Whether any repository's counts can be trusted.
+    is_any_current: bool,
     trend: Chart,
     tokens: Chart,
     spent: (u64, f64),
@@ -38,10 +41,11 @@ struct FleetPage {
     pager: Pager,
 }
 
-pub async fn show(State(app): State<App>, _: Viewer, shell: Shell) -> Result<Response> {
+pub async fn show(app: App, _: Viewer, shell: Shell) -> Result<Response> {
     let Overview { open, new, mut repositories, trend, spending, backlog } = app.overview().await?;
     let size = repositories.len();
     let needing_attention = repositories.iter().filter(|repository| repository.needs_attention()).count();
+    let is_any_current = repositories.iter().any(Standing::is_current);
     let listing = Listing::new(&shell.address);
     repositories.retain(|repository| {
         let is_wanted = match listing.value("health") {
@@ -69,6 +73,7 @@ pub async fn show(State(app): State<App>, _: Viewer, shell: Shell) -> Result<Res
         new,
         size,
         needing_attention,
+        is_any_current,
         trend: Chart::of_findings(&trend),
         tokens: Chart::of_tokens(&spending),
         spent: total_spent(&spending),
@@ -81,6 +86,6 @@ pub async fn show(State(app): State<App>, _: Viewer, shell: Shell) -> Result<Res
     })
 }
 
-pub async fn scan_all(State(app): State<App>, _: Triager) -> Result<Response> {
+pub async fn scan_all(app: App, _: Triager) -> Result<Response> {
     done("/", format!("{} queued.", app.fleet.scan_all().await?.counted("scan")))
 }

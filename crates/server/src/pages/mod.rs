@@ -2,6 +2,7 @@
 
 mod account;
 mod add;
+mod audit;
 mod chart;
 mod code;
 mod controls;
@@ -15,6 +16,9 @@ mod routes;
 mod scan;
 mod settings;
 mod shell;
+mod sign_on;
+mod teams;
+mod triage;
 mod users;
 mod wording;
 
@@ -24,18 +28,20 @@ use axum::routing::{MethodRouter, get, post};
 use crate::{App, assets};
 
 pub use code::prepare_highlighting;
-pub use shell::{Shell, failure};
+pub use shell::{Shell, failure, local_path, unsent};
+pub use wording::address;
 
 fn closed() -> Vec<(&'static str, MethodRouter<App>)> {
     vec![
         ("/", get(fleet::show)),
         ("/fleet/scan", post(fleet::scan_all)),
-        ("/findings", get(findings::list).post(findings::triage)),
+        ("/findings", get(findings::list).post(triage::save)),
         ("/findings/{id}", get(finding::show)),
         ("/repository", get(repository::show).post(repository::change)),
         ("/repository/add", get(add::show).post(add::add)),
         ("/repository/scan", post(repository::scan)),
         ("/repository/remove", post(repository::remove)),
+        ("/repository/resume", post(repository::resume)),
         ("/repository/forget", post(repository::forget)),
         ("/scans", get(scan::list)),
         ("/scans/{id}", get(scan::show)),
@@ -46,6 +52,17 @@ fn closed() -> Vec<(&'static str, MethodRouter<App>)> {
         ("/settings/credential", post(settings::set_credential)),
         ("/settings/credential/remove", post(settings::remove_credential)),
         ("/settings/secrets/{secret}", post(settings::set_secret)),
+        ("/settings/notifications/test", post(settings::test_notifications)),
+        ("/teams", get(teams::list).post(teams::add)),
+        ("/teams/{team}", get(teams::show)),
+        ("/teams/{team}/remove", post(teams::remove)),
+        ("/teams/{team}/members", post(teams::set_member)),
+        ("/teams/{team}/members/remove", post(teams::remove_member)),
+        ("/teams/{team}/repositories", post(teams::give_repositories)),
+        ("/teams/{team}/repositories/remove", post(teams::take_repository)),
+        ("/groups", post(teams::map_group)),
+        ("/groups/remove", post(teams::unmap_group)),
+        ("/audit", get(audit::show)),
         ("/users", get(users::show).post(users::add)),
         ("/users/{name}/link", post(users::invite)),
         ("/users/{name}/role", post(users::set_role)),
@@ -70,6 +87,8 @@ pub(crate) fn routes() -> Router<App> {
 pub(crate) fn open_routes() -> Router<App> {
     Router::new()
         .route("/login", get(login::show_login).post(login::sign_in))
+        .route("/login/provider", get(sign_on::begin))
+        .route(crate::sign_on::CALLBACK_PATH, get(sign_on::finish))
         .route("/setup", get(login::show_setup).post(login::set_up))
         .route("/assets/{name}", get(assets::asset))
 }

@@ -1,10 +1,11 @@
 //! One repository's page and its forms.
 
 use askama::Template;
-use axum::extract::{Query, State};
+use axum::extract::Query;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::Form;
 use lurcher_fleet::{RepositoryChange, RunState};
+use lurcher_store::Role;
 use serde::Deserialize;
 
 use super::add::credential;
@@ -12,10 +13,10 @@ use super::chart::{Chart, total_spent};
 use super::shell::{Shell, done, render_as};
 use super::wording::{self, Amount, Moment, Words};
 use crate::App;
-use crate::error::{Error, Result};
-use crate::gate::{Admin, Triager, Viewer};
-use crate::views::fleet::Health;
+use crate::error::Result;
+use crate::gate::{Admin, TeamAdmin, Triager, Viewer};
 use crate::views::repository::{Named, RepositoryView};
+use crate::views::standing::Health;
 
 #[derive(Template)]
 #[template(path = "repository.html")]
@@ -27,17 +28,18 @@ struct RepositoryPage {
     spent: (u64, f64),
 }
 
+impl RepositoryPage {
+    fn is_scanned(&self) -> bool {
+        self.view.source.as_ref().is_some_and(|source| source.stopped_at.is_none())
+    }
+}
+
 fn page(shell: Shell, view: RepositoryView) -> Result<Response> {
     let (trend, tokens) = (Chart::of_findings(&view.trend), Chart::of_tokens(&view.spending));
     render_as(shell.status(), RepositoryPage { shell, trend, tokens, spent: total_spent(&view.spending), view })
 }
 
-pub async fn show(
-    State(app): State<App>,
-    _: Viewer,
-    shell: Shell,
-    Query(Named { name }): Query<Named>,
-) -> Result<Response> {
+pub async fn show(app: App, _: Viewer, shell: Shell, Query(Named { name }): Query<Named>) -> Result<Response> {
     page(shell, app.repository(&name).await?)
 }
 
@@ -52,8 +54,8 @@ pub struct Changes {
 }
 
 pub async fn change(
-    State(app): State<App>,
-    _: Admin,
+    app: App,
+    _: TeamAdmin,
     mut shell: Shell,
     Query(Named { name }): Query<Named>,
     Form(form): Form<Changes>,
@@ -63,7 +65,7 @@ pub async fn change(
         schedule: Some(form.schedule.clone()),
         credential: credential(&form.username, &form.token),
     };
-    if shell.attempt(app.fleet.change_repository(&name, change).await.map_err(Error::from)).is_some() {
+    if shell.attempt(app.fleet.change_repository(&name, change).await).is_some() {
         return done(&wording::repository_page(&name), "Saved.");
     }
     let mut view = app.repository(&name).await?;
@@ -73,16 +75,21 @@ pub async fn change(
     page(shell, view)
 }
 
-pub async fn scan(State(app): State<App>, _: Triager, Query(Named { name }): Query<Named>) -> Result<Response> {
+pub async fn scan(app: App, _: Triager, Query(Named { name }): Query<Named>) -> Result<Response> {
     Ok(Redirect::to(&format!("/scans/{}", app.fleet.scan_now(&name).await?)).into_response())
 }
 
-pub async fn remove(State(app): State<App>, _: Admin, Query(Named { name }): Query<Named>) -> Result<Response> {
-    app.fleet.remove_repository(&name).await?;
-    done("/", format!("{name} will not be scanned again. Its findings stay."))
+pub async fn remove(app: App, _: TeamAdmin, Query(Named { name }): Query<Named>) -> Result<Response> {
+    app.fleet.stop_repository(&name).await?;
+    done(&wording::repository_page(&name), "Scanning is stopped. Its findings, scans and credential stay.")
 }
 
-pub async fn forget(State(app): State<App>, _: Admin, Query(Named { name }): Query<Named>) -> Result<Response> {
-    app.forget_findings(&name).await?;
-    done("/", format!("{name} is deleted, with its findings and their history."))
+pub async fn resume(app: App, _: TeamAdmin, Query(Named { name }): Query<Named>) -> Result<Response> {
+    app.fleet.resume_repository(&name).await?;
+    done(&wording::repository_page(&name), "Scanning is resumed, and a scan is queued.")
+}
+
+pub async fn forget(app: App, _: Admin, Query(Named { name }): Query<Named>) -> Result<Response> {
+    app.fleet.delete_repository(&name).await?;
+    done("/", format!("{name} is deleted, with its findings, scans and transcripts."))
 }

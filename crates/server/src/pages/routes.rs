@@ -1,9 +1,10 @@
 //! A scan's table of entry points and their guards.
 
 use askama::Template;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::Response;
-use lurcher_base::{Guard, GuardKind, Route};
+use lurcher_base::{Guard, GuardKind, Location, Route};
+use lurcher_report::Options;
 
 use super::controls::{Listing, Pager, Select};
 use super::shell::{Shell, render};
@@ -24,6 +25,20 @@ struct RoutesPage {
     selects: Vec<Select>,
     routes: Vec<Route>,
     pager: Pager,
+    links: Options,
+}
+
+impl RoutesPage {
+    /// To the handler's code on its host.
+    fn link(&self, route: &Route) -> Option<String> {
+        self.links.link(&Location { file: route.file.clone(), line: route.line, ..Location::default() })
+    }
+
+    fn findings_page(&self, route: &Route) -> String {
+        let (entry, search) = (&self.scan.entry, route.label());
+        let branch = entry.branch.as_deref().unwrap_or_default();
+        wording::address("/findings", [("project", entry.repository.as_str()), ("branch", branch), ("q", &search)])
+    }
 }
 
 pub fn has_guard(route: &Route, kind: GuardKind) -> bool {
@@ -45,7 +60,7 @@ fn kind_of(guard: &Guard) -> &'static str {
     }
 }
 
-pub async fn show(State(app): State<App>, _: Viewer, shell: Shell, Path(id): Path<String>) -> Result<Response> {
+pub async fn show(app: App, _: Viewer, shell: Shell, Path(id): Path<String>) -> Result<Response> {
     let mut scan = app.scan(&id).await?;
     let mut routes = std::mem::take(&mut scan.routes);
     let (total, authenticated) = (routes.len(), routes.iter().filter(|route| is_authenticated(route)).count());
@@ -68,5 +83,6 @@ pub async fn show(State(app): State<App>, _: Viewer, shell: Shell, Path(id): Pat
     ];
     let selects = vec![listing.select(("guard", "Guard", "Any guard"), guards)];
     let pager = listing.paginate(&mut routes);
-    render(RoutesPage { shell, scan, total, authenticated, listing, selects, routes, pager })
+    let links = Options { link_base: app.link_base(&scan.entry).await?, ..Options::default() };
+    render(RoutesPage { shell, scan, total, authenticated, listing, selects, routes, pager, links })
 }

@@ -1,7 +1,7 @@
 //! The list of scans, and a scan's progress, agents and threat model.
 
 use askama::Template;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use axum::response::Response;
 use lurcher_base::Funnel;
 use lurcher_findings::{Finding, Scope};
@@ -30,12 +30,7 @@ struct ScansPage {
     is_live: bool,
 }
 
-pub async fn list(
-    State(app): State<App>,
-    _: Viewer,
-    shell: Shell,
-    Query(filter): Query<ScanFilter>,
-) -> Result<Response> {
+pub async fn list(app: App, _: Viewer, shell: Shell, Query(filter): Query<ScanFilter>) -> Result<Response> {
     let mut scans = app.recent_scans(&filter).await?;
     let pager = Listing::new(&shell.address).paginate(&mut scans);
     render(ScansPage { shell, filter, is_live: scans.iter().any(ScanEntry::is_live), scans, pager })
@@ -47,6 +42,8 @@ struct ScanPage {
     shell: Shell,
     scan: ScanView,
     pager: Pager,
+    /// Whether the branch still has what the scan left open, so that a list of it matches the scan's counts.
+    is_present_state: bool,
 }
 
 impl ScanPage {
@@ -70,12 +67,14 @@ fn funnel_rows(funnel: &Funnel) -> [(&'static str, u64); 6] {
     ]
 }
 
-pub async fn show(State(app): State<App>, _: Viewer, shell: Shell, Path(id): Path<String>) -> Result<Response> {
+pub async fn show(app: App, _: Viewer, shell: Shell, Path(id): Path<String>) -> Result<Response> {
     let mut scan = app.scan(&id).await?;
     // What is at work or went wrong matters more than what is done.
     scan.agents.sort_by_key(|agent| ["completed", "cached"].iter().position(|status| agent.status == *status));
     let pager = Listing::new(&shell.address).paginate(&mut scan.agents);
-    render(ScanPage { shell, scan, pager })
+    let ScanEntry { repository, branch, open, .. } = &scan.entry;
+    let is_present_state = *open == Some(app.store().open_on(repository, branch.as_deref().unwrap_or_default()).await?);
+    render(ScanPage { shell, scan, pager, is_present_state })
 }
 
 #[derive(Template)]
@@ -94,12 +93,7 @@ fn arguments(step: &TranscriptEvent) -> Option<String> {
     step.metadata.get("arguments").map(ToString::to_string)
 }
 
-pub async fn agent(
-    State(app): State<App>,
-    _: Viewer,
-    shell: Shell,
-    Path((id, name)): Path<(String, String)>,
-) -> Result<Response> {
+pub async fn agent(app: App, _: Viewer, shell: Shell, Path((id, name)): Path<(String, String)>) -> Result<Response> {
     let scan = app.scan(&id).await?;
     let steps = app.steps(&scan, &name).await?;
     let summary = scan.agents.iter().find(|agent| agent.agent == name);
@@ -119,7 +113,7 @@ struct ThreatModelPage {
     diagram: Option<Diagram>,
 }
 
-pub async fn threat_model(State(app): State<App>, _: Viewer, shell: Shell, Path(id): Path<String>) -> Result<Response> {
+pub async fn threat_model(app: App, _: Viewer, shell: Shell, Path(id): Path<String>) -> Result<Response> {
     let scan = app.scan(&id).await?;
     let model = scan.threat_model.as_ref().filter(|model| !model.surfaces.is_empty());
     render(ThreatModelPage { shell, diagram: model.map(|model| Diagram::new(model, &scan.routes)), scan })

@@ -1,7 +1,7 @@
 //! The administrator's page of credentials and webhooks.
 
 use askama::Template;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::Response;
 use axum_extra::extract::Form;
 use lurcher_fleet::Secret;
@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::add::credential;
 use super::shell::{Shell, done, render_as};
+use super::wording::Words;
 use crate::App;
 use crate::error::{Error, Result};
 use crate::gate::Admin;
@@ -23,30 +24,32 @@ struct SettingsPage {
 }
 
 impl SettingsPage {
-    /// Each secret's path, title, field and explanation, and whether it is set.
-    fn secrets(&self) -> Vec<(&'static str, &'static str, &'static str, String, bool)> {
+    /// Each with its title, field and explanation.
+    fn secrets(&self) -> [(Secret, &'static str, &'static str, String); 3] {
         let pushes = |forge| format!("Send push events to `{}/hooks/{forge}`, as JSON, with this secret.", self.origin);
         let notices = "New findings are posted here, in a form that Slack's incoming webhooks accept.".into();
-        let is_set = |secret| self.view.secrets.contains(&secret);
-        vec![
-            ("notify-url", "Notifications", "Webhook URL", notices, is_set(Secret::NotifyUrl)),
-            ("github-hook", "GitHub webhook", "Secret", pushes("github"), is_set(Secret::GitHubHook)),
-            ("gitlab-hook", "GitLab webhook", "Secret token", pushes("gitlab"), is_set(Secret::GitLabHook)),
+        [
+            (Secret::NotifyUrl, "Notifications", "Webhook URL", notices),
+            (Secret::GitHubHook, "GitHub webhook", "Secret", pushes("github")),
+            (Secret::GitLabHook, "GitLab webhook", "Secret token", pushes("gitlab")),
         ]
+    }
+
+    fn is_set(&self, name: &str) -> bool {
+        self.view.secrets.iter().any(|secret| secret.name() == name)
+    }
+
+    fn problem(&self, name: &str) -> Option<String> {
+        self.view.problems.iter().find(|it| it.secret.name() == name).map(|it| it.problem.as_sentence())
     }
 }
 
-pub async fn show(State(app): State<App>, _: Admin, shell: Shell) -> Result<Response> {
+pub async fn show(app: App, _: Admin, shell: Shell) -> Result<Response> {
     render_as(shell.status(), SettingsPage { shell, origin: app.origin.to_string(), view: app.fleet_settings().await? })
 }
 
-async fn conclude(
-    app: State<App>,
-    admin: Admin,
-    mut shell: Shell,
-    result: Result<(), impl Into<Error>>,
-) -> Result<Response> {
-    match shell.attempt(result.map_err(Into::into)) {
+async fn conclude(app: App, admin: Admin, mut shell: Shell, result: Result<(), impl Into<Error>>) -> Result<Response> {
+    match shell.attempt(result) {
         Some(()) => done("/settings", "Saved."),
         None => show(app, admin, shell).await,
     }
@@ -60,25 +63,22 @@ pub struct CredentialForm {
     token: String,
 }
 
-pub async fn set_credential(
-    app: State<App>,
-    admin: Admin,
-    shell: Shell,
-    form: Form<CredentialForm>,
-) -> Result<Response> {
+pub async fn set_credential(app: App, admin: Admin, shell: Shell, form: Form<CredentialForm>) -> Result<Response> {
     let login = credential(&form.username, &form.token).ok_or_else(|| Error::invalid("A credential needs a token."))?;
     let result = app.fleet.set_credential(&form.prefix, login).await;
     conclude(app, admin, shell, result).await
 }
 
-pub async fn remove_credential(
-    app: State<App>,
-    admin: Admin,
-    shell: Shell,
-    form: Form<CredentialForm>,
-) -> Result<Response> {
+pub async fn remove_credential(app: App, admin: Admin, shell: Shell, form: Form<CredentialForm>) -> Result<Response> {
     let result = app.fleet.remove_credential(&form.prefix).await;
     conclude(app, admin, shell, result).await
+}
+
+pub async fn test_notifications(app: App, admin: Admin, mut shell: Shell) -> Result<Response> {
+    match shell.attempt(app.fleet.test_notifications().await) {
+        Some(()) => done("/settings", "The webhook took the test message."),
+        None => show(app, admin, shell).await,
+    }
 }
 
 #[derive(Deserialize)]
@@ -88,7 +88,7 @@ pub struct SecretForm {
 }
 
 pub async fn set_secret(
-    app: State<App>,
+    app: App,
     admin: Admin,
     shell: Shell,
     Path(secret): Path<Secret>,

@@ -1,8 +1,7 @@
 //! What every page needs around its content, and the ways in which a handler answers.
 
-use std::convert::Infallible;
-
 use askama::Template;
+use askama::filters::{Html as AsHtml, escape};
 use axum::extract::FromRequestParts;
 use axum::http::StatusCode;
 use axum::http::request::Parts;
@@ -11,14 +10,19 @@ use axum_extra::extract::CookieJar;
 use lurcher_store::Role;
 
 use super::wording::Words;
-use crate::accounts::Caller;
+use crate::accounts::{Caller, secret};
+use crate::clock;
 use crate::error::{Error, Result};
-use crate::gate::cookies;
+use crate::gate::{FormPage, cookies};
 
 pub struct Shell {
     pub caller: Option<Caller>,
-    /// The page's path and query.
+    /// The page's path and query. A page that answers a form has those of the form's page.
     pub address: String,
+    /// Before anything that the page shows was read.
+    pub seen_at: String,
+    /// What tells this page's forms from those of another visit to it.
+    once: String,
     /// What the last form did.
     pub notice: Option<String>,
     /// Why the form that is shown again was refused.
@@ -26,12 +30,15 @@ pub struct Shell {
 }
 
 impl<S: Sync> FromRequestParts<S> for Shell {
-    type Rejection = Infallible;
+    type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let own = || parts.uri.path_and_query().map(ToString::to_string).unwrap_or_default();
         Ok(Self {
             caller: parts.extensions.get().cloned(),
-            address: parts.uri.path_and_query().map(ToString::to_string).unwrap_or_default(),
+            address: parts.extensions.get::<FormPage>().map_or_else(own, |page| page.0.clone()),
+            seen_at: clock::now(),
+            once: secret::random()?,
             notice: cookies::notice(&CookieJar::from_headers(&parts.headers)).filter(|_| parts.method.is_safe()),
             problem: None,
         })
@@ -39,24 +46,36 @@ impl<S: Sync> FromRequestParts<S> for Shell {
 }
 
 impl Shell {
+    /// In some repository.
     pub fn can_triage(&self) -> bool {
-        self.caller.as_ref().is_some_and(|caller| caller.role >= Role::Triager)
+        self.caller.as_ref().is_some_and(|caller| caller.access.highest() >= Role::Triager)
     }
 
+    /// Of the whole server.
     pub fn is_admin(&self) -> bool {
-        self.caller.as_ref().is_some_and(|caller| caller.role == Role::Admin)
+        self.caller.as_ref().is_some_and(|caller| caller.access.on_server() == Role::Admin)
     }
 
-    /// The hidden field that every form sends back.
-    pub fn csrf(&self) -> String {
-        let token = self.caller.as_ref().and_then(Caller::form_token);
-        token.map(|token| format!(r#"<input type="hidden" name="csrf" value="{token}">"#)).unwrap_or_default()
+    pub fn sees_everything(&self) -> bool {
+        self.caller.as_ref().is_some_and(|caller| caller.access.sees_everything())
+    }
+
+    /// The hidden fields that every form sends back.
+    pub fn hidden(&self) -> String {
+        let token = self.caller.as_ref().and_then(Caller::form_token).map(|token| token.to_string());
+        let field = |(name, value): (&str, &str)| {
+            let Ok(value) = escape(value, AsHtml);
+            format!(r#"<input type="hidden" name="{name}" value="{value}">"#)
+        };
+        [("csrf", token.as_deref().unwrap_or_default()), ("once", &self.once), ("back", &self.address)]
+            .map(field)
+            .concat()
     }
 
     pub fn sections(&self) -> Vec<(&'static str, &'static str)> {
-        let mut sections = vec![("/", "Fleet"), ("/findings", "Findings"), ("/scans", "Scans")];
+        let mut sections = vec![("/", "Fleet"), ("/findings", "Findings"), ("/scans", "Scans"), ("/teams", "Teams")];
         if self.is_admin() {
-            sections.extend([("/settings", "Settings"), ("/users", "Users")]);
+            sections.extend([("/settings", "Settings"), ("/users", "Users"), ("/audit", "Audit log")]);
         }
         sections
     }
@@ -67,8 +86,9 @@ impl Shell {
     }
 
     /// Keeps a form's failure to be shown beside that form.
-    pub fn attempt<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|problem| self.problem = Some(Error::new(problem.status, problem.message.as_sentence()))).ok()
+    pub fn attempt<T>(&mut self, result: Result<T, impl Into<Error>>) -> Option<T> {
+        let keep = |problem: Error| self.problem = Some(Error::new(problem.status, problem.message.as_sentence()));
+        result.map_err(Into::into).map_err(keep).ok()
     }
 
     pub fn status(&self) -> StatusCode {
@@ -96,20 +116,26 @@ pub fn local_path(wanted: &str) -> &str {
     if is_plain && wanted.starts_with('/') && !wanted.starts_with("//") { wanted } else { "/" }
 }
 
+/// The way back to a form that was not saved. The page's script then fills in what was typed.
+pub fn unsent(FormPage(page): &FormPage) -> String {
+    format!("{page}#unsent")
+}
+
 #[derive(Template)]
 #[template(path = "failure.html")]
 struct FailurePage {
     shell: Shell,
     title: &'static str,
     message: String,
+    form: Option<String>,
 }
 
-pub fn failure(shell: Shell, status: StatusCode, message: String) -> Response {
+pub fn failure(shell: Shell, status: StatusCode, message: String, form: Option<&FormPage>) -> Response {
     let title = match status {
         StatusCode::NOT_FOUND => "Not found",
         StatusCode::FORBIDDEN => "Not allowed",
         StatusCode::GONE => "This link no longer works",
         _ => "That did not work",
     };
-    render(FailurePage { shell, title, message: message.as_sentence() }).into_response()
+    render(FailurePage { shell, title, message: message.as_sentence(), form: form.map(unsent) }).into_response()
 }

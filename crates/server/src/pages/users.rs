@@ -1,7 +1,7 @@
 //! The administrator's list of users.
 
 use askama::Template;
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::Response;
 use axum_extra::extract::Form;
 use lurcher_store::{Role, User};
@@ -19,22 +19,24 @@ struct UsersPage {
     shell: Shell,
     own_name: String,
     users: Vec<User>,
+    has_passwords: bool,
     /// A user, and the link that sets their password.
     invited: Option<(String, String)>,
 }
 
 async fn page(app: &App, shell: Shell, caller: Caller, invited: Option<(Client, Invitation)>) -> Result<Response> {
-    let invited = invited.map(|(client, invitation)| (invitation.user, client.origin + &invitation.path));
+    let invited = invited.and_then(|(client, invitation)| Some((invitation.user, client.origin + &invitation.path?)));
+    let has_passwords = app.settings.has_passwords;
     let users = app.store().users().await?;
-    render_as(shell.status(), UsersPage { shell, own_name: caller.name, users, invited })
+    render_as(shell.status(), UsersPage { shell, own_name: caller.name, users, has_passwords, invited })
 }
 
-pub async fn show(State(app): State<App>, Admin(caller): Admin, shell: Shell) -> Result<Response> {
+pub async fn show(app: App, Admin(caller): Admin, shell: Shell) -> Result<Response> {
     page(&app, shell, caller, None).await
 }
 
 pub async fn add(
-    State(app): State<App>,
+    app: App,
     Admin(caller): Admin,
     mut shell: Shell,
     client: Client,
@@ -45,26 +47,26 @@ pub async fn add(
 }
 
 pub async fn invite(
-    State(app): State<App>,
+    app: App,
     Admin(caller): Admin,
     shell: Shell,
     client: Client,
     Path(name): Path<String>,
 ) -> Result<Response> {
-    page(&app, shell, caller, Some((client, app.accounts.invite(&name).await?))).await
+    page(&app, shell, caller, Some((client, app.accounts.invite_from_server(&name).await?))).await
 }
 
 pub async fn set_role(
-    State(app): State<App>,
-    Admin(caller): Admin,
+    app: App,
+    _: Admin,
     Path(name): Path<String>,
     Form(RoleChange { role }): Form<RoleChange>,
 ) -> Result<Response> {
-    app.accounts.set_role(&caller, &name, role).await?;
+    app.accounts.set_role(&name, role).await?;
     done("/users", format!("{name} now has the {} role.", role.name()))
 }
 
-pub async fn remove(State(app): State<App>, Admin(caller): Admin, Path(name): Path<String>) -> Result<Response> {
-    app.accounts.remove_user(&caller, &name).await?;
-    done("/users", format!("{name} is removed."))
+pub async fn remove(app: App, _: Admin, Path(name): Path<String>) -> Result<Response> {
+    app.accounts.remove_user(&name).await?;
+    done("/users", format!("{name} is removed, and their findings are unassigned."))
 }

@@ -3,100 +3,28 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use lurcher_findings::{Counts, Day, Project, Query, ScanOutcome, Sort, Status};
-use lurcher_fleet::{Backlog, Repository, Run, RunState, Spending};
+use lurcher_findings::{Counts, Day, Project, Query, Sort, Status};
+use lurcher_fleet::{Backlog, Repository, Spending};
+use lurcher_store::Role;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::CHART_DAYS;
+use super::standing::Standing;
+use crate::App;
 use crate::error::Result;
-use crate::{App, clock};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Overview {
     /// On default branches.
     pub open: Counts,
-    /// How many of them were first seen in the last 24 hours.
+    /// How many of them were first seen, or came back, in the last 24 hours.
     pub new: u64,
     /// Those with the gravest findings first.
     pub repositories: Vec<Standing>,
     pub trend: Vec<Day>,
     pub spending: Vec<DaySpent>,
     pub backlog: Backlog,
-}
-
-/// How far a repository's counts can be trusted.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Health {
-    Failed,
-    Incomplete,
-    /// It has not been checked for longer than `--stale-hours`.
-    Stale,
-    Unscanned,
-    Current,
-}
-
-impl Health {
-    pub const ALL: [Self; 5] = [Self::Failed, Self::Incomplete, Self::Stale, Self::Unscanned, Self::Current];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Failed => "failed",
-            Self::Incomplete => "incomplete",
-            Self::Stale => "stale",
-            Self::Unscanned => "unscanned",
-            Self::Current => "current",
-        }
-    }
-}
-
-/// A repository that the server scans, or a project whose scans are uploaded.
-#[derive(Serialize, JsonSchema)]
-pub struct Standing {
-    pub name: String,
-    pub open: Counts,
-    pub health: Health,
-    /// When its findings were last known to be up to date.
-    pub checked_at: Option<String>,
-    /// The last scan with results.
-    pub scan_id: Option<String>,
-    /// The server's latest attempt.
-    pub run: Option<Run>,
-}
-
-impl Standing {
-    pub fn of(
-        app: &App,
-        name: &str,
-        project: Option<&Project>,
-        repository: Option<&Repository>,
-        run: Option<Run>,
-    ) -> Self {
-        let scan = project.and_then(|project| project.last_scan.as_ref());
-        let recorded_at = scan.map(|scan| scan.recorded_at.clone());
-        let checked_at = recorded_at.max(repository.and_then(|repository| repository.checked_at.clone()));
-        let health = match (run.as_ref().map(|run| run.state), scan.map(|scan| scan.outcome)) {
-            (Some(RunState::Failed), _) => Health::Failed,
-            (_, None) => Health::Unscanned,
-            (Some(RunState::Incomplete), _) | (_, Some(ScanOutcome::Incomplete)) => Health::Incomplete,
-            (_, Some(ScanOutcome::Partial)) if repository.is_none_or(|it| it.checked_at.is_none()) => {
-                Health::Incomplete
-            }
-            _ if checked_at < Some(clock::before(app.settings.stale_after())) => Health::Stale,
-            _ => Health::Current,
-        };
-        let open = project.map(|project| project.open).unwrap_or_default();
-        Self { name: name.into(), open, health, checked_at, scan_id: scan.map(|scan| scan.id.clone()), run }
-    }
-
-    pub fn active_run(&self) -> Option<&Run> {
-        self.run.as_ref().filter(|run| !run.state.is_over())
-    }
-
-    pub fn needs_attention(&self) -> bool {
-        self.health != Health::Current && (self.health != Health::Unscanned || self.active_run().is_none())
-    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -133,9 +61,10 @@ pub fn total_open(repositories: &[Standing]) -> Counts {
 
 impl App {
     pub(crate) async fn standings(&self) -> Result<Vec<Standing>> {
-        let (projects, repositories, runs) =
-            tokio::join!(self.store().projects(), self.fleet.repositories(), self.fleet.latest_runs());
-        let (projects, repositories) = (projects?, repositories?);
+        let store = self.store();
+        let (projects, repositories, coverage, runs) =
+            tokio::join!(store.projects(), store.repositories(Role::Viewer), store.coverage(None), store.latest_runs());
+        let (projects, repositories, coverage) = (projects?, repositories?, coverage?);
         let mut runs: HashMap<_, _> = runs?.into_iter().map(|run| (run.repository.clone(), run)).collect();
         let mut known: BTreeMap<&str, (Option<&Project>, Option<&Repository>)> = BTreeMap::new();
         for project in &projects {
@@ -144,8 +73,12 @@ impl App {
         for repository in &repositories {
             known.entry(&repository.name).or_default().1 = Some(repository);
         }
-        let standing = |(name, (project, repository))| Standing::of(self, name, project, repository, runs.remove(name));
-        let mut standings: Vec<_> = known.into_iter().map(standing).collect();
+        // A folder's repository stands for it.
+        let whole_of = |name: &str| coverage.get(name)?.folder_of.as_deref();
+        let counted = known.iter().filter(|(name, _)| whole_of(name).is_none_or(|whole| !known.contains_key(whole)));
+        let mut standings = Vec::from_iter(counted.map(|(name, (project, repository))| {
+            Standing::of(self, name, *project, coverage.get(*name), *repository, runs.remove(*name))
+        }));
         standings.sort_by_key(|Standing { open, .. }| Reverse((open.critical, open.high, open.medium, open.low)));
         Ok(standings)
     }

@@ -4,6 +4,7 @@ pub mod fleet;
 pub mod repository;
 pub mod scan;
 pub mod settings;
+pub mod standing;
 
 /// How many days the charts cover.
 const CHART_DAYS: u32 = 30;

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use lurcher_base::{Report, Route};
-use lurcher_findings::{Counts, FindingDetail, RecordedScan};
-use lurcher_fleet::Run;
+use lurcher_findings::{Counts, FindingDetail, RecordedScan, ScanOutcome, link_base};
+use lurcher_fleet::{Run, RunState};
 use lurcher_review::ThreatModel;
 use lurcher_store::{AgentSummary, TranscriptEvent};
 use schemars::JsonSchema;
@@ -81,12 +81,23 @@ fn run_id_in(scan_id: &str) -> &str {
     scan_id.rsplit_once('-').unwrap_or_default().0
 }
 
+/// What an unchanged run found to be there already. `recorded` has the newest first.
+fn earlier_results<'a>(run: &Run, recorded: &'a [RecordedScan]) -> Option<&'a RecordedScan> {
+    let ended_at = run.finished_at.as_ref().filter(|_| run.state == RunState::Unchanged)?;
+    recorded.iter().find(|scan| {
+        let is_same_code = scan.commit == run.commit && Some(&scan.branch) == run.branch.as_ref();
+        is_same_code && scan.outcome == ScanOutcome::Complete && scan.recorded_at <= *ended_at
+    })
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct ScanView {
     #[serde(flatten)]
     pub entry: ScanEntry,
     /// Its progress, if the server made it.
     pub run: Option<Run>,
+    /// For a run whose commit needed no scan: the earlier scan whose results these are.
+    pub rests_on: Option<String>,
     /// Coverage, gaps and the funnel, once there are results. The findings are at `/findings`.
     pub report: Option<Report>,
     pub agents: Vec<AgentSummary>,
@@ -103,12 +114,14 @@ impl App {
     pub(crate) async fn scans(&self, repository: Option<&str>, limit: u32) -> Result<Vec<ScanEntry>> {
         let runs = self.fleet.runs(repository, limit).await?;
         let recorded = self.store().recorded_scans(repository, limit * 2).await?;
-        let mut by_run: HashMap<&str, Vec<&RecordedScan>> = HashMap::new();
+        let mut by_run: HashMap<(&str, &str), Vec<&RecordedScan>> = HashMap::new();
         for scan in &recorded {
-            by_run.entry(run_id_in(&scan.id)).or_default().push(scan);
+            by_run.entry((&scan.project, run_id_in(&scan.id))).or_default().push(scan);
         }
-        let entry = |run: &Run| ScanEntry::of_run(run, &by_run.remove(run.id.as_str()).unwrap_or_default());
-        let mut entries: Vec<_> = runs.iter().map(entry).collect();
+        let mut entries = Vec::new();
+        for run in &runs {
+            entries.push(ScanEntry::of_run(run, &by_run.remove(&(&run.repository, &run.id)).unwrap_or_default()));
+        }
         entries.extend(by_run.into_values().flatten().map(ScanEntry::of_upload));
         entries.sort_by(|a, b| (&b.started_at, &b.id).cmp(&(&a.started_at, &a.id)));
         entries.truncate(limit as usize);
@@ -125,14 +138,19 @@ impl App {
             None => found(self.fleet.run(run_id_in(id)).await)?,
             run => run,
         };
-        let detail = match run.as_ref().map_or(Some(id), |run| run.scan_id.as_deref()) {
+        let recorded = match &run {
+            Some(run) => store.recorded_scans(Some(&run.repository), LISTED_SCANS).await?,
+            None => Vec::new(),
+        };
+        let rests_on = run.as_ref().and_then(|run| earlier_results(run, &recorded)).map(|scan| scan.id.clone());
+        let detail = match run.as_ref().map_or(Some(id), |run| run.scan_id.as_deref().or(rests_on.as_deref())) {
             Some(recorded) => found(store.recorded_scan(recorded).await)?,
             None => None,
         };
         let entry = match (&run, &detail) {
             (Some(run), _) => {
-                let recorded = store.recorded_scans(Some(&run.repository), LISTED_SCANS).await?;
-                ScanEntry::of_run(run, &Vec::from_iter(recorded.iter().filter(|scan| run_id_in(&scan.id) == run.id)))
+                let own = Vec::from_iter(recorded.iter().filter(|scan| run_id_in(&scan.id) == run.id));
+                ScanEntry { open: detail.as_ref().map(|detail| detail.scan.open), ..ScanEntry::of_run(run, &own) }
             }
             (None, Some(detail)) => ScanEntry::of_upload(&detail.scan),
             (None, None) => return Err(Error::not_found("scan")),
@@ -147,7 +165,16 @@ impl App {
         };
         let (report, routes, threat_model) =
             detail.map(|detail| (Some(detail.report), detail.routes, detail.threat_model)).unwrap_or_default();
-        Ok(ScanView { entry, run, report, agents, routes, threat_model, journal_id })
+        Ok(ScanView { entry, run, rests_on, report, agents, routes, threat_model, journal_id })
+    }
+
+    /// Where the files of a scan's commit are on the web, if that is known.
+    pub(crate) async fn link_base(&self, scan: &ScanEntry) -> Result<Option<String>> {
+        let Some(commit) = &scan.commit else { return Ok(None) };
+        Ok(match self.store().repository(&scan.repository).await? {
+            Some(repository) => link_base(&repository.url, commit),
+            None => self.store().link_base(&scan.repository, commit).await?,
+        })
     }
 
     pub(crate) async fn steps(&self, scan: &ScanView, agent: &str) -> Result<Vec<TranscriptEvent>> {

@@ -1,6 +1,6 @@
 //! What an administrator has set up for the fleet. No secret's value is in it.
 
-use lurcher_fleet::{Credential, Secret};
+use lurcher_fleet::{Credential, Secret, SecretProblem};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -14,11 +14,18 @@ pub struct SettingsView {
     pub credentials: Vec<Credential>,
     /// Those that have a value.
     pub secrets: Vec<Secret>,
+    /// Those of them that do not work.
+    pub problems: Vec<SecretProblem>,
 }
 
 impl App {
     pub(crate) async fn fleet_settings(&self) -> Result<SettingsView> {
         let (credentials, secrets) = (self.fleet.credentials().await?, self.fleet.secrets().await?);
-        Ok(SettingsView { allowed_hosts: self.fleet.allowed_hosts(), credentials, secrets })
+        Ok(SettingsView {
+            allowed_hosts: self.fleet.allowed_hosts(),
+            credentials,
+            secrets,
+            problems: self.fleet.secret_problems().await?,
+        })
     }
 }

@@ -26,12 +26,12 @@ impl Store {
 
     /// Nothing, if it has expired or would make a first administrator where there is one.
     pub async fn link(&self, hash: &str) -> Result<Option<AccountLink>, StoreError> {
-        let query = sqlx::query_scalar::<_, Option<String>>(
-            "SELECT user_name FROM account_links WHERE hash = $1 AND expires_at > $2
-             AND (user_name IS NOT NULL OR NOT EXISTS (SELECT 1 FROM users WHERE role = 'admin'))",
-        );
-        let row = query.bind(hash).bind(now()).fetch_optional(&self.pool).await?;
-        Ok(row.map(|name| name.map_or(AccountLink::FirstAdministrator, AccountLink::Password)))
+        let query = sqlx::query_scalar("SELECT user_name FROM account_links WHERE hash = $1 AND expires_at > $2");
+        Ok(match query.bind(hash).bind(now()).fetch_optional(&self.pool).await? {
+            Some(Some(name)) => Some(AccountLink::Password(name)),
+            Some(None) if !self.has_administrator().await? => Some(AccountLink::FirstAdministrator),
+            _ => None,
+        })
     }
 
     /// True for only one of those who spend it at the same time.

@@ -4,64 +4,64 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Role;
-use crate::{Store, StoreError, now};
+use crate::sql::row;
+use crate::{Access, Store, StoreError, now};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ApiToken {
     pub id: String,
     pub user: String,
     pub label: String,
-    /// The role that it was given, or its user's role if that is now lower.
+    /// The role that it was given, or its user's highest role if that is now lower.
     pub role: Role,
+    /// The one repository that it is limited to.
+    pub repository: Option<String>,
     pub created_at: String,
     pub used_at: Option<String>,
     pub expires_at: Option<String>,
 }
 
-type Row = (String, String, String, String, String, String, Option<String>, Option<String>);
+type Row = (String, String, String, String, Option<String>, String, Option<String>, Option<String>);
 
-macro_rules! select_tokens {
-    ($rest:literal) => {
-        sqlx::query_as::<_, Row>(concat!(
-            "SELECT id, user_name, label, api_tokens.role, users.role, api_tokens.created_at, used_at, expires_at
-             FROM api_tokens JOIN users ON name = user_name ",
-            $rest
-        ))
-    };
-}
+const SELECT: &str = "SELECT id, user_name, label, role, repository, created_at, used_at, expires_at FROM api_tokens";
 
-fn token((id, user, label, given, users, created_at, used_at, expires_at): Row) -> ApiToken {
-    let role = Role::stored(&given).min(Role::stored(&users));
-    ApiToken { id, user, label, role, created_at, used_at, expires_at }
+fn token((id, user, label, given, repository, created_at, used_at, expires_at): Row, highest: Role) -> ApiToken {
+    ApiToken { id, user, label, role: Role::stored(&given).min(highest), repository, created_at, used_at, expires_at }
 }
 
 impl Store {
     pub async fn add_token(&self, hash: &str, token: &ApiToken) -> Result<(), StoreError> {
-        let query = sqlx::query(
-            "INSERT INTO api_tokens (id, hash, user_name, label, role, created_at, expires_at)
-             VALUES ($1, $2, $3, $4, $5, $6, NULLIF($7, ''))",
-        )
-        .bind(&token.id)
-        .bind(hash)
-        .bind(&token.user)
-        .bind(&token.label)
-        .bind(token.role.name())
-        .bind(&token.created_at)
-        .bind(token.expires_at.as_deref().unwrap_or_default());
-        query.execute(&self.pool).await?;
-        Ok(())
+        let add = "INSERT INTO api_tokens (id, hash, user_name, label, role, repository, created_at, expires_at)
+                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
+        let ApiToken { id, user, label, role, repository, created_at, expires_at, .. } = token;
+        let values = row![id, hash, user, label, role.name(), repository.as_deref(), created_at, expires_at.as_deref()];
+        self.execute(add, values).await.map(drop)
     }
 
     /// Everyone's, the newest first.
     pub async fn tokens(&self) -> Result<Vec<ApiToken>, StoreError> {
-        let rows = select_tokens!("ORDER BY api_tokens.created_at DESC").fetch_all(&self.pool).await?;
-        Ok(rows.into_iter().map(token).collect())
+        let accesses = self.accesses(None).await?;
+        let rows = self.rows::<Row>(format!("{SELECT} ORDER BY created_at DESC"), Vec::new()).await?;
+        let read = |row: Row| {
+            let highest = accesses.get(&row.1).map(Access::highest);
+            token(row, highest.unwrap_or_default())
+        };
+        Ok(rows.into_iter().map(read).collect())
     }
 
-    /// Nothing, if it has expired.
-    pub async fn token(&self, hash: &str) -> Result<Option<ApiToken>, StoreError> {
-        let query = select_tokens!("WHERE hash = $1 AND (expires_at IS NULL OR expires_at > $2)");
-        Ok(query.bind(hash).bind(now()).fetch_optional(&self.pool).await?.map(token))
+    /// With all that it may do. Nothing, if it has expired.
+    pub async fn token(&self, hash: &str) -> Result<Option<(ApiToken, Access)>, StoreError> {
+        let sql = format!("{SELECT} WHERE hash = $1 AND (expires_at IS NULL OR expires_at > $2)");
+        let Some(row) = self.rows::<Row>(sql, row![hash, &now()]).await?.pop() else { return Ok(None) };
+        let access = self.access_of(&row.1).await?;
+        let token = token(row, access.highest());
+        let access = access.limited(token.role, token.repository.clone());
+        Ok(Some((token, access)))
+    }
+
+    /// Returns their labels.
+    pub async fn revoke_tokens_of(&self, user: &str) -> Result<Vec<String>, StoreError> {
+        self.texts("DELETE FROM api_tokens WHERE user_name = $1 RETURNING label", row![user]).await
     }
 
     pub async fn note_token_use(&self, id: &str) -> Result<(), StoreError> {

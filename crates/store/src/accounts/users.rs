@@ -1,69 +1,78 @@
-//! Users and their roles.
+//! Users and their passwords.
+
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::{Store, StoreError, now};
-
-/// Each role may do all that the one before it may.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    /// Reads everything about repositories, scans and findings.
-    Viewer,
-    /// Triages findings, and starts and uploads scans.
-    Triager,
-    /// Manages repositories and users.
-    Admin,
-}
-
-impl Role {
-    pub const ALL: [Self; 3] = [Self::Viewer, Self::Triager, Self::Admin];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Viewer => "viewer",
-            Self::Triager => "triager",
-            Self::Admin => "admin",
-        }
-    }
-
-    /// A name that this release does not know grants the least.
-    pub(super) fn stored(name: &str) -> Self {
-        name.parse().unwrap_or(Self::Viewer)
-    }
-}
-
-impl std::str::FromStr for Role {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::ALL.into_iter().find(|role| role.name() == name).ok_or("the roles are viewer, triager and admin")
-    }
-}
+use crate::access::teams_holding;
+use crate::sql::Values;
+use crate::{Role, Store, StoreError, now};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct User {
     pub name: String,
+    /// The role that they were given for the whole server.
     pub role: Role,
+    /// That role, or a higher one that a group gives them.
+    pub effective_role: Role,
+    /// Their role in each team.
+    pub teams: BTreeMap<String, Role>,
     /// False until the user has followed their link.
     pub has_password: bool,
+    /// When they last signed in through the identity provider.
+    pub signed_on_at: Option<String>,
     pub created_at: String,
 }
 
 impl Store {
-    /// By name.
+    /// By name. Someone who sees only their teams gets those who work on the same repositories.
     pub async fn users(&self) -> Result<Vec<User>, StoreError> {
-        let query = sqlx::query_as::<_, (String, String, Option<String>, String)>(
-            "SELECT name, role, password_hash, created_at FROM users ORDER BY name",
+        let (mut users, access) = (self.read_users(None).await?, self.access());
+        users.iter_mut().for_each(|user| user.teams.retain(|team, _| access.in_team(team) > Role::Member));
+        let is_colleague = |user: &User| !user.teams.is_empty() || user.effective_role >= Role::Triager;
+        users.retain(|user| {
+            access.sees_everything()
+                || user.name == self.actor().name
+                || (access.repository.is_none() && is_colleague(user))
+        });
+        Ok(users)
+    }
+
+    /// Whoever the actor is: signing in needs it.
+    pub async fn user(&self, name: &str) -> Result<Option<User>, StoreError> {
+        Ok(self.read_users(Some(name)).await?.pop())
+    }
+
+    async fn read_users(&self, name: Option<&str>) -> Result<Vec<User>, StoreError> {
+        let mut values = Values::default();
+        let only = name.map(|name| format!("WHERE name = {}", values.add(name))).unwrap_or_default();
+        let sql = format!(
+            "SELECT name, role, password_hash, signed_on_at, created_at
+             FROM users LEFT JOIN identities ON user_name = name {only} ORDER BY name"
         );
-        let users = query.fetch_all(&self.pool).await?.into_iter().map(|(name, role, password, created_at)| User {
-            name,
-            role: Role::stored(&role),
-            has_password: password.is_some(),
-            created_at,
+        let rows = self.rows::<(String, String, Option<String>, Option<String>, String)>(sql, values).await?;
+        let mut accesses = self.accesses(name).await?;
+        let users = rows.into_iter().map(|(name, role, password, signed_on_at, created_at)| {
+            let access = accesses.remove(&name).unwrap_or_default();
+            let (role, effective_role, has_password) = (Role::stored(&role), access.everywhere, password.is_some());
+            User { name, role, effective_role, teams: access.teams, has_password, signed_on_at, created_at }
         });
         Ok(users.collect())
+    }
+
+    /// The names of those who can act on a project's findings, or on any that the actor sees.
+    pub async fn triagers(&self, project: Option<&str>) -> Result<Vec<String>, StoreError> {
+        let teams = match project {
+            Some(project) => Some(teams_holding(&mut *self.pool.acquire().await?, project).await?),
+            None => None,
+        };
+        let acts_through = |(team, role): (&String, &Role)| {
+            *role >= Role::Triager && teams.as_ref().is_none_or(|it| it.contains(team))
+        };
+        let mut users = self.users().await?;
+        users.retain(|user| user.effective_role >= Role::Triager || user.teams.iter().any(acts_through));
+        Ok(users.into_iter().map(|user| user.name).collect())
     }
 
     /// False if the name is taken.
@@ -79,8 +88,9 @@ impl Store {
         Ok(())
     }
 
-    /// Their sessions, tokens and links go too. Their name stays in the history of findings.
+    /// Their sessions, tokens and links go too, and their findings are unassigned. Their name stays in each history.
     pub async fn remove_user(&self, name: &str) -> Result<(), StoreError> {
+        self.unassign(name).await?;
         sqlx::query("DELETE FROM users WHERE name = $1").bind(name).execute(&self.pool).await?;
         Ok(())
     }

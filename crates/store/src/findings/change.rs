@@ -4,8 +4,8 @@ use lurcher_findings::{Counts, Decision, Event, Sketch, Status, Tracked, day_of}
 use sqlx::{AnyConnection, AssertSqlSafe};
 
 use super::projects::SUMS;
-use super::{IS_OPEN, key_of, rank, severity_at};
-use crate::sql::{Value, insert, row, to_json};
+use super::{IS_OPEN, key_of, rank, search, severity_at};
+use crate::sql::{Value, execute, insert, row, to_json};
 
 /// What branches share of a finding.
 pub(super) struct Shared {
@@ -25,6 +25,7 @@ pub(super) struct Change {
     branches: Vec<Vec<Value>>,
     sightings: Vec<Vec<Value>>,
     events: Vec<Vec<Value>>,
+    returns: Vec<Vec<Value>>,
     position: i64,
 }
 
@@ -48,6 +49,7 @@ impl Change {
             branches: Vec::new(),
             sightings: Vec::new(),
             events: Vec::new(),
+            returns: Vec::new(),
             position: 0,
         })
     }
@@ -65,9 +67,7 @@ impl Change {
 
     pub fn put_on_branch(&mut self, shared: &Shared, branch: &str, tracked: &Tracked, status: Status) {
         let (key, candidate) = (key_of(&self.project, &shared.id), &tracked.sighting.candidate);
-        let (at, cwe) = (&candidate.location, candidate.cwe.map(|cwe| format!("cwe-{cwe}")).unwrap_or_default());
-        let words = [&shared.id, &self.project, &candidate.rule, &cwe, &candidate.title, &at.file, &candidate.symbol];
-        let search = words.map(|word| word.to_lowercase()).join(" ");
+        let (at, search) = (&candidate.location, search::text_of(&shared.id, &self.project, candidate));
         let expires = shared.decision.as_ref().and_then(|it| it.expires.as_deref());
         self.branches.push(row![
             &key,
@@ -86,8 +86,14 @@ impl Change {
             shared.assignee.as_deref(),
             expires.filter(|_| status == Status::AcceptedRisk),
             &self.now,
+            1,
         ]);
         self.sightings.push(row![&key, branch, &to_json(&tracked.sighting.sketch), &to_json(tracked)]);
+    }
+
+    /// It was on this branch before, and is news again.
+    pub fn note_return(&mut self, id: &str, branch: &str) {
+        self.returns.push(row![&key_of(&self.project, id), branch, &self.now]);
     }
 
     /// `news_of` is the scan that tells of it, or empty for the next scan of its branch.
@@ -122,14 +128,18 @@ impl Change {
         insert(
             connection,
             "finding_branches (finding_key, branch, project, is_default, status, severity, search, id, scanned_id, rule,
-                 title, file, line, assignee, expires, first_seen)",
+                 title, file, line, assignee, expires, first_seen, has_routes)",
             take(&mut self.branches),
             "ON CONFLICT (finding_key, branch) DO UPDATE SET status = excluded.status, severity = excluded.severity,
                  search = excluded.search, scanned_id = excluded.scanned_id, rule = excluded.rule,
                  title = excluded.title, file = excluded.file, line = excluded.line, assignee = excluded.assignee,
-                 expires = excluded.expires",
+                 expires = excluded.expires, has_routes = 1",
         )
         .await?;
+        for returned in take(&mut self.returns) {
+            let note = "UPDATE finding_branches SET returned_at = $3 WHERE finding_key = $1 AND branch = $2";
+            execute(connection, note, returned).await?;
+        }
         insert(
             connection,
             "finding_sightings (finding_key, branch, sketch_json, tracked_json)",
@@ -167,14 +177,22 @@ impl Change {
     }
 
     pub async fn open_on(&self, connection: &mut AnyConnection, branch: &str) -> Result<Counts, sqlx::Error> {
-        let query = sqlx::query_as::<_, (i64, i64)>(AssertSqlSafe(format!(
-            "SELECT severity, COUNT(*) FROM finding_branches WHERE project = $1 AND branch = $2 AND {IS_OPEN}
-             GROUP BY severity"
-        )));
-        let mut open = Counts::default();
-        for (rank, count) in query.bind(&self.project).bind(branch).fetch_all(connection).await? {
-            open.add(severity_at(rank), count);
-        }
-        Ok(open)
+        count_open(connection, &self.project, branch).await
     }
+}
+
+pub(super) async fn count_open(
+    connection: &mut AnyConnection,
+    project: &str,
+    branch: &str,
+) -> Result<Counts, sqlx::Error> {
+    let query = sqlx::query_as::<_, (i64, i64)>(AssertSqlSafe(format!(
+        "SELECT severity, COUNT(*) FROM finding_branches WHERE project = $1 AND branch = $2 AND {IS_OPEN}
+         GROUP BY severity"
+    )));
+    let mut open = Counts::default();
+    for (rank, count) in query.bind(project).bind(branch).fetch_all(connection).await? {
+        open.add(severity_at(rank), count);
+    }
+    Ok(open)
 }

@@ -15,7 +15,7 @@ impl Store {
     pub async fn finding(&self, id: &str, scope: &Scope) -> Result<FindingDetail, StoreError> {
         self.expire_due().await?;
         let connection = &mut *self.pool.acquire().await?;
-        let finding = find(connection, id, scope).await?;
+        let finding = self.find(connection, id, scope).await?;
         let whole = Whole::load(connection, &finding.key).await?;
         let tracked = whole.on(&finding.branch)?.clone();
         let (_, why) = tracked.status(whole.shared.decision.as_ref(), &now());
@@ -36,53 +36,61 @@ impl Store {
             branches: whole.branches.into_iter().map(|(branch, _, status)| BranchStatus { branch, status }).collect(),
         })
     }
-}
 
-pub(super) async fn find(connection: &mut AnyConnection, id: &str, scope: &Scope) -> Result<Finding, StoreError> {
-    let id = id.trim().to_lowercase();
-    let mut found = matching(connection, "b.finding_key = $1", &id, scope).await?;
-    if found.is_empty() && id.len() < SHORTEST_PREFIX {
-        return Err(StoreError::Invalid(format!("give at least {SHORTEST_PREFIX} characters of a finding's id")));
-    }
-    for condition in ["b.id LIKE $1 ESCAPE '!'", "b.scanned_id LIKE $1 ESCAPE '!'"] {
-        if found.is_empty() {
-            found = matching(connection, condition, &format!("{}%", literal(&id)), scope).await?;
+    pub(super) async fn find(
+        &self,
+        connection: &mut AnyConnection,
+        id: &str,
+        scope: &Scope,
+    ) -> Result<Finding, StoreError> {
+        let id = id.trim().to_lowercase();
+        let mut found = self.matching(connection, "b.finding_key = $1", &id, scope).await?;
+        if found.is_empty() && id.len() < SHORTEST_PREFIX {
+            return Err(StoreError::Invalid(format!("give at least {SHORTEST_PREFIX} characters of a finding's id")));
+        }
+        for condition in ["b.id LIKE $1 ESCAPE '!'", "b.scanned_id LIKE $1 ESCAPE '!'"] {
+            if found.is_empty() {
+                found = self.matching(connection, condition, &format!("{}%", literal(&id)), scope).await?;
+            }
+        }
+        let Some(first) = found.first() else {
+            let place = scope.project.as_ref().map(|project| format!(" in {project}")).unwrap_or_default();
+            return Err(StoreError::NotFound(format!("no finding{place} has the id {id}")));
+        };
+        match found.iter().find(|other| other.key != first.key) {
+            Some(other) if other.project != first.project => Err(StoreError::Invalid(format!(
+                "{id} is in both {} and {}; name the project",
+                first.project, other.project
+            ))),
+            Some(other) => {
+                Err(StoreError::Invalid(format!("{id} could be {} or {}; give more of it", first.id, other.id)))
+            }
+            None => Ok(found.swap_remove(0)),
         }
     }
-    let Some(first) = found.first() else {
-        let place = scope.project.as_ref().map(|project| format!(" in {project}")).unwrap_or_default();
-        return Err(StoreError::NotFound(format!("no finding{place} has the id {id}")));
-    };
-    match found.iter().find(|other| other.key != first.key) {
-        Some(other) if other.project != first.project => Err(StoreError::Invalid(format!(
-            "{id} is in both {} and {}; name the project",
-            first.project, other.project
-        ))),
-        Some(other) => Err(StoreError::Invalid(format!("{id} could be {} or {}; give more of it", first.id, other.id))),
-        None => Ok(found.swap_remove(0)),
+
+    /// On the branch that was asked for first, then the default one, then the newest.
+    async fn matching(
+        &self,
+        connection: &mut AnyConnection,
+        condition: &str,
+        value: &str,
+        scope: &Scope,
+    ) -> Result<Vec<Finding>, sqlx::Error> {
+        let mut values = Values::default();
+        values.add(value);
+        let branch = values.add(scope.branch.as_deref());
+        let project = scope.project.as_deref().filter(|project| !project.is_empty());
+        let visible = self.visible_of("b.project", project, &mut values);
+        let sql = format!(
+            "SELECT {LISTED} FROM finding_branches AS b WHERE {condition} AND {visible}
+         ORDER BY CASE WHEN b.branch = {branch} THEN 0 ELSE 1 END, b.is_default DESC, b.first_seen DESC"
+        );
+        Ok(values.fetch::<Listed>(sql, connection).await?.into_iter().map(|row| row.0).collect())
     }
 }
 
-/// On the branch that was asked for first, then the default one, then the newest.
-async fn matching(
-    connection: &mut AnyConnection,
-    condition: &str,
-    value: &str,
-    scope: &Scope,
-) -> Result<Vec<Finding>, sqlx::Error> {
-    let mut values = Values::default();
-    values.add(value);
-    let branch = values.add(scope.branch.as_deref());
-    let project = scope.project.as_deref().filter(|project| !project.is_empty());
-    let in_project = project.map(|project| format!("AND b.project = {}", values.add(project))).unwrap_or_default();
-    let sql = format!(
-        "SELECT {LISTED} FROM finding_branches AS b WHERE {condition} {in_project}
-         ORDER BY CASE WHEN b.branch = {branch} THEN 0 ELSE 1 END, b.is_default DESC, b.first_seen DESC"
-    );
-    Ok(values.fetch::<Listed>(sql, connection).await?.into_iter().map(|row| row.0).collect())
-}
-
-async fn history(connection: &mut AnyConnection, key: &str) -> Result<Vec<Event>, sqlx::Error> {
+pub(super) async fn history(connection: &mut AnyConnection, key: &str) -> Result<Vec<Event>, sqlx::Error> {
     let query = sqlx::query_as::<_, (String, Option<String>, Option<String>, Option<String>, String, Option<String>)>(
         "SELECT at, author, branch, status, text, scan_id FROM finding_events WHERE finding_key = $1
          ORDER BY revision, position",

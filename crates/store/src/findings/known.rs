@@ -6,7 +6,7 @@ use sqlx::{AnyConnection, AssertSqlSafe};
 use super::change::Shared;
 use super::{parse_status, repairs};
 use crate::sql::from_json;
-use crate::{Store, StoreError, text};
+use crate::{Role, Store, StoreError, text};
 
 /// A finding of the project, and what the branch has of it.
 pub(super) struct Stored {
@@ -48,6 +48,9 @@ impl Stored {
 impl Store {
     /// Empty for a project that is not known.
     pub async fn recall(&self, project: &str, branch: &str) -> Result<Memory, StoreError> {
+        if self.role_in(project).await? < Role::Viewer {
+            return Ok(Memory::default());
+        }
         // Only Hunt's sketches have a claim. Until someone has decided something, no other finding matters.
         const IS_HUNTED: &str = r#"seen.sketch_json LIKE '%"claim":%'"#;
         const HAS_DECISIONS: &str = "EXISTS (SELECT 1 FROM findings WHERE project = $1 AND decision_json <> 'null')";

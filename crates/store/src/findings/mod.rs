@@ -4,18 +4,24 @@
 
 mod change;
 mod detail;
+pub(crate) mod folders;
 mod forget;
 mod known;
 mod list;
 mod projects;
 mod record;
 mod repairs;
+mod search;
 mod triage;
 
 use lurcher_base::Severity;
 use lurcher_findings::{Finding, Status, short_hash};
 use sqlx::any::AnyRow;
 use sqlx::{FromRow, Row};
+
+pub use list::Among;
+pub use projects::Coverage;
+pub use search::id_in;
 
 /// In the order of the `severity` column.
 const SEVERITIES: [Severity; 4] = [Severity::Critical, Severity::High, Severity::Medium, Severity::Low];

@@ -1,13 +1,15 @@
 //! Reads projects with their branches, scans and counts, and forgets branches that are no longer scanned.
 
+use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
 use lurcher_findings::{Branch, Counts, Day, Project, RecordedScan, ScanDetail, Subject, day_of, timestamp};
 use sqlx::AssertSqlSafe;
 
-use super::change::Change;
+use super::change::{Change, count_open};
+
 use crate::sql::{Values, from_json};
-use crate::{Store, StoreError, now, text};
+use crate::{Role, Store, StoreError, now};
 
 /// Over `open_changes`.
 pub(super) const SUMS: &str = "CAST(COALESCE(SUM(critical), 0) AS BIGINT) AS critical,
@@ -15,7 +17,45 @@ pub(super) const SUMS: &str = "CAST(COALESCE(SUM(critical), 0) AS BIGINT) AS cri
     CAST(COALESCE(SUM(low), 0) AS BIGINT) AS low";
 const MOST_DAYS: u32 = 3_660;
 
+/// How far a project's findings can be counted on.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    /// When a complete scan of its default branch was last recorded.
+    pub checked_at: Option<String>,
+    /// The scanned repository that it is a folder of, and that counts in its place.
+    pub folder_of: Option<String>,
+}
+
 impl Store {
+    /// Of one project or of all, by name.
+    pub async fn coverage(&self, project: Option<&str>) -> Result<HashMap<String, Coverage>, StoreError> {
+        let mut values = Values::default();
+        let sql = format!(
+            "SELECT p.name, b.checked_at, f.repository FROM projects AS p
+             LEFT JOIN branches AS b ON b.project = p.name AND b.name = p.default_branch
+             LEFT JOIN folders AS f ON f.project = p.name WHERE {}",
+            self.visible_of("p.name", project, &mut values)
+        );
+        let rows = self.rows(sql, values).await?.into_iter();
+        Ok(rows.map(|(name, checked_at, folder_of)| (name, Coverage { checked_at, folder_of })).collect())
+    }
+
+    /// What is open on a branch now.
+    pub async fn open_on(&self, project: &str, branch: &str) -> Result<Counts, StoreError> {
+        self.require(Role::Viewer, project).await?;
+        self.expire_due().await?;
+        Ok(count_open(&mut *self.pool.acquire().await?, project, branch).await?)
+    }
+
+    /// Where a project's files are on the web, if a branch's last scan was of this commit and said so.
+    pub async fn link_base(&self, project: &str, commit: &str) -> Result<Option<String>, StoreError> {
+        let mut values = Values::default();
+        let only = self.visible_of("project", Some(project), &mut values);
+        let subjects = self.texts(format!("SELECT subject_json FROM branches WHERE {only}"), values).await?;
+        let mut subjects = subjects.iter().filter_map(|json| from_json::<Subject>(json).ok());
+        Ok(subjects.find(|it| it.commit.as_ref().is_some_and(|it| it.id == commit)).and_then(|it| it.link_base))
+    }
+
     /// By name.
     pub async fn projects(&self) -> Result<Vec<Project>, StoreError> {
         self.read_projects(None).await
@@ -29,15 +69,17 @@ impl Store {
     async fn read_projects(&self, name: Option<&str>) -> Result<Vec<Project>, StoreError> {
         self.expire_due().await?;
         let mut values = Values::default();
-        let (only_counts, only) = (only("project", name, &mut values), only("p.name", name, &mut values));
+        let only_counts = self.visible_of("project", name, &mut values);
+        let only = self.visible_of("p.name", name, &mut values);
         let sql = format!(
             "SELECT p.name, p.default_branch, s.summary_json, COALESCE(critical, 0), COALESCE(high, 0),
                  COALESCE(medium, 0), COALESCE(low, 0)
              FROM projects AS p
-             LEFT JOIN (SELECT project, {SUMS} FROM open_changes {only_counts} GROUP BY project) AS c ON c.project = p.name
+             LEFT JOIN (SELECT project, {SUMS} FROM open_changes WHERE {only_counts} GROUP BY project) AS c
+                 ON c.project = p.name
              LEFT JOIN branches AS b ON b.project = p.name AND b.name = p.default_branch
              LEFT JOIN recorded_scans AS s ON s.id = b.scan_id
-             {only} ORDER BY p.name"
+             WHERE {only} ORDER BY p.name"
         );
         type Row = (String, Option<String>, Option<String>, i64, i64, i64, i64);
         let rows = values.fetch::<Row>(sql, &mut *self.pool.acquire().await?).await?.into_iter();
@@ -50,10 +92,12 @@ impl Store {
 
     /// The last to be scanned first.
     pub async fn branches(&self, project: &str) -> Result<Vec<Branch>, StoreError> {
-        let query = sqlx::query_as::<_, (String, String, String, String)>(
-            "SELECT name, scan_id, scanned_at, subject_json FROM branches WHERE project = $1 ORDER BY scanned_at DESC",
+        let mut values = Values::default();
+        let only = self.visible_of("project", Some(project), &mut values);
+        let sql = format!(
+            "SELECT name, scan_id, scanned_at, subject_json FROM branches WHERE {only} ORDER BY scanned_at DESC"
         );
-        let rows = query.bind(text(project)).fetch_all(&self.pool).await?.into_iter();
+        let rows = self.rows::<(String, String, String, String)>(sql, values).await?.into_iter();
         let branches = rows.map(|(name, scan_id, scanned_at, subject)| {
             let commit = from_json::<Subject>(&subject)?.commit.map(|commit| commit.id);
             Ok(Branch { name, commit, scan_id, scanned_at })
@@ -64,19 +108,23 @@ impl Store {
     /// The newest first.
     pub async fn recorded_scans(&self, project: Option<&str>, limit: u32) -> Result<Vec<RecordedScan>, StoreError> {
         let mut values = Values::default();
-        let only = only("project", project, &mut values);
+        let only = self.visible_of("project", project, &mut values);
         let sql = format!(
-            "SELECT summary_json FROM recorded_scans {only} ORDER BY recorded_at DESC, revision DESC LIMIT {limit}"
+            "SELECT summary_json FROM recorded_scans WHERE {only}
+             ORDER BY recorded_at DESC, revision DESC LIMIT {limit}"
         );
         let rows = values.fetch::<(String,)>(sql, &mut *self.pool.acquire().await?).await?;
         Ok(rows.iter().map(|(summary,)| from_json(summary)).collect::<Result<_, _>>()?)
     }
 
     pub async fn recorded_scan(&self, id: &str) -> Result<ScanDetail, StoreError> {
-        let query = sqlx::query_as::<_, (String, String, String, String)>(
-            "SELECT summary_json, report_json, routes_json, threat_model_json FROM recorded_scans WHERE id = $1",
+        let mut values = Values::default();
+        let (wanted, visible) = (values.add(id), self.visible("project", &mut values));
+        let sql = format!(
+            "SELECT summary_json, report_json, routes_json, threat_model_json FROM recorded_scans
+             WHERE id = {wanted} AND {visible}"
         );
-        let found = query.bind(text(id)).fetch_optional(&self.pool).await?;
+        let found = self.rows::<(String, String, String, String)>(sql, values).await?.pop();
         let (scan, report, routes, threat_model) =
             found.ok_or_else(|| StoreError::NotFound(format!("no recorded scan has the id {id}")))?;
         let (scan, report) = (from_json(&scan)?, from_json(&report)?);
@@ -87,8 +135,10 @@ impl Store {
     pub async fn trend(&self, project: Option<&str>, days: u32) -> Result<Vec<Day>, StoreError> {
         self.expire_due().await?;
         let mut values = Values::default();
-        let only = only("project", project, &mut values);
-        let sql = format!("SELECT day, {SUMS} FROM open_changes {only} GROUP BY day ORDER BY day");
+        let only = self.visible_of("project", project, &mut values);
+        let counted = project.is_none().then(|| format!("AND project NOT IN ({})", self.covered_folders(&mut values)));
+        let counted = counted.unwrap_or_default();
+        let sql = format!("SELECT day, {SUMS} FROM open_changes WHERE {only} {counted} GROUP BY day ORDER BY day");
         let changes = values.fetch::<(String, i64, i64, i64, i64)>(sql, &mut *self.pool.acquire().await?).await?;
         let (mut changes, mut open, today) = (changes.into_iter().peekable(), Counts::default(), SystemTime::now());
         let days = (0..days.min(MOST_DAYS)).rev().map(|ago| {
@@ -137,9 +187,4 @@ impl Store {
         }
         Ok(forgotten)
     }
-}
-
-/// A `WHERE` clause, if a project is named.
-fn only(column: &str, project: Option<&str>, values: &mut Values) -> String {
-    project.map(|project| format!("WHERE {column} = {}", values.add(project))).unwrap_or_default()
 }

@@ -10,9 +10,9 @@ use sqlx::{AnyConnection, AssertSqlSafe};
 
 use super::change::{Change, Shared};
 use super::known::{self, Stored};
-use super::{IS_OPEN, LISTED, Listed, triage};
-use crate::sql::{from_json, insert, row, to_json};
-use crate::{Store, StoreError, now};
+use super::{IS_OPEN, LISTED, Listed, folders, triage};
+use crate::sql::{execute, from_json, insert, row, to_json};
+use crate::{Role, Store, StoreError, now};
 
 /// For each branch. Findings and their history do not depend on them.
 const KEPT_SCANS: i64 = 100;
@@ -24,6 +24,7 @@ impl Store {
     pub async fn record(&self, record: &Record) -> Result<Recorded, StoreError> {
         record.check().map_err(StoreError::Invalid)?;
         let mut transaction = self.begin().await?;
+        self.require_through(&mut transaction, Role::Triager, &record.subject.project).await?;
         let mut change = Change::begin(&mut transaction, &record.subject.project, &now()).await?;
         let earlier = sqlx::query_scalar::<_, String>("SELECT summary_json FROM recorded_scans WHERE id = $1");
         let scan: RecordedScan = match earlier.bind(&record.id).fetch_optional(&mut *transaction).await? {
@@ -160,6 +161,9 @@ async fn update_findings(
             change.put_shared(&shared);
         }
         change.put_on_branch(&shared, branch, &update.tracked, update.status);
+        if update.is_news && update.before.is_some() {
+            change.note_return(&update.id, branch);
+        }
         if let Some(text) = update.event() {
             let status = Some(update.status).filter(|status| update.before != Some(*status));
             let (at, branch, scan_id) = (change.now.clone(), Some(branch.clone()), Some(record.id.clone()));
@@ -181,6 +185,11 @@ async fn keep_scan(
     let table = "recorded_scans (id, project, branch, revision, recorded_at, summary_json, report_json, routes_json,
                      threat_model_json)";
     insert(connection, table, vec![values], "").await?;
+    if scan.outcome == ScanOutcome::Complete {
+        let check = "UPDATE branches SET checked_at = $3 WHERE project = $1 AND name = $2";
+        execute(connection, check, row![&scan.project, &scan.branch, &change.now]).await?;
+    }
+    folders::settle(connection, &scan.project).await?;
     // The scan that the branch points at is spared, however many late ones follow it.
     let is_past = "project = $1 AND branch = $2
         AND id <> (SELECT scan_id FROM branches WHERE project = $1 AND name = $2)

@@ -8,8 +8,12 @@ use sqlx::AnyConnection;
 
 use super::change::{Change, Shared};
 use super::{detail, parse_status};
-use crate::sql::from_json;
-use crate::{Store, StoreError, now};
+use crate::sql::{from_json, row};
+use crate::{Action, Role, Store, StoreError, now};
+
+/// How the history's line for an assignment starts.
+const ASSIGNED: &str = "assigned to ";
+const UNASSIGNED_AT_ONCE: usize = 1_000;
 
 /// A finding on every branch that has it.
 pub(super) struct Whole {
@@ -56,6 +60,16 @@ impl Whole {
 impl Store {
     /// Changes all of them or none. Returns them as they are now.
     pub async fn triage(&self, triaging: &Triaging, author: &str) -> Result<Vec<Finding>, StoreError> {
+        self.triage_as_seen(triaging, author, None).await
+    }
+
+    /// The same, but refused if it would undo what someone else has done since `seen_at`.
+    pub async fn triage_as_seen(
+        &self,
+        triaging: &Triaging,
+        author: &str,
+        seen_at: Option<&str>,
+    ) -> Result<Vec<Finding>, StoreError> {
         let time = SystemTime::now();
         let decision = triaging.decision(author, time).map_err(StoreError::Invalid)?;
         let scope = Scope { project: triaging.project.clone(), branch: triaging.branch.clone() };
@@ -64,12 +78,22 @@ impl Store {
         // Projects are locked in the order of their names, so that two people cannot wait for each other.
         let mut by_project: BTreeMap<String, BTreeMap<String, String>> = BTreeMap::new();
         for id in &triaging.ids {
-            let Finding { project, key, branch, .. } = detail::find(&mut transaction, id, &scope).await?;
+            let Finding { project, key, branch, status, file, line, .. } =
+                self.find(&mut transaction, id, &scope).await?;
+            // A decision would change nothing now, and would hide the flaw if it came back.
+            if status == Status::Fixed && decision.is_some() {
+                let fixed = format!("the finding at {file}:{line} is fixed, so there is nothing to decide");
+                return Err(StoreError::Invalid(format!("{fixed}; it is reopened if it comes back")));
+            }
             by_project.entry(project).or_default().insert(key, branch);
         }
         for (project, findings) in &by_project {
+            self.require_through(&mut transaction, Role::Triager, project).await?;
             let mut change = Change::begin(&mut transaction, project, &timestamp(time)).await?;
             for (key, branch) in findings {
+                if let Some(seen_at) = seen_at {
+                    refuse_override(&detail::history(&mut transaction, key).await?, triaging, author, seen_at)?;
+                }
                 let mut whole = Whole::load(&mut transaction, key).await?;
                 let mut said = Vec::new();
                 if let Some(decision) = &decision {
@@ -82,7 +106,7 @@ impl Store {
                 }
                 let assignee = triaging.assignee.as_deref().map(|name| Some(name.trim()).filter(|it| !it.is_empty()));
                 if let Some(assignee) = assignee.filter(|assignee| *assignee != whole.shared.assignee.as_deref()) {
-                    said.push((None, format!("assigned to {}", assignee.unwrap_or("nobody"))));
+                    said.push((None, format!("{ASSIGNED}{}", assignee.unwrap_or("nobody"))));
                     whole.shared.assignee = assignee.map(str::to_owned);
                 }
                 for (status, text) in said {
@@ -95,13 +119,24 @@ impl Store {
                 }
             }
             change.finish(&mut transaction).await?;
+            self.audit_through(&mut transaction, Action::Triage, project, &summary(triaging, findings.keys())).await?;
         }
         let mut findings = Vec::new();
         for key in by_project.values().flat_map(BTreeMap::keys) {
-            findings.push(detail::find(&mut transaction, key, &scope).await?);
+            findings.push(self.find(&mut transaction, key, &scope).await?);
         }
         transaction.commit().await?;
         Ok(findings)
+    }
+
+    pub(crate) async fn unassign(&self, user: &str) -> Result<(), StoreError> {
+        let assigned = "SELECT DISTINCT finding_key FROM finding_branches WHERE assignee = $1";
+        for keys in self.texts(assigned, row![user]).await?.chunks(UNASSIGNED_AT_ONCE) {
+            let (reason, assignee) = (Some(format!("The user {user} was removed.")), Some(String::new()));
+            self.triage(&Triaging { ids: keys.into(), reason, assignee, ..Triaging::default() }, &self.actor().name)
+                .await?;
+        }
+        Ok(())
     }
 
     /// Whatever shows a status calls this first. It writes only if something has expired.
@@ -127,10 +162,34 @@ pub(super) async fn expire(connection: &mut AnyConnection, change: &mut Change) 
     for key in due.bind(&change.now).bind(&change.project).fetch_all(&mut *connection).await? {
         let whole = Whole::load(connection, &key).await?;
         for (branch, cause) in whole.put(change) {
+            change.note_return(&whole.shared.id, &branch);
             change.add_event(&whole.shared.id, reopening(&change.now, branch, cause), Some(""));
         }
     }
     change.write(connection).await
+}
+
+fn refuse_override(history: &[Event], triaging: &Triaging, author: &str, seen_at: &str) -> Result<(), StoreError> {
+    for event in history.iter().rev().filter(|event| event.at.as_str() > seen_at) {
+        let Some(other) = event.author.as_deref().filter(|other| *other != author) else { continue };
+        let deed = match event.status {
+            Some(status) if triaging.status.is_some() => format!("marked it {}", status.name().replace('-', " ")),
+            None if triaging.assignee.is_some() && event.text.starts_with(ASSIGNED) => format!("had it {}", event.text),
+            _ => continue,
+        };
+        let finding = if triaging.ids.len() > 1 { "one of these findings" } else { "this finding" };
+        return Err(StoreError::Conflict(format!("since you saw {finding}, {other} has {deed}; nothing was saved")));
+    }
+    Ok(())
+}
+
+/// For the audit log. A reason may quote code, so it stays in the finding's history.
+fn summary<'a>(triaging: &Triaging, keys: impl Iterator<Item = &'a String>) -> String {
+    let assignee = triaging.assignee.as_deref().map(|name| if name.trim().is_empty() { "nobody" } else { name });
+    let changes = [triaging.status.map(|it| it.to_string()), assignee.map(|name| format!("{ASSIGNED}{name}"))];
+    let changes = Vec::from_iter(changes.into_iter().flatten());
+    let what = if changes.is_empty() { "comment".to_owned() } else { changes.join(", ") };
+    format!("{what}: {}", keys.map(String::as_str).collect::<Vec<_>>().join(" "))
 }
 
 fn reopening(now: &str, branch: String, text: String) -> Event {

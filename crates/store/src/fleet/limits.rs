@@ -5,6 +5,7 @@ use serde::Serialize;
 use sqlx::FromRow;
 
 use super::Run;
+use crate::sql::Values;
 use crate::{Store, StoreError, now};
 
 #[derive(Clone, Debug, Serialize, JsonSchema, FromRow)]
@@ -107,7 +108,9 @@ impl Store {
     }
 
     pub async fn spending_since(&self, day: &str) -> Result<Vec<Spending>, StoreError> {
-        let query = sqlx::query_as("SELECT * FROM spending WHERE day >= $1 ORDER BY day, repository");
-        Ok(query.bind(day).fetch_all(&self.pool).await?)
+        let mut values = Values::default();
+        let (day, visible) = (values.add(day), self.visible("repository", &mut values));
+        self.rows(format!("SELECT * FROM spending WHERE day >= {day} AND {visible} ORDER BY day, repository"), values)
+            .await
     }
 }

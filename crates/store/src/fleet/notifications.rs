@@ -3,6 +3,7 @@
 use sqlx::FromRow;
 
 use super::{Turn, Turns};
+use crate::sql::row;
 use crate::{Store, StoreError, now, text};
 
 #[derive(Debug, FromRow)]
@@ -68,6 +69,24 @@ impl Store {
         );
         query.bind(id).bind(state).bind(error).bind(retry_at).execute(&self.pool).await?;
         Ok(())
+    }
+
+    /// Keeps what became of a message that was posted at once, outside the queue.
+    pub async fn note_delivery(&self, id: &str, error: Option<&str>) -> Result<(), StoreError> {
+        let note = "INSERT INTO notifications (id, message, state, error, turn, due_at, created_at)
+                    VALUES ($1, '', $2, $3, 2, $4, $4)";
+        self.execute(note, row![id, if error.is_some() { "failed" } else { "sent" }, error, &now()]).await.map(drop)
+    }
+
+    /// Why the newest message that has been tried was not taken.
+    pub async fn delivery_error(&self) -> Result<Option<String>, StoreError> {
+        let newest = "SELECT error FROM notifications WHERE turn > 1 ORDER BY created_at DESC LIMIT 1";
+        Ok(self.rows::<(Option<String>,)>(newest, Vec::new()).await?.pop().and_then(|(error,)| error))
+    }
+
+    /// They say nothing of a webhook that has been replaced.
+    pub async fn forget_delivery_errors(&self) -> Result<(), StoreError> {
+        self.execute("UPDATE notifications SET error = NULL", Vec::new()).await.map(drop)
     }
 
     /// How many are `pending`, `sent` or `failed`.

@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sqlx::{AnyExecutor, FromRow};
 
-use crate::{Store, StoreError, text};
+use crate::sql::{Values, execute, row};
+use crate::{Role, Store, StoreError, now};
 
-#[derive(Clone, Debug, Serialize, JsonSchema, FromRow)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema, FromRow)]
 pub struct Repository {
     /// The project that its findings belong to.
     pub name: String,
@@ -23,6 +24,15 @@ pub struct Repository {
     /// When the branch's newest commit was last known to be scanned completely.
     pub checked_at: Option<String>,
     pub created_at: String,
+    /// Set while it is not scanned.
+    pub stopped_at: Option<String>,
+    /// Why the latest attempt to scan it failed. It stays while the scan is tried again.
+    pub fault: Option<String>,
+    /// Set by an incomplete run, until a complete one.
+    #[serde(skip)]
+    pub incomplete_at: Option<String>,
+    /// Set from a change of branch until the new branch has results.
+    pub branch_changed_at: Option<String>,
 }
 
 #[derive(FromRow)]
@@ -54,16 +64,29 @@ impl Store {
         .bind(&repository.schedule)
         .bind(&repository.next_scan_at)
         .bind(&repository.created_at);
-        Ok(query.execute(&self.pool).await?.rows_affected() == 1)
+        let is_added = query.execute(&self.pool).await?.rows_affected() == 1;
+        self.execute("DELETE FROM folders WHERE project IN (SELECT name FROM repositories)", Vec::new()).await?;
+        Ok(is_added)
     }
 
-    /// Saves its branch and schedule.
+    /// Saves its branch and schedule, and whether it is stopped.
     pub async fn update_repository(&self, repository: &Repository) -> Result<(), StoreError> {
-        let query =
-            sqlx::query("UPDATE repositories SET branch = $2, schedule = $3, next_scan_at = $4 WHERE name = $1");
-        let query = query.bind(&repository.name).bind(&repository.branch).bind(&repository.schedule);
-        query.bind(&repository.next_scan_at).execute(&self.pool).await?;
-        Ok(())
+        let Repository { name, branch, schedule, next_scan_at, stopped_at, branch_changed_at, .. } = repository;
+        let mut transaction = self.begin().await?;
+        self.require_through(&mut transaction, Role::Admin, name).await?;
+        let update = "UPDATE repositories
+                      SET branch = $2, schedule = $3, next_scan_at = $4, stopped_at = $5, branch_changed_at = $6
+                      WHERE name = $1";
+        let mut values = row![name, branch.as_deref(), schedule, next_scan_at.as_deref()];
+        values.extend(row![stopped_at.as_deref(), branch_changed_at.as_deref()]);
+        execute(&mut transaction, update, values).await?;
+        if stopped_at.is_some() {
+            let cancel = "UPDATE runs SET state = 'cancelled', stage = 'Finished', note = NULL, holder = NULL,
+                              started_at = COALESCE(started_at, $2), finished_at = $2
+                          WHERE repository = $1 AND state IN ('queued', 'running', 'waiting')";
+            execute(&mut transaction, cancel, row![name, &now()]).await?;
+        }
+        Ok(transaction.commit().await?)
     }
 
     /// Queues a run and moves the next one on. Of several schedulers that saw it due, one does so.
@@ -82,14 +105,11 @@ impl Store {
         forget_scanned_commit(&self.pool, name).await
     }
 
-    /// With its runs.
-    pub async fn delete_repository(&self, name: &str) -> Result<(), StoreError> {
-        sqlx::query("DELETE FROM repositories WHERE name = $1").bind(name).execute(&self.pool).await?;
-        Ok(())
-    }
-
-    pub async fn repositories(&self) -> Result<Vec<Repository>, StoreError> {
-        Ok(sqlx::query_as("SELECT * FROM repositories ORDER BY name").fetch_all(&self.pool).await?)
+    /// Those in which the actor has a role, stopped ones too.
+    pub async fn repositories(&self, role: Role) -> Result<Vec<Repository>, StoreError> {
+        let mut values = Values::default();
+        let permitted = self.permitted(role, "name", &mut values);
+        self.rows(format!("SELECT * FROM repositories WHERE {permitted} ORDER BY name"), values).await
     }
 
     pub async fn repositories_due_by(&self, time: &str) -> Result<Vec<Repository>, StoreError> {
@@ -98,15 +118,15 @@ impl Store {
     }
 
     pub async fn repository(&self, name: &str) -> Result<Option<Repository>, StoreError> {
-        Ok(sqlx::query_as("SELECT * FROM repositories WHERE name = $1")
-            .bind(text(name))
-            .fetch_optional(&self.pool)
-            .await?)
+        let mut values = Values::default();
+        let only = self.visible_of("name", Some(name), &mut values);
+        Ok(self.rows(format!("SELECT * FROM repositories WHERE {only}"), values).await?.pop())
     }
 
     pub async fn repository_at(&self, url_key: &str) -> Result<Option<Repository>, StoreError> {
-        let query = sqlx::query_as("SELECT * FROM repositories WHERE url_key = $1");
-        Ok(query.bind(url_key).fetch_optional(&self.pool).await?)
+        let mut values = Values::default();
+        let (key, visible) = (values.add(url_key), self.visible("name", &mut values));
+        Ok(self.rows(format!("SELECT * FROM repositories WHERE url_key = {key} AND {visible}"), values).await?.pop())
     }
 
     pub async fn save_secret(&self, secret: &SealedSecret) -> Result<(), StoreError> {

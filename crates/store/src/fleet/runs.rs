@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sqlx::{AnyExecutor, FromRow};
 
-use crate::{Store, StoreError, now, text};
+use crate::sql::Values;
+use crate::{Role, Store, StoreError, now};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -45,10 +46,12 @@ pub enum RunState {
     /// A newer run of its repository took over.
     Superseded,
     Failed,
+    /// Its repository was stopped.
+    Cancelled,
 }
 
 impl RunState {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Queued,
         Self::Running,
         Self::Waiting,
@@ -57,6 +60,7 @@ impl RunState {
         Self::Unchanged,
         Self::Superseded,
         Self::Failed,
+        Self::Cancelled,
     ];
 
     pub fn name(self) -> &'static str {
@@ -69,6 +73,7 @@ impl RunState {
             Self::Unchanged => "unchanged",
             Self::Superseded => "superseded",
             Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
         }
     }
 
@@ -151,6 +156,7 @@ pub(super) async fn insert(
 impl Store {
     /// Returns the id of the repository's run that has not started, which is `id` unless it had one.
     pub async fn queue_run(&self, id: &str, repository: &str, trigger: &str) -> Result<String, StoreError> {
+        self.require(Role::Triager, repository).await?;
         insert(&self.pool, id, repository, trigger).await
     }
 
@@ -158,47 +164,52 @@ impl Store {
     pub async fn queue_runs(&self, runs: &[(String, String)], trigger: &str) -> Result<(), StoreError> {
         let mut transaction = self.begin().await?;
         for (id, repository) in runs {
+            self.require_through(&mut transaction, Role::Triager, repository).await?;
             insert(&mut *transaction, id, repository, trigger).await?;
         }
         Ok(transaction.commit().await?)
     }
 
     pub async fn run(&self, id: &str) -> Result<Option<Run>, StoreError> {
-        Ok(sqlx::query_as("SELECT * FROM runs WHERE id = $1").bind(text(id)).fetch_optional(&self.pool).await?)
+        let mut values = Values::default();
+        let (id, visible) = (values.add(id), self.visible("repository", &mut values));
+        Ok(self.rows(format!("SELECT * FROM runs WHERE id = {id} AND {visible}"), values).await?.pop())
     }
 
     /// The newest first.
     pub async fn runs(&self, repository: Option<&str>, limit: u32) -> Result<Vec<Run>, StoreError> {
-        let query = match repository {
-            Some(name) => sqlx::query_as("SELECT * FROM runs WHERE repository = $1 ORDER BY created_at DESC LIMIT $2")
-                .bind(text(name)),
-            None => sqlx::query_as("SELECT * FROM runs ORDER BY created_at DESC LIMIT $1"),
-        };
-        Ok(query.bind(i64::from(limit)).fetch_all(&self.pool).await?)
+        let mut values = Values::default();
+        let only = self.visible_of("repository", repository, &mut values);
+        self.rows(format!("SELECT * FROM runs WHERE {only} ORDER BY created_at DESC LIMIT {limit}"), values).await
     }
 
-    /// One for each repository: its newest unfinished run, or else its newest.
+    /// One for each repository that is not stopped: its newest unfinished run, or else its newest.
     pub async fn latest_runs(&self) -> Result<Vec<Run>, StoreError> {
-        let query = sqlx::query_as(
+        let mut values = Values::default();
+        let sql = format!(
             "SELECT runs.* FROM repositories JOIN runs ON runs.id =
                  (SELECT id FROM runs WHERE repository = repositories.name
                   ORDER BY finished_at IS NULL DESC, created_at DESC LIMIT 1)
-             ORDER BY repositories.name",
+             WHERE repositories.stopped_at IS NULL AND {} ORDER BY repositories.name",
+            self.visible("repositories.name", &mut values)
         );
-        Ok(query.fetch_all(&self.pool).await?)
+        self.rows(sql, values).await
     }
 
     /// In the order in which they will be served.
     pub async fn unfinished_runs(&self) -> Result<Vec<Run>, StoreError> {
-        let query =
-            sqlx::query_as("SELECT * FROM runs WHERE state IN ('queued', 'running', 'waiting') ORDER BY due_at, id");
-        Ok(query.fetch_all(&self.pool).await?)
+        let mut values = Values::default();
+        let sql = format!(
+            "SELECT * FROM runs WHERE state IN ('queued', 'running', 'waiting') AND {} ORDER BY due_at, id",
+            self.visible("repository", &mut values)
+        );
+        self.rows(sql, values).await
     }
 
-    /// Deletes finished runs and notifications, but not a repository's newest run.
+    /// Deletes finished runs and notifications, but not a repository's newest run, nor one whose results are kept.
     pub async fn prune_runs(&self, before: &str) -> Result<(), StoreError> {
         for statement in [
-            "DELETE FROM runs WHERE finished_at < $1
+            "DELETE FROM runs WHERE finished_at < $1 AND NOT EXISTS (SELECT 1 FROM recorded_scans WHERE id = runs.scan_id)
              AND created_at < (SELECT MAX(created_at) FROM runs AS newer WHERE newer.repository = runs.repository)",
             "DELETE FROM notifications WHERE state <> 'pending' AND created_at < $1",
         ] {

@@ -11,13 +11,10 @@ async fn add_repository(store: &Store, name: &str) {
     let repository = Repository {
         name: name.into(),
         url: name.into(),
-        branch: None,
         schedule: "@daily".into(),
         next_scan_at: Some(days_ago(1)),
-        scanned_commit: None,
-        scanned_fingerprint: None,
-        checked_at: None,
         created_at: now(),
+        ..Repository::default()
     };
     assert!(store.add_repository(&repository, name).await.unwrap());
 }

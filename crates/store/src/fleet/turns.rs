@@ -4,8 +4,10 @@
 //! for dead, or whose run was superseded or removed, finds that it can change nothing.
 
 use serde::{Deserialize, Serialize};
+use sqlx::AnyConnection;
 
 use super::{Phase, Run, RunState};
+use crate::sql::{execute, row};
 use crate::{Store, StoreError, now, text};
 
 /// One stay in the queue of a run or a notification.
@@ -153,9 +155,19 @@ impl Store {
     }
 
     pub async fn attach_scan(&self, hold: &Hold, scan_id: &str) -> Result<(), StoreError> {
-        let query = sqlx::query("UPDATE runs SET scan_id = $3 WHERE id = $1 AND holder = $2");
-        query.bind(&hold.run).bind(&hold.holder).bind(scan_id).execute(&self.pool).await?;
-        Ok(())
+        let mut transaction = self.begin().await?;
+        let attach = "UPDATE runs SET scan_id = $3 WHERE id = $1 AND holder = $2";
+        if execute(&mut transaction, attach, row![&hold.run, &hold.holder, scan_id]).await? {
+            note_results(&mut transaction, &hold.run).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// Says why an attempt failed, whether or not the run will be tried again.
+    pub async fn note_fault(&self, hold: &Hold, fault: &str) -> Result<(), StoreError> {
+        let note = "UPDATE repositories SET fault = $3
+                    WHERE name = (SELECT repository FROM runs WHERE id = $1 AND holder = $2)";
+        self.execute(note, row![&hold.run, &hold.holder, fault]).await.map(drop)
     }
 
     /// False if the hold is lost.
@@ -187,10 +199,16 @@ impl Store {
         let finish = finish.bind(&hold.run).bind(&hold.holder).bind(ending.state.name());
         let finish = finish.bind(ending.note.as_deref().map(text)).bind(now());
         let Some(run) = finish.fetch_all(&mut *transaction).await?.pop() else { return Ok(false) };
+        if run.state == RunState::Unchanged {
+            note_results(&mut transaction, &run.id).await?;
+        }
         let statement = match run.state {
             RunState::Complete => Some(
-                "UPDATE repositories SET scanned_commit = $2, scanned_fingerprint = $3, checked_at = $4 WHERE name = $1",
+                "UPDATE repositories SET scanned_commit = $2, scanned_fingerprint = $3, checked_at = $4,
+                     incomplete_at = NULL
+                 WHERE name = $1",
             ),
+            RunState::Incomplete => Some("UPDATE repositories SET incomplete_at = $4 WHERE name = $1"),
             RunState::Unchanged => Some(
                 "UPDATE repositories SET checked_at = $4
                  WHERE name = $1 AND scanned_commit = $2 AND scanned_fingerprint = $3",
@@ -204,4 +222,12 @@ impl Store {
         transaction.commit().await?;
         Ok(true)
     }
+}
+
+/// The repository's results are this run's. One that began before a change of branch may be of the former branch.
+async fn note_results(connection: &mut AnyConnection, run: &str) -> Result<(), sqlx::Error> {
+    let note = "UPDATE repositories SET fault = NULL, branch_changed_at =
+                    CASE WHEN branch_changed_at > (SELECT started_at FROM runs WHERE id = $1) THEN branch_changed_at END
+                WHERE name = (SELECT repository FROM runs WHERE id = $1)";
+    execute(connection, note, row![run]).await.map(drop)
 }

@@ -82,7 +82,8 @@ async fn a_database_of_the_first_release_opens_whole() {
 #[test]
 fn a_released_migration_is_never_edited() {
     let checksum = |migration: &sqlx::migrate::Migration| migration.checksum[..4].to_vec();
-    assert_eq!(MIGRATIONS.iter().map(checksum).next().unwrap(), [181, 42, 46, 242]);
+    let released = [[181, 42, 46, 242], [194, 209, 51, 77], [61, 68, 233, 250], [91, 138, 89, 118]];
+    assert_eq!(MIGRATIONS.iter().map(checksum).take(released.len()).collect::<Vec<_>>(), released);
 }
 
 #[tokio::test]

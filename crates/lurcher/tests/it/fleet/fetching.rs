@@ -51,7 +51,8 @@ fn a_credential_reaches_its_own_repositories_and_nothing_else() {
 
     let group = add(format!("{}/acme", yard.host.url), None);
     for name in [&group, &mistaken] {
-        yard.must(yard.fleet.remove_repository(name));
+        yard.must(yard.fleet.stop_repository(name));
+        yard.must(yard.fleet.delete_repository(name));
     }
     let kept: Vec<_> = yard.must(yard.fleet.credentials()).into_iter().map(|it| it.username).collect();
     assert_eq!(kept, ["me"], "a credential goes with the last repository that it serves");

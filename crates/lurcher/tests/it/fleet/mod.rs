@@ -19,7 +19,7 @@ macro_rules! on_both {
 
 mod budget;
 mod fetching;
-mod host;
+pub mod host;
 mod scans;
 mod webhooks;
 mod workers;
@@ -170,7 +170,7 @@ impl Drop for Worker {
 }
 
 /// A service with this many flaws, whose code no other shares.
-fn service(name: &str, flaws: usize) -> Project {
+pub fn service(name: &str, flaws: usize) -> Project {
     let route = |number| {
         format!(
             "\n@app.get(\"/{name}/{number}\")\ndef {name}_{number}():\n    \

@@ -43,7 +43,7 @@ fn a_commit_is_scanned_once_for_its_settings(database: Database) {
 
     let change = RepositoryChange { branch: Some("old".into()), ..Default::default() };
     yard.must(yard.fleet.change_repository(&shop, change));
-    assert_eq!(yard.rescan(&shop).branch.as_deref(), Some("old"));
+    assert_eq!(yard.ended(&shop).branch.as_deref(), Some("old"), "the change queues its own scan");
     assert_eq!(yard.open_findings(&shop), [INJECTION]);
 
     let finding = yard.must(yard.fleet.store().findings(&Query::default())).findings.remove(0);
@@ -63,8 +63,12 @@ fn a_commit_is_scanned_once_for_its_settings(database: Database) {
     assert!(yard.must(yard.fleet.metrics()).contains("\nlurcher_repositories{state=\"complete\"} 1\n"));
 
     yard.run(&["fleet", "remove", &shop]).expect(0);
-    assert!(yard.must(yard.fleet.runs(None, 9)).is_empty());
+    assert!(yard.must(yard.fleet.repositories()).is_empty());
+    assert_eq!(yard.must(yard.fleet.run(&queued)).state, RunState::Complete, "links to its scans still work");
     assert_eq!(yard.open_findings(&shop), [INJECTION]);
+    yard.run(&["fleet", "scan", &shop]).expect(2).says("resume it first");
+    yard.run(&["fleet", "resume", &shop]).expect(0);
+    assert_eq!(yard.ended(&shop).state, RunState::Unchanged);
 }
 
 on_both!(what_an_upload_closes_is_checked_by_the_next_run);

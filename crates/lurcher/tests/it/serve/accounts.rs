@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{PASSWORD, Site, link_path};
+use crate::fleet::host::Host;
 
 #[tokio::test]
 async fn the_first_link_makes_one_administrator() {
@@ -18,10 +19,8 @@ async fn the_first_link_makes_one_administrator() {
         let (name, won, lost) = if a.status == 303 { ("a", a, b) } else { ("b", b, a) };
         lost.expect(410);
         let users = site.session_from(won).await.get("/api/v1/users").await.json();
-        assert_eq!(
-            users,
-            json!([{ "name": name, "role": "admin", "has_password": true, "created_at": users[0]["created_at"] }])
-        );
+        assert_eq!(users.as_array().unwrap().len(), 1);
+        assert_eq!([&users[0]["name"], &users[0]["role"]], [name, "admin"]);
         stranger.get(link).await.expect(410);
     }
 }
@@ -92,17 +91,16 @@ async fn sessions_end_with_signing_out_a_new_password_and_the_user() {
 #[tokio::test]
 async fn sessions_tokens_and_links_end_with_time() {
     let site = Site::start(&[]);
-    let token = site.program("admin");
-    let path = site.project.home().join("lurcher.db");
-    let database = sqlx::SqlitePool::connect(path.to_str().unwrap()).await.unwrap();
-    for ageing in ["UPDATE sessions SET used_at = '2000'", "UPDATE sessions SET created_at = '2000'"] {
+    site.program("admin");
+
+    for column in ["used_at", "created_at", "ends_at"] {
         let browser = site.browser("admin").await;
-        sqlx::query(ageing).execute(&database).await.unwrap();
+        site.sql(&format!("UPDATE sessions SET {column} = '2000'")).await;
         browser.get("/api/v1/account").await.expect(401);
     }
     let link = link_path(&site.account(&["reset", "admin"]));
-    let ageing = "UPDATE api_tokens SET expires_at = '2000'; UPDATE account_links SET expires_at = '2000'";
-    sqlx::raw_sql(ageing).execute(&database).await.unwrap();
+    let token = site.with_token(&site.account(&["token", "admin"]));
+    site.sql("UPDATE api_tokens SET expires_at = '2000'; UPDATE account_links SET expires_at = '2000'").await;
     token.get("/api/v1/account").await.expect(401);
     site.stranger().get(&link).await.expect(410);
 }
@@ -133,4 +131,43 @@ async fn a_token_is_limited_revocable_and_kept_only_as_a_hash() {
     viewer.json("delete", &path, json!({})).await.expect(404);
     admin.json("delete", &path, json!({})).await.expect(204);
     limited.get("/metrics").await.expect(401);
+}
+
+#[tokio::test]
+async fn a_reset_revokes_tokens_when_the_link_is_made_and_when_it_is_used() {
+    let site = Site::start(&[]);
+    let (admin, token) = (site.program("admin"), site.program("triager"));
+    let thief = site.browser("triager").await;
+    token.get("/api/v1/account").await.expect(200);
+
+    let link = admin.json("post", "/api/v1/users/triager/link", json!({})).await.json();
+    token.get("/api/v1/account").await.expect(401);
+    let later = thief.form("/account/tokens", &[("label", "Kept")]).await.between("id=\"secret\">", "<");
+    site.with_token(&later).get("/api/v1/account").await.expect(200);
+    site.stranger().follow_link(link["path"].as_str().unwrap(), "", PASSWORD).await.expect(303);
+    site.with_token(&later).get("/api/v1/account").await.expect(401);
+    admin.get("/api/v1/audit?q=revoke-token").await.says("Kept, by a password reset");
+}
+
+#[tokio::test]
+async fn with_passwords_off_only_the_command_line_gets_round_the_provider() {
+    let provider = Host::start(|_| Some((503, String::new())));
+    let site = Site::start(&["--oidc-issuer", &provider.url, "--oidc-client-id", "lurcher", "--no-passwords"]);
+    let admin = site.program("admin");
+    site.stranger().get("/login").await.says("single sign-on").never_says("type=\"password\"");
+    site.stranger().get("/login/provider").await.expect(502).says("settings cannot be read");
+    site.stranger().get("/login/callback?code=a&state=b").await.expect(400).says("Begin it again");
+    admin.json("post", "/api/v1/users/admin/link", json!({})).await.expect(403).says("turned off");
+    let added = admin.json("post", "/api/v1/users", json!({ "name": "new", "role": "member" })).await.expect(200);
+    assert!(added.json()["path"].is_null());
+
+    site.browser("admin").await.get("/users").await.expect(200);
+    site.stranger().sign_in("admin", PASSWORD).await.expect(403).says("turned off");
+    assert_eq!(admin.get("/api/v1/users").await.json()[0]["has_password"], false);
+
+    site.project.run(&["serve", "--no-passwords"]).expect(2).says("--oidc-issuer");
+    site.project
+        .run(&["serve", "--oidc-client-id", "a", "--oidc-issuer", "http://login.example"])
+        .expect(2)
+        .says("HTTPS");
 }

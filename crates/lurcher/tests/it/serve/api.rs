@@ -1,12 +1,8 @@
 //! The API's work, and the pages that show its results.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::Site;
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap()
-}
+use super::{Site, text};
 
 #[tokio::test]
 async fn an_uploaded_finding_is_listed_shown_and_triaged() {
@@ -57,7 +53,11 @@ async fn a_repository_is_added_changed_queued_and_removed() {
         admin.get("/").await.expect(200).says("Not known to be clean");
         admin.form(&format!("/repository/forget{named}"), &[]).await.expect(400).says("Stop scanning");
         admin.json("delete", &path, json!({})).await.expect(204);
+        let view = admin.get(&path).await.expect(200).json();
+        assert_eq!([&view["standing"]["health"], &view["scans"][0]["state"]], ["stopped", "cancelled"]);
+        admin.form(&format!("/repository/forget{named}"), &[]).await.expect(303);
         admin.get(&path).await.expect(404);
+        admin.get("/api/v1/settings").await.never_says("acme/shop");
     }
 }
 

@@ -2,21 +2,29 @@
 
 mod accounts;
 mod api;
+mod forms;
 mod guards;
+mod lists;
+mod outsiders;
+mod released;
 mod roles;
+mod states;
+mod teams;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
 
 use reqwest::header::HeaderMap;
 use reqwest::{Client, Method, RequestBuilder};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::{PROGRAM, Project};
+use crate::fleet::host::Host;
+use crate::support::{PROGRAM, Project, Ran};
 
 const PASSWORD: &str = "a long enough password";
 
-/// A server with no worker, so it fetches nothing. Its home is in a flawed project.
+/// A server whose home is in a flawed project. Unless it is given a host, it has no worker and fetches nothing.
 struct Site {
     project: Project,
     process: Child,
@@ -43,10 +51,20 @@ impl Site {
         [Self::start(&[]), Self::start_on(Some(lurcher_store::testing::postgres_url()), &[])]
     }
 
+    fn scanning(database: Option<String>, host: &Host, options: &[&str]) -> Self {
+        Self::start_on(database, &[&["--scans", "1", "--allow-host", &host.url], options].concat())
+    }
+
     fn start_on(database: Option<String>, options: &[&str]) -> Self {
-        let project = Project::flawed().committed();
+        Self::start_in(Project::flawed().committed(), database, options)
+    }
+
+    fn start_in(project: Project, database: Option<String>, options: &[&str]) -> Self {
         let mut command = project.command(PROGRAM);
-        command.args(["serve", "--listen", "127.0.0.1:0", "--scans", "0"]).args(options);
+        command.args(["serve", "--listen", "127.0.0.1:0"]).args(options);
+        if !options.contains(&"--scans") {
+            command.args(["--scans", "0"]);
+        }
         command.envs(database.iter().map(|url| ("DATABASE_URL", url)));
         let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(process.stderr.take().unwrap()).lines().map_while(Result::ok);
@@ -75,6 +93,23 @@ impl Site {
         self.with_token(&self.account(&["token", role]))
     }
 
+    /// Adds a user who has one role in one team, and nothing else.
+    async fn member(&self, admin: &Visitor<'_>, name: &str, team: &str, role: &str) -> Visitor<'_> {
+        self.account(&["add", name, "--role", "member"]);
+        admin.json("post", "/api/v1/teams", json!({ "name": team })).await;
+        admin.json("put", &format!("/api/v1/teams/{team}/members/{name}"), json!({ "role": role })).await.expect(204);
+        self.with_token(&self.account(&["token", name]))
+    }
+
+    /// For what only the passing of time would do.
+    async fn sql(&self, statements: &str) {
+        use sqlx::Connection;
+        sqlx::any::install_default_drivers();
+        let file = format!("sqlite://{}", self.project.home().join("lurcher.db").display());
+        let mut connection = sqlx::AnyConnection::connect(self.database.as_ref().unwrap_or(&file)).await.unwrap();
+        sqlx::raw_sql(sqlx::AssertSqlSafe(statements.to_owned())).execute(&mut connection).await.unwrap();
+    }
+
     fn with_token(&self, token: &str) -> Visitor<'_> {
         self.stranger().sending("authorization", &format!("Bearer {token}"))
     }
@@ -100,13 +135,19 @@ impl Site {
 
     /// Scans the project and uploads the result, as `acme/shop`.
     fn upload(&self, role: &str) {
-        let mut command = self.project.command(PROGRAM);
-        command
-            .args(["scan", "--upload", "--branch", "main"])
-            .env("LURCHER_SERVER", &self.url)
-            .env("LURCHER_PROJECT", "acme/shop");
-        crate::support::Ran::of(command.env("LURCHER_TOKEN", self.account(&["token", role]))).expect(1);
+        self.send_scan(&self.project, &self.account(&["token", role]), "acme/shop", &[]).expect(1);
     }
+
+    fn send_scan(&self, project: &Project, token: &str, name: &str, arguments: &[&str]) -> Ran {
+        let mut command = project.command(PROGRAM);
+        command.args(["scan", "--upload", "--no-record", "--branch", "main"]).args(arguments);
+        Ran::of(command.env("LURCHER_SERVER", &self.url).env("LURCHER_PROJECT", name).env("LURCHER_TOKEN", token))
+    }
+}
+
+#[track_caller]
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
 }
 
 fn link_path(text: &str) -> String {
@@ -144,6 +185,49 @@ impl Visitor<'_> {
 
     async fn json(&self, method: &str, path: &str, body: Value) -> Answer {
         Answer::to(self.request(method, path).header("content-type", "application/json").body(body.to_string())).await
+    }
+
+    /// What a path answers, once that passes a test.
+    async fn until(&self, path: &str, passes: impl Fn(&Value) -> bool) -> Value {
+        let started = Instant::now();
+        loop {
+            let answer = self.get(path).await.json();
+            if passes(&answer) {
+                return answer;
+            }
+            assert!(started.elapsed() < Duration::from_secs(120), "waited in vain at {path}: {answer:#}");
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    }
+
+    /// A repository, once no scan of it is queued or running.
+    async fn settled(&self, name: &str) -> Value {
+        let is_over = |run: &Value| !matches!(run["state"].as_str(), Some("queued" | "running"));
+        let is_settled =
+            |view: &Value| is_over(&view["standing"]["run"]) && view["scans"].as_array().unwrap().iter().all(is_over);
+        self.until(&format!("/api/v1/repository?name={name}"), is_settled).await
+    }
+
+    /// Adds a repository and waits for its scan. Returns its name.
+    async fn add(&self, repository: Value) -> String {
+        let name =
+            text(&self.json("post", "/api/v1/repositories", repository).await.expect(200).json()["name"]).to_owned();
+        self.settled(&name).await;
+        name
+    }
+
+    async fn rescan(&self, name: &str) -> Value {
+        self.json("post", &format!("/api/v1/repository/scan?name={name}"), json!({})).await.expect(200);
+        self.settled(name).await
+    }
+
+    async fn first_key(&self, query: &str) -> String {
+        text(&self.get(&format!("/api/v1/findings?{query}")).await.json()["findings"][0]["key"]).to_owned()
+    }
+
+    /// How many findings a page of the list says that there are.
+    async fn listed(&self, path: &str) -> String {
+        self.get(path).await.expect(200).between("id=\"total\">", "<")
     }
 
     async fn follow_link(&self, path: &str, name: &str, password: &str) -> Answer {

@@ -22,6 +22,8 @@ const NEEDED: [&[&str]; 3] = [
         "get /scans/{id}/agents/{agent}",
         "get /scans/{id}/routes",
         "get /scans/{id}/threat-model",
+        "get /teams",
+        "get /teams/{team}",
         "post /account/password",
         "post /account/tokens",
         "post /account/tokens/{id}/revoke",
@@ -40,6 +42,8 @@ const NEEDED: [&[&str]; 3] = [
         "get /api/v1/scans/{id}/agents/{agent}",
         "get /api/v1/scans/{id}/routes",
         "get /api/v1/scans/{id}/threat-model",
+        "get /api/v1/teams",
+        "get /api/v1/teams/{team}",
         "get /api/v1/tokens",
         "get /api/v1/triage",
         "put /api/v1/account/password",
@@ -57,6 +61,7 @@ const NEEDED: [&[&str]; 3] = [
         "post /api/v1/triage",
     ],
     &[
+        "get /audit",
         "get /repository/add",
         "get /settings",
         "get /users",
@@ -64,6 +69,16 @@ const NEEDED: [&[&str]; 3] = [
         "post /repository/add",
         "post /repository/forget",
         "post /repository/remove",
+        "post /repository/resume",
+        "post /groups",
+        "post /groups/remove",
+        "post /teams",
+        "post /teams/{team}/members",
+        "post /teams/{team}/members/remove",
+        "post /teams/{team}/remove",
+        "post /teams/{team}/repositories",
+        "post /teams/{team}/repositories/remove",
+        "post /settings/notifications/test",
         "post /settings/credential",
         "post /settings/credential/remove",
         "post /settings/secrets/{secret}",
@@ -80,12 +95,29 @@ const NEEDED: [&[&str]; 3] = [
         "put /api/v1/settings/credential",
         "delete /api/v1/settings/credential",
         "put /api/v1/settings/secrets/{secret}",
+        "post /api/v1/settings/notifications/test",
+        "post /api/v1/repository/resume",
+        "get /api/v1/audit",
+        "get /api/v1/groups",
+        "put /api/v1/groups",
+        "delete /api/v1/groups",
+        "post /api/v1/teams",
+        "delete /api/v1/teams/{team}",
+        "put /api/v1/teams/{team}/members/{name}",
+        "delete /api/v1/teams/{team}/members/{name}",
+        "put /api/v1/teams/{team}/repository",
+        "delete /api/v1/teams/{team}/repository",
         "post /api/v1/users",
         "patch /api/v1/users/{name}",
         "delete /api/v1/users/{name}",
         "post /api/v1/users/{name}/link",
     ],
 ];
+
+/// Every closed route, which the test below checks against the server's own.
+pub fn every_route() -> Vec<&'static str> {
+    NEEDED.concat()
+}
 
 fn rank(route: &str) -> usize {
     NEEDED.iter().position(|routes| routes.contains(&route)).unwrap_or_else(|| panic!("`{route}` is not listed"))

@@ -1,4 +1,6 @@
-"""Times the server's pages and API calls over many findings, on SQLite and on Postgres.
+"""Times the server's pages and API calls over many findings and teams, on SQLite and on Postgres.
+
+Reading is timed as an admin, as a member of one team and as a member of every team.
 
 It exits with 1 if the median of any is over 100 ms.
 """
@@ -34,12 +36,15 @@ def measure(lurcher: Path, database: str, findings: int, turns: int) -> dict[str
             if url:
                 # Autovacuum does this within a minute or two of such a load. Until then, lists are slower.
                 subprocess.run(["psql", "--quiet", url, "--command", "VACUUM ANALYZE"], check=True)
+            members = {f" ({user.replace('-', ' ')})": site.visit_as(user) for user in load.MEMBERS}
             seconds = defaultdict(list)
             # Every call is made once a turn, so that a busy moment does not fall on one of them alone.
             for turn in range(turns):
-                for group in [calls.reads(site, sample, largest), calls.writes(site, sample, largest, turn)]:
-                    for name, method, path, body in group:
-                        seconds[name].append(site.call(method, path, body).seconds)
+                for label, visitor in {"": site, **members}.items():
+                    for name, method, path, body in calls.reads(visitor, sample, largest, visitor is site):
+                        seconds[name + label].append(visitor.call(method, path, body).seconds)
+                for name, method, path, body in calls.writes(site, sample, largest, turn):
+                    seconds[name].append(site.call(method, path, body).seconds)
             return seconds
 
 

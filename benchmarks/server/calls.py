@@ -11,7 +11,7 @@ Call = tuple[str, str, str, Json | None]
 OPEN = "status=open,confirmed,reopened"
 
 
-def reads(site: Site, sample: Sample, largest: str) -> Iterator[Call]:
+def reads(site: Site, sample: Sample, largest: str, is_admin: bool) -> Iterator[Call]:
     name = quote(largest)
     view = site.call("GET", f"/api/v1/repository?name={name}").json()
     scan, reviewed = view["standing"]["scan_id"], sample.scan["id"]
@@ -25,21 +25,35 @@ def reads(site: Site, sample: Sample, largest: str) -> Iterator[Call]:
         "findings, of one repository": f"/findings?{OPEN}&project={name}",
         "findings, by rule and severity": f"/findings?{OPEN}&rule=xss&severity=critical,high",
         "findings, by assignee": f"/findings?{OPEN}&assignee=admin",
+        "findings, of one team": f"/findings?{OPEN}&team=team0",
+        "findings, new in one scan": f"/findings?new_in={scan}",
+        "search, a pasted place": f"/findings?{OPEN}&q=src/billing/module7.py:9",
         "search, common words": f"/findings?{OPEN}&q=injection+billing",
         "search, no match": f"/findings?{OPEN}&q=nowhere",
         "a finding": f"/findings/{key}",
         "a repository": f"/repository?name={name}",
         "scans": "/scans",
         "a scan": f"/scans/{scan}",
-        "a reviewed scan": f"/scans/{reviewed}",
-        "an agent's steps": f"/scans/{reviewed}/agents/{sample.scan['agents'][-1]['agent']}",
         "routes": f"/scans/{scan}/routes",
         "threat model": f"/scans/{scan}/threat-model",
-        "settings": "/settings",
-        "users": "/users",
+        "teams": "/teams",
+        "a team": "/teams/team0",
         "account": "/account",
     }
-    pages = {"fleet": "/", **both, "add repositories": "/repository/add", "sign in": "/login"}
+    only_pages = {"fleet": "/", "sign in": "/login"}
+    if is_admin:
+        both |= {
+            "a reviewed scan": f"/scans/{reviewed}",
+            "an agent's steps": f"/scans/{reviewed}/agents/{sample.scan['agents'][-1]['agent']}",
+            "settings": "/settings",
+            "users": "/users",
+            "organisations": "/organisations",
+            "trackers": "/trackers",
+            "audit log": "/audit",
+            "audit log, no match": "/audit?q=nowhere",
+        }
+        only_pages["add repositories"] = "/repository/add"
+    pages = only_pages | both
     api = {
         "fleet": "/fleet",
         **both,

@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import secrets
 import subprocess
 import sys
 import threading
@@ -59,13 +60,18 @@ class Answer:
 
 
 class Site:
-    def __init__(self, address: str, installation: Installation) -> None:
+    def __init__(self, address: str, installation: Installation, user: str = "admin") -> None:
+        self.address, self.installation = address, installation
         self.connection = http.client.HTTPConnection(address)
-        self.token = installation.run("account", "token", "admin")
         self.cookie = self.csrf = ""
-        link = installation.run("account", "reset", "admin")
+        link = installation.run("account", "reset", user)
         self.call("POST", "/setup", {"token": link.split("token=")[1], "password": PASSWORD})
+        # A reset revokes tokens, so this comes after it.
+        self.token = installation.run("account", "token", user)
         self.csrf = re.findall(r'name="csrf" value="(\w+)"', self.call("GET", "/account").text)[0]
+
+    def visit_as(self, user: str) -> "Site":
+        return Site(self.address, self.installation, user)
 
     def call(self, method: str, path: str, body: Json | None = None) -> Answer:
         """The time runs from the request's first byte to the answer's last."""
@@ -74,7 +80,7 @@ class Site:
             content = json.dumps(body) if body else ""
         else:
             headers = {"cookie": self.cookie, "content-type": "application/x-www-form-urlencoded"}
-            content = urlencode({"csrf": self.csrf, **(body or {})}, doseq=True)
+            content = urlencode({"csrf": self.csrf, "once": secrets.token_hex(32), **(body or {})}, doseq=True)
         began = time.perf_counter()
         self.connection.request(method, path, None if method == "GET" else content.encode(), headers)
         response = self.connection.getresponse()

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from urllib.parse import quote
 
 from benchmarks.fleet.host import git_host
 from benchmarks.fleet.services import generate
@@ -13,6 +14,10 @@ from benchmarks.speed.model import scripted_model
 from .client import Installation, Json, Site
 
 REPOSITORIES = 300
+TEAMS = 50
+USERS_IN_A_TEAM = 10
+# The users whose view is timed beside the admin's, with how many teams each is in. The first has the largest repository.
+MEMBERS = {"in-one-team": 1, "in-every-team": TEAMS}
 RULES = ["sql-injection", "xss", "idor", "path-traversal", "ssrf", "hardcoded-secret", "weak-hash", "open-redirect"]
 AREAS = ["billing", "catalogue", "orders", "reports", "search", "stock", "users"]
 
@@ -96,4 +101,20 @@ def fill(site: Site, sample: Sample, findings: int) -> str:
     for name, size in reversed(sizes.items()):
         site.call("POST", "/api/v1/scans", record(sample, name, size, dice))
     assert site.call("GET", "/api/v1/findings").json()["total"] >= findings
+    form_teams(site, [largest, *others])
     return str(largest)
+
+
+def form_teams(site: Site, repositories: list[str]) -> None:
+    """Each repository has one team, and a tenth of them have a second."""
+    teams = {user: range(count) for user, count in MEMBERS.items()}
+    teams |= {f"user{number}": range(number % TEAMS, number % TEAMS + 1) for number in range(TEAMS * USERS_IN_A_TEAM)}
+    for team in range(TEAMS):
+        site.call("POST", "/api/v1/teams", {"name": f"team{team}"})
+    for number, name in enumerate(repositories):
+        for team in [number, number + 1] if number % 10 == 0 else [number]:
+            site.call("PUT", f"/api/v1/teams/team{team % TEAMS}/repository?name={quote(name)}", {})
+    for user, own in teams.items():
+        site.call("POST", "/api/v1/users", {"name": user, "role": "member"})
+        for team in own:
+            site.call("PUT", f"/api/v1/teams/team{team}/members/{user}", {"role": "triager"})

@@ -13,16 +13,10 @@ use serde::Deserialize;
 use sha2::Sha256;
 use subtle::ConstantTimeEq;
 
-use crate::{Error, Fleet, Run, Secret, address};
+use crate::{Error, Fleet, Forge, Run, Secret, address};
 
 /// A signed delivery from GitLab that is older than this is taken for a replay.
 const SIGNATURE_SECONDS: u64 = 300;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Forge {
-    GitHub,
-    GitLab,
-}
 
 /// What both forges say of a push. Their other events lack one of these fields.
 #[derive(Deserialize)]
@@ -75,16 +69,22 @@ impl Fleet {
         let Ok(url) = address::web_url(&url) else { return Ok(None) };
         let repository = self.store.repository_at(&address::key(&url)).await?;
         let Some(repository) = repository.filter(|it| it.stopped_at.is_none()) else { return Ok(None) };
-        let watched = repository.branch.or(default_branch).map(|branch| format!("refs/heads/{branch}"));
+        let Some(pushed) = push.reference.strip_prefix("refs/heads/") else { return Ok(None) };
+        let other = self.store.watched_branches(&repository.name).await?.into_iter().find(|it| it.name == pushed);
+        let (target, scanned_commit) = match other {
+            _ if repository.branch.or(default_branch).as_deref() == Some(pushed) => ("", repository.scanned_commit),
+            Some(other) => (pushed, other.scanned_commit),
+            None => return Ok(None),
+        };
         let is_deleted = push.after.bytes().all(|digit| digit == b'0');
         // A redelivery ends here once its commit is scanned. If a run is on another, the branch was pushed back.
         let is_elsewhere = |run: &Run| run.commit.as_ref().is_some_and(|commit| *commit != push.after);
-        let is_scanned = repository.scanned_commit.as_ref() == Some(&push.after)
-            && !self.runs(Some(&repository.name), 1).await?.iter().any(is_elsewhere);
-        if watched != Some(push.reference) || is_deleted || is_scanned {
+        let is_scanned = scanned_commit.as_ref() == Some(&push.after)
+            && !self.store.newest_run(&repository.name, target).await?.iter().any(is_elsewhere);
+        if is_deleted || is_scanned {
             return Ok(None);
         }
-        let run = self.store.queue_run(&crate::new_id(), &repository.name, "webhook").await?;
+        let run = self.store.queue_branch_run(&crate::new_id(), &repository.name, target, "webhook").await?;
         self.dispatch().await?;
         Ok(Some(run))
     }

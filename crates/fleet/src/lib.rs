@@ -10,17 +10,22 @@
 //! again when its worker dies. A job is a process of its own, which never runs anything of the repository's.
 
 mod address;
+mod api;
 mod git;
+mod github_app;
 mod hooks;
 pub mod job;
 mod news;
 mod notify;
+mod organisations;
+mod owners;
 mod queue;
 mod repositories;
 mod schedule;
 mod secrets;
 mod shares;
 mod status;
+mod tickets;
 mod time;
 mod uploads;
 mod vault;
@@ -34,13 +39,18 @@ use lurcher_store::{Actor, Store, StoreError};
 use serde::{Deserialize, Serialize};
 
 pub use address::{Hosts, Origin};
-pub use hooks::Forge;
-pub use lurcher_store::fleet::{Phase, Repository, Run, RunState, Spending};
+pub use lurcher_store::fleet::{
+    Forge, Organisation, Phase, Repository, Run, RunState, Spending, Ticket, TicketState, Tracker, TrackerKind,
+    WatchedBranch,
+};
+pub use notify::Webhook;
+pub use organisations::NewOrganisation;
 pub use repositories::{AddedList, NewRepository, Refused, RepositoryChange};
 pub use schedule::first_due_after;
 pub use secrecy::SecretString;
 pub use secrets::{Credential, Login, Secret, SecretProblem};
 pub use status::Backlog;
+pub use tickets::{NewTracker, TrackerStanding};
 pub use vault::Vault;
 pub use worker::Crew;
 

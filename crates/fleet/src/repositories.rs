@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, Fleet, Login, Repository, address, git, given, new_id, schedule, time};
 
 const LONGEST_NAME: usize = 200;
+const MOST_BRANCHES: usize = 20;
 const LONGEST_LIST: usize = 10_000;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -20,6 +21,9 @@ pub struct NewRepository {
     pub name: Option<String>,
     /// By default the repository's own default.
     pub branch: Option<String>,
+    /// More branches to scan. The fleet's totals count only the main one.
+    #[serde(default)]
+    pub other_branches: Vec<String>,
     /// A cron expression in UTC, or `never`. By default `@daily`.
     pub schedule: Option<String>,
     pub credential: Option<Login>,
@@ -33,6 +37,8 @@ pub struct NewRepository {
 pub struct RepositoryChange {
     /// Empty for the repository's own default.
     pub branch: Option<String>,
+    /// All the branches to scan beside that one.
+    pub other_branches: Option<Vec<String>>,
     pub schedule: Option<String>,
     pub credential: Option<Login>,
 }
@@ -111,6 +117,7 @@ impl Fleet {
             created_at: time::now(),
             ..Repository::default()
         };
+        let other_branches = checked_others(&new.other_branches, &repository)?;
         // Sealed first and saved last, so that a refusal of either leaves nothing behind.
         let login = new.credential.as_ref().filter(|login| !login.is_blank());
         let credential = login.map(|login| self.seal_credential(&repository.url, login)).transpose()?;
@@ -120,13 +127,16 @@ impl Fleet {
             let stopped = self.store.repository_at(&address::key(&url)).await?.filter(|it| it.stopped_at.is_some());
             let taken = || Error::Invalid(format!("{} is already added, by this name or this URL", repository.name));
             let name = stopped.ok_or_else(taken)?.name;
-            let change =
-                RepositoryChange { branch: new.branch.clone(), schedule: new.schedule.clone(), credential: None };
+            let (branch, schedule) = (new.branch.clone(), new.schedule.clone());
+            let change = RepositoryChange { branch, schedule, ..RepositoryChange::default() };
             self.change_repository(&name, change).await?;
             repository = self.resume_repository(&name).await?;
         }
         if let Some(credential) = credential {
             self.save_credential(&credential).await?;
+        }
+        if !other_branches.is_empty() {
+            self.store.watch_branches(&repository.name, &other_branches).await?;
         }
         if let Some(team) = team {
             self.store.give_repository(team, &repository.name).await?;
@@ -150,16 +160,23 @@ impl Fleet {
             repository.next_scan_at = schedule::next(schedule)?.filter(|_| is_scanned);
             repository.schedule = schedule.into();
         }
+        let former = Vec::from_iter(self.store.watched_branches(name).await?.into_iter().map(|branch| branch.name));
+        let others = checked_others(change.other_branches.as_ref().unwrap_or(&former), &repository)?;
+        let added = Vec::from_iter(others.iter().filter(|branch| !former.contains(branch)));
+        if !added.is_empty() || others.len() != former.len() {
+            changes.push(format!("other branches [{}]", others.join(" ")));
+        }
         let login = change.credential.filter(|login| !login.is_blank());
         let credential = login.map(|login| self.seal_credential(&repository.url, &login)).transpose()?;
         self.store.update_repository(&repository).await?;
+        self.store.watch_branches(name, &others).await?;
         if !changes.is_empty() {
             self.store.audit(Action::ChangeRepository, name, &changes.join(", ")).await?;
         }
         if let Some(credential) = &credential {
             self.save_credential(credential).await?;
         }
-        if is_scanned && (has_new_branch || credential.is_some()) {
+        if is_scanned && (has_new_branch || !added.is_empty() || credential.is_some()) {
             self.scan_now(name).await?;
         }
         Ok(repository)
@@ -245,6 +262,18 @@ impl Fleet {
         self.store.queue_runs(&runs, "manual").await?;
         Ok(runs.len())
     }
+}
+
+/// Less the main branch, and each only once.
+fn checked_others(names: &[String], repository: &Repository) -> Result<Vec<String>, Error> {
+    let mut others = std::collections::BTreeSet::new();
+    for name in names {
+        others.extend(checked_branch(&Some(name.clone()))?.filter(|name| Some(name) != repository.branch.as_ref()));
+    }
+    if others.len() > MOST_BRANCHES {
+        return Err(Error::Invalid(format!("watch at most {MOST_BRANCHES} more branches of one repository")));
+    }
+    Ok(others.into_iter().collect())
 }
 
 fn checked_branch(branch: &Option<String>) -> Result<Option<String>, Error> {

@@ -8,10 +8,13 @@ use serde::{Deserialize, Serialize};
 use lurcher_store::Action;
 use lurcher_store::fleet::SealedSecret;
 
+use crate::api::{Authorisation, Trouble};
+use crate::github_app::{self, Purpose};
 use crate::{Error, Fleet, address, given};
 
 /// GitHub and GitLab take a token under any name. Bitbucket's access tokens need this one.
 const USUAL_USERNAME: &str = "x-token-auth";
+const APP_USERNAME: &str = "x-access-token";
 const SHORTEST_HOOK_SECRET: usize = 16;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -19,13 +22,17 @@ pub struct Login {
     /// Most hosts need none beside a token.
     #[serde(default)]
     pub username: Option<String>,
+    /// For a GitHub App, its private key.
     #[schemars(with = "String")]
     pub token: SecretString,
+    /// A GitHub App's id, or its client id.
+    #[serde(default)]
+    pub app_id: Option<String>,
 }
 
 impl Login {
     pub fn new(username: Option<String>, token: String) -> Self {
-        Self { username, token: token.into() }
+        Self { username, token: token.into(), app_id: None }
     }
 
     pub(crate) fn is_blank(&self) -> bool {
@@ -43,6 +50,8 @@ pub struct Credential {
     /// It serves the repositories at and under this URL.
     pub prefix: String,
     pub username: String,
+    /// Set if it is a GitHub App's.
+    pub app_id: Option<String>,
     /// Why it cannot be used.
     pub problem: Option<String>,
 }
@@ -105,8 +114,12 @@ impl Fleet {
         if login.username().contains(|it: char| it == ':' || it.is_control()) {
             return Err(Error::invalid("a user name cannot hold a colon; put the token in its own field"));
         }
+        let app_id = given(&login.app_id).map(String::from);
+        if app_id.is_some() {
+            github_app::parse_key(&login.token)?;
+        }
         let sealed = self.vault.seal(&name, &login.token.expose_secret().trim().into())?;
-        Ok(SealedSecret { name, username: Some(login.username().into()), sealed })
+        Ok(SealedSecret { name, username: Some(login.username().into()), sealed, app_id })
     }
 
     pub async fn remove_credential(&self, prefix: &str) -> Result<(), Error> {
@@ -120,15 +133,29 @@ impl Fleet {
     pub async fn credentials(&self) -> Result<Vec<Credential>, Error> {
         let credential = |it: SealedSecret| {
             let (username, problem) = (it.username?, self.vault.open(&it.name, &it.sealed).err());
-            Some(Credential { prefix: it.name, username, problem: problem.map(|it| it.to_string()) })
+            Some(Credential { prefix: it.name, username, app_id: it.app_id, problem: problem.map(|it| it.to_string()) })
         };
         Ok(self.store.sealed_secrets().await?.into_iter().filter_map(credential).collect())
     }
 
-    pub(crate) async fn login_for(&self, url: &Url) -> Result<Option<Login>, Error> {
+    /// A GitHub App's is a token that is made for this one purpose.
+    pub(crate) async fn login_for(&self, url: &Url, purpose: Purpose) -> Result<Option<Login>, Trouble> {
         let (key, secrets) = (address::key(url), self.store.sealed_secrets().await?);
         let nearest = secrets.into_iter().filter(|it| address::covers(&it.name, &key)).max_by_key(|it| it.name.len());
-        nearest.map(|it| Ok(Login { token: self.vault.open(&it.name, &it.sealed)?, username: it.username })).transpose()
+        let Some(SealedSecret { name, username, sealed, app_id }) = nearest else { return Ok(None) };
+        let secret = self.vault.open(&name, &sealed)?;
+        Ok(Some(match app_id {
+            Some(id) => {
+                let token = github_app::token(&id, &secret, url, purpose).await?;
+                Login { username: Some(APP_USERNAME.into()), token, app_id: None }
+            }
+            None => Login { username, token: secret, app_id: None },
+        }))
+    }
+
+    /// For the API of the forge that `url` is on.
+    pub(crate) async fn bearer_for(&self, url: &Url, purpose: Purpose) -> Result<Authorisation, Trouble> {
+        Ok(self.login_for(url, purpose).await?.map_or(Authorisation::None, |login| Authorisation::Bearer(login.token)))
     }
 
     /// `None` clears it.
@@ -140,12 +167,14 @@ impl Fleet {
         let value = value.expose_secret().trim();
         if secret == Secret::NotifyUrl {
             self.settings.hosts.admit(value)?;
-            self.store.forget_delivery_errors().await?;
+            self.store.forget_delivery_errors(None).await?;
         } else if value.len() < SHORTEST_HOOK_SECRET {
             return Err(Error::Invalid(format!("a webhook's secret needs {SHORTEST_HOOK_SECRET} characters or more")));
         }
         let sealed = self.vault.seal(secret.name(), &value.into())?;
-        self.store.save_secret(&SealedSecret { name: secret.name().into(), username: None, sealed }).await?;
+        self.store
+            .save_secret(&SealedSecret { name: secret.name().into(), username: None, sealed, app_id: None })
+            .await?;
         Ok(self.store.audit(Action::SetSecret, secret.name(), "").await?)
     }
 
@@ -153,7 +182,7 @@ impl Fleet {
         let mut problems = Vec::new();
         for secret in Secret::ALL {
             let problem = match self.secret(secret).await {
-                Ok(Some(url)) if secret == Secret::NotifyUrl => self.delivery_problem(&url).await?,
+                _ if secret == Secret::NotifyUrl => self.webhook_state(None).await?.problem,
                 Ok(_) => None,
                 Err(Error::Store(error)) => return Err(error.into()),
                 Err(unreadable) => Some(unreadable.to_string()),
@@ -161,13 +190,6 @@ impl Fleet {
             problems.extend(problem.map(|problem| SecretProblem { secret, problem }));
         }
         Ok(problems)
-    }
-
-    async fn delivery_problem(&self, url: &SecretString) -> Result<Option<String>, Error> {
-        if let Err(refusal) = self.settings.hosts.admit(url.expose_secret()) {
-            return Ok(Some(refusal.to_string()));
-        }
-        Ok(self.store.delivery_error().await?.map(|error| format!("the last message was not taken: {error}")))
     }
 
     /// Those that are set.

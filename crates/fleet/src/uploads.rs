@@ -6,7 +6,7 @@ use lurcher_store::{Action, Role};
 use crate::{Error, Fleet};
 
 impl Fleet {
-    /// An upload may have had other specs, exclusions or uncommitted edits. So if it opens or closes a finding on the
+    /// An upload may have had other specs, exclusions or uncommitted edits. So if it opens or closes a finding on a
     /// branch that the fleet watches, the next run scans that branch again, even at the same commit.
     pub async fn record_upload(&self, mut record: Record) -> Result<Recorded, Error> {
         // Its transcripts stay where it was made, and only the fleet's own fetch shows what a branch's tip is.
@@ -17,8 +17,10 @@ impl Fleet {
         let before = self.store.open_on(name, branch).await?;
         let recorded = self.store.record(&record).await?;
         let scan = &recorded.scan;
-        if (scan.new > 0 || scan.fixed > 0 || scan.open != before) && self.is_counted(name, branch).await? {
-            self.store.forget_scanned_commit(name).await?;
+        if (scan.new > 0 || scan.fixed > 0 || scan.open != before)
+            && let Some(target) = self.target_of(name, branch).await?
+        {
+            self.store.forget_scanned_commit(name, &target).await?;
         }
         let detail = format!("scan {} of {branch}: {} new, {} fixed", scan.id, scan.new, scan.fixed);
         self.store.audit(Action::Upload, name, &detail).await?;

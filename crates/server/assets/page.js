@@ -126,7 +126,7 @@ async function linkNeighbours() {
 /** @param {HTMLFormElement} form */
 function typedFields(form) {
   const fields = [...form.elements].filter((it) => it instanceof HTMLInputElement || it instanceof HTMLSelectElement || it instanceof HTMLTextAreaElement);
-  return fields.filter((field) => field.name && !["hidden", "password"].includes(field.type));
+  return fields.filter((field) => field.name && !field.matches("[type=hidden], [type=password], [data-secret]"));
 }
 
 /**

@@ -8,7 +8,7 @@ import { after, test } from "node:test";
 
 import { browser, visitor, walk } from "./browser.js";
 import { CLIENT, newKey, resigned, serveProvider } from "./provider.js";
-import { commit, serveGit, serveLurcher } from "./servers.js";
+import { commit, listen, serveGit, serveLurcher } from "./servers.js";
 
 const PEOPLE = {
   1: { preferred_username: "security", groups: ["Security"] },
@@ -36,8 +36,13 @@ const folder = mkdtempSync(join(tmpdir(), "lurcher-browser-"));
 commit(join(folder, "git/acme/shop"), service("shop", 53));
 commit(join(folder, "git/acme/billing"), service("invoice", 1));
 const gitHost = await serveGit(join(folder, "git"));
+/** Enough of GitHub's API for the forms. The tests in crates/lurcher hold requests to its description. */
+const github = await listen((request, response) => {
+  const answer = request.url.includes("/orgs/") ? [] : { private: !request.url.includes("public"), number: 7 };
+  response.setHeader("content-type", "application/json").end(JSON.stringify(answer));
+});
 const provider = await serveProvider(PEOPLE);
-const options = ["--allow-host", gitHost, "--oidc-issuer", provider.issuer, "--oidc-client-id", CLIENT.client_id, "--no-passwords"];
+const options = ["--allow-host", `${gitHost},${github}`, "--oidc-issuer", provider.issuer, "--oidc-client-id", CLIENT.client_id, "--no-passwords"];
 const lurcher = await serveLurcher(join(folder, "home"), options, { LURCHER_OIDC_CLIENT_SECRET: CLIENT.client_secret });
 const baseURL = new URL(lurcher.setupLink).origin;
 provider.restart(baseURL);
@@ -265,6 +270,35 @@ const STEPS = [
     await press("Send a test");
     await see("The test message was not taken");
     await page.locator("#notify-url").getByText("failing").waitFor();
+  }],
+
+  ["an organisation is followed, and a finding gets a ticket in a private tracker", async () => {
+    const { page, press, follow, see, inspect } = admin;
+    await follow("Organisations");
+    await page.locator("[name=url]").fill(`${github}/acme`);
+    await press("Follow");
+    await see("Say whether this host is GitHub or GitLab.");
+    await page.locator("select[name=forge]").selectOption("github");
+    await press("Follow");
+    await see("Its repositories are being listed.");
+    await press("List now");
+    await inspect("organisations");
+
+    await page.goto("/trackers");
+    await page.locator("[name=name]").fill("security");
+    await page.locator("[name=kind]").selectOption("github");
+    await page.locator("[name=url]").fill(`${github}/acme/public`);
+    await press("Save tracker");
+    await see("Anyone can read the issues");
+    await page.locator("[name=url]").fill(`${github}/acme/security`);
+    await press("Save tracker");
+    await see("Saved.");
+    await inspect("trackers");
+    await page.goto("/findings?team=billing");
+    await follow("SQL injection");
+    await press("Make a ticket");
+    await page.locator(`#tracking a[href="${github}/acme/security/issues/7"]`).waitFor();
+    await inspect("finding-ticket");
   }],
 
   ["someone who has left a group loses its team, and so does their token", async () => {

@@ -42,7 +42,8 @@ UPDATE finding_branches SET returned_at = (SELECT MAX(at) FROM finding_events AS
 WHERE status = 'reopened';
 
 -- Routes are in a sighting's JSON, which shared SQL cannot read. The server adds them to `search` when it starts.
-ALTER TABLE finding_branches ADD COLUMN has_routes BIGINT;
+ALTER TABLE finding_branches ADD COLUMN has_routes BIGINT DEFAULT 1;
+UPDATE finding_branches SET has_routes = NULL;
 CREATE INDEX finding_branches_lacking_routes ON finding_branches (finding_key) WHERE has_routes IS NULL;
 
 -- A list is counted and paged from these alone, so they hold every column that the usual filters test.

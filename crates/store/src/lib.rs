@@ -24,7 +24,7 @@ pub use accounts::{
     AccountLink, ApiToken, Attempts, GROUP_DAYS, GroupRole, Identity, Member, Role, SentForm, Session, Team, User,
 };
 pub use audit::{Action, AuditEntry, AuditPage, AuditQuery};
-pub use findings::{Among, Coverage, id_in};
+pub use findings::{Among, Coverage, Owners, id_in};
 pub use journal::ScanJournal;
 pub use open::{Store, StoreError};
 pub use prune::{Transcripts, days_ago};

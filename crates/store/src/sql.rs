@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::any::{AnyArguments, AnyRow, AnyTypeInfo, AnyValueRef};
 use sqlx::{Any, AnyConnection, AssertSqlSafe, Executor, FromRow};
 
 use crate::{Store, StoreError, text};
@@ -38,6 +38,31 @@ impl From<&String> for Value {
 impl From<i64> for Value {
     fn from(value: i64) -> Self {
         Self::Number(value)
+    }
+}
+
+/// Reads a column of 0 or 1 as a `bool`, which the two databases do not share.
+pub struct Flag(i64);
+
+impl sqlx::Type<Any> for Flag {
+    fn type_info() -> AnyTypeInfo {
+        <i64 as sqlx::Type<Any>>::type_info()
+    }
+
+    fn compatible(other: &AnyTypeInfo) -> bool {
+        <i64 as sqlx::Type<Any>>::compatible(other)
+    }
+}
+
+impl<'row> sqlx::Decode<'row, Any> for Flag {
+    fn decode(value: AnyValueRef<'row>) -> Result<Self, sqlx::error::BoxDynError> {
+        <i64 as sqlx::Decode<Any>>::decode(value).map(Self)
+    }
+}
+
+impl From<Flag> for bool {
+    fn from(Flag(value): Flag) -> Self {
+        value != 0
     }
 }
 

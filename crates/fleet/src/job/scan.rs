@@ -14,7 +14,8 @@ use super::gate::{Limits, SharedGate};
 use super::watch::Pulse;
 use super::{Fault, Outcome, VERSION};
 use crate::git::{self, Checkout, Head};
-use crate::{Crew, Fleet, Phase, Repository, Run, RunState, time};
+use crate::github_app::Purpose;
+use crate::{Crew, Fleet, Phase, Repository, Run, RunState, owners, time};
 
 const SUBMODULE: &str = "not fetched: it is a submodule; add it as a repository of its own";
 
@@ -41,7 +42,7 @@ enum Need {
 impl Job {
     pub fn run(&self, request: Request, reviewer: Option<Reviewer>) -> Result<Outcome, Fault> {
         let (store, started_at) = (&self.fleet.store, time::now());
-        let repository = self.runtime.block_on(self.fleet.repository(&self.run.repository))?;
+        let Some(repository) = self.runtime.block_on(self.repository())? else { return Ok(Outcome::Lost) };
         let scanner = self.scanner(request)?;
         let settings = settings_digest(&scanner, reviewer.as_ref())?;
 
@@ -59,7 +60,9 @@ impl Job {
         let parsed = scanner.parse(scanner.load(None).map_err(Fault::lasting)?, None);
         let analysed =
             scanner.analyse(&parsed, &Extras { map_code: true, ..Extras::default() }).map_err(Fault::lasting)?;
-        let subject = subject(&scanner, &repository, &head, started_at);
+        let subject = subject(&scanner, &repository, &head, self.is_of_main_branch(), started_at);
+        let code_owners = self.is_of_main_branch().then(|| owners::read(scanner.root()));
+        let publish = |draft, subject| self.publish(draft, subject, code_owners.as_deref());
         let draft = || {
             let mut draft = scanner.draft(&parsed, &analysed).map_err(Fault::lasting)?;
             draft.remember(self.runtime.block_on(store.recall(&repository.name, &head.branch))?);
@@ -69,19 +72,38 @@ impl Job {
         };
 
         let first = draft()?;
-        if !self.runtime.block_on(store.supersede_other_runs(&self.hold, &repository.name))? {
+        if !self.runtime.block_on(store.supersede_other_runs(&self.hold, &repository.name, &self.run.target))? {
             return Ok(Outcome::Lost);
         }
         match reviewer {
-            None => Ok(Outcome::Scanned { incomplete: self.publish(first, subject)?.incomplete }),
-            Some(_) if self.run.phase == Phase::Engine => self.publish(first, subject).map(|_| Outcome::NeedsReview),
+            None => Ok(Outcome::Scanned { incomplete: publish(first, subject)?.incomplete }),
+            Some(_) if self.run.phase == Phase::Engine => publish(first, subject).map(|_| Outcome::NeedsReview),
             Some(reviewer) if need == Need::Review => self.review(&scanner, first, reviewer, subject),
             // The branch moved while the review was queued.
             Some(reviewer) => {
-                self.publish(first, subject.clone())?;
+                publish(first, subject.clone())?;
                 self.review(&scanner, draft()?, reviewer, subject)
             }
         }
+    }
+
+    fn is_of_main_branch(&self) -> bool {
+        self.run.target.is_empty()
+    }
+
+    /// As it stands for this run's branch. Nothing, if that is no longer watched.
+    async fn repository(&self) -> Result<Option<Repository>, Fault> {
+        let repository = self.fleet.repository(&self.run.repository).await?;
+        if self.is_of_main_branch() {
+            return Ok(Some(repository));
+        }
+        let mut watched = self.fleet.store.watched_branches(&repository.name).await?.into_iter();
+        Ok(watched.find(|branch| branch.name == self.run.target).map(|branch| Repository {
+            branch: Some(branch.name),
+            scanned_commit: branch.scanned_commit,
+            scanned_fingerprint: branch.scanned_fingerprint,
+            ..repository
+        }))
     }
 
     /// Notes which commit the run is for, and says what that commit still needs.
@@ -124,7 +146,7 @@ impl Job {
     /// The host is checked again, since the list may have changed since the repository was added.
     fn source<'a>(&self, repository: &'a Repository) -> Result<git::Source<'a>, Fault> {
         let url = self.fleet.settings.hosts.admit_repository(&repository.url)?;
-        let login = self.runtime.block_on(self.fleet.login_for(&url))?;
+        let login = self.runtime.block_on(self.fleet.login_for(&url, Purpose::Fetch))?;
         let most_bytes = self.crew.repository_mb.saturating_mul(1 << 20);
         Ok(git::Source { url, branch: repository.branch.as_deref(), login, most_bytes })
     }
@@ -162,7 +184,7 @@ impl Job {
         });
         scanner.review(&mut draft, &agents).map_err(Fault::passing)?;
 
-        let report = self.publish(draft, subject)?;
+        let report = self.publish(draft, subject, None)?;
         Ok(match (report.gaps.into_iter().find(|gap| gap.kind == GapKind::Review), limits.refused.get()) {
             (None, _) => Outcome::Scanned { incomplete: report.incomplete },
             (Some(_), Some(&needed)) => Outcome::OutOfTokens { needed },
@@ -170,7 +192,8 @@ impl Job {
         })
     }
 
-    fn publish(&self, draft: Draft, subject: Subject) -> Result<Report, Fault> {
+    /// Without `code_owners`, the project keeps those that it has.
+    fn publish(&self, draft: Draft, subject: Subject, code_owners: Option<&str>) -> Result<Report, Fault> {
         let commit = json!(subject.commit);
         let (report, mut record) = draft.conclude(Confidence::Medium, subject);
         // Code that has moved into a submodule is not gone, so its findings are not fixed.
@@ -182,6 +205,9 @@ impl Job {
         self.runtime.block_on(async {
             self.pulse.report().await?;
             let recorded = self.fleet.store.record(&record).await?;
+            if let Some(text) = code_owners {
+                self.fleet.store.save_code_owners(&recorded.scan.project, text).await?;
+            }
             self.fleet.follow_up(&recorded, &format!("/scans/{}", self.run.id)).await?;
             self.fleet.store.attach_scan(&self.hold, &recorded.scan.id).await?;
             Ok(report)
@@ -189,12 +215,18 @@ impl Job {
     }
 }
 
-fn subject(scanner: &Scanner, repository: &Repository, head: &Head, started_at: String) -> Subject {
+fn subject(
+    scanner: &Scanner,
+    repository: &Repository,
+    head: &Head,
+    is_main_branch: bool,
+    started_at: String,
+) -> Subject {
     Subject {
         project: repository.name.clone(),
         branch: head.branch.clone(),
-        // The branch that is watched is the one that the fleet's pages count.
-        default_branch: Some(head.branch.clone()),
+        // The main branch is the one that the fleet's pages count.
+        default_branch: is_main_branch.then(|| head.branch.clone()),
         is_tip: true,
         started_at,
         link_base: link_base(&repository.url, &head.commit),

@@ -18,6 +18,8 @@ use crate::queue::Queue;
 use crate::{Error, Fleet, Phase, log};
 
 const TICK: Duration = Duration::from_secs(1);
+/// Each time compares every ticket with its finding.
+const TICKETS_EVERY: Duration = Duration::from_secs(3);
 const TIDY_EVERY: Duration = Duration::from_secs(3600);
 /// Within the ten seconds that Docker allows.
 const HAND_OVER: Duration = Duration::from_secs(8);
@@ -65,6 +67,8 @@ impl Fleet {
             tokio::join!(
                 queues.count(),
                 worker.every(TICK, || worker.tick()),
+                worker.every(TICK, || self.list_due_organisations()),
+                worker.every(TICKETS_EVERY, || self.work_on_tickets()),
                 worker.every(TIDY_EVERY, || worker.tidy())
             )
         };

@@ -25,7 +25,8 @@ enum Next {
 impl Worker {
     pub(super) async fn take_turn(&self, turn: &Turn) -> Result<(), Error> {
         let (store, hold) = (&self.fleet.store, Hold { run: turn.id.clone(), holder: new_id() });
-        let run = match store.claim_run(turn, &hold.holder).await? {
+        let must_wait = store.must_wait_for_main_branch(turn).await?;
+        let run = match if must_wait { Claim::Busy } else { store.claim_run(turn, &hold.holder).await? } {
             Claim::Held(run) => *run,
             Claim::Busy => return Ok(store.requeue_unheld_run(turn, Some(&time::after(WHEN_BUSY))).await?),
             Claim::Stale => return Ok(()),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::builder::TypedValueParser;
 use indicatif::HumanCount;
-use lurcher_fleet::{Fleet, Login, NewRepository, Run, Secret, Settings};
+use lurcher_fleet::{Fleet, Forge, Login, NewOrganisation, NewRepository, Run, Secret, Settings};
 use lurcher_report::{counted, printable};
 
 use crate::Status;
@@ -26,6 +26,8 @@ pub struct Args {
 enum Command {
     /// Add repositories, and queue their first scans
     Add(AddArgs),
+    /// Follow a GitHub organisation or a GitLab group: add its repositories, and stop those that are archived
+    Organisation(OrganisationArgs),
     /// Stop scanning a repository. Its findings, runs and credential stay
     Remove { name: String },
     /// Scan a stopped repository again
@@ -43,8 +45,11 @@ enum Command {
         /// For a host that wants a name beside the token
         #[arg(long, value_name = "NAME")]
         username: Option<String>,
+        /// Save a GitHub App's private key in place of a token
+        #[arg(long, value_name = "ID", conflicts_with = "username")]
+        app_id: Option<String>,
         /// Forget it
-        #[arg(long, conflicts_with = "username")]
+        #[arg(long, conflicts_with_all = ["username", "app_id"])]
         remove: bool,
     },
     /// Save a webhook's secret, or the URL that new findings go to, read from standard input
@@ -68,12 +73,40 @@ struct AddArgs {
     /// The branch to scan [default: each repository's default]
     #[arg(long)]
     branch: Option<String>,
+    /// Another branch to scan
+    #[arg(long, value_name = "BRANCH")]
+    other_branch: Vec<String>,
     /// When to scan, as cron in UTC, or `never` [default: @daily]
     #[arg(long, value_name = "CRON")]
     schedule: Option<String>,
     /// The team that they belong to
     #[arg(long, value_name = "NAME")]
     team: Option<String>,
+}
+
+#[derive(clap::Args)]
+struct OrganisationArgs {
+    /// Such as `https://github.com/acme`
+    url: String,
+    /// What its host runs, unless that is github.com or gitlab.com
+    #[arg(long, value_parser = forge_parser())]
+    forge: Option<Forge>,
+    /// When to scan the repositories that it adds, as cron in UTC, or `never` [default: @daily]
+    #[arg(long, value_name = "CRON")]
+    schedule: Option<String>,
+    /// The team that is given the repositories that it adds
+    #[arg(long, value_name = "NAME")]
+    team: Option<String>,
+    /// Add forks too
+    #[arg(long)]
+    forks: bool,
+    /// Stop following it. Its repositories stay
+    #[arg(long, conflicts_with_all = ["forge", "schedule", "team", "forks"])]
+    remove: bool,
+}
+
+fn forge_parser() -> impl TypedValueParser<Value = Forge> {
+    one_of([Forge::GitHub, Forge::GitLab].map(Forge::name))
 }
 
 fn secret_parser() -> impl TypedValueParser<Value = Secret> {
@@ -96,7 +129,14 @@ pub async fn run(args: Args) -> Result<Status> {
             let _ = writeln!(io::stderr(), "Queued {}.", counted(count, "scan"));
         }
         Command::Credential { url, remove: true, .. } => fleet.remove_credential(&url).await?,
-        Command::Credential { url, username, .. } => fleet.set_credential(&url, Login::new(username, piped()?)).await?,
+        Command::Credential { url, username, app_id, .. } => {
+            fleet.set_credential(&url, Login { app_id, ..Login::new(username, piped()?) }).await?;
+        }
+        Command::Organisation(OrganisationArgs { url, remove: true, .. }) => fleet.remove_organisation(&url).await?,
+        Command::Organisation(OrganisationArgs { url, forge, schedule, team, forks, .. }) => {
+            fleet.set_organisation(&NewOrganisation { url, forge, schedule, team, forks }).await?;
+            let _ = writeln!(io::stderr(), "A worker will list its repositories now, and then every hour.");
+        }
         Command::Secret { name, remove: true } => fleet.set_secret(name, None).await?,
         Command::Secret { name, .. } => fleet.set_secret(name, Some(piped()?.into())).await?,
     }
@@ -109,12 +149,17 @@ fn piped() -> Result<String> {
     Ok(io::read_to_string(io::stdin()).context("cannot read standard input")?.trim_start_matches('\u{feff}').to_owned())
 }
 
-async fn add(fleet: &Fleet, AddArgs { urls, list, branch, schedule, team }: AddArgs) -> Result<Status> {
+async fn add(fleet: &Fleet, AddArgs { urls, list, branch, other_branch, schedule, team }: AddArgs) -> Result<Status> {
     let (text, item) = match &list {
         Some(file) => (lurcher_workspace::read_text(file)?, format!("{}, line", file.display())),
         None => (urls.join("\n"), "URL".to_owned()),
     };
-    let outcome = fleet.add_list(&text, &NewRepository { branch, schedule, team, ..NewRepository::default() }).await?;
+    let outcome = fleet
+        .add_list(
+            &text,
+            &NewRepository { branch, other_branches: other_branch, schedule, team, ..NewRepository::default() },
+        )
+        .await?;
     print(|out| outcome.added.iter().try_for_each(|repository| writeln!(out, "{}", printable(&repository.name))))?;
     let refusals: Vec<_> = outcome.refused.iter().map(|it| format!("{item} {}: {}", it.line, it.reason)).collect();
     ensure!(refusals.is_empty(), "{} added, {} not\n{}", outcome.added.len(), refusals.len(), refusals.join("\n"));

@@ -10,6 +10,7 @@ mod fleet;
 #[cfg(target_os = "linux")]
 mod hostile;
 #[cfg(unix)]
+mod hosts;
 mod integrations;
 mod manual;
 mod mcp;

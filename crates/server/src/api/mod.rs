@@ -6,6 +6,7 @@ mod hooks;
 mod repositories;
 mod scans;
 mod teams;
+mod tickets;
 
 use aide::axum::ApiRouter;
 use aide::openapi::{OpenApi, SecurityScheme};
@@ -35,6 +36,7 @@ pub fn routes() -> Router<App> {
         .merge(tagged("findings", findings::routes()))
         .merge(tagged("repositories", repositories::routes()))
         .merge(tagged("scans", scans::routes()))
+        .merge(tagged("tickets", tickets::routes()))
         .merge(tagged("teams", teams::routes()))
         .merge(tagged("accounts", accounts::routes()));
     let mut document = OpenApi::default();

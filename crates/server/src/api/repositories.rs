@@ -5,7 +5,9 @@ use aide::axum::routing::{delete_with, get_with, post_with, put_with};
 use axum::Json;
 use axum::extract::{Path, Query};
 use axum::response::NoContent;
-use lurcher_fleet::{AddedList, Login, NewRepository, Repository, RepositoryChange, Secret};
+use lurcher_fleet::{
+    AddedList, Login, NewOrganisation, NewRepository, Organisation, Repository, RepositoryChange, Secret,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -30,10 +32,19 @@ pub fn routes() -> ApiRouter<App> {
         .api_route(
             "/repository",
             get_with(show, about("getRepository", "A repository with its branches, trend and scans"))
-                .patch_with(change, about("changeRepository", "Change its branch, schedule or credential"))
+                .patch_with(change, about("changeRepository", "Change its branches, schedule or credential"))
                 .delete_with(
                     remove,
                     about("removeRepository", "Stop scanning it; its findings, runs and credential stay"),
+                ),
+        )
+        .api_route(
+            "/organisations",
+            get_with(organisations, about("listOrganisations", "The organisations and groups that are followed"))
+                .put_with(set_organisation, about("setOrganisation", "Follow one, or change it, and list it now"))
+                .delete_with(
+                    remove_organisation,
+                    about("removeOrganisation", "Stop following it; its repositories stay"),
                 ),
         )
         .api_route("/repository/resume", post_with(resume, about("resumeRepository", "Scan a stopped one again")))
@@ -135,12 +146,30 @@ async fn scan(app: App, _: Triager, Query(Named { name }): Query<Named>) -> Answ
     Ok(Json(QueuedScan { id: app.fleet.scan_now(&name).await? }))
 }
 
+async fn organisations(app: App, _: Admin) -> Answer<Vec<Organisation>> {
+    Ok(Json(app.fleet.organisations().await?))
+}
+
+async fn set_organisation(app: App, _: Admin, Json(new): Json<NewOrganisation>) -> Answer<Organisation> {
+    Ok(Json(app.fleet.set_organisation(&new).await?))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct OrganisationUrl {
+    url: String,
+}
+
+async fn remove_organisation(app: App, _: Admin, of: Query<OrganisationUrl>) -> Result<NoContent> {
+    app.fleet.remove_organisation(&of.url).await?;
+    Ok(NoContent)
+}
+
 async fn settings(app: App, _: Admin) -> Answer<SettingsView> {
     Ok(Json(app.fleet_settings().await?))
 }
 
 async fn test_notifications(app: App, _: Admin) -> Result<NoContent> {
-    app.fleet.test_notifications().await?;
+    app.fleet.test_notifications(None).await?;
     Ok(NoContent)
 }
 
@@ -167,9 +196,9 @@ struct WhichSecret {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct SecretValue {
+pub(super) struct SecretValue {
     /// Null clears it.
-    value: Option<String>,
+    pub value: Option<String>,
 }
 
 async fn set_secret(

@@ -1,14 +1,16 @@
 //! Teams, the roles that the identity provider's groups give, and the audit log.
 
 use aide::axum::ApiRouter;
-use aide::axum::routing::{get_with, put_with};
+use aide::axum::routing::{get_with, post_with, put_with};
 use axum::Json;
 use axum::extract::{Path, Query};
 use axum::response::NoContent;
+use lurcher_fleet::Webhook;
 use lurcher_store::{AuditPage, AuditQuery, GroupRole, Team};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::repositories::SecretValue;
 use super::{Answer, about};
 use crate::App;
 use crate::accounts::RoleChange;
@@ -39,6 +41,19 @@ pub fn routes() -> ApiRouter<App> {
                 .delete_with(take_repository, about("takeRepository", "Take it away")),
         )
         .api_route(
+            "/teams/{team}/handles",
+            put_with(set_handles, about("setHandles", "Say what CODEOWNERS calls a team")),
+        )
+        .api_route(
+            "/teams/{team}/notifications",
+            get_with(webhook, about("getTeamWebhook", "Whether a team's webhook is set, and works"))
+                .put_with(set_webhook, about("setTeamWebhook", "Set or clear its URL")),
+        )
+        .api_route(
+            "/teams/{team}/notifications/test",
+            post_with(test_webhook, about("testTeamWebhook", "Post a test message to it")),
+        )
+        .api_route(
             "/groups",
             get_with(groups, about("listGroups", "The roles that the identity provider's groups give"))
                 .put_with(map_group, about("mapGroup", "Give a group a role, in a team or on the whole server"))
@@ -54,8 +69,8 @@ struct NewTeam {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct TeamName {
-    pub team: String,
+struct TeamName {
+    team: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -105,6 +120,32 @@ async fn give_repository(app: App, _: Admin, to: Path<TeamName>, repository: Que
 
 async fn take_repository(app: App, _: Admin, from: Path<TeamName>, repository: Query<Named>) -> Result<NoContent> {
     app.store().take_repository(&from.team, &repository.name).await?;
+    Ok(NoContent)
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Handles {
+    /// Such as `@acme/payments`.
+    handles: Vec<String>,
+}
+
+async fn set_handles(app: App, _: TeamAdmin, of: Path<TeamName>, body: Json<Handles>) -> Result<NoContent> {
+    app.store().set_handles(&of.team, &body.handles).await?;
+    Ok(NoContent)
+}
+
+async fn webhook(app: App, _: TeamAdmin, of: Path<TeamName>) -> Answer<Webhook> {
+    app.store().require_team_admin(&of.team).await?;
+    Ok(Json(app.fleet.webhook_state(Some(&of.team)).await?))
+}
+
+async fn set_webhook(app: App, _: TeamAdmin, of: Path<TeamName>, Json(url): Json<SecretValue>) -> Result<NoContent> {
+    app.fleet.set_team_webhook(&of.team, url.value.map(Into::into)).await?;
+    Ok(NoContent)
+}
+
+async fn test_webhook(app: App, _: TeamAdmin, of: Path<TeamName>) -> Result<NoContent> {
+    app.fleet.test_notifications(Some(&of.team)).await?;
     Ok(NoContent)
 }
 

@@ -19,7 +19,7 @@ fn at_least(role: Role, held: fn(&Access) -> Role, parts: &Parts) -> Result<Call
 
 macro_rules! role_extractors {
     ($($name:ident: $role:ident, $held:ident;)*) => {$(
-        pub struct $name(#[allow(dead_code)] pub Caller);
+        pub struct $name(pub Caller);
 
         impl<S: Sync> FromRequestParts<S> for $name {
             type Rejection = Error;

@@ -95,7 +95,7 @@ pub async fn add(
 }
 
 /// A URL that was pasted with its token is refused, and the token must not come back in the page.
-fn without_password(line: &str) -> String {
+pub fn without_password(line: &str) -> String {
     match line.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1))) {
         Some((scheme, rest)) => format!("{scheme}://{rest}"),
         None => line.into(),

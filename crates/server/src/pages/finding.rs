@@ -3,18 +3,21 @@
 use askama::Template;
 use axum::extract::{Path, Query};
 use axum::response::Response;
+use axum_extra::extract::Form;
 use lurcher_base::{Origin, Rule};
 use lurcher_findings::{FindingDetail, Scope, Status};
+use serde::Deserialize;
 
 use lurcher_store::Role;
 
 use super::code;
-use super::shell::{Shell, render};
+use super::shell::{Shell, done, render};
 use super::triage::TriageForm;
 use super::wording::{self, Amount, Moment, Words};
 use crate::App;
 use crate::error::Result;
-use crate::gate::Viewer;
+use crate::gate::{Triager, Viewer};
+use crate::views::tracking::Tracking;
 
 #[derive(Template)]
 #[template(path = "finding.html")]
@@ -25,6 +28,9 @@ struct FindingPage {
     paths: Vec<code::Path>,
     /// The scan and the agent behind the model's verdict.
     judge: Option<(String, String)>,
+    /// Those that it belongs to and that the caller may see.
+    teams: Vec<String>,
+    tracking: Tracking,
     may_triage: bool,
     assignees: Vec<String>,
     form: TriageForm,
@@ -52,5 +58,34 @@ pub async fn show(
     let (rule, paths) = (Rule::find(&detail.candidate.rule), code::paths(&detail));
     let may_triage = app.store().role_in(&detail.finding.project).await? >= Role::Triager;
     let assignees = app.store().triagers(Some(&detail.finding.project)).await?;
-    render(FindingPage { shell, detail, rule, paths, judge, may_triage, assignees, form: TriageForm::default() })
+    let (project, file) = (&detail.finding.project, &detail.finding.file);
+    let (owners, mut teams) = (app.store().owners(project, Some(file)).await?, app.store().teams_of(project).await?);
+    teams.retain(|team| owners.of(file).contains(team));
+    let tracking = app.tracking(&detail.finding).await?;
+    render(FindingPage {
+        shell,
+        tracking,
+        detail,
+        rule,
+        paths,
+        judge,
+        teams,
+        may_triage,
+        assignees,
+        form: TriageForm::default(),
+    })
+}
+
+#[derive(Deserialize)]
+pub struct Choice {
+    tracker: String,
+}
+
+pub async fn make_ticket(app: App, _: Triager, Path(id): Path<String>, Form(choice): Form<Choice>) -> Result<Response> {
+    let finding = app.store().finding(&id, &Scope::default()).await?.finding;
+    let notice = match app.fleet.make_ticket(&finding, &choice.tracker).await?.remote_id {
+        Some(id) => format!("Its ticket is {id}."),
+        None => "The tracker has not made the ticket yet. It will be asked again.".into(),
+    };
+    done(&format!("/findings/{}", finding.key), notice)
 }

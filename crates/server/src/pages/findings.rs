@@ -23,7 +23,7 @@ struct FindingsPage {
     listing: Listing,
     selects: Vec<Select>,
     has_projects: bool,
-    /// A search found nothing unresolved, so the list is of every status.
+    /// A search found nothing unresolved, so the list is of what is resolved.
     is_widened: bool,
     assignees: Vec<String>,
     form: TriageForm,
@@ -79,7 +79,8 @@ pub async fn list(app: App, _: Viewer, shell: Shell) -> Result<Response> {
     }
     let is_widened = search.is_some() && is_unresolved;
     if is_widened {
-        page = store.findings_among(&asked, &among).await?;
+        let resolved = Status::ALL.into_iter().filter(|status| !status.is_open()).collect();
+        page = store.findings_among(&Query { status: resolved, ..asked }, &among).await?;
     }
 
     let pairs = |names: Vec<String>| names.into_iter().map(|name| (name.clone(), name));

@@ -11,6 +11,7 @@ mod finding;
 mod findings;
 mod fleet;
 mod login;
+mod organisations;
 mod repository;
 mod routes;
 mod scan;
@@ -18,6 +19,7 @@ mod settings;
 mod shell;
 mod sign_on;
 mod teams;
+mod trackers;
 mod triage;
 mod users;
 mod wording;
@@ -37,12 +39,15 @@ fn closed() -> Vec<(&'static str, MethodRouter<App>)> {
         ("/fleet/scan", post(fleet::scan_all)),
         ("/findings", get(findings::list).post(triage::save)),
         ("/findings/{id}", get(finding::show)),
+        ("/findings/{id}/tracking", post(finding::make_ticket)),
         ("/repository", get(repository::show).post(repository::change)),
         ("/repository/add", get(add::show).post(add::add)),
         ("/repository/scan", post(repository::scan)),
         ("/repository/remove", post(repository::remove)),
         ("/repository/resume", post(repository::resume)),
         ("/repository/forget", post(repository::forget)),
+        ("/organisations", get(organisations::show).post(organisations::set)),
+        ("/organisations/remove", post(organisations::remove)),
         ("/scans", get(scan::list)),
         ("/scans/{id}", get(scan::show)),
         ("/scans/{id}/agents/{agent}", get(scan::agent)),
@@ -60,8 +65,13 @@ fn closed() -> Vec<(&'static str, MethodRouter<App>)> {
         ("/teams/{team}/members/remove", post(teams::remove_member)),
         ("/teams/{team}/repositories", post(teams::give_repositories)),
         ("/teams/{team}/repositories/remove", post(teams::take_repository)),
+        ("/teams/{team}/handles", post(teams::set_handles)),
+        ("/teams/{team}/notifications", post(teams::set_webhook)),
+        ("/teams/{team}/notifications/test", post(teams::test_webhook)),
         ("/groups", post(teams::map_group)),
         ("/groups/remove", post(teams::unmap_group)),
+        ("/trackers", get(trackers::show).post(trackers::set)),
+        ("/trackers/{name}/remove", post(trackers::remove)),
         ("/audit", get(audit::show)),
         ("/users", get(users::show).post(users::add)),
         ("/users/{name}/link", post(users::invite)),

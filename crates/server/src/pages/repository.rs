@@ -23,6 +23,8 @@ use crate::views::standing::Health;
 struct RepositoryPage {
     shell: Shell,
     view: RepositoryView,
+    /// As the form has them.
+    other_branches: String,
     trend: Chart,
     tokens: Chart,
     spent: (u64, f64),
@@ -34,18 +36,26 @@ impl RepositoryPage {
     }
 }
 
-fn page(shell: Shell, view: RepositoryView) -> Result<Response> {
+fn page(shell: Shell, view: RepositoryView, typed_branches: Option<String>) -> Result<Response> {
+    let names = || Vec::from_iter(view.other_branches.iter().map(|branch| branch.name.as_str())).join(" ");
+    let other_branches = typed_branches.unwrap_or_else(names);
     let (trend, tokens) = (Chart::of_findings(&view.trend), Chart::of_tokens(&view.spending));
-    render_as(shell.status(), RepositoryPage { shell, trend, tokens, spent: total_spent(&view.spending), view })
+    render_as(
+        shell.status(),
+        RepositoryPage { shell, trend, tokens, spent: total_spent(&view.spending), view, other_branches },
+    )
 }
 
 pub async fn show(app: App, _: Viewer, shell: Shell, Query(Named { name }): Query<Named>) -> Result<Response> {
-    page(shell, app.repository(&name).await?)
+    page(shell, app.repository(&name).await?, None)
 }
 
 #[derive(Deserialize)]
 pub struct Changes {
     branch: String,
+    /// Separated by spaces or commas.
+    #[serde(default)]
+    other_branches: String,
     schedule: String,
     #[serde(default)]
     username: String,
@@ -62,6 +72,9 @@ pub async fn change(
 ) -> Result<Response> {
     let change = RepositoryChange {
         branch: Some(form.branch.clone()),
+        other_branches: Some(
+            form.other_branches.split(',').flat_map(str::split_whitespace).map(String::from).collect(),
+        ),
         schedule: Some(form.schedule.clone()),
         credential: credential(&form.username, &form.token),
     };
@@ -72,7 +85,7 @@ pub async fn change(
     if let Some(source) = &mut view.source {
         (source.branch, source.schedule) = (Some(form.branch), form.schedule);
     }
-    page(shell, view)
+    page(shell, view, Some(form.other_branches))
 }
 
 pub async fn scan(app: App, _: Triager, Query(Named { name }): Query<Named>) -> Result<Response> {

@@ -4,7 +4,7 @@ use askama::Template;
 use axum::extract::Path;
 use axum::response::Response;
 use axum_extra::extract::Form;
-use lurcher_fleet::Secret;
+use lurcher_fleet::{Login, Secret};
 use serde::Deserialize;
 
 use super::add::credential;
@@ -61,11 +61,12 @@ pub struct CredentialForm {
     prefix: String,
     username: String,
     token: String,
+    app_id: Option<String>,
 }
 
 pub async fn set_credential(app: App, admin: Admin, shell: Shell, form: Form<CredentialForm>) -> Result<Response> {
     let login = credential(&form.username, &form.token).ok_or_else(|| Error::invalid("A credential needs a token."))?;
-    let result = app.fleet.set_credential(&form.prefix, login).await;
+    let result = app.fleet.set_credential(&form.prefix, Login { app_id: form.app_id.clone(), ..login }).await;
     conclude(app, admin, shell, result).await
 }
 
@@ -75,7 +76,7 @@ pub async fn remove_credential(app: App, admin: Admin, shell: Shell, form: Form<
 }
 
 pub async fn test_notifications(app: App, admin: Admin, mut shell: Shell) -> Result<Response> {
-    match shell.attempt(app.fleet.test_notifications().await) {
+    match shell.attempt(app.fleet.test_notifications(None).await) {
         Some(()) => done("/settings", "The webhook took the test message."),
         None => show(app, admin, shell).await,
     }

@@ -82,7 +82,12 @@ impl Shell {
 
     pub fn is_in(&self, section: &str) -> bool {
         let first = self.address.split(['/', '?']).nth(1).unwrap_or_default();
-        section[1..] == *(if first == "repository" { "" } else { first })
+        let home = match first {
+            "repository" | "organisations" => "",
+            "trackers" => "settings",
+            other => other,
+        };
+        section[1..] == *home
     }
 
     /// Keeps a form's failure to be shown beside that form.

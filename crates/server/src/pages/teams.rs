@@ -4,11 +4,12 @@ use askama::Template;
 use axum::extract::Path;
 use axum::response::Response;
 use axum_extra::extract::Form;
+use lurcher_fleet::Webhook;
 use lurcher_store::{GroupRole, Role, Team};
 use serde::Deserialize;
 
 use super::shell::{Shell, done, render_as};
-use super::wording::{self, Amount};
+use super::wording::{self, Amount, Words};
 use crate::App;
 use crate::error::{Error, Result};
 use crate::gate::{Admin, TeamAdmin, Viewer};
@@ -38,6 +39,7 @@ struct TeamPage {
     may_manage: bool,
     standings: Vec<Standing>,
     users: Vec<String>,
+    webhook: Webhook,
 }
 
 impl TeamPage {
@@ -50,7 +52,8 @@ pub async fn show(app: App, _: Viewer, shell: Shell, Path(team): Path<String>) -
     let (store, standings) = (app.store(), app.standings().await?);
     let (may_manage, team) = (store.access().in_team(&team) == Role::Admin, store.team(&team).await?);
     let users = if may_manage { store.users().await?.into_iter().map(|user| user.name).collect() } else { Vec::new() };
-    render_as(shell.status(), TeamPage { shell, team, may_manage, standings, users })
+    let webhook = app.fleet.webhook_state(Some(&team.name)).await?;
+    render_as(shell.status(), TeamPage { shell, team, may_manage, standings, users, webhook })
 }
 
 fn page_of(team: &str) -> String {
@@ -114,6 +117,39 @@ pub async fn give_repositories(app: App, _: Admin, Path(team): Path<String>, for
 pub async fn take_repository(app: App, _: Admin, Path(team): Path<String>, form: Form<Named>) -> Result<Response> {
     app.store().take_repository(&team, &form.name).await?;
     done(&page_of(&team), format!("{} is taken from {team}.", form.name))
+}
+
+#[derive(Deserialize)]
+pub struct Handles {
+    /// Separated by spaces or commas.
+    handles: String,
+}
+
+pub async fn set_handles(app: App, _: TeamAdmin, Path(team): Path<String>, form: Form<Handles>) -> Result<Response> {
+    let handles = form.handles.split(',').flat_map(str::split_whitespace).map(String::from);
+    app.store().set_handles(&team, &Vec::from_iter(handles)).await?;
+    done(&page_of(&team), "Saved.")
+}
+
+#[derive(Deserialize)]
+pub struct WebhookUrl {
+    /// Absent to clear it.
+    value: Option<String>,
+}
+
+pub async fn set_webhook(
+    app: App,
+    _: TeamAdmin,
+    Path(team): Path<String>,
+    Form(url): Form<WebhookUrl>,
+) -> Result<Response> {
+    app.fleet.set_team_webhook(&team, url.value.map(Into::into)).await?;
+    done(&page_of(&team), "Saved.")
+}
+
+pub async fn test_webhook(app: App, _: TeamAdmin, Path(team): Path<String>) -> Result<Response> {
+    app.fleet.test_notifications(Some(&team)).await?;
+    done(&page_of(&team), "The webhook took the test message.")
 }
 
 pub async fn map_group(app: App, _: Admin, Form(mapping): Form<GroupRole>) -> Result<Response> {

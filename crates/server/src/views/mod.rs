@@ -5,6 +5,7 @@ pub mod repository;
 pub mod scan;
 pub mod settings;
 pub mod standing;
+pub mod tracking;
 
 /// How many days the charts cover.
 const CHART_DAYS: u32 = 30;

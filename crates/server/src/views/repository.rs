@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use lurcher_findings::{Branch, Day};
-use lurcher_fleet::Repository;
+use lurcher_fleet::{Repository, WatchedBranch};
 use lurcher_store::Role;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -39,6 +39,8 @@ pub struct RepositoryView {
     pub folders: BTreeSet<String>,
     pub default_branch: Option<String>,
     pub branches: Vec<Branch>,
+    /// Those that the server scans beside the main one.
+    pub other_branches: Vec<WatchedBranch>,
     pub trend: Vec<Day>,
     pub spending: Vec<DaySpent>,
     pub scans: Vec<ScanEntry>,
@@ -48,7 +50,7 @@ impl App {
     pub(crate) async fn repository(&self, name: &str) -> Result<RepositoryView> {
         let store = self.store();
         // First, so that a run that ends meanwhile is still shown as live, and the page reads on.
-        let run = self.fleet.runs(Some(name), 1).await?.pop();
+        let run = store.newest_run(name, "").await?;
         let (project, source) = (found(store.project(name).await)?, found(self.fleet.repository(name).await)?);
         if project.is_none() && source.is_none() {
             return Err(Error::not_found("repository"));
@@ -68,6 +70,7 @@ impl App {
             folders,
             default_branch: project.and_then(|project| project.default_branch),
             branches: store.branches(name).await?,
+            other_branches: store.watched_branches(name).await?,
             spending: by_day(&trend, &spending),
             trend,
             scans: self.scans(Some(name), RECENT_SCANS).await?,

@@ -60,7 +60,7 @@ impl ScanEntry {
         Self {
             id: run.id.clone(),
             repository: run.repository.clone(),
-            branch: run.branch.clone(),
+            branch: run.branch.clone().or(Some(run.target.clone()).filter(|target| !target.is_empty())),
             commit: run.commit.clone(),
             trigger: run.trigger.clone(),
             state: run.state.name().into(),

@@ -5,10 +5,12 @@ use serde::Serialize;
 
 use super::GroupRole;
 use crate::access::teams_holding;
-use crate::sql::row;
+use crate::sql::{execute, insert, row};
 use crate::{Action, Role, Store, StoreError, now};
 
 const LONGEST_NAME: usize = 64;
+const MOST_HANDLES: usize = 200;
+const LONGEST_HANDLE: usize = 300;
 const LONGEST_PROJECT: usize = 1_000;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -18,6 +20,8 @@ pub struct Team {
     pub repositories: Vec<String>,
     /// The identity provider's groups that have a role in it.
     pub groups: Vec<GroupRole>,
+    /// What CODEOWNERS calls it, beside `@ANY/NAME`.
+    pub handles: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -51,6 +55,11 @@ impl Store {
         let (held, groups) = (self.held_roles(None).await?, self.group_roles().await?);
         let owned = "SELECT team, project FROM team_repositories ORDER BY project";
         let owned = self.rows::<(String, String)>(owned, Vec::new()).await?;
+        let handles =
+            self.rows::<(String, String)>("SELECT team, handle FROM team_handles ORDER BY handle", Vec::new()).await?;
+        let of = |name: &str, pairs: &[(String, String)]| {
+            pairs.iter().filter(|(team, _)| team == name).map(|(_, value)| value.clone()).collect()
+        };
         let team = |name: String| {
             let members = held.iter().filter(|it| it.team.as_ref() == Some(&name));
             let mut members: Vec<_> =
@@ -58,7 +67,8 @@ impl Store {
             members.sort();
             Team {
                 members,
-                repositories: owned.iter().filter(|(team, _)| *team == name).map(|(_, it)| it.clone()).collect(),
+                repositories: of(&name, &owned),
+                handles: of(&name, &handles),
                 groups: groups.iter().filter(|it| it.team.as_ref() == Some(&name)).cloned().collect(),
                 name,
             }
@@ -105,6 +115,7 @@ impl Store {
     pub async fn remove_team(&self, name: &str) -> Result<(), StoreError> {
         self.require_team_admin(name).await?;
         self.execute("DELETE FROM teams WHERE name = $1", row![name]).await?;
+        self.forget_unmade_tickets().await?;
         self.audit(Action::RemoveTeam, name, "").await
     }
 
@@ -128,6 +139,36 @@ impl Store {
             return Err(StoreError::NotFound(format!("{user} was not added to {team} by name")));
         }
         self.audit(Action::RemoveMember, team, &user).await
+    }
+
+    pub async fn set_handles(&self, team: &str, handles: &[String]) -> Result<(), StoreError> {
+        self.require_team_admin(team).await?;
+        let handles = Vec::from_iter(handles.iter().map(|handle| handle.trim().to_lowercase()));
+        let is_owner =
+            |it: &String| it.contains('@') && it.len() <= LONGEST_HANDLE && !it.contains(char::is_whitespace);
+        if handles.len() > MOST_HANDLES || !handles.iter().all(is_owner) {
+            return Err(StoreError::Invalid(format!(
+                "give up to {MOST_HANDLES} owners as CODEOWNERS writes them, such as @acme/payments or a mail address"
+            )));
+        }
+        let mut transaction = self.begin().await?;
+        execute(&mut transaction, "DELETE FROM team_handles WHERE team = $1", row![team]).await?;
+        let rows = handles.iter().map(|handle| row![team, handle]).collect();
+        insert(&mut transaction, "team_handles (team, handle)", rows, "ON CONFLICT DO NOTHING").await?;
+        self.audit_through(&mut transaction, Action::SetHandles, team, &handles.join(" ")).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Encrypted.
+    pub async fn team_webhook(&self, team: &str) -> Result<Option<String>, StoreError> {
+        Ok(self.texts("SELECT webhook FROM teams WHERE name = $1 AND webhook IS NOT NULL", row![team]).await?.pop())
+    }
+
+    pub async fn set_team_webhook(&self, team: &str, sealed: Option<&str>) -> Result<(), StoreError> {
+        self.require_team_admin(team).await?;
+        self.execute("UPDATE teams SET webhook = $2 WHERE name = $1", row![team, sealed]).await?;
+        let action = if sealed.is_some() { Action::SetSecret } else { Action::RemoveSecret };
+        self.audit(action, team, "the team's webhook").await
     }
 
     /// The project need not exist yet, so that a team's CI can be the first to upload it.

@@ -86,7 +86,6 @@ impl Change {
             shared.assignee.as_deref(),
             expires.filter(|_| status == Status::AcceptedRisk),
             &self.now,
-            1,
         ]);
         self.sightings.push(row![&key, branch, &to_json(&tracked.sighting.sketch), &to_json(tracked)]);
     }
@@ -128,12 +127,12 @@ impl Change {
         insert(
             connection,
             "finding_branches (finding_key, branch, project, is_default, status, severity, search, id, scanned_id, rule,
-                 title, file, line, assignee, expires, first_seen, has_routes)",
+                 title, file, line, assignee, expires, first_seen)",
             take(&mut self.branches),
             "ON CONFLICT (finding_key, branch) DO UPDATE SET status = excluded.status, severity = excluded.severity,
                  search = excluded.search, scanned_id = excluded.scanned_id, rule = excluded.rule,
                  title = excluded.title, file = excluded.file, line = excluded.line, assignee = excluded.assignee,
-                 expires = excluded.expires, has_routes = 1",
+                 expires = excluded.expires",
         )
         .await?;
         for returned in take(&mut self.returns) {

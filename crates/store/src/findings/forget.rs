@@ -17,7 +17,7 @@ impl Store {
             "DELETE FROM agent_tool_calls WHERE scan_id IN (SELECT id FROM scans WHERE root = $1)",
             "DELETE FROM scan_events WHERE scan_id IN (SELECT id FROM scans WHERE root = $1)",
             "DELETE FROM scans WHERE root = $1",
-            "DELETE FROM notifications WHERE id IN (SELECT id FROM recorded_scans WHERE project = $1)",
+            "DELETE FROM notifications WHERE project = $1",
             "DELETE FROM team_repositories WHERE project = $1",
             "DELETE FROM repositories WHERE name = $1",
             "DELETE FROM finding_events WHERE finding_key IN (SELECT finding_key FROM findings WHERE project = $1)",

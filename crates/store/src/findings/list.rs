@@ -7,8 +7,7 @@ use lurcher_findings::{MOST_PER_PAGE, Page, Query, Sort, parse_time, timestamp};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{LISTED, Listed, rank, search};
-use crate::access::projects_of;
+use super::{LISTED, Listed, owners, rank, search};
 use crate::sql::{Values, literal, row, search_words};
 use crate::{Role, Store, StoreError};
 
@@ -18,7 +17,7 @@ const MANY: u64 = 5_000;
 /// The filters that only a server has, beside those of a `Query`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Among {
-    /// The findings of this team.
+    /// Those of this team's repositories, less those that CODEOWNERS gives only to other teams.
     pub team: Option<String>,
     /// Those that the scan with this id reported as new.
     pub new_in: Option<String>,
@@ -94,7 +93,8 @@ impl Store {
         terms.push(self.visible("b.project", values));
         if let Some(team) = given(&among.team) {
             self.require_in_team(Role::Viewer, team)?;
-            terms.push(format!("b.project IN ({})", projects_of(&values.add_all([team]))));
+            terms.push(owners::belongs_to(&values.add(team)));
+            *is_indexed = false;
         }
         let changes = [(&among.new_in, "news_of"), (&among.fixed_in, "status = 'fixed' AND scan_id")];
         for (scan, link) in changes.into_iter().filter_map(|(scan, link)| Some((given(scan)?, link))) {
@@ -143,7 +143,8 @@ fn filter(query: &Query) -> Result<Filter, StoreError> {
     terms.extend(search_words(query.q.as_deref())?.iter().map(|word| search::condition(word, &mut values)));
     let is_indexed = terms.is_empty();
     if !query.status.is_empty() {
-        terms.push(format!("b.status IN {}", values.add_all(query.status.iter().map(|status| status.name()))));
+        // First, so that a search tests the words of no other row.
+        terms.insert(0, format!("b.status IN {}", values.add_all(query.status.iter().map(|status| status.name()))));
     }
     if !query.severity.is_empty() {
         terms.push(format!("b.severity IN {}", values.add_all(query.severity.iter().copied().map(rank))));

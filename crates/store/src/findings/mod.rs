@@ -8,6 +8,7 @@ pub(crate) mod folders;
 mod forget;
 mod known;
 mod list;
+mod owners;
 mod projects;
 mod record;
 mod repairs;
@@ -20,12 +21,13 @@ use sqlx::any::AnyRow;
 use sqlx::{FromRow, Row};
 
 pub use list::Among;
+pub use owners::Owners;
 pub use projects::Coverage;
 pub use search::id_in;
 
 /// In the order of the `severity` column.
 const SEVERITIES: [Severity; 4] = [Severity::Critical, Severity::High, Severity::Medium, Severity::Low];
-const IS_OPEN: &str = "status IN ('open', 'confirmed', 'reopened')";
+pub(crate) const IS_OPEN: &str = "status IN ('open', 'confirmed', 'reopened')";
 /// What `Listed` reads, from `finding_branches AS b`.
 const LISTED: &str = "b.finding_key, b.id, b.project, b.branch, b.status, b.severity, b.rule, b.title, b.file, b.line,
     b.assignee, b.expires, b.first_seen";

@@ -154,10 +154,11 @@ impl Store {
         Ok(days.collect())
     }
 
-    /// Never a default branch. Decisions stay, as does the history of every finding that has one or is still somewhere.
+    /// Never a default or watched branch. Decisions stay, as does the history of every finding that has one or is still somewhere.
     pub async fn forget_branches(&self, scanned_before: &str) -> Result<u64, StoreError> {
         const STALE: &str = "FROM branches AS b JOIN projects AS p ON p.name = b.project
-                             WHERE b.scanned_at < $1 AND b.name <> COALESCE(p.default_branch, '')";
+                             WHERE b.scanned_at < $1 AND b.name <> COALESCE(p.default_branch, '')
+                             AND b.name NOT IN (SELECT name FROM watched_branches WHERE repository = p.name)";
         const ORPHANS: &str = "SELECT finding_key FROM findings AS f WHERE project = $1 AND decision_json = 'null'
             AND NOT EXISTS (SELECT 1 FROM finding_branches AS b WHERE b.finding_key = f.finding_key)";
         let projects = sqlx::query_scalar::<_, String>(AssertSqlSafe(format!("SELECT DISTINCT b.project {STALE}")));

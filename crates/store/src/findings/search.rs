@@ -27,19 +27,20 @@ fn routes_of(candidate: &Candidate) -> String {
 
 /// The condition on `finding_branches AS b` for one word, which may be a pasted place, id or address.
 pub(super) fn condition(word: &str, values: &mut Values) -> String {
-    let mut ways = vec![containing("b.search", word, values)];
+    let (mut ways, mut screen) = (vec![containing("b.search", word, values)], "TRUE".to_owned());
     if let Some((path, line)) = place_in(word) {
         // An editor or a stack trace gives more of the path than the project has, and a person often less.
         let (line, ending) = (values.add(line), values.add(&format!("%/{}", literal(path))));
         let (whole, file) = (values.add(&format!("/{path}")), "('/' || LOWER(b.file))");
         let is_ending = format!("SUBSTR({whole}, LENGTH({whole}) - LENGTH(b.file)) = {file}");
         ways.push(format!("(b.line = {line} AND ({file} LIKE {ending} ESCAPE '!' OR {is_ending}))"));
-    }
-    if let Some(id) = id_in(word) {
+        // It spares nearly every row the slower tests.
+        screen = containing("b.search", path.rsplit('/').next().unwrap_or(path), values);
+    } else if let Some(id) = id_in(word) {
         let start = values.add(&format!("{id}%"));
         ways.push(format!("b.finding_key LIKE {start} OR b.scanned_id LIKE {start}"));
     }
-    format!("({})", ways.join(" OR "))
+    format!("{screen} AND ({})", ways.join(" OR "))
 }
 
 /// Of `file:line`, `file:line:column` or `file#Lline`.

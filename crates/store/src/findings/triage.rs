@@ -140,7 +140,7 @@ impl Store {
     }
 
     /// Whatever shows a status calls this first. It writes only if something has expired.
-    pub(super) async fn expire_due(&self) -> Result<(), StoreError> {
+    pub(crate) async fn expire_due(&self) -> Result<(), StoreError> {
         let now = now();
         let due = sqlx::query_scalar::<_, String>("SELECT project FROM findings WHERE expires <= $1");
         let mut projects = due.bind(&now).fetch_all(&self.pool).await?;

@@ -1,15 +1,18 @@
 //! Messages about new findings, and how far each has got.
 
+use lurcher_findings::RecordedScan;
 use sqlx::FromRow;
 
 use super::{Turn, Turns};
 use crate::sql::row;
-use crate::{Store, StoreError, now, text};
+use crate::{Store, StoreError, now};
 
 #[derive(Debug, FromRow)]
 pub struct Notification {
     pub id: String,
     pub message: String,
+    /// Absent for the server's own webhook.
+    pub team: Option<String>,
     pub turn: i64,
     pub due_at: String,
 }
@@ -24,14 +27,18 @@ impl Store {
         Ok(!query.bind(project).bind(branch).bind(now()).fetch_all(&self.pool).await?.is_empty())
     }
 
-    /// A scan has one at most, however often it is recorded.
-    pub async fn add_notification(&self, scan_id: &str, message: &str) -> Result<(), StoreError> {
-        let query = sqlx::query(
-            "INSERT INTO notifications (id, message, state, due_at, created_at) VALUES ($1, $2, 'pending', $3, $3)
-             ON CONFLICT DO NOTHING",
-        );
-        query.bind(scan_id).bind(text(message)).bind(now()).execute(&self.pool).await?;
-        Ok(())
+    /// A scan has one at most for each webhook, however often it is recorded.
+    pub async fn add_notification(
+        &self,
+        scan: &RecordedScan,
+        team: Option<&str>,
+        message: &str,
+    ) -> Result<(), StoreError> {
+        // No scan's id holds a control character.
+        let id = team.map_or(scan.id.clone(), |team| format!("{}\t{team}", scan.id));
+        let add = "INSERT INTO notifications (id, project, team, message, state, due_at, created_at)
+                   VALUES ($1, $2, $3, $4, 'pending', $5, $5) ON CONFLICT DO NOTHING";
+        self.execute(add, row![&id, &scan.project, team, message, &now()]).await.map(drop)
     }
 
     pub async fn notifications_for_the_queue(&self, which: Turns) -> Result<Vec<Notification>, StoreError> {
@@ -72,21 +79,28 @@ impl Store {
     }
 
     /// Keeps what became of a message that was posted at once, outside the queue.
-    pub async fn note_delivery(&self, id: &str, error: Option<&str>) -> Result<(), StoreError> {
-        let note = "INSERT INTO notifications (id, message, state, error, turn, due_at, created_at)
-                    VALUES ($1, '', $2, $3, 2, $4, $4)";
-        self.execute(note, row![id, if error.is_some() { "failed" } else { "sent" }, error, &now()]).await.map(drop)
+    pub async fn note_delivery(&self, id: &str, team: Option<&str>, error: Option<&str>) -> Result<(), StoreError> {
+        let note = "INSERT INTO notifications (id, team, message, state, error, turn, due_at, created_at)
+                    VALUES ($1, $2, '', $3, $4, 2, $5, $5)";
+        let state = if error.is_some() { "failed" } else { "sent" };
+        self.execute(note, row![id, team, state, error, &now()]).await.map(drop)
     }
 
-    /// Why the newest message that has been tried was not taken.
-    pub async fn delivery_error(&self) -> Result<Option<String>, StoreError> {
-        let newest = "SELECT error FROM notifications WHERE turn > 1 ORDER BY created_at DESC LIMIT 1";
-        Ok(self.rows::<(Option<String>,)>(newest, Vec::new()).await?.pop().and_then(|(error,)| error))
+    /// Why a webhook did not take the newest message that has been tried.
+    pub async fn delivery_error(&self, team: Option<&str>) -> Result<Option<String>, StoreError> {
+        let newest = "SELECT error FROM notifications WHERE turn > 1 AND COALESCE(team, '') = $1
+                      ORDER BY created_at DESC LIMIT 1";
+        Ok(self
+            .rows::<(Option<String>,)>(newest, row![team.unwrap_or_default()])
+            .await?
+            .pop()
+            .and_then(|(error,)| error))
     }
 
     /// They say nothing of a webhook that has been replaced.
-    pub async fn forget_delivery_errors(&self) -> Result<(), StoreError> {
-        self.execute("UPDATE notifications SET error = NULL", Vec::new()).await.map(drop)
+    pub async fn forget_delivery_errors(&self, team: Option<&str>) -> Result<(), StoreError> {
+        let forget = "UPDATE notifications SET error = NULL WHERE COALESCE(team, '') = $1";
+        self.execute(forget, row![team.unwrap_or_default()]).await.map(drop)
     }
 
     /// How many are `pending`, `sent` or `failed`.

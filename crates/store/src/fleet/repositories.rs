@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use sqlx::{AnyExecutor, FromRow};
+use sqlx::{AnyConnection, FromRow};
 
 use crate::sql::{Values, execute, row};
 use crate::{Role, Store, StoreError, now};
@@ -41,12 +41,22 @@ pub struct SealedSecret {
     /// Only a credential has one.
     pub username: Option<String>,
     pub sealed: String,
+    /// Set where it is a GitHub App's private key.
+    pub app_id: Option<String>,
 }
 
-pub(super) async fn forget_scanned_commit(executor: impl AnyExecutor<'_>, name: &str) -> Result<(), StoreError> {
-    let query =
-        sqlx::query("UPDATE repositories SET scanned_commit = NULL, scanned_fingerprint = NULL WHERE name = $1");
-    query.bind(name).execute(executor).await?;
+/// `target` is a watched branch, or empty for the main one.
+pub(super) async fn forget_scanned_commit(
+    connection: &mut AnyConnection,
+    name: &str,
+    target: &str,
+) -> Result<(), StoreError> {
+    for forget in [
+        "UPDATE repositories SET scanned_commit = NULL, scanned_fingerprint = NULL WHERE name = $1 AND $2 = ''",
+        "UPDATE watched_branches SET scanned_commit = NULL, scanned_fingerprint = NULL WHERE repository = $1 AND name = $2",
+    ] {
+        execute(connection, forget, row![name, target]).await?;
+    }
     Ok(())
 }
 
@@ -81,10 +91,7 @@ impl Store {
         values.extend(row![stopped_at.as_deref(), branch_changed_at.as_deref()]);
         execute(&mut transaction, update, values).await?;
         if stopped_at.is_some() {
-            let cancel = "UPDATE runs SET state = 'cancelled', stage = 'Finished', note = NULL, holder = NULL,
-                              started_at = COALESCE(started_at, $2), finished_at = $2
-                          WHERE repository = $1 AND state IN ('queued', 'running', 'waiting')";
-            execute(&mut transaction, cancel, row![name, &now()]).await?;
+            super::runs::cancel(&mut transaction, name, None, &now()).await?;
         }
         Ok(transaction.commit().await?)
     }
@@ -95,14 +102,14 @@ impl Store {
         let advance = sqlx::query("UPDATE repositories SET next_scan_at = $3 WHERE name = $1 AND next_scan_at = $2");
         let advance = advance.bind(&due.name).bind(&due.next_scan_at).bind(next);
         if advance.execute(&mut *transaction).await?.rows_affected() == 1 {
-            super::runs::insert(&mut *transaction, id, &due.name, "schedule").await?;
+            super::runs::insert_all(&mut transaction, id, &due.name, "schedule").await?;
         }
         Ok(transaction.commit().await?)
     }
 
-    /// Its next run then scans, whatever the commit.
-    pub async fn forget_scanned_commit(&self, name: &str) -> Result<(), StoreError> {
-        forget_scanned_commit(&self.pool, name).await
+    /// The next run of a watched branch, or of the main one if `target` is empty, then scans whatever the commit.
+    pub async fn forget_scanned_commit(&self, name: &str, target: &str) -> Result<(), StoreError> {
+        forget_scanned_commit(&mut *self.pool.acquire().await?, name, target).await
     }
 
     /// Those in which the actor has a role, stopped ones too.
@@ -130,12 +137,11 @@ impl Store {
     }
 
     pub async fn save_secret(&self, secret: &SealedSecret) -> Result<(), StoreError> {
-        let query = sqlx::query(
-            "INSERT INTO sealed_secrets (name, username, sealed) VALUES ($1, $2, $3)
-             ON CONFLICT (name) DO UPDATE SET username = excluded.username, sealed = excluded.sealed",
-        );
-        query.bind(&secret.name).bind(&secret.username).bind(&secret.sealed).execute(&self.pool).await?;
-        Ok(())
+        let save = "INSERT INTO sealed_secrets (name, username, sealed, app_id) VALUES ($1, $2, $3, $4)
+                    ON CONFLICT (name) DO UPDATE
+                    SET username = excluded.username, sealed = excluded.sealed, app_id = excluded.app_id";
+        let SealedSecret { name, username, sealed, app_id } = secret;
+        self.execute(save, row![name, username.as_deref(), sealed, app_id.as_deref()]).await.map(drop)
     }
 
     /// False if there was none.

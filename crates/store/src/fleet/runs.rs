@@ -1,10 +1,11 @@
 //! Runs as their readers see them. A run is one request to bring a repository's results up to date.
 
+use lurcher_findings::short_hash;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sqlx::{AnyExecutor, FromRow};
+use sqlx::{AnyConnection, FromRow};
 
-use crate::sql::Values;
+use crate::sql::{Values, execute, row};
 use crate::{Role, Store, StoreError, now};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -46,7 +47,7 @@ pub enum RunState {
     /// A newer run of its repository took over.
     Superseded,
     Failed,
-    /// Its repository was stopped.
+    /// Its repository was stopped, or its branch is no longer watched.
     Cancelled,
 }
 
@@ -94,6 +95,8 @@ impl TryFrom<String> for RunState {
 pub struct Run {
     pub id: String,
     pub repository: String,
+    /// The watched branch that it is for. Empty for the main one.
+    pub target: String,
     /// `added`, `manual`, `schedule` or `webhook`.
     #[sqlx(rename = "triggered_by")]
     pub trigger: String,
@@ -137,27 +140,82 @@ pub struct Run {
     pub needed_tokens: u64,
 }
 
-pub(super) async fn insert(
-    executor: impl AnyExecutor<'_>,
+/// Returns the id of the branch's run that has not started, which is `id` unless it had one.
+async fn insert(
+    connection: &mut AnyConnection,
+    id: &str,
+    repository: &str,
+    target: &str,
+    trigger: &str,
+) -> Result<String, StoreError> {
+    let query = sqlx::query_scalar(
+        "INSERT INTO runs (id, repository, target, triggered_by, phase, state, stage, due_at, created_at)
+         VALUES ($1, $2, $3, $4, 'engine', 'queued', 'Queued', $5, $5)
+         ON CONFLICT (repository, target) WHERE started_at IS NULL DO UPDATE SET stage = excluded.stage
+         RETURNING id",
+    );
+    let query = query.bind(id).bind(repository).bind(target).bind(trigger).bind(now());
+    let ids: Vec<String> = query.fetch_all(connection).await?;
+    Ok(ids.concat())
+}
+
+/// A run for each of a repository's branches. Returns the id of the main branch's.
+pub(super) async fn insert_all(
+    connection: &mut AnyConnection,
     id: &str,
     repository: &str,
     trigger: &str,
 ) -> Result<String, StoreError> {
-    let query = sqlx::query_scalar(
-        "INSERT INTO runs (id, repository, triggered_by, phase, state, stage, due_at, created_at)
-         VALUES ($1, $2, $3, 'engine', 'queued', 'Queued', $4, $4)
-         ON CONFLICT (repository) WHERE started_at IS NULL DO UPDATE SET stage = excluded.stage
-         RETURNING id",
-    );
-    let ids: Vec<String> = query.bind(id).bind(repository).bind(trigger).bind(now()).fetch_all(executor).await?;
-    Ok(ids.concat())
+    let main = insert(connection, id, repository, "", trigger).await?;
+    let others = sqlx::query_scalar::<_, String>("SELECT name FROM watched_branches WHERE repository = $1");
+    for branch in others.bind(repository).fetch_all(&mut *connection).await? {
+        insert(connection, &format!("{id}{}", short_hash(&branch)), repository, &branch, trigger).await?;
+    }
+    Ok(main)
+}
+
+/// Ends the unfinished runs of one watched branch, or of all branches.
+pub(super) async fn cancel(
+    connection: &mut AnyConnection,
+    repository: &str,
+    target: Option<&str>,
+    now: &str,
+) -> Result<(), StoreError> {
+    let cancel = "UPDATE runs SET state = 'cancelled', stage = 'Finished', note = NULL, holder = NULL,
+                      started_at = COALESCE(started_at, $3), finished_at = $3
+                  WHERE repository = $1 AND target = COALESCE($2, target) AND state IN ('queued', 'running', 'waiting')";
+    execute(connection, cancel, row![repository, target, now]).await?;
+    Ok(())
 }
 
 impl Store {
-    /// Returns the id of the repository's run that has not started, which is `id` unless it had one.
+    /// For every branch. Returns the id of the main branch's run that has not started, which is `id` unless it had one.
     pub async fn queue_run(&self, id: &str, repository: &str, trigger: &str) -> Result<String, StoreError> {
+        let mut transaction = self.begin().await?;
+        self.require_through(&mut transaction, Role::Triager, repository).await?;
+        let main = insert_all(&mut transaction, id, repository, trigger).await?;
+        transaction.commit().await?;
+        Ok(main)
+    }
+
+    /// For one watched branch, or for the main one if `target` is empty.
+    pub async fn queue_branch_run(
+        &self,
+        id: &str,
+        repository: &str,
+        target: &str,
+        trigger: &str,
+    ) -> Result<String, StoreError> {
         self.require(Role::Triager, repository).await?;
-        insert(&self.pool, id, repository, trigger).await
+        insert(&mut *self.pool.acquire().await?, id, repository, target, trigger).await
+    }
+
+    /// The newest of one watched branch, or of the main one if `target` is empty.
+    pub async fn newest_run(&self, repository: &str, target: &str) -> Result<Option<Run>, StoreError> {
+        let mut values = Values::default();
+        let (target, only) = (values.add(target), self.visible_of("repository", Some(repository), &mut values));
+        let sql = format!("SELECT * FROM runs WHERE {only} AND target = {target} ORDER BY created_at DESC LIMIT 1");
+        Ok(self.rows(sql, values).await?.pop())
     }
 
     /// Each is an id and a repository.
@@ -165,7 +223,7 @@ impl Store {
         let mut transaction = self.begin().await?;
         for (id, repository) in runs {
             self.require_through(&mut transaction, Role::Triager, repository).await?;
-            insert(&mut *transaction, id, repository, trigger).await?;
+            insert_all(&mut transaction, id, repository, trigger).await?;
         }
         Ok(transaction.commit().await?)
     }
@@ -183,12 +241,12 @@ impl Store {
         self.rows(format!("SELECT * FROM runs WHERE {only} ORDER BY created_at DESC LIMIT {limit}"), values).await
     }
 
-    /// One for each repository that is not stopped: its newest unfinished run, or else its newest.
+    /// One for each repository that is not stopped: its main branch's newest unfinished run, or else its newest.
     pub async fn latest_runs(&self) -> Result<Vec<Run>, StoreError> {
         let mut values = Values::default();
         let sql = format!(
             "SELECT runs.* FROM repositories JOIN runs ON runs.id =
-                 (SELECT id FROM runs WHERE repository = repositories.name
+                 (SELECT id FROM runs WHERE repository = repositories.name AND target = ''
                   ORDER BY finished_at IS NULL DESC, created_at DESC LIMIT 1)
              WHERE repositories.stopped_at IS NULL AND {} ORDER BY repositories.name",
             self.visible("repositories.name", &mut values)
@@ -210,7 +268,8 @@ impl Store {
     pub async fn prune_runs(&self, before: &str) -> Result<(), StoreError> {
         for statement in [
             "DELETE FROM runs WHERE finished_at < $1 AND NOT EXISTS (SELECT 1 FROM recorded_scans WHERE id = runs.scan_id)
-             AND created_at < (SELECT MAX(created_at) FROM runs AS newer WHERE newer.repository = runs.repository)",
+             AND created_at < (SELECT MAX(created_at) FROM runs AS newer WHERE newer.repository = runs.repository
+                               AND newer.target = runs.target)",
             "DELETE FROM notifications WHERE state <> 'pending' AND created_at < $1",
         ] {
             sqlx::query(statement).bind(before).execute(&self.pool).await?;

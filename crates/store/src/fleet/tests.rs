@@ -38,7 +38,7 @@ async fn only_the_latest_holder_changes_a_run_and_a_repository_has_one_engine_at
         assert!(matches!(store.claim_run(&first_turn("two"), "other").await.unwrap(), Claim::Busy));
 
         assert!(!store.report_progress(&dead, &Live::default()).await.unwrap());
-        assert!(!store.supersede_other_runs(&dead, "shop").await.unwrap());
+        assert!(!store.supersede_other_runs(&dead, "shop", "").await.unwrap());
         assert!(!store.finish_run(&dead, &Ending { state: RunState::Failed, note: None }).await.unwrap());
         store.aim_run(&heir, "main", "abc", "settings").await.unwrap();
         store.finish_run(&heir, &Ending { state: RunState::Complete, note: None }).await.unwrap();

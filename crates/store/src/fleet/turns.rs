@@ -133,23 +133,25 @@ impl Store {
 
     /// Call it before results are recorded, so that no older run overwrites them. The run takes the best place in the
     /// queue of those that it ends, or a busy repository would never be reviewed. False if the hold is lost.
-    pub async fn supersede_other_runs(&self, hold: &Hold, repository: &str) -> Result<bool, StoreError> {
+    pub async fn supersede_other_runs(&self, hold: &Hold, repository: &str, target: &str) -> Result<bool, StoreError> {
         let mut transaction = self.begin().await?;
         let inherit = sqlx::query(
             "UPDATE runs SET due_at =
-                 (SELECT MIN(due_at) FROM runs WHERE repository = $3 AND state IN ('queued', 'running', 'waiting'))
+                 (SELECT MIN(due_at) FROM runs WHERE repository = $3 AND target = $4
+                  AND state IN ('queued', 'running', 'waiting'))
              WHERE id = $1 AND holder = $2",
         );
-        let inherit = inherit.bind(&hold.run).bind(&hold.holder).bind(repository);
+        let inherit = inherit.bind(&hold.run).bind(&hold.holder).bind(repository).bind(target);
         if inherit.execute(&mut *transaction).await?.rows_affected() == 0 {
             return Ok(false);
         }
         let end = sqlx::query(
             "UPDATE runs SET state = 'superseded', stage = 'Finished', note = NULL, holder = NULL, finished_at = $3
-             WHERE repository = $2 AND id <> $1 AND phase = 'review' AND state IN ('queued', 'running', 'waiting')",
+             WHERE repository = $2 AND target = $4 AND id <> $1 AND phase = 'review'
+             AND state IN ('queued', 'running', 'waiting')",
         );
-        end.bind(&hold.run).bind(repository).bind(now()).execute(&mut *transaction).await?;
-        super::repositories::forget_scanned_commit(&mut *transaction, repository).await?;
+        end.bind(&hold.run).bind(repository).bind(now()).bind(target).execute(&mut *transaction).await?;
+        super::repositories::forget_scanned_commit(&mut transaction, repository, target).await?;
         transaction.commit().await?;
         Ok(true)
     }
@@ -165,9 +167,15 @@ impl Store {
 
     /// Says why an attempt failed, whether or not the run will be tried again.
     pub async fn note_fault(&self, hold: &Hold, fault: &str) -> Result<(), StoreError> {
-        let note = "UPDATE repositories SET fault = $3
-                    WHERE name = (SELECT repository FROM runs WHERE id = $1 AND holder = $2)";
-        self.execute(note, row![&hold.run, &hold.holder, fault]).await.map(drop)
+        for note in [
+            "UPDATE repositories SET fault = $3
+             WHERE name = (SELECT repository FROM runs WHERE id = $1 AND holder = $2 AND target = '')",
+            "UPDATE watched_branches SET fault = $3
+             WHERE (repository, name) = (SELECT repository, target FROM runs WHERE id = $1 AND holder = $2)",
+        ] {
+            self.execute(note, row![&hold.run, &hold.holder, fault]).await?;
+        }
+        Ok(())
     }
 
     /// False if the hold is lost.
@@ -203,6 +211,13 @@ impl Store {
             note_results(&mut transaction, &run.id).await?;
         }
         let statement = match run.state {
+            RunState::Complete | RunState::Unchanged if !run.target.is_empty() => Some(
+                "UPDATE watched_branches SET scanned_commit = $2, scanned_fingerprint = $3, checked_at = $4, fault = NULL
+                 WHERE repository = $1 AND name = $5 AND $6 IS NULL",
+            ),
+            RunState::Incomplete if !run.target.is_empty() => {
+                Some("UPDATE watched_branches SET fault = $6 WHERE repository = $1 AND name = $5")
+            }
             RunState::Complete => Some(
                 "UPDATE repositories SET scanned_commit = $2, scanned_fingerprint = $3, checked_at = $4,
                      incomplete_at = NULL
@@ -216,8 +231,10 @@ impl Store {
             _ => None,
         };
         if let Some(statement) = statement {
-            let mark = sqlx::query(statement).bind(run.repository).bind(run.commit).bind(run.fingerprint);
-            mark.bind(run.finished_at).execute(&mut *transaction).await?;
+            // An unchanged run with a note only found another at work on its commit.
+            let mut values = row![&run.repository, run.commit.as_deref(), run.fingerprint.as_deref()];
+            values.extend(row![run.finished_at.as_deref(), &run.target, run.note.as_deref()]);
+            execute(&mut transaction, statement, values).await?;
         }
         transaction.commit().await?;
         Ok(true)
@@ -228,6 +245,6 @@ impl Store {
 async fn note_results(connection: &mut AnyConnection, run: &str) -> Result<(), sqlx::Error> {
     let note = "UPDATE repositories SET fault = NULL, branch_changed_at =
                     CASE WHEN branch_changed_at > (SELECT started_at FROM runs WHERE id = $1) THEN branch_changed_at END
-                WHERE name = (SELECT repository FROM runs WHERE id = $1)";
+                WHERE name = (SELECT repository FROM runs WHERE id = $1 AND target = '')";
     execute(connection, note, row![run]).await.map(drop)
 }

@@ -11,6 +11,7 @@ use crate::support::Project;
 
 #[derive(Clone)]
 pub struct Request {
+    pub method: String,
     pub path: String,
     pub headers: HashMap<String, String>,
     pub body: String,
@@ -25,6 +26,12 @@ impl Request {
 /// A status, and where it redirects to.
 pub type Reply = (u16, String);
 
+pub struct Response {
+    pub status: u16,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: String,
+}
+
 pub struct Host {
     pub url: String,
     repositories: Arc<Mutex<HashMap<String, Arc<Project>>>>,
@@ -34,6 +41,16 @@ pub struct Host {
 impl Host {
     /// git answers what the script does not.
     pub fn start(script: impl Fn(&Request) -> Option<Reply> + Send + Sync + 'static) -> Arc<Self> {
+        Self::serving(move |request| {
+            script(request).map(|(status, location)| Response {
+                status,
+                headers: vec![("location", location)],
+                body: String::new(),
+            })
+        })
+    }
+
+    pub fn serving(script: impl Fn(&Request) -> Option<Response> + Send + Sync + 'static) -> Arc<Self> {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let host = Arc::new(Self { url, repositories: Arc::default(), requests: Arc::default() });
@@ -45,7 +62,10 @@ impl Host {
                     let request = read(&stream)?;
                     host.upgrade()?.requests.lock().unwrap().push(request.clone());
                     let (head, body) = match script(&request) {
-                        Some((status, location)) => (format!("{status} -\r\nlocation: {location}"), Vec::new()),
+                        Some(Response { status, headers, body }) => {
+                            let lines = headers.iter().map(|(name, value)| format!("\r\n{name}: {value}"));
+                            (format!("{status} -{}", lines.collect::<String>()), body.into_bytes())
+                        }
                         None => host.upgrade()?.git(&request).unwrap_or(("404 -".into(), Vec::new())),
                     };
                     let head =
@@ -95,10 +115,11 @@ impl Host {
 fn read(stream: &TcpStream) -> Option<Request> {
     let mut reader = BufReader::new(stream);
     let mut lines = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-    let path = lines.next()?.split(' ').nth(1)?.to_owned();
+    let first = lines.next()?;
+    let (method, path) = (first.split(' ').next()?.to_owned(), first.split(' ').nth(1)?.to_owned());
     let header = |line: String| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()));
     let headers: HashMap<_, _> = lines.filter_map(header).collect();
     let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut body).ok()?;
-    Some(Request { path, headers, body: String::from_utf8(body).ok()? })
+    Some(Request { method, path, headers, body: String::from_utf8(body).ok()? })
 }

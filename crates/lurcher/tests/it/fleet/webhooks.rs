@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hmac::{Hmac, KeyInit, Mac};
-use lurcher_fleet::{Error, Forge, RunState, Secret};
+use lurcher_fleet::{Error, Forge, RepositoryChange, RunState, Secret};
 use serde_json::{Value, json};
 
 use super::host::Host;
@@ -90,6 +90,12 @@ fn only_a_signed_push_to_a_watched_branch_queues_a_scan(database: Database) {
     assert_eq!(yard.must(yard.fleet.runs(None, 9)).len(), 1, "they all joined the scan that was queued");
     yard.sql("UPDATE repositories SET scanned_commit = 'abc'");
     assert_eq!(github("push", &good).unwrap(), 0);
+
+    let watch = RepositoryChange { other_branches: Some(vec!["topic".into()]), ..Default::default() };
+    yard.must(yard.fleet.change_repository("127.0.0.1/acme/shop", watch));
+    assert_eq!(github("push", &push("shop", "topic", "abc")).unwrap(), 1);
+    yard.sql("UPDATE watched_branches SET scanned_commit = 'abc'");
+    assert_eq!(github("push", &push("shop", "topic", "abc")).unwrap(), 0);
 }
 
 on_both!(new_findings_are_announced_once_as_text_however_often_that_takes);

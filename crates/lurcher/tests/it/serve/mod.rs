@@ -5,11 +5,14 @@ mod api;
 mod forms;
 mod guards;
 mod lists;
+mod organisations;
 mod outsiders;
+mod owners;
 mod released;
 mod roles;
 mod states;
 mod teams;
+mod tickets;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};

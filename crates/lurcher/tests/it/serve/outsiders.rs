@@ -42,6 +42,8 @@ impl Target {
             "/triage" => json!({ "ids": [self.finding], "status": "confirmed" }),
             "/repository" => json!({ "branch": "other", "credential": { "token": "planted" } }),
             "/account/password" => json!({ "current": "wrong", "password": "another long password" }),
+            "/teams/{team}/handles" if route.contains("/api/") => json!({ "handles": ["@planted"] }),
+            "/teams/{team}/notifications" => json!({ "value": "https://hooks.slack.com/planted" }),
             "/scans" => json!({
                 "lurcher-scan": 1,
                 "id": "planted",
@@ -54,7 +56,7 @@ impl Target {
             _ => json!({
                 "ids": self.finding, "status": "confirmed", "branch": "other", "schedule": "never", "name": "outsider",
                 "role": "viewer", "label": "Planted", "repository": self.repository, "current": "a", "password": "b",
-                "value": "planted",
+                "value": "planted", "handles": "@planted", "tracker": "any",
             }),
         }
     }
@@ -84,7 +86,7 @@ async fn on_postgres() {
 
 async fn no_route_shows_or_changes_another_teams_repository(database: Option<String>) {
     let (host, model) = (Host::start(|_| None), Model::start(diligent));
-    let commit = host.publish("hidden", service("payroll", 1)).git(&["rev-parse", "--short=8", "HEAD"]);
+    let commit = host.publish("hidden", service("payroll", 2)).git(&["rev-parse", "--short=8", "HEAD"]);
     let site = Site::scanning(database, &host, &["--model", "openai:scripted", "--base-url", &model.url]);
     let admin = site.program("admin");
     let insider = site.member(&admin, "insider", "secretive", "triager").await;
@@ -97,9 +99,11 @@ async fn no_route_shows_or_changes_another_teams_repository(database: Option<Str
     let scan = text(&view["scans"][0]["id"]).to_owned();
     let agents = insider.get(&format!("/api/v1/scans/{scan}")).await.json()["agents"].take();
     let agent = agents.as_array().unwrap().iter().map(|it| text(&it["agent"])).find(|it| it.starts_with("candidate-"));
-    let finding = insider.first_key("").await;
-    let assign = json!({ "ids": [finding], "assignee": "insider", "reason": "The payroll is at stake" });
-    insider.json("post", "/api/v1/triage", assign).await.expect(200);
+    // A scan's memory holds only what is waived.
+    let waiver = json!({ "ids": [insider.first_key("").await], "status": "false-positive", "reason": "No payroll" });
+    insider.json("post", "/api/v1/triage", waiver).await.expect(200);
+    let finding = insider.first_key("status=open").await;
+    insider.json("post", "/api/v1/triage", json!({ "ids": [finding], "assignee": "insider" })).await.expect(200);
     let token = text(&insider.get("/api/v1/tokens").await.json()[0]["id"]).to_owned();
     let real = Target { repository, team: "secretive".into(), finding, scan, agent: agent.unwrap().into(), token };
     let [repository, team, finding, scan, agent, token] = real.names().map(|name| {
@@ -120,7 +124,7 @@ async fn no_route_shows_or_changes_another_teams_repository(database: Option<Str
     };
     let before = state().await;
 
-    let mut shown_to_the_insider = 0;
+    let mut shown_to_the_insider = Vec::new();
     for route in every_route().into_iter().filter(|route| *route != "post /logout") {
         let pattern = route.split_once(' ').unwrap().1;
         let in_browser = (!pattern.starts_with("/api/")).then_some(&browser);
@@ -145,11 +149,13 @@ async fn no_route_shows_or_changes_another_teams_repository(database: Option<Str
                 real.names().into_iter().fold(answer, |answer, name| answer.never_says(name));
             }
         }
-        if route.starts_with("get") {
-            shown_to_the_insider += usize::from(insider.get(&real.paths(pattern)[0]).await.text.contains("payroll"));
+        if route.starts_with("get") && insider.get(&real.paths(pattern)[0]).await.text.contains("payroll") {
+            shown_to_the_insider.push(pattern);
         }
     }
-    assert!(shown_to_the_insider >= 9, "the same requests show it to its own team: {shown_to_the_insider}");
+    for pattern in ["/findings/{id}", "/scans/{id}/routes", "/scans/{id}/agents/{agent}", "/api/v1/memory"] {
+        assert!(shown_to_the_insider.contains(&pattern), "its own team sees it only at {shown_to_the_insider:?}");
+    }
     assert_eq!(state().await, before);
     insider.get("/api/v1/account").await.expect(200);
 

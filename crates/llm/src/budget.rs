@@ -14,7 +14,7 @@ const LEAST_OUTPUT: u64 = 512;
 
 const UNIT_LIMIT: &str = "its token limit was reached; scan again to go on from there, or raise --max-unit-tokens";
 
-/// Anthropic's charge for writing to its cache, as a multiple of the input price.
+/// What Anthropic and OpenAI charge for writing to their caches, as a multiple of the input price.
 const CACHE_WRITE_FACTOR: f64 = 1.25;
 
 /// US dollars for a million tokens.
@@ -24,14 +24,26 @@ pub struct Price {
     pub input: f64,
     pub output: f64,
     pub cached_input: Option<f64>,
+    pub cache_write: Option<f64>,
 }
 
 impl Price {
     pub fn of(self, usage: Usage) -> f64 {
-        let plain = usage.input.saturating_sub(usage.cache_read.saturating_add(usage.cache_write)) as f64;
-        let input = (plain + usage.cache_write as f64 * CACHE_WRITE_FACTOR) * self.input;
-        let cached = usage.cache_read as f64 * self.cached_input.unwrap_or(self.input);
-        (input + cached + usage.output as f64 * self.output) / 1e6
+        let plain = usage.input.saturating_sub(usage.cache_read.saturating_add(usage.cache_write));
+        let input = [plain, usage.cache_read, usage.cache_write].into_iter().zip(self.input_rates());
+        (input.map(|(tokens, rate)| tokens as f64 * rate).sum::<f64>() + usage.output as f64 * self.output) / 1e6
+    }
+
+    /// The most that a call can cost, whatever the cache does with its prompt.
+    fn at_most(self, usage: Usage) -> f64 {
+        let dearest = self.input_rates().into_iter().fold(0.0, f64::max);
+        (usage.input as f64 * dearest + usage.output as f64 * self.output) / 1e6
+    }
+
+    /// For a token that is plain, read from the cache, and written to it.
+    fn input_rates(self) -> [f64; 3] {
+        let written = self.cache_write.unwrap_or(self.input * CACHE_WRITE_FACTOR);
+        [self.input, self.cached_input.unwrap_or(self.input), written]
     }
 }
 
@@ -114,7 +126,7 @@ impl<'a> Allowance<'a> {
                 let alone = ledger.reserved.calls == 0;
                 if room >= wanted || (alone && room >= least) {
                     let usage = Usage::new(most.input, wanted.min(room));
-                    let cost = price.map_or(0.0, |price| price.of(dearest(usage)));
+                    let cost = price.map_or(0.0, |price| price.at_most(usage));
                     ledger.reserved.calls += 1;
                     ledger.reserved.usage += usage;
                     ledger.reserved.cost += cost;
@@ -140,14 +152,10 @@ impl<'a> Allowance<'a> {
         let taken = ledger.spent.usage.total().saturating_add(ledger.reserved.usage.total() + input);
         let by_tokens = (((caps.tokens as f64 * share) as u64).saturating_sub(taken), "--max-tokens");
         let Some((cap, price)) = caps.cost.zip(price) else { return by_tokens };
-        let left = cap * share - ledger.spent.cost - ledger.reserved.cost - price.of(dearest(Usage::new(input, 0)));
+        let left = cap * share - ledger.spent.cost - ledger.reserved.cost - price.at_most(Usage::new(input, 0));
         let by_cost = if left < 0.0 { 0 } else { (left * 1e6 / price.output.max(f64::MIN_POSITIVE)) as u64 };
         by_tokens.min((by_cost, "--max-cost"))
     }
-}
-
-fn dearest(usage: Usage) -> Usage {
-    Usage { cache_write: usage.input, ..usage }
 }
 
 /// Dropping it gives the room back.

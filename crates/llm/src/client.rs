@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 use crate::http::{Exchange, Http};
 use crate::pace::Pace;
 use crate::settings::LEAST_CONTEXT;
-use crate::wire::{self, Wire};
+use crate::wire::{self, Form, Wire};
 use crate::{Allowance, Failure, Gate, Model, Provider, Reply, Request, SettingsError, Usage};
 
 /// A server that asks for a longer wait than this is treated as down.
@@ -31,8 +31,8 @@ pub struct Client {
     pace: Pace,
     gate: Option<Arc<dyn Gate>>,
     context: AtomicU64,
-    /// Optional request fields that this server has rejected.
-    unwelcome_fields: Mutex<Vec<&'static str>>,
+    /// The last that this server accepted.
+    form: Mutex<Form>,
     /// The system prompts that the provider has had a chance to cache.
     warmed: tokio::sync::Mutex<HashSet<String>>,
     failed_in_a_row: AtomicU32,
@@ -64,7 +64,7 @@ impl Client {
             pace: Pace::new(),
             gate: None,
             context: model.context_tokens.into(),
-            unwelcome_fields: Mutex::default(),
+            form: Mutex::default(),
             warmed: tokio::sync::Mutex::default(),
             failed_in_a_row: AtomicU32::new(0),
             halted: OnceLock::new(),
@@ -129,6 +129,7 @@ impl Client {
     ) -> Result<Reply, Failure> {
         let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_jitter();
         let mut delays = backoff.with_factor(3.0).with_max_times(self.model.retries).build();
+        let (mut form, mut rejected) = (self.form().clone(), Vec::new());
         loop {
             let (estimate, output) = (request.estimated_tokens(), self.output_room());
             let reservation = allowance.reserve(Usage::new(request.most_tokens(), output), self.model.price).await?;
@@ -142,7 +143,11 @@ impl Client {
                 None => None,
             };
 
-            let (body, started) = (self.body(request, granted), Instant::now());
+            let (mut body, choices) =
+                (self.wire.body(&self.model, request, granted), self.wire.choices(&self.model, granted));
+            form.write(&choices, &mut body);
+            wire::merge(&mut body, &self.model.extra_body);
+            let started = Instant::now();
             let Exchange { reply, usage, accepted, should_retry, retry_after } = self.http.post(&body).await;
             // Where the server may have done the work and gave no count, assume the worst.
             let usage = match (usage, &reply) {
@@ -159,7 +164,10 @@ impl Client {
             }
 
             let failure = match reply {
-                Ok(reply) => return Ok(reply),
+                Ok(reply) => {
+                    *self.form() = form;
+                    return Ok(reply);
+                }
                 Err(Failure::CutOff) if granted < output => {
                     return Err(Failure::OverBudget("the budget left too little for a whole reply; scan again".into()));
                 }
@@ -167,9 +175,15 @@ impl Client {
                     self.learn_context(context, estimate + output);
                     return Err(failure);
                 }
-                Err(Failure::Rejected(message)) if self.leave_out_rejected_field(&body, &message) => continue,
                 Err(failure) => failure,
             };
+            if let Some(rejection) = failure.rejection() {
+                rejected.push(form.clone());
+                if let Some(next) = form.after(rejection, &choices, &rejected) {
+                    form = next;
+                    continue;
+                }
+            }
             let retry = !matches!(failure, Failure::OutOfCredit(_)) && should_retry.unwrap_or(failure.is_passing());
             match (delays.next(), retry_after) {
                 (Some(delay), None) if retry => tokio::time::sleep(delay).await,
@@ -179,24 +193,8 @@ impl Client {
         }
     }
 
-    fn body(&self, request: &Request, output: u64) -> serde_json::Value {
-        let mut body = self.wire.body(&self.model, request, output);
-        wire::merge(&mut body, &self.model.extra_body);
-        if let Some(fields) = body.as_object_mut() {
-            let unwelcome = self.unwelcome_fields();
-            fields.retain(|name, _| !unwelcome.contains(&name.as_str()));
-        }
-        body
-    }
-
-    fn leave_out_rejected_field(&self, body: &serde_json::Value, message: &str) -> bool {
-        let field = self.wire.dispensable_field(message).filter(|field| body.get(field).is_some());
-        self.unwelcome_fields().extend(field);
-        field.is_some()
-    }
-
-    fn unwelcome_fields(&self) -> std::sync::MutexGuard<'_, Vec<&'static str>> {
-        self.unwelcome_fields.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    fn form(&self) -> std::sync::MutexGuard<'_, Form> {
+        self.form.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 
     /// If the request seemed to fit the stated size, the estimate is too low for this model: leave a margin.

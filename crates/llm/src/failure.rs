@@ -42,6 +42,15 @@ impl Failure {
         matches!(self, Self::Unreachable(_) | Self::Unauthorized(_) | Self::OutOfCredit(_) | Self::Setup(_))
     }
 
+    /// What the server said, if it may take the same request in another form.
+    pub(crate) fn rejection(&self) -> Option<&str> {
+        match self {
+            Self::Rejected(said) => Some(said),
+            Self::Setup(said) if said.contains(NO_HOST_TAKES_THE_FIELDS) => Some(said),
+            _ => None,
+        }
+    }
+
     /// Reads an error body of any provider. They differ in where they put things, and none contradicts another.
     pub(crate) fn of_error(status: u16, body: &Value) -> Self {
         let error = body.get("error").unwrap_or(body);
@@ -76,12 +85,22 @@ impl Failure {
     }
 }
 
-const OUT_OF_CREDIT: [&str; 5] = [
+/// OpenRouter's answer, with status 404, when no host of a model lists every field of the request.
+pub(crate) const NO_HOST_TAKES_THE_FIELDS: &str = "can handle the requested parameters";
+
+/// Whether a rejection, in lower case, is of a field itself and not of its value.
+pub(crate) fn rejects_a_field(rejection: &str) -> bool {
+    ["unsupported", "not supported", "not permitted", "unrecognized", "unknown"].iter().any(|it| rejection.contains(it))
+}
+
+const OUT_OF_CREDIT: [&str; 6] = [
     "insufficient_quota",
     "enforced_spend_limit_reached",
     "credit balance is too low",
     "specified api usage limits",
     "specified workspace api usage limits",
+    // Gemini's daily quotas. Their errors name a wait of seconds, though they last until midnight.
+    "perdayperproject",
 ];
 
 const CONTEXT_FULL: [&str; 7] = [
@@ -100,7 +119,8 @@ const CONTEXT_SIZE: [&str; 4] = ["context length is ", "model length of ", " tok
 /// llama.cpp and Ollama answer 500 when the model garbles a tool call. The server is well, and the tokens are spent.
 const UNPARSED_OUTPUT: [&str; 3] = ["failed to parse input", "failed to parse tool call", "error parsing tool call"];
 
-const SETUP_FAULTS: [(&str, &str); 4] = [
+const SETUP_FAULTS: [(&str, &str); 5] = [
+    (NO_HOST_TAKES_THE_FIELDS, "choose a model whose hosts take tools, schemas and each of your settings"),
     ("enable-auto-tool-choice", "start vLLM with --enable-auto-tool-choice and the model's --tool-call-parser"),
     ("--jinja", "start llama-server with --jinja"),
     ("does not support tools", "choose a model that can call tools"),

@@ -91,6 +91,7 @@ impl Http {
             text = self.without_credentials(text);
         }
         let body = serde_json::from_str::<Value>(&text).unwrap_or(Value::String(text));
+        let retry_after = retry_after.or_else(|| wait_in(&body));
         let reply = if !status.is_success() || !body["error"].is_null() {
             Err(match Failure::of_error(status.as_u16(), &body) {
                 Failure::Unauthorized(said) => {
@@ -169,4 +170,13 @@ fn wait_of(header: &str) -> Option<Duration> {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         Err(_) => Some(httpdate::parse_http_date(header).ok()?.duration_since(SystemTime::now()).unwrap_or_default()),
     }
+}
+
+/// Google gives its wait in the error, as `RetryInfo`. Its compatible endpoint puts that error in a list.
+fn wait_in(body: &Value) -> Option<Duration> {
+    let details = body.get(0).unwrap_or(body)["error"]["details"].as_array()?;
+    let seconds = details.iter().find_map(|detail| detail["retryDelay"].as_str()?.strip_suffix('s'))?;
+    // Whole seconds are rounded down, so a call after just that long would be refused again.
+    let rounding = if seconds.contains('.') { 0.0 } else { 1.0 };
+    Duration::try_from_secs_f64(seconds.parse::<f64>().ok()? + rounding).ok()
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::Schema;
 
@@ -28,6 +28,17 @@ fn make_strict(schema: &mut schemars::Schema) {
         let names: Vec<String> = properties.keys().cloned().collect();
         schema.insert("required".into(), names.into());
         schema.insert("additionalProperties".into(), false.into());
+    }
+    // Anthropic refuses an `enum` beside a list of types, which is how an optional one is written.
+    if let (Some(Value::Array(types)), Some(Value::Array(values))) = (schema.get("type"), schema.get("enum")) {
+        let values: Vec<_> = values.iter().filter(|value| !value.is_null()).collect();
+        let of_type = |name: &Value| {
+            if name == "null" { json!({ "type": name }) } else { json!({ "type": name, "enum": values }) }
+        };
+        let choices = types.iter().map(of_type).collect();
+        schema.remove("type");
+        schema.remove("enum");
+        schema.insert("anyOf".into(), choices);
     }
 }
 

@@ -193,9 +193,8 @@ impl Settings {
             return Err(invalid("concurrency, rate limits and `max-output-tokens` must be at least 1"));
         }
         let is_amount = |dollars: f64| dollars.is_finite() && dollars >= 0.0;
-        if first!(price)
-            .is_some_and(|it| ![it.input, it.output, it.cached_input.unwrap_or(0.0)].into_iter().all(is_amount))
-        {
+        let rates = first!(price).map(|it| [Some(it.input), Some(it.output), it.cached_input, it.cache_write]);
+        if !rates.into_iter().flatten().flatten().all(is_amount) {
             return Err(invalid("a price cannot be negative"));
         }
         Ok(Model {
@@ -236,6 +235,10 @@ impl Model {
             return Err(SettingsError(format!("{name} needs a key: set {variable}, or name a server with --base-url")));
         }
         Ok(())
+    }
+
+    pub(crate) fn avoids_thinking(&self) -> bool {
+        self.thinking == Some(Thinking::Switch(false))
     }
 
     /// All that can change what the model answers, for cache keys.

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Wire, count, function, list, of_type, set_sampling, set_tools, text, tool_call, unexpected, versioned};
+use super::{
+    Choice, Wire, count, function, list, of_type, set_sampling, set_tools, text, tool_call, unexpected, versioned,
+};
 use crate::{Failure, Message, Model, Reply, Request, Thinking, Usage};
 
 /// The API's minimum for `budget_tokens`.
@@ -39,7 +41,6 @@ impl Wire for Anthropic {
             body["output_config"]["format"] = json!({ "type": "json_schema", "schema": answer.json });
         }
         match &model.thinking {
-            // The newest models reject `disabled`, and the others do not think unless asked.
             None | Some(Thinking::Switch(false)) => {}
             Some(Thinking::Switch(true)) => body["thinking"] = json!({ "type": "adaptive" }),
             Some(Thinking::Effort(effort)) => {
@@ -53,6 +54,13 @@ impl Wire for Anthropic {
             Some(Thinking::Tokens(_)) => {}
         }
         body
+    }
+
+    /// Some models think unless they are told not to, and some cannot be told.
+    fn choices(&self, model: &Model, _: u64) -> Vec<Choice> {
+        let off = ["disabled", "between_tools"].map(|kind| json!({ "thinking": { "type": kind } }));
+        let ways = off.into_iter().chain([json!({ "output_config": { "effort": "low" } })]);
+        Vec::from_iter(model.avoids_thinking().then(|| Choice::least_thinking(ways)))
     }
 
     fn reply(&self, body: &Value) -> Result<Reply, Failure> {

@@ -2,9 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{Wire, count, function, list, set_sampling, text, tool_call, unexpected, versioned};
+use super::{Choice, Wire, count, function, list, set_sampling, text, tool_call, unexpected, versioned};
 use crate::failure::shorten;
 use crate::{Failure, Message, Model, Reply, Request, Thinking, ToolResult, Usage};
+
+/// The least that a model takes if it has a budget and cannot stop thinking.
+const LEAST_THINKING: u64 = 128;
 
 pub(super) struct Gemini;
 
@@ -25,12 +28,11 @@ impl Wire for Gemini {
             config["responseMimeType"] = "application/json".into();
             config["responseJsonSchema"] = answer.json.clone();
         }
-        if let Some(thinking) = &model.thinking {
-            config["thinkingConfig"] = match thinking {
-                Thinking::Switch(on) => json!({ "thinkingBudget": if *on { -1 } else { 0 } }),
-                Thinking::Effort(effort) => json!({ "thinkingLevel": effort }),
-                Thinking::Tokens(tokens) => json!({ "thinkingBudget": tokens }),
-            };
+        match &model.thinking {
+            None | Some(Thinking::Switch(false)) => {}
+            Some(Thinking::Switch(true)) => config["thinkingConfig"] = json!({ "thinkingBudget": -1 }),
+            Some(Thinking::Effort(effort)) => config["thinkingConfig"] = json!({ "thinkingLevel": effort }),
+            Some(Thinking::Tokens(tokens)) => config["thinkingConfig"] = json!({ "thinkingBudget": tokens }),
         }
         let mut body = json!({
             "systemInstruction": { "parts": [{ "text": request.system }] },
@@ -44,16 +46,31 @@ impl Wire for Gemini {
         body
     }
 
+    /// Older models take a budget, and newer ones a level.
+    fn choices(&self, model: &Model, _: u64) -> Vec<Choice> {
+        let ways = [
+            json!({ "thinkingBudget": 0 }),
+            json!({ "thinkingLevel": "minimal" }),
+            json!({ "thinkingLevel": "low" }),
+            json!({ "thinkingBudget": LEAST_THINKING }),
+        ];
+        let ways = ways.map(|config| json!({ "generationConfig": { "thinkingConfig": config } }));
+        Vec::from_iter(model.avoids_thinking().then(|| Choice::least_thinking(ways)))
+    }
+
     fn reply(&self, body: &Value) -> Result<Reply, Failure> {
         let candidate = &body["candidates"][0];
         match text(&candidate["finishReason"]) {
             "STOP" => {}
-            "MAX_TOKENS" => return Err(Failure::CutOff),
+            "MAX_TOKENS" | "CONTINUATION" => return Err(Failure::CutOff),
             "" if body["promptFeedback"].is_object() => {
                 let reason = shorten(text(&body["promptFeedback"]["blockReason"]));
                 return Err(Failure::Refused(format!("the prompt was blocked ({reason})")));
             }
             "" => return Err(unexpected(body)),
+            reason @ ("MALFORMED_RESPONSE" | "MISSING_THOUGHT_SIGNATURE" | "OTHER" | "FINISH_REASON_UNSPECIFIED") => {
+                return Err(Failure::Malformed(reason.into()));
+            }
             reason if reason.contains("_CALL") => return Err(Failure::Malformed(shorten(reason))),
             reason => return Err(Failure::Refused(format!("the reply was stopped ({})", shorten(reason)))),
         }

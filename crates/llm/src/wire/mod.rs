@@ -1,6 +1,7 @@
 //! The providers' wire formats, and what they share.
 
 mod anthropic;
+mod choice;
 mod gemini;
 mod ollama;
 mod openai_chat;
@@ -10,6 +11,7 @@ use serde_json::{Map, Value, json};
 
 use crate::failure::shorten;
 use crate::{Api, Failure, Message, Model, Provider, Reply, Request, Schema, ToolCall, ToolResult, Usage};
+pub(crate) use choice::{Choice, Form};
 
 pub(crate) trait Wire: Sync {
     /// The endpoint's path, given that of the base URL.
@@ -19,17 +21,16 @@ pub(crate) trait Wire: Sync {
         key.map(|key| ("authorization", format!("Bearer {key}"))).into_iter().collect()
     }
 
+    /// All of the body but its choices.
     fn body(&self, model: &Model, request: &Request, max_output: u64) -> Value;
+
+    /// The same ones, each with as many ways, for every request to a model.
+    fn choices(&self, model: &Model, max_output: u64) -> Vec<Choice>;
 
     /// Reads a body that came with status 200 and no `error`.
     fn reply(&self, body: &Value) -> Result<Reply, Failure>;
 
     fn usage(&self, body: &Value) -> Usage;
-
-    /// A field of the body that this rejection blames, and that a request can do without.
-    fn dispensable_field(&self, _rejection: &str) -> Option<&'static str> {
-        None
-    }
 }
 
 pub(crate) fn of(model: &Model) -> &'static dyn Wire {
@@ -132,6 +133,19 @@ fn of_type<'a>(items: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Valu
 /// Bounded, so that sums of a server's counts cannot overflow.
 fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or(0).min(u32::MAX.into())
+}
+
+/// OpenAI's counts, whose names begin differently in its two protocols. The prompt's includes the cache's.
+fn openai_usage(usage: &Value, input: &str, output: &str) -> Usage {
+    let cache = &usage[format!("{input}_tokens_details")];
+    let [input, output, total] = [input, output, "total"].map(|name| count(&usage[format!("{name}_tokens")]));
+    Usage {
+        input,
+        // Some compatible servers count reasoning in the total alone.
+        output: output.max(total.saturating_sub(input)),
+        cache_read: count(&cache["cached_tokens"]),
+        cache_write: count(&cache["cache_write_tokens"]),
+    }
 }
 
 fn unexpected(body: &Value) -> Failure {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
-    Wire, chat_messages, count, function, list, set_sampling, set_tools, text, tool_call, unexpected, versioned,
+    Choice, Wire, chat_messages, count, function, list, set_sampling, set_tools, text, tool_call, unexpected, versioned,
 };
 use crate::{Failure, Model, Reply, Request, Thinking, Usage};
 
@@ -33,13 +33,17 @@ impl Wire for Ollama {
         if let Some(answer) = &request.answer {
             body["format"] = answer.json.clone();
         }
-        if let Some(thinking) = &model.thinking {
-            body["think"] = match thinking {
-                Thinking::Effort(effort) => effort.as_str().into(),
-                other => (*other != Thinking::Switch(false)).into(),
-            };
+        match &model.thinking {
+            None | Some(Thinking::Switch(false)) => {}
+            Some(Thinking::Effort(effort)) => body["think"] = effort.as_str().into(),
+            Some(_) => body["think"] = true.into(),
         }
         body
+    }
+
+    fn choices(&self, model: &Model, _: u64) -> Vec<Choice> {
+        let ways = [json!({ "think": false }), json!({ "think": "low" })];
+        Vec::from_iter(model.avoids_thinking().then(|| Choice::least_thinking(ways)))
     }
 
     fn reply(&self, body: &Value) -> Result<Reply, Failure> {

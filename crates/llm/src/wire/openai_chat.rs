@@ -2,9 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::{Wire, chat_messages, count, function, list, set_sampling, set_tools, text, tool_call, unexpected};
-use crate::failure::shorten;
+use super::{
+    Choice, Wire, chat_messages, function, list, openai_usage, set_sampling, set_tools, text, tool_call, unexpected,
+};
+use crate::failure::{NO_HOST_TAKES_THE_FIELDS, rejects_a_field, shorten};
 use crate::{Failure, Model, Reply, Request, Thinking, Usage};
+
+/// The least first. Each model takes only some.
+pub(super) const LOW_EFFORTS: [&str; 4] = ["none", "minimal", "low", "medium"];
+
+/// For `thinking = true`.
+pub(super) const USUAL_EFFORT: &str = "medium";
 
 pub(super) struct Chat;
 
@@ -13,14 +21,10 @@ impl Wire for Chat {
         format!("{base}/chat/completions")
     }
 
-    fn body(&self, model: &Model, request: &Request, max_output: u64) -> Value {
+    fn body(&self, model: &Model, request: &Request, _: u64) -> Value {
         let messages =
             chat_messages(request, |it| json!({ "role": "tool", "tool_call_id": it.id, "content": it.text }));
-        let mut body = json!({ "model": model.name.name, "messages": messages, "max_completion_tokens": max_output });
-        // Some compatible servers read only the older name, and a reply with no limit could pass the budget.
-        if !model.hosted {
-            body["max_tokens"] = max_output.into();
-        }
+        let mut body = json!({ "model": model.name.name, "messages": messages });
         set_sampling(&mut body, model, "top_p");
         set_tools(&mut body, request, |tool| {
             let mut function = function(tool, "parameters");
@@ -31,19 +35,30 @@ impl Wire for Chat {
             let schema = json!({ "name": answer.name, "strict": true, "schema": answer.json });
             body["response_format"] = json!({ "type": "json_schema", "json_schema": schema });
         }
-        let open_router = model.base_url.host_str() == Some("openrouter.ai");
+        let open_router = is_open_router(model);
         if open_router {
             body["provider"] = json!({ "require_parameters": true });
         }
         match &model.thinking {
             Some(Thinking::Effort(effort)) => body["reasoning_effort"] = effort.as_str().into(),
             Some(Thinking::Tokens(tokens)) => body["reasoning"] = json!({ "max_tokens": tokens }),
-            Some(Thinking::Switch(on)) if open_router => body["reasoning"] = json!({ "enabled": on }),
-            Some(Thinking::Switch(on)) if model.hosted => body["reasoning_effort"] = effort_of(*on).into(),
-            Some(Thinking::Switch(on)) => body["chat_template_kwargs"] = json!({ "enable_thinking": on }),
-            None => {}
+            Some(Thinking::Switch(true)) if open_router => body["reasoning"] = json!({ "enabled": true }),
+            Some(Thinking::Switch(true)) if model.hosted => body["reasoning_effort"] = USUAL_EFFORT.into(),
+            Some(Thinking::Switch(true)) => body["chat_template_kwargs"] = json!({ "enable_thinking": true }),
+            None | Some(Thinking::Switch(false)) => {}
         }
         body
+    }
+
+    fn choices(&self, model: &Model, max_output: u64) -> Vec<Choice> {
+        let switch = match is_open_router(model) {
+            true => json!({ "reasoning": { "enabled": false } }),
+            false => json!({ "chat_template_kwargs": { "enable_thinking": false } }),
+        };
+        let efforts = LOW_EFFORTS.map(|effort| json!({ "reasoning_effort": effort }));
+        let ways = (!model.hosted).then_some(switch).into_iter().chain(efforts);
+        let thinking = model.avoids_thinking().then(|| Choice::least_thinking(ways));
+        thinking.into_iter().chain([output_limit(model, max_output)]).collect()
     }
 
     fn reply(&self, body: &Value) -> Result<Reply, Failure> {
@@ -84,36 +99,57 @@ impl Wire for Chat {
     }
 
     fn usage(&self, body: &Value) -> Usage {
-        let usage = &body["usage"];
-        let cache_read = count(&usage["prompt_tokens_details"]["cached_tokens"]);
-        Usage { cache_read, ..Usage::new(count(&usage["prompt_tokens"]), count(&usage["completion_tokens"])) }
-    }
-
-    /// A gateway in front of OpenAI passes on its rejection of the older name.
-    fn dispensable_field(&self, rejection: &str) -> Option<&'static str> {
-        (rejection.contains("max_tokens") && rejection.contains("max_completion_tokens")).then_some("max_tokens")
+        openai_usage(&body["usage"], "prompt", "completion")
     }
 }
 
-pub(super) fn effort_of(thinking: bool) -> &'static str {
-    if thinking { "medium" } else { "none" }
+fn is_open_router(model: &Model) -> bool {
+    model.base_url.host_str() == Some("openrouter.ai")
+}
+
+/// Every way has a limit, since a reply with none could pass the budget.
+fn output_limit(model: &Model, tokens: u64) -> Choice {
+    let (older, newer) = (json!({ "max_tokens": tokens }), json!({ "max_completion_tokens": tokens }));
+    let ways = if model.hosted {
+        vec![newer]
+    } else if is_open_router(model) {
+        // It routes only to hosts that list every field, and most list the older name alone.
+        vec![older, newer]
+    } else {
+        // A server may ignore the name that it does not know, so it gets both until it objects.
+        vec![json!({ "max_tokens": tokens, "max_completion_tokens": tokens }), older, newer]
+    };
+    // A complaint about the value of `max_tokens` shows that it is read, and the newer name may not be.
+    let is_blamed = |rejection: &str| {
+        rejection.contains("max_completion_tokens")
+            || rejection.contains(NO_HOST_TAKES_THE_FIELDS)
+            || (rejection.contains("max_tokens") && rejects_a_field(rejection))
+    };
+    Choice { ways, is_blamed }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::wire::Form;
     use crate::{Options, Settings};
 
     fn body_for(base_url: &str) -> Value {
         let options = Options { base_url: Some(base_url.into()), ..Options::default() };
         let model = Settings::default().model(&"openai:m".parse().unwrap(), &options, &|_| None).unwrap();
-        Chat.body(&model, &Request::default(), 100)
+        let mut body = Chat.body(&model, &Request::default(), 100);
+        Form::default().write(&Chat.choices(&model, 100), &mut body);
+        body
     }
 
     #[test]
     fn the_hosted_services_get_their_own_fields() {
-        assert_eq!(body_for("https://openrouter.ai/api/v1")["provider"]["require_parameters"], true);
+        let routed = body_for("https://openrouter.ai/api/v1");
+        assert_eq!(routed["provider"]["require_parameters"], true);
+        assert!(routed["max_tokens"] == 100 && routed.get("max_completion_tokens").is_none());
         let own = body_for("https://api.openai.com/v1");
-        assert!(own.get("provider").is_none() && own.get("max_tokens").is_none());
+        assert!(
+            own["max_completion_tokens"] == 100 && own.get("provider").is_none() && own.get("max_tokens").is_none()
+        );
     }
 }

@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::openai_chat::effort_of;
-use super::{Wire, count, function, list, of_type, set_sampling, set_tools, text, tool_call, unexpected};
+use super::openai_chat::{LOW_EFFORTS, USUAL_EFFORT};
+use super::{
+    Choice, Wire, function, list, of_type, openai_usage, set_sampling, set_tools, text, tool_call, unexpected,
+};
 use crate::failure::shorten;
 use crate::{Failure, Message, Model, Reply, Request, Thinking, Usage};
 
@@ -33,7 +35,6 @@ impl Wire for Responses {
             "input": input,
             "max_output_tokens": max_output,
             "store": false,
-            "include": ["reasoning.encrypted_content"],
         });
         set_sampling(&mut body, model, "top_p");
         set_tools(&mut body, request, |tool| {
@@ -46,14 +47,23 @@ impl Wire for Responses {
             let format = json!({ "type": "json_schema", "name": answer.name, "strict": true, "schema": answer.json });
             body["text"] = json!({ "format": format });
         }
-        if let Some(thinking) = &model.thinking {
-            let effort = match thinking {
-                Thinking::Effort(effort) => effort,
-                other => effort_of(*other != Thinking::Switch(false)),
-            };
-            body["reasoning"] = json!({ "effort": effort });
+        match &model.thinking {
+            None | Some(Thinking::Switch(false)) => {}
+            Some(Thinking::Effort(effort)) => body["reasoning"] = json!({ "effort": effort }),
+            Some(_) => body["reasoning"] = json!({ "effort": USUAL_EFFORT }),
         }
         body
+    }
+
+    fn choices(&self, model: &Model, _: u64) -> Vec<Choice> {
+        let efforts = LOW_EFFORTS.map(|effort| json!({ "reasoning": { "effort": effort } }));
+        let thinking = model.avoids_thinking().then(|| Choice::least_thinking(efforts));
+        // A model that does not reason has no encrypted reasoning to include.
+        let include = Choice {
+            ways: vec![json!({ "include": ["reasoning.encrypted_content"] }), json!({})],
+            is_blamed: |rejection| rejection.contains("encrypted content is not supported"),
+        };
+        thinking.into_iter().chain([include]).collect()
     }
 
     fn reply(&self, body: &Value) -> Result<Reply, Failure> {
@@ -76,13 +86,6 @@ impl Wire for Responses {
     }
 
     fn usage(&self, body: &Value) -> Usage {
-        let usage = &body["usage"];
-        let cache_read = count(&usage["input_tokens_details"]["cached_tokens"]);
-        Usage { cache_read, ..Usage::new(count(&usage["input_tokens"]), count(&usage["output_tokens"])) }
-    }
-
-    /// A model that does not reason has no encrypted reasoning to include.
-    fn dispensable_field(&self, rejection: &str) -> Option<&'static str> {
-        rejection.to_lowercase().contains("encrypted content is not supported").then_some("include")
+        openai_usage(&body["usage"], "input", "output")
     }
 }

@@ -6,9 +6,9 @@ use lurcher_llm::{Message, Request, Schema, ToolResult, Usage, object_in, valida
 use serde_json::{Value, json};
 use wiremock::Request as Http;
 
-use crate::support::{KEY, Note, ask, chat, client, question, reply, serve};
+use crate::support::{KEY, Note, Urgency, ask, chat, client, question, reply, serve};
 
-const NOTE: &str = r#"{"line": 3, "places": [{"file": null}]}"#;
+const NOTE: &str = r#"{"line": 3, "places": [{"file": null}], "urgency": "now"}"#;
 
 type Contract = fn(&Http, &Value) -> Result<Value, String>;
 
@@ -40,9 +40,10 @@ fn is_strict(schema: &Value) -> bool {
     let properties = schema["properties"].as_object().cloned().unwrap_or_default();
     let is_closed = schema["additionalProperties"] == false && items(&schema["required"]).len() == properties.len();
     lacks(schema, &["$ref", "$defs", "$schema", "oneOf", "minimum", "maximum", "minLength", "maxLength", "format"])
-        && schema.get("type").is_some()
+        && (schema.get("type").is_some() || schema.get("anyOf").is_some())
+        && !(schema["type"].is_array() && schema.get("enum").is_some())
         && (schema["type"] != "object" || is_closed)
-        && properties.values().chain(schema.get("items")).all(is_strict)
+        && properties.values().chain(schema.get("items")).chain(items(&schema["anyOf"])).all(is_strict)
 }
 
 fn openai_chat(http: &Http, body: &Value) -> Result<Value, String> {
@@ -200,7 +201,8 @@ async fn exchange(name: &str, settings: &str, contract: Contract, cache_read: u6
 
     let to_schema = Request { tools: Vec::new(), answer: Some(Schema::of::<Note>("note", "")), ..question() };
     let answer = object_in(&ask(&client, &to_schema).await.reply.unwrap().text).unwrap();
-    assert_eq!(validate::<Note>(&answer).unwrap().places[0].file, None);
+    let note = validate::<Note>(&answer).unwrap();
+    assert_eq!((&note.places[0].file, note.urgency), (&None, Some(Urgency::Now)));
 }
 
 #[tokio::test]

@@ -95,6 +95,7 @@ async fn anthropic() {
     let cases = vec![
         (200, stopped("max_tokens"), "CutOff"),
         (200, stopped("model_context_window_exceeded"), "ContextFull"),
+        (200, stopped("schema_enforcement_failed"), "Malformed"),
         (200, stopped("refusal"), "refused: category cyber"),
         (200, json!({ "type": "error", "error": { "type": "overloaded_error", "message": "Overloaded" } }), "Busy"),
         (529, error("Overloaded"), "Busy"),
@@ -113,6 +114,10 @@ async fn gemini() {
     let cases = vec![
         (200, json!({ "promptFeedback": { "blockReason": "SAFETY" } }), "blocked (SAFETY)"),
         (200, stopped("MAX_TOKENS"), "CutOff"),
+        (200, stopped("CONTINUATION"), "CutOff"),
+        (200, stopped("MALFORMED_RESPONSE"), "Malformed"),
+        (200, stopped("OTHER"), "Malformed"),
+        (200, stopped("PROHIBITED_CONTENT"), "Refused"),
         (200, stopped("RECITATION"), "stopped (RECITATION)"),
         (200, stopped("MALFORMED_FUNCTION_CALL"), "Malformed"),
         (429, error("Resource exhausted"), "Busy"),
@@ -201,13 +206,27 @@ async fn an_overflow_shrinks_the_room_and_is_not_resent() {
     assert_eq!(client.prompt_room(), 4800);
 }
 
+fn quota_error(quota: &str, wait: &str) -> Value {
+    let details = json!([
+        { "@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [{ "quotaId": quota }] },
+        { "@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": wait },
+    ]);
+    json!({ "error": { "code": 429, "status": "RESOURCE_EXHAUSTED", "message": "quota", "details": details } })
+}
+
 #[tokio::test]
-async fn a_gateway_that_rejects_the_older_limit_gets_only_the_newer() {
-    let rejection = error("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.");
-    let server = in_turn(vec![reply(400, rejection), says("ok")]).await;
-    ask(&client("openai:m", &server, ""), &question()).await.reply.unwrap();
-    let second = &bodies(&server).await[1];
-    assert!(second.get("max_tokens").is_none() && second["max_completion_tokens"].is_u64());
+async fn gemini_gives_its_wait_in_the_body() {
+    let (minute, day) = ("GenerateRequestsPerMinutePerProjectPerModel", "GenerateRequestsPerDayPerProjectPerModel");
+    for (body, attempts) in [
+        (quota_error(minute, "0.001s"), 3),
+        (quota_error(minute, "3600s"), 1),
+        (json!([quota_error(minute, "3600s")]), 1),
+        (quota_error(day, "0.001s"), 1),
+    ] {
+        let server = serve(reply(429, body.clone())).await;
+        let completion = ask(&client("gemini:m", &server, "retries = 2"), &question()).await;
+        assert_eq!(completion.attempts.len(), attempts, "{body}");
+    }
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ use lurcher_llm::{Allowance, Budget, Caps, Failure, Spent};
 use serde_json::{Value, json};
 use wiremock::{MockServer, Request as Http};
 
-use crate::support::{bodies, chat, client, question, reply, says, serve};
+use crate::support::{ask, bodies, chat, client, question, reply, says, serve};
 
 /// It writes all that it may, and counts a token for every byte of the messages.
 async fn greedy() -> MockServer {
@@ -97,4 +97,43 @@ async fn a_cap_that_no_scan_could_meet_does_not_advise_another() {
         (spent.calls, &*failures[0].to_string()),
         (0, "the budget cannot cover its next call; raise --max-tokens")
     );
+}
+
+#[tokio::test]
+async fn openai_cache_writes_are_priced_in_both_protocols() {
+    let cache = json!({ "cached_tokens": 100, "cache_write_tokens": 800 });
+    let mut completed = chat(json!({ "role": "assistant", "content": "ok" }), "stop");
+    completed["usage"] = json!({ "prompt_tokens": 1000, "completion_tokens": 10, "prompt_tokens_details": cache });
+    let usage = json!({ "input_tokens": 1000, "output_tokens": 10, "input_tokens_details": cache });
+    let responded = json!({ "status": "completed", "output": [], "usage": usage });
+    for (api, body, write_price, millionths) in [
+        ("chat", &completed, "", 100 * 4 + 100 + 800 * 5 + 10 * 20),
+        ("responses", &responded, "", 100 * 4 + 100 + 800 * 5 + 10 * 20),
+        ("responses", &responded, ", cache-write = 8", 100 * 4 + 100 + 800 * 8 + 10 * 20),
+    ] {
+        let server = serve(reply(200, body.clone())).await;
+        let settings = format!("api = '{api}'\nprice = {{ input = 4, output = 20, cached-input = 1{write_price} }}");
+        let budget = Budget::new(Caps { tokens: u64::MAX, cost: None });
+        client("openai:m", &server, &settings).complete(&question(), budget.all()).await.reply.unwrap();
+        assert_eq!((budget.spent().cost * 1e6).round(), f64::from(millionths), "{settings}");
+    }
+}
+
+#[tokio::test]
+async fn a_call_reserves_its_prompt_at_the_price_of_writing_it_to_the_cache() {
+    let server = serve(says("ok")).await;
+    for (write_price, is_sent) in [(1, true), (1000, false)] {
+        let settings = format!("price = {{ input = 1, output = 1, cache-write = {write_price} }}");
+        let budget = Budget::new(Caps { tokens: u64::MAX, cost: Some(0.1) });
+        let completion = client("openai:m", &server, &settings).complete(&question(), budget.all()).await;
+        assert_eq!(completion.reply.is_ok(), is_sent);
+    }
+}
+
+#[tokio::test]
+async fn reasoning_that_is_counted_only_in_the_total_is_charged() {
+    let mut body = chat(json!({ "role": "assistant", "content": "ok" }), "stop");
+    body["usage"]["total_tokens"] = 630.into();
+    let server = serve(reply(200, body)).await;
+    assert_eq!(ask(&client("openai:m", &server, ""), &question()).await.reply.unwrap().usage.output, 530);
 }

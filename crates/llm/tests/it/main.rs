@@ -2,6 +2,7 @@
 
 mod contracts;
 mod failures;
+mod forms;
 mod limits;
 mod settings;
 mod support;

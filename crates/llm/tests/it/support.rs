@@ -13,6 +13,14 @@ pub const KEY: &str = "key-for-the-mock";
 pub struct Note {
     pub line: u32,
     pub places: Vec<Place>,
+    pub urgency: Option<Urgency>,
+}
+
+#[derive(Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Urgency {
+    Now,
+    Later,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

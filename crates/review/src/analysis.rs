@@ -53,8 +53,9 @@ struct Cited {
     file_path: String,
     line: u32,
     quote: String,
-    /// The trace that it stops; null for all
-    trace: Option<usize>,
+    // Not named `trace`: Anthropic may take that for a request to show the model's own thinking, and refuse.
+    /// The number of the listed data flow that it stops, such as 2 for "Trace 2"; null for all
+    stops_flow: Option<usize>,
 }
 
 /// A verdict as it is cached.
@@ -157,7 +158,7 @@ impl Task for Analysis<'_, '_> {
         let (mut citations, mut placed) = (Vec::new(), Vec::new());
         for cited in &answer.citations {
             let lines = Lines::quoted(code, &cited.file_path, cited.line, &cited.quote)?;
-            placed.extend(lines.cite(code, &cited.quote).map(|citation| (cited.trace, citation)));
+            placed.extend(lines.cite(code, &cited.quote).map(|citation| (cited.stops_flow, citation)));
             citations.push((lines, cited.quote.clone()));
         }
 

@@ -159,7 +159,7 @@ db = connect()
 
         let snapshot = Arc::new(Snapshot::new(vec![file.clone()]));
         let browser = Browser::new(Project { snapshot: snapshot.clone(), ..Project::default() }, Comments::Blanked);
-        let code = Code::new(&browser, &snapshot);
+        let code = Code::new(&browser, &snapshot, &[]);
         let citation = |&(trace, line, quote): &(_, u32, &str)| {
             (trace, Citation { file: "app.py".into(), line_start: line, line_end: line, quote: quote.into() })
         };

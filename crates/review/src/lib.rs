@@ -20,8 +20,11 @@ mod session;
 mod threat;
 mod uses;
 
+use std::sync::Arc;
+
 use lurcher_base::{Candidate, Snapshot};
 use lurcher_browse::Browser;
+use lurcher_ir::Module;
 
 pub use agent::ANALYSIS_SHARE;
 pub use errand::Errand;
@@ -36,6 +39,8 @@ pub use threat::{AddedSurface, EntryPoint, Surface, TeamContext, ThreatModel};
 #[derive(Clone, Copy)]
 pub struct Project<'a> {
     pub snapshot: &'a Snapshot,
+    /// By `FileId`.
+    pub modules: &'a [Option<Arc<Module>>],
     /// Over the same snapshot, with comments blanked.
     pub browser: &'a Browser,
     pub libraries: &'a [String],
@@ -62,7 +67,7 @@ impl<'a> Review<'a> {
 
     fn session(&self) -> session::Session<'a> {
         session::Session {
-            code: code::Code::new(self.project.browser, self.project.snapshot),
+            code: code::Code::new(self.project.browser, self.project.snapshot, self.project.modules),
             team: self.project.team,
             reviewer: self.reviewer,
             journal: self.journal,

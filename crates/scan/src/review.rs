@@ -174,6 +174,7 @@ impl Scanner {
             let settled: Vec<_> = draft.report.set_aside.iter().map(|aside| aside.candidate.clone()).collect();
             let project = Project {
                 snapshot,
+                modules: &draft.parsed.modules,
                 browser: &Browser::new(view, Comments::Blanked),
                 libraries: &analysed.code_map.libraries,
                 team: draft.parsed.loaded.threat_model(),

@@ -2,13 +2,16 @@
 
 mod block;
 mod listing;
+mod scope;
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use lurcher_base::{Candidate, Language, Origin, Route, Snapshot, SourceFile};
 use lurcher_browse::{Browser, Symbol, SymbolKind};
+use lurcher_ir::Module;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use block::Block;
@@ -28,6 +31,7 @@ pub(crate) struct Code<'a> {
     pub browser: &'a Browser,
     /// With comments and secrets. Only its paths and sizes may reach a model.
     pub original: &'a Snapshot,
+    modules: &'a [Option<Arc<Module>>],
     blocks: RefCell<HashMap<&'a str, Rc<[Block<'a>]>>>,
     /// By a block's digest, the definitions that it names.
     named: RefCell<HashMap<Rc<str>, Rc<[Definition<'a>]>>>,
@@ -37,7 +41,7 @@ pub(crate) struct Code<'a> {
 }
 
 impl<'a> Code<'a> {
-    pub fn new(browser: &'a Browser, original: &'a Snapshot) -> Self {
+    pub fn new(browser: &'a Browser, original: &'a Snapshot, modules: &'a [Option<Arc<Module>>]) -> Self {
         let mut templates_by_name: HashMap<_, Vec<_>> = HashMap::new();
         for file in
             original.files().iter().filter(|it| it.language == Some(Language::Template) && it.left_out.is_none())
@@ -45,7 +49,15 @@ impl<'a> Code<'a> {
             templates_by_name.entry(file.name()).or_default().push(file.path.as_str());
         }
         let handlers = browser.routes().iter().map(|route| (route.file.as_str(), route.line)).collect();
-        Self { browser, original, blocks: RefCell::default(), named: RefCell::default(), templates_by_name, handlers }
+        Self {
+            browser,
+            original,
+            modules,
+            blocks: RefCell::default(),
+            named: RefCell::default(),
+            templates_by_name,
+            handlers,
+        }
     }
 
     /// Takes a path as a model may write it.

@@ -44,7 +44,7 @@ pub fn are_kin(a: u32, b: u32) -> bool {
     a == b || KIN.iter().any(|kin| kin.contains(&a) && kin.contains(&b))
 }
 
-/// One of these, twice in a function, is one missing check. Other flaws can recur a few lines apart.
+/// One of these, twice on one path through a function, is one missing check. Other flaws can recur a few lines apart.
 const ONCE_A_FUNCTION: [u32; 13] = [204, 284, 285, 287, 306, 307, 352, 362, 367, 639, 862, 863, 915];
 
 /// The catalogue's rules for these CWEs are narrower than the CWE, so their names and remedies would mislead.
@@ -67,8 +67,9 @@ pub(super) struct Answer {
     cwe_id: Option<u32>,
     /// The code at line_start, copied exactly
     code_snippet: Option<String>,
+    // Not named `reasoning`: Anthropic may take that for a request to show the model's own thinking, and refuse.
     /// Only what the description leaves out
-    reasoning: Option<String>,
+    details: Option<String>,
     /// Up to 4 distant lines that the flaw rests on, for whoever verifies it
     other_places: Option<Vec<Place>>,
 }
@@ -128,14 +129,21 @@ impl Report {
             others.map(|it| Lines::quoted(code, &it.file_path, it.line, &it.quote)).collect::<Result<_, _>>()?;
 
         let reaching = entries.iter().filter(|entry| entry.blocks.iter().any(|block| block.holds(&file.path, start)));
-        let route =
-            reaching.min_by_key(|entry| !entry.blocks[0].holds(&file.path, start)).and_then(|entry| entry.route);
+        // Closures share the block of the function that they are written in.
+        let function_at = |line| code.scope(&file.path, line).map(|scope| scope.function);
+        let around = function_at(start);
+        let handles = |entry: &Entry| {
+            let handler = entry.route.filter(|it| it.file == file.path).and_then(|it| function_at(it.line));
+            handler.zip(around).is_some_and(|(handler, around)| handler.contains(around))
+        };
+        let nearest = reaching.min_by_key(|entry| (!handles(entry), !entry.blocks[0].holds(&file.path, start)));
+        let route = nearest.and_then(|entry| entry.route);
         let route = route.and_then(|it| Some((it.label(), Lines::check(code, &it.file, it.line, it.line).ok()?)));
         Ok(Self {
             title: one_line(&answer.title).chars().take(120).collect(),
             severity: answer.severity.into(),
             cwe: answer.cwe_id,
-            message: one_line(&format!("{} {}", answer.description, answer.reasoning.unwrap_or_default())),
+            message: one_line(&format!("{} {}", answer.description, answer.details.unwrap_or_default())),
             lines,
             route,
             other_places,
@@ -188,6 +196,8 @@ impl Report {
 }
 
 /// Whether a report is the known flaw again, perhaps under a kindred CWE or at another step of its trace.
+///
+/// It errs towards no: Analysis is shown the findings nearby, and can dismiss a repeat with its reason on record.
 pub(crate) fn is_same_flaw(code: &Code, known: &Candidate, report: &Candidate) -> bool {
     let at = &report.location;
     match (known.cwe, report.cwe) {
@@ -195,16 +205,17 @@ pub(crate) fn is_same_flaw(code: &Code, known: &Candidate, report: &Candidate) -
         (Some(_), Some(_)) => return false,
         _ => return known.location.file == at.file && known.location.line == at.line,
     }
-    let definition = |file: &str, line| code.block_at(file, line).map(|block| (block.definition, block.is_function));
     let steps = known.traces.iter().flat_map(|trace| &trace.steps).filter(|_| known.origin != Origin::Hunt);
-    let mut places = steps.filter(|it| it.kind != StepKind::Evidence).map(|it| &it.location).chain([&known.location]);
-    places.any(|place| {
+    let places = steps.filter(|it| it.kind != StepKind::Evidence).map(|it| &it.location).chain([&known.location]);
+    let is_once = report.cwe.is_some_and(|cwe| ONCE_A_FUNCTION.contains(&cwe));
+    let its_own = code.scope(&at.file, at.line);
+    places.filter(|place| place.file == at.file).any(|place| {
         let overlaps =
             |slack: u32| place.line <= at.end_line + slack && at.line <= place.end_line.max(place.line) + slack;
-        let its_own = definition(&at.file, at.line).filter(|(_, is_function)| *is_function);
-        let same_function =
-            its_own.is_some() && place.file == at.file && its_own == definition(&place.file, place.line);
-        let is_once = report.cwe.is_some_and(|cwe| ONCE_A_FUNCTION.contains(&cwe));
-        (place.file == at.file && overlaps(0)) || (same_function && (is_once || overlaps(2)))
+        match (&its_own, code.scope(&place.file, place.line)) {
+            (Some(its_own), Some(other)) => its_own.shares_a_path_with(&other) && (is_once || overlaps(2)),
+            (None, None) => overlaps(0),
+            _ => false,
+        }
     })
 }

@@ -6,6 +6,7 @@ mod commands;
 mod dossier;
 mod hunt;
 mod life;
+mod merging;
 pub mod script;
 mod trust;
 

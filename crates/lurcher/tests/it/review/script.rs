@@ -140,6 +140,21 @@ impl Model {
     }
 }
 
+/// What some provider would refuse in a request's schemas. Every role's pass through here.
+fn refused_schema(value: &Value) -> Option<String> {
+    if value["type"].is_array() && value.get("enum").is_some() {
+        return Some(format!("an enum has a list of types: {value}"));
+    }
+    let mut fields = value["properties"].as_object().into_iter().flat_map(|fields| fields.keys());
+    let asks_for_thinking = |name: &&String| name.split('_').any(|word| ["reasoning", "trace"].contains(&word));
+    let parts = value.as_object().into_iter().flat_map(|it| it.values());
+    let mut parts = parts.chain(value.as_array().into_iter().flatten());
+    fields
+        .find(asks_for_thinking)
+        .map(|name| format!("a field is named {name}"))
+        .or_else(|| parts.find_map(refused_schema))
+}
+
 fn serve(mut stream: TcpStream, script: &dyn Fn(&Call) -> Answer, calls: &Mutex<Vec<Call>>) -> Option<()> {
     let mut reader = BufReader::new(&stream);
     let headers: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
@@ -147,7 +162,10 @@ fn serve(mut stream: TcpStream, script: &dyn Fn(&Call) -> Answer, calls: &Mutex<
     reader.read_exact(&mut bytes).ok()?;
     let mut call = Call { body: serde_json::from_slice(&bytes).ok()?, tokens: bytes.len() as u64 / 3 };
 
-    let (status, mut body) = script(&call);
+    let (status, mut body) = match refused_schema(&call.body) {
+        Some(fault) => (400, json!({ "error": { "message": fault } })),
+        None => script(&call),
+    };
     if status == 200 {
         let written = body["usage"]["completion_tokens"].as_u64().unwrap_or(50);
         body["usage"] = json!({ "prompt_tokens": call.tokens, "completion_tokens": written });

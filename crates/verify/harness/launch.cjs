@@ -6,7 +6,7 @@ const childProcess = require("node:child_process");
 const fs = require("node:fs");
 const http = require("node:http");
 const inspector = require("node:inspector");
-const { SourceMap, syncBuiltinESMExports } = require("node:module");
+const Module = require("node:module");
 const net = require("node:net");
 const path = require("node:path");
 const { fileURLToPath, pathToFileURL } = require("node:url");
@@ -18,6 +18,7 @@ const { isMainThread } = require("node:worker_threads");
  * @typedef {{listen?: (options: object) => unknown}} App
  */
 
+const { SourceMap, syncBuiltinESMExports } = Module;
 const { appendFileSync, writeFileSync } = fs;
 /** How long an application that keeps busy has to call `listen` by itself. */
 const PATIENCE_MS = 2000;
@@ -95,6 +96,60 @@ function noteCallers({ notes, markers, port }) {
 }
 
 /**
+ * Notes the marker row when a SQLite driver's error quotes it, whatever the application then does with the error.
+ * @param {Orders} orders
+ */
+function noteRows({ notes }) {
+  const note = (/** @type {unknown} */ error) => {
+    const row = error instanceof Error && /path.*\b(\d{15})\b/.exec(error.message);
+    if (row) writeFileSync(`${notes}/row`, row[1]);
+  };
+  /** @type {ProxyHandler<Function>} */
+  const ofCallback = { apply: (target, self, given) => (note(given[0]), Reflect.apply(target, self, given)) };
+  /** @type {ProxyHandler<Function>} */
+  const ofQuery = {
+    apply(target, self, given) {
+      try {
+        const noting = given.map((it) => (typeof it === "function" ? new Proxy(it, ofCallback) : it));
+        const result = Reflect.apply(target, self, noting);
+        // Not every driver exports the class of its statements.
+        if (target.name === "prepare" && result) watch(Object.getPrototypeOf(result));
+        return result;
+      } catch (error) {
+        note(error);
+        throw error;
+      }
+    },
+  };
+  const watched = new WeakSet();
+  const watch = (/** @type {Record<string, unknown> | undefined} */ prototype) => {
+    if (!prototype || watched.has(prototype)) return;
+    watched.add(prototype);
+    for (const name of ["prepare", "exec", "run", "get", "all", "each"]) {
+      const method = prototype[name];
+      if (typeof method === "function") Reflect.set(prototype, name, new Proxy(method, ofQuery));
+    }
+  };
+  const watchDriver = (/** @type {any} */ driver) =>
+    [driver, driver?.Database, driver?.DatabaseSync].forEach((it) => it?.prototype?.prepare && watch(it.prototype));
+  /** @type {ProxyHandler<Function>} */
+  const ofLoad = {
+    apply(target, self, given) {
+      const loaded = Reflect.apply(target, self, given);
+      if (given[0].includes("sqlite")) watchDriver(loaded);
+      return loaded;
+    },
+  };
+  Reflect.set(Module, "_load", new Proxy(Reflect.get(Module, "_load"), ofLoad));
+  // `import` reaches Node's own driver by another way. Loading it warns that it is experimental.
+  const { emitWarning } = process;
+  process.emitWarning = () => {};
+  watchDriver(process.getBuiltinModule?.("node:sqlite"));
+  process.emitWarning = emitWarning;
+  process.on("uncaughtExceptionMonitor", note);
+}
+
+/**
  * Starts the application that a module exports, or that its factory makes.
  * @param {string} file
  */
@@ -148,5 +203,6 @@ if (isMainThread && process.env.LURCHER_LAUNCH) {
   delete process.env.LURCHER_LAUNCH;
   noteLines(orders);
   noteCallers(orders);
+  noteRows(orders);
   serve(orders);
 }

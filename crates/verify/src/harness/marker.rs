@@ -9,10 +9,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::Result;
-use html5gum::{DefaultEmitter, Token, Tokenizer};
 
 use super::client::Response;
-use super::database;
+use super::{database, page};
 use crate::kind::{Effect, Runtime};
 use crate::sandbox::STAGE;
 
@@ -75,7 +74,7 @@ pub struct Marker {
     extension: String,
     /// SQL expressions whose value is the secret.
     rows: Vec<String>,
-    /// Where Python's launcher writes the value of such an expression.
+    /// Where a launcher writes the value of such an expression.
     fetched: PathBuf,
     port: u16,
     heard: Arc<Mutex<Vec<String>>>,
@@ -158,8 +157,11 @@ impl Marker {
             Effect::Row if holds_secret(&self.fetched) => {
                 Some("the query fetched the marker row from the scratch database")
             }
-            Effect::Markup if response.is_html && self.is_markup_in(&response.body) => {
+            Effect::Markup if response.is_html && page::has_markup(&response.body, &self.name) => {
                 Some("the marker came back unescaped, as markup in the page")
+            }
+            Effect::Markup if response.is_html && page::has_call(&response.body, &self.name) => {
+                Some("the marker came back as code that the page runs")
             }
             Effect::Request if self.heard.lock().is_ok_and(|heard| heard.iter().any(is_ours)) => {
                 Some("a request reached the listener")
@@ -167,15 +169,5 @@ impl Marker {
             Effect::Record if is_returned => Some("one test user read the marker in another's record"),
             _ => None,
         }
-    }
-
-    /// As a browser reads it: inside a comment, a quoted attribute or a text area, the same letters do nothing.
-    fn is_markup_in(&self, page: &str) -> bool {
-        let mut emitter = DefaultEmitter::default();
-        emitter.naively_switch_states(true);
-        Tokenizer::new_with_emitter(page, emitter).flatten().any(|token| match token {
-            Token::StartTag(tag) => tag.attributes.keys().chain([&tag.name]).any(|it| it.0 == self.name.as_bytes()),
-            _ => false,
-        })
     }
 }

@@ -11,6 +11,7 @@ mod database;
 mod explore;
 mod lab;
 mod marker;
+mod page;
 mod race;
 mod two_users;
 

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, anyhow};
 use command_fds::{CommandFdExt, FdMapping};
 
 use super::dependencies::{SOURCES, SYSTEM};
-use super::{Overlay, STAGE, Sandbox};
+use super::{Overlay, STAGE, Sandbox, private};
 use crate::job::{Job, Order, Reply};
 
 const MOST_OUTPUT_MIB: u64 = 16;
@@ -97,16 +97,26 @@ fn add_mounts(command: &mut Command, sandbox: &Sandbox) -> Result<()> {
 
     let packages = dependencies.mounts.iter().map(|(inside, outside)| (inside.as_path(), outside));
     let shown = system.iter().map(|(inside, outside)| (*inside, outside)).chain(packages.clone());
-    let private = private_folders(root);
-    let covers = shown.flat_map(|(inside, outside)| places_of(&private, inside, outside));
+    let folders = private_folders(root);
+    let covers = shown.clone().flat_map(|(inside, outside)| places_of(&folders, inside, outside));
     // In order of path, so that each lies over whatever holds it.
     let mut layers = BTreeMap::from_iter(covers.map(|path| (path, Layer::Cover)));
+    // What lies under a cover is hidden already, and has no place on which to mount anything.
+    let is_covered = |path: &Path, mount: &Path| layers.keys().any(|it| it.starts_with(mount) && path.starts_with(it));
+    let mut settings = Vec::new();
+    for (inside, outside) in shown {
+        let layer = |path: &Path| if outside.join(path).is_dir() { Layer::Cover } else { Layer::EmptyFile };
+        let found = private::in_mount(outside).into_iter().map(|path| (inside.join(&path), layer(&path)));
+        settings.extend(found.filter(|(path, _)| !is_covered(path, inside)));
+    }
+    layers.extend(settings);
     layers.extend(packages.map(|(inside, outside)| (inside.to_owned(), Layer::Packages(outside))));
     // At the project's own path, so that editable installs and absolute links find the copy.
     layers.insert(root.clone(), Layer::Copy);
     for (path, layer) in &layers {
         match layer {
             Layer::Cover => mounts.scratch(path, SMALL_MOUNT_BYTES),
+            Layer::EmptyFile => mounts.add("--dev-bind", "/dev/null", path),
             Layer::Packages(outside) => mounts.add("--ro-bind", outside, path),
             Layer::Copy => mounts.scratch(path, sandbox.tree.bytes + room),
         }
@@ -124,6 +134,8 @@ fn add_mounts(command: &mut Command, sandbox: &Sandbox) -> Result<()> {
 enum Layer<'a> {
     /// An empty folder over a private one.
     Cover,
+    /// Over a private one.
+    EmptyFile,
     Packages(&'a Path),
     Copy,
 }

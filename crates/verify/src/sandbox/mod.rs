@@ -6,6 +6,7 @@
 #[cfg(target_os = "linux")]
 mod bubblewrap;
 mod dependencies;
+mod private;
 mod tree;
 
 use std::collections::BTreeMap;

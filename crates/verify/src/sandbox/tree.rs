@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use lurcher_scan::{Unread, Workspace};
 
+use super::private;
+
 /// All paths but `root` are relative to it.
 #[derive(Default)]
 pub struct Tree {
@@ -30,7 +32,8 @@ impl Tree {
         let text = workspace.snapshot.files().iter().map(|file| &file.path);
         let binary = workspace.unread.iter().filter(|(_, why)| *why == Unread::Binary).map(|(path, _)| path);
         for path in text.chain(binary).chain(workspace.holes.iter().map(|hole| &hole.path)) {
-            let metadata = fs::symlink_metadata(root.join(path)).ok().filter(|it| it.is_file() && !is_private(path));
+            let metadata =
+                fs::symlink_metadata(root.join(path)).ok().filter(|it| it.is_file() && !private::is_in_project(path));
             if let Some(metadata) = metadata {
                 tree.bytes += metadata.len().next_multiple_of(4096);
                 tree.files.insert(path.clone());
@@ -78,11 +81,4 @@ impl Tree {
         }
         archive.into_inner()?.flush()
     }
-}
-
-/// A developer's own settings stay out even where no repository ignores them.
-fn is_private(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
-    let is_sample = [".example", ".sample", ".template", ".dist", ".test"].iter().any(|end| name.ends_with(end));
-    (name == ".env" || name.starts_with(".env.")) && !is_sample
 }

@@ -135,6 +135,36 @@ fn an_environment_around_the_project_does_not_bring_the_real_files() {
 }
 
 #[test]
+fn settings_beside_the_packages_and_the_code_are_hidden() {
+    let private = [
+        ".venv/pip.conf",
+        ".venv/.env",
+        ".venv/notes/index.txt",
+        ".venv/bin/activate",
+        ".venv/bin/postactivate",
+        ".venv/src/tool/.git/config",
+        "node_modules/.package-lock.json",
+        ".npmrc",
+        "api/.Envrc",
+        ".env.local",
+    ];
+    let shown = [".venv/lib/tool.py", ".venv/src/tool/tool.py", "node_modules/activate/index.js", ".env.example"];
+    let all = [&private[..], &shown].concat();
+    let code = format!(
+        "import os, sys\nseen = [it for it in {all:?} if os.path.isfile(it) and open(it).read()]\nsys.exit(f'sees {{seen}}')"
+    );
+    let bench = Bench::new(&[("app.py", &code)]);
+    Ran::of(bench.command("python3").args(["-m", "venv", "--without-pip", ".venv"])).expect(0);
+    private.iter().chain(&shown).for_each(|path| bench.project.write(path, "A=b"));
+    open_to_all(&bench.project);
+    let script = json!({ "start": { "file": "app.py" }, "request": get("/", &[("q", "{payload}")]) });
+    bench.project.write("plan.json", json!({ "version": 1, "rule": "xss", "script": script }).to_string());
+    let mut command = bench.command(PROGRAM);
+    command.args(["verify", "--reproducer", "plan.json"]).env_remove("VIRTUAL_ENV");
+    Ran::of(&mut command).expect(3).says(&format!("sees {shown:?}").replace('"', "'"));
+}
+
+#[test]
 fn a_mount_that_holds_the_repository_shows_only_the_copy() {
     let code = "import os, sys\nsys.exit(f'sees {os.listdir(\"..\")} {os.listdir()} {os.listdir(\"/usr/src\")}')";
     let bench = Bench::new(&[("lib/shop/site/app.py", code), ("lib/shop/site/.env", "A=b"), ("lib/shop/.env", "A=b")]);

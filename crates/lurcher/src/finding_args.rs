@@ -1,13 +1,17 @@
 //! The choice of findings that `verify` and `fix` work on: those named, or every open one in the checkout as it is now.
 
+use std::collections::HashMap;
+use std::io;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use lurcher_base::{Aside, Candidate, Confidence, Report, SetAside};
-use lurcher_findings::{FindingDetail, Query, Scope, Status, Triage};
-use lurcher_scan::{Draft, FileChoice, Scanner, file_hashes};
+use lurcher_base::{Aside, Candidate, Confidence, Origin, Outcome, Report, Reproduction, SetAside};
+use lurcher_findings::{FindingDetail, Memory, Query, Scope, Status, Triage};
+use lurcher_repair::Recovery;
+use lurcher_scan::{Draft, Extras, FileChoice, Scanner, Target, file_hashes};
 
 use crate::ledger::{Ledger, warn};
+use crate::output;
 use crate::project_args::{ComparisonArgs, EngineArgs, Run};
 
 #[derive(clap::Args)]
@@ -29,6 +33,8 @@ pub struct Chosen {
     pub draft: Draft<'static>,
     /// With what is stored for each.
     pub findings: Vec<Candidate>,
+    /// By id, the last reproduction of each finding whose files have changed since. Its verdict no longer holds.
+    pub outdated: HashMap<String, Reproduction>,
     pub is_named: bool,
     pub ledger: Ledger,
 }
@@ -38,6 +44,10 @@ impl FindingArgs {
     pub fn choose(self, map_code: bool) -> Result<Chosen> {
         let request = self.comparison.added_to(self.engine.request(Vec::from_iter(self.path)));
         let ignores_triage = matches!(request.triage, FileChoice::None);
+        let recovery = lurcher_repair::recover(&Target::of(&request.paths)?).map_err(anyhow::Error::msg)?;
+        if let Some(recovery) = &recovery {
+            let _ = output::lines(&mut io::stderr(), &recovery.to_string());
+        }
         let run = Run::with_map(request, map_code)?;
         let (scanner, parsed, analysed) = (run.scanner, run.parsed, run.analysed);
         let draft = run.draft()?;
@@ -49,7 +59,7 @@ impl FindingArgs {
         let mut triaged = scanner.draft(parsed, analysed)?;
         triaged.remember(memory.clone());
         let mut report = triaged.finish(Confidence::Medium);
-        if let Err(error) = follow_last_review(&mut report, &draft, &ledger, ignores_triage) {
+        if let Err(error) = follow_last_review(&mut report, scanner, &draft, &ledger, &memory, ignores_triage) {
             warn("what a model found is left out", &error);
         }
 
@@ -62,11 +72,44 @@ impl FindingArgs {
             }
         }
         let is_named = !self.ids.is_empty();
-        Ok(Chosen { scanner, draft, findings: if is_named { findings } else { report.findings }, is_named, ledger })
+        let findings = if is_named { findings } else { report.findings };
+        let chosen = Chosen { scanner, draft, outdated: outdated(&findings, &memory), findings, is_named, ledger };
+        if let Some(Recovery::Finished(_)) = recovery {
+            chosen.record_patched_code();
+        }
+        Ok(chosen)
     }
 }
 
+fn outdated(findings: &[Candidate], memory: &Memory) -> HashMap<String, Reproduction> {
+    // The oldest come first, and give way to the later ones.
+    let stored = memory.repairs.iter().filter_map(|repair| Some((&repair.id, repair.reproduction.as_deref()?)));
+    let renamed = stored.clone().filter_map(|(id, reproduction)| Some((memory.renamed.get(id)?, reproduction)));
+    let last: HashMap<_, _> = renamed.chain(stored).collect();
+    let unverified = findings.iter().filter(|finding| finding.reproduction.is_none());
+    unverified.filter_map(|finding| Some((finding.id.clone(), (*last.get(&finding.id)?).clone()))).collect()
+}
+
 impl Chosen {
+    /// A finding with its last reproducer, however old, to be verified anew.
+    pub fn with_last_reproducer(&self, finding: &Candidate) -> Candidate {
+        let outdated = self.outdated.get(&finding.id).cloned().map(Box::new);
+        Candidate { reproduction: finding.reproduction.clone().or(outdated), ..finding.clone() }
+    }
+
+    /// So that the findings close, and lurcher's own edit is no change since the scan.
+    pub fn record_patched_code(&self) {
+        let Self { scanner, draft, ledger, .. } = self;
+        let record = || {
+            let parsed = scanner.parse(scanner.load(Some(&draft.parsed.loaded))?, Some(draft.parsed));
+            let analysed = scanner.analyse(&parsed, &Extras::default())?;
+            let mut draft = scanner.draft(&parsed, &analysed)?;
+            draft.remember(ledger.try_recall()?);
+            ledger.record(&draft.conclude(Confidence::Medium, ledger.subject.clone()).1)
+        };
+        record().unwrap_or_else(|error| warn("the patched code is not recorded", &error));
+    }
+
     /// Stores each finding's reproduction and patch.
     pub fn save(&self) -> Result<()> {
         self.ledger.save_repairs(&Vec::from_iter(&self.findings), &self.draft).context("cannot store the results")
@@ -74,17 +117,25 @@ impl Chosen {
 }
 
 /// The engine alone knows nothing of what a model or another scanner found, confirmed or dismissed. The recorded scan
-/// does, and holds for each finding whose files are as they were.
-fn follow_last_review(report: &mut Report, draft: &Draft, ledger: &Ledger, ignores_triage: bool) -> Result<()> {
+/// does, and holds for each finding whose files are as they were, and for one of Hunt's whose line is.
+fn follow_last_review(
+    report: &mut Report,
+    scanner: &Scanner,
+    draft: &Draft,
+    ledger: &Ledger,
+    memory: &Memory,
+    ignores_triage: bool,
+) -> Result<()> {
     let (project, branch) = (Some(ledger.subject.project.clone()), Some(ledger.subject.branch.clone()));
     let scope = Scope { project: project.clone(), branch: branch.clone() };
     let waived: &[Status] = if ignores_triage { &[Status::FalsePositive, Status::AcceptedRisk] } else { &[] };
     let status = [&Status::OPEN[..], waived, &[Status::Dismissed]].concat();
     let mut query = Query { project, branch, status, page: 1, per_page: 1000, ..Query::default() };
+    let mut in_changed_files = Vec::new();
     loop {
         let page = ledger.run(async |store| store.findings(&query).await)?;
         if page.findings.is_empty() {
-            return Ok(());
+            return follow_edits(report, scanner, draft, memory, &in_changed_files);
         }
         for listed in page.findings {
             let is_wanted = listed.status != Status::Dismissed;
@@ -96,10 +147,14 @@ fn follow_last_review(report: &mut Report, draft: &Draft, ledger: &Ledger, ignor
             let is_waived =
                 report.set_aside.iter().any(|it| it.candidate.id == candidate.id && it.why != Aside::Hidden);
             let is_in_scope = draft.changed_files().is_none() && draft.target.covers(&candidate.location.file);
-            if is_waived
-                || !is_in_scope
-                || files != file_hashes(draft.parsed.snapshot(), &draft.analysed.mask, &[&candidate])
-            {
+            if is_waived || !is_in_scope {
+                continue;
+            } else if files != file_hashes(draft.parsed.snapshot(), &draft.analysed.mask, &[&candidate]) {
+                let is_confirmed = candidate.verdict.as_ref().is_some_and(|it| it.outcome == Outcome::Confirmed);
+                let is_lead = report.set_aside.iter().any(|it| it.candidate.id == candidate.id);
+                if is_wanted && (candidate.origin != Origin::Engine || (is_confirmed && is_lead)) {
+                    in_changed_files.push(candidate);
+                }
                 continue;
             }
             report.findings.retain(|it| it.id != candidate.id);
@@ -112,6 +167,32 @@ fn follow_last_review(report: &mut Report, draft: &Draft, ledger: &Ledger, ignor
         }
         query.page += 1;
     }
+}
+
+/// Adds each finding that is still to be seen in its changed file, and names the others.
+fn follow_edits(
+    report: &mut Report,
+    scanner: &Scanner,
+    draft: &Draft,
+    memory: &Memory,
+    earlier: &[Candidate],
+) -> Result<()> {
+    let hunted: Vec<_> =
+        memory.hunted.iter().filter(|it| earlier.iter().any(|old| old.id == it.candidate.id)).collect();
+    if !hunted.is_empty() {
+        report.findings.extend(scanner.still_standing(draft, &hunted)?);
+    }
+    for Candidate { id, rule, location, .. } in
+        earlier.iter().filter(|old| report.findings.iter().all(|it| it.id != old.id))
+    {
+        let note = format!(
+            "warning: {rule} at {}:{} ({id}) is left out: its code has changed since a model or another scanner \
+             reported it. Scan with that again to see whether it is still there.",
+            location.file, location.line
+        );
+        let _ = output::lines(&mut io::stderr(), &note);
+    }
+    Ok(())
 }
 
 fn named<'a>(all: &[&'a Candidate], id: &str) -> Result<&'a Candidate> {

@@ -1,6 +1,6 @@
 //! Follows a value back through the assignments of one file's IR, in whatever order they run.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use lurcher_base::{Name, Span};
 use lurcher_ir::{
@@ -24,7 +24,11 @@ enum Place {
 }
 
 pub struct Bindings<'a> {
-    module: &'a Module,
+    pub module: &'a Module,
+    /// Every expression, parents first.
+    pub all: Vec<&'a Expr>,
+    /// The top-level names that are assigned.
+    pub globals: HashSet<Name>,
     /// The outermost expression with each span.
     expressions: HashMap<Span, &'a Expr>,
     values: HashMap<Place, Vec<&'a Expr>>,
@@ -49,6 +53,11 @@ pub fn callee_name(call: &Call) -> Option<&'static str> {
     }
 }
 
+fn add_parts<'a>(expr: &'a Expr, parts: &mut Vec<&'a Expr>) {
+    Node::Expr(expr)
+        .each_child(&mut |child| parts.extend(if let Node::Expr(part) = child { Some(part) } else { None }));
+}
+
 fn place_of(expr: &Expr) -> Option<Place> {
     match expr.kind {
         ExprKind::Var(variable) => Some(Place::Variable(variable)),
@@ -60,10 +69,17 @@ fn place_of(expr: &Expr) -> Option<Place> {
 
 impl<'a> Bindings<'a> {
     pub fn new(module: &'a Module) -> Self {
-        let mut bindings = Self { module, expressions: HashMap::new(), values: HashMap::new(), writes: Vec::new() };
+        let (all, globals, expressions, values, writes) = Default::default();
+        let mut bindings = Self { module, all, globals, expressions, values, writes };
         for (id, function) in (0..).map(FuncId).zip(&module.functions) {
             bindings.writes.extend(function.parameters.iter().map(|parameter| parameter.span));
             walk(&function.body, &mut |node| bindings.note(id, node));
+        }
+        let defaults = module.functions.iter().flat_map(|it| &it.parameters).filter_map(|it| it.default.as_ref());
+        let mut outside: Vec<_> = module.classes.iter().flat_map(|class| &class.bases).chain(defaults).collect();
+        while let Some(expr) = outside.pop() {
+            bindings.all.push(expr);
+            add_parts(expr, &mut outside);
         }
         bindings.writes.sort();
         bindings
@@ -73,18 +89,29 @@ impl<'a> Bindings<'a> {
         let (place, value) = match node {
             Node::Stmt(Stmt::Return(value, _)) => (Some(Place::Result(function)), value),
             Node::Stmt(Stmt::Each(each)) => {
-                return self.writes.extend(each.key.iter().chain(&each.item).map(|it| it.span));
+                return each.key.iter().chain(&each.item).for_each(|place| self.note_write(place));
+            }
+            Node::Stmt(Stmt::Try(attempt)) => {
+                return attempt.catches.iter().flat_map(|it| &it.binding).for_each(|place| self.note_write(place));
             }
             Node::Stmt(_) => return,
             Node::Expr(expr) => {
+                self.all.push(expr);
                 self.expressions.entry(expr.span).or_insert(expr);
                 let ExprKind::Assign(pair) = &expr.kind else { return };
-                self.writes.push(pair[0].span);
+                self.note_write(&pair[0]);
                 (place_of(&pair[0]), &pair[1])
             }
         };
         if let Some(place) = place.filter(|_| !matches!(value.kind, ExprKind::Const(Const::Null))) {
             self.values.entry(place).or_default().push(value);
+        }
+    }
+
+    fn note_write(&mut self, place: &Expr) {
+        self.writes.push(place.span);
+        if let ExprKind::Free(name, _) = place.kind {
+            self.globals.insert(name);
         }
     }
 
@@ -97,8 +124,14 @@ impl<'a> Bindings<'a> {
         &self.writes[index(span.start)..index(span.end.max(span.start))]
     }
 
-    pub fn import_of(&self, name: &str) -> Option<&'a Import> {
-        self.module.imports.iter().find(|import| matches!(import.binding, Binding::Name(bound) if bound == name))
+    /// There may be several, as under `try` and `except ImportError`.
+    pub fn imports_of(&self, name: &str) -> impl Iterator<Item = &'a Import> {
+        self.module.imports.iter().filter(move |import| matches!(import.binding, Binding::Name(bound) if bound == name))
+    }
+
+    /// What is assigned to a variable.
+    pub fn values_of(&self, variable: &Expr) -> &[&'a Expr] {
+        place_of(variable).map_or(&[], |place| self.assigned(place))
     }
 
     fn assigned(&self, place: Place) -> &[&'a Expr] {
@@ -129,17 +162,14 @@ impl<'a> Bindings<'a> {
         found
     }
 
-    fn parameter(&self, expr: &Expr) -> Option<&'a lurcher_ir::Parameter> {
+    pub fn parameter(&self, expr: &Expr) -> Option<&'a lurcher_ir::Parameter> {
         let ExprKind::Var(variable) = expr.kind else { return None };
         self.module[variable.function].parameters.iter().find(|parameter| parameter.var == variable.var)
     }
 
     /// Every expression from which a value is computed, itself included.
     pub fn lineage(&self, expr: &'a Expr) -> Vec<&'a Expr> {
-        self.closure(expr, |expr, parts| {
-            Node::Expr(expr)
-                .each_child(&mut |child| parts.extend(if let Node::Expr(part) = child { Some(part) } else { None }));
-        })
+        self.closure(expr, add_parts)
     }
 
     /// The constant texts that a value may be, or be joined from.
@@ -162,7 +192,7 @@ impl<'a> Bindings<'a> {
     }
 
     fn closure(&self, expr: &'a Expr, add_parts: impl Fn(&'a Expr, &mut Vec<&'a Expr>)) -> Vec<&'a Expr> {
-        let (mut pending, mut found, mut seen) = (vec![expr], Vec::new(), std::collections::HashSet::new());
+        let (mut pending, mut found, mut seen) = (vec![expr], Vec::new(), HashSet::new());
         while let Some(expr) = pending.pop() {
             for value in self.alternatives(expr).into_iter().filter(|&value| seen.insert(std::ptr::from_ref(value))) {
                 found.push(value);
@@ -221,38 +251,46 @@ impl<'a> Bindings<'a> {
 
     /// The library path that a value comes from, such as `sqlite3.connect.cursor`, if all of its sources agree.
     pub fn origin(&self, expr: &'a Expr) -> Option<String> {
-        self.origin_within(expr, MAX_DEPTH, &mut (MAX_VALUES * MAX_DEPTH))
+        let mut origins = self.origins(expr)?;
+        origins.pop_first().filter(|_| origins.is_empty())
     }
 
-    fn origin_within(&self, expr: &'a Expr, depth: usize, steps: &mut usize) -> Option<String> {
+    /// Each library path that it may come from. Nothing if it may come from anywhere else.
+    pub fn origins(&self, expr: &'a Expr) -> Option<BTreeSet<String>> {
+        self.origins_within(expr, MAX_DEPTH, &mut (MAX_VALUES * MAX_DEPTH))
+    }
+
+    fn origins_within(&self, expr: &'a Expr, depth: usize, steps: &mut usize) -> Option<BTreeSet<String>> {
         let depth = depth.checked_sub(1)?;
         *steps = steps.checked_sub(1)?;
-        let mut agreed = |values: &[&'a Expr]| {
-            let mut origins = values.iter().take(MAX_VALUES).map(|value| self.origin_within(value, depth, steps));
-            let first = origins.next()??;
-            origins.all(|other| other.as_ref() == Some(&first)).then_some(first)
+        let mut any_of = |values: &[&'a Expr]| {
+            let each = values.iter().take(MAX_VALUES).map(|value| self.origins_within(value, depth, steps));
+            let origins: BTreeSet<_> = each.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect();
+            (!origins.is_empty()).then_some(origins)
         };
         match &expr.kind {
-            ExprKind::Import(id) => Some(path_of(&self.module.imports[id.index()])),
-            ExprKind::Free(name, _) => match (self.import_of(name), self.assigned(Place::Global(*name))) {
-                (Some(import), []) => Some(path_of(import)),
-                (_, values) => agreed(values),
-            },
+            ExprKind::Import(id) => Some([path_of(&self.module.imports[id.index()])].into()),
+            ExprKind::Free(name, _) => {
+                let values = self.assigned(Place::Global(*name));
+                let mut origins = if values.is_empty() { BTreeSet::new() } else { any_of(values)? };
+                origins.extend(self.imports_of(name).map(path_of));
+                (!origins.is_empty()).then_some(origins)
+            }
             ExprKind::Var(_) if self.parameter(expr).is_some() => None,
-            ExprKind::Var(variable) => agreed(self.assigned(Place::Variable(*variable))),
+            ExprKind::Var(variable) => any_of(self.assigned(Place::Variable(*variable))),
             ExprKind::Field(base, name) => match self.assigned(Place::Field(*name)) {
-                [] => Some(format!("{}.{name}", agreed(&[base])?)),
-                values => agreed(values),
+                [] => Some(any_of(&[base])?.iter().map(|base| format!("{base}.{name}")).collect()),
+                values => any_of(values),
             },
             ExprKind::Call(call) => match (self.function_named(&call.callee), callee_name(call)) {
-                (Some(function), _) => agreed(self.assigned(Place::Result(function))),
+                (Some(function), _) => any_of(self.assigned(Place::Result(function))),
                 // The front ends' own calls, such as that of `with`, hand on their argument.
-                (_, Some(name)) if name.starts_with('<') => agreed(&[call.arguments.first()?.value()]),
-                _ => agreed(&[&call.callee]),
+                (_, Some(name)) if name.starts_with('<') => any_of(&[call.arguments.first()?.value()]),
+                _ => any_of(&[&call.callee]),
             },
-            ExprKind::Op(Operator::Result, operands) => agreed(&[&operands[0]]),
-            ExprKind::Typed(typed) => agreed(&[&typed.0]),
-            ExprKind::Assign(pair) => agreed(&[&pair[1]]),
+            ExprKind::Op(Operator::Result, operands) => any_of(&[&operands[0]]),
+            ExprKind::Typed(typed) => any_of(&[&typed.0]),
+            ExprKind::Assign(pair) => any_of(&[&pair[1]]),
             _ => None,
         }
     }

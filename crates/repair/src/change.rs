@@ -52,6 +52,16 @@ pub struct Proposal {
     pub description: String,
     pub changes: Vec<Change>,
     pub released: Option<Released>,
+    /// Those that a recipe replaces. They are all in its one file.
+    pub calls: Vec<Meant>,
+}
+
+/// A call that must resolve to a library's function afterwards.
+#[derive(Clone, Debug)]
+pub struct Meant {
+    /// What it replaces.
+    pub at: Span,
+    pub path: String,
 }
 
 /// A use of an import that a patch removes. Go and strict TypeScript refuse an import that nothing uses.
@@ -67,7 +77,7 @@ pub struct Released {
 
 impl Proposal {
     pub fn by_engine(description: impl Into<String>, changes: Vec<Change>, released: Option<Released>) -> Self {
-        Self { author: Author::Engine, description: description.into(), changes, released }
+        Self { author: Author::Engine, description: description.into(), changes, released, calls: Vec::new() }
     }
 
     /// Nothing if an edit lies outside today's files.
@@ -78,7 +88,13 @@ impl Proposal {
             Some(Change { file, span, text: edit.text.clone(), brackets: None })
         };
         let changes = patch.edits.iter().map(change).collect::<Option<_>>()?;
-        Some(Self { author: patch.author, description: patch.description.clone(), changes, released: None })
+        Some(Self {
+            author: patch.author,
+            description: patch.description.clone(),
+            changes,
+            released: None,
+            calls: Vec::new(),
+        })
     }
 
     pub fn conflicts_with(&self, other: &Proposal) -> bool {

@@ -12,7 +12,7 @@ use crate::original::Original;
 use crate::write::Rewrite;
 
 pub struct Files<'a> {
-    pub root: &'a Path,
+    root: &'a Path,
     pub snapshot: &'a Snapshot,
     pub mask: &'a Mask,
     /// By `FileId`, each made on first use.

@@ -8,14 +8,17 @@
 //! diff or edit holds a secret.
 
 mod align;
+mod bindings;
 mod change;
 mod check;
 mod diff;
 mod files;
+mod journal;
 mod mechanical;
 mod model;
 mod original;
 mod recipes;
+mod resolve;
 mod write;
 
 use std::collections::HashMap;
@@ -24,12 +27,13 @@ use std::sync::OnceLock;
 use lurcher_base::{Author, Candidate, FileId, Patch};
 use lurcher_scan::{Agents, Draft, ReviewError, Scanner};
 use lurcher_verify::Sandbox;
+use lurcher_workspace::Target;
 use rayon::prelude::*;
 
 use change::{Changes, Proposal};
 use check::{Checker, Trial};
 use files::Files;
-pub use write::NotApplied;
+pub use write::{NotApplied, Recovery, is_being_applied, recover};
 
 pub struct Repairer<'a> {
     draft: &'a Draft<'a>,
@@ -52,6 +56,7 @@ pub struct Repairs<'a> {
     /// For each finding, in order.
     pub each: Vec<Repair>,
     files: &'a Files<'a>,
+    target: &'a Target,
     whole: Changes,
     printable: Changes,
 }
@@ -65,12 +70,13 @@ pub fn has_reproducer(finding: &Candidate) -> bool {
 }
 
 impl<'a> Repairer<'a> {
-    /// The sandbox's error says why there is none.
+    /// The sandbox's error says why there is none. `stalled` says, by a finding's id, why its reproducer cannot run.
     pub fn new(
         scanner: &'a Scanner,
         draft: &'a Draft<'a>,
         sandbox: Result<&'a Sandbox, String>,
         test_command: Option<&'a str>,
+        stalled: HashMap<String, String>,
     ) -> Self {
         let (parsed, analysed) = (draft.parsed, draft.analysed);
         let files = Files::new(scanner.root(), parsed.snapshot(), &analysed.mask);
@@ -83,6 +89,7 @@ impl<'a> Repairer<'a> {
                 files,
                 sandbox,
                 test_command,
+                stalled,
                 passes_unpatched: OnceLock::new(),
             },
         }
@@ -103,7 +110,7 @@ impl<'a> Repairer<'a> {
 
     /// Also says whether they were all checked in one batch.
     fn mechanical<'f>(&self, findings: &'f [Candidate]) -> (Vec<Attempt<'f>>, bool) {
-        let proposals = mechanical::propose(self.checker.parsed, findings);
+        let proposals = mechanical::propose(self.checker.parsed, &self.checker.analysed.routes, findings);
         let admit = |(finding, proposal): (&'f Candidate, Result<Proposal, String>)| {
             self.checker.require_checkable(finding)?;
             self.checker.admit(finding, proposal?).map_err(failed_mechanically)
@@ -221,7 +228,7 @@ impl<'a> Repairer<'a> {
         };
         let printable: Vec<_> =
             together.iter().copied().filter(|&index| matches!(each[index], Repair::Whole(_))).collect();
-        Repairs { whole: changes(&together), printable: changes(&printable), each, files }
+        Repairs { whole: changes(&together), printable: changes(&printable), each, files, target: self.draft.target }
     }
 }
 
@@ -278,6 +285,6 @@ impl Repairs<'_> {
 
     /// Writes every file or none. It refuses if one is no longer as it was scanned.
     pub fn apply(&self) -> Result<(), NotApplied> {
-        write::replace_all(self.files.root, &self.files.rewrites(&self.whole)?)
+        write::replace_all(self.target, &self.files.rewrites(&self.whole)?)
     }
 }

@@ -72,7 +72,7 @@ pub fn proposal(files: &Files, answer: &Value) -> Result<Proposal, String> {
         changes.extend(lines.replaced_by(&edit.new_code)?);
     }
     let description = files.mask.text(description.trim()).chars().take(LONGEST_DESCRIPTION).collect();
-    Ok(Proposal { author: Author::Model, description, changes, released: None })
+    Ok(Proposal { author: Author::Model, description, changes, released: None, calls: Vec::new() })
 }
 
 /// Such a character could make the diff that a person reads differ from the code that runs.

@@ -9,6 +9,7 @@ use serde::Deserialize;
 pub static RECIPES: LazyLock<Recipes> = LazyLock::new(|| {
     let text = concat!(
         include_str!("../recipes/words.toml"),
+        include_str!("../recipes/names.toml"),
         include_str!("../recipes/sql.toml"),
         include_str!("../recipes/shell.toml"),
         include_str!("../recipes/settings.toml"),
@@ -17,10 +18,12 @@ pub static RECIPES: LazyLock<Recipes> = LazyLock::new(|| {
 });
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Recipes {
     pub words: Words,
     pub rules: Rules,
+    pub conversions: BTreeMap<Language, Names>,
+    pub built_in: BTreeMap<Language, Names>,
     pub driver: Vec<Driver>,
     pub shell: Shell,
     pub runner: Vec<Runner>,
@@ -28,6 +31,9 @@ pub struct Recipes {
     pub remedy: BTreeMap<String, Remedy>,
     pub rename: Vec<Rename>,
     pub setting: Vec<Setting>,
+    pub private_hosts: PrivateHosts,
+    pub https: Https,
+    pub cookies: Cookies,
 }
 
 /// A list of names.
@@ -48,6 +54,11 @@ impl Names {
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(String::as_str)
     }
+}
+
+/// The path of another function of the same module.
+pub fn twin_path(path: &str, twin: &str) -> String {
+    format!("{}.{twin}", path.rsplit_once('.').map_or("", |(module, _)| module))
 }
 
 /// TypeScript uses JavaScript's recipes.
@@ -176,6 +187,7 @@ pub enum Launch {
     DropShell,
     Replace {
         module: String,
+        function: String,
         with: String,
         then: Option<String>,
         #[serde(default)]
@@ -197,7 +209,16 @@ pub struct Rename {
 pub struct Remedy {
     pub description: String,
     pub unless: Option<Mention>,
-    pub unless_beside: Option<Mention>,
+    pub needs: Option<Need>,
+}
+
+/// What must be true of the project for a change to keep it working.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Need {
+    PublicAddress,
+    UnreadCookie,
+    SeenHttps,
 }
 
 #[derive(Deserialize)]
@@ -207,10 +228,12 @@ pub struct Dropped {
     pub paths: Names,
 }
 
-/// Text in the project that decides whether a recipe keeps its behaviour.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+/// Code in a service that shows a recipe would alter its behaviour.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Mention {
+    pub paths: Names,
+    pub names: Names,
     pub texts: Names,
     pub because: String,
 }
@@ -227,12 +250,14 @@ pub struct Setting {
     pub to: String,
     #[serde(default)]
     pub calls: Names,
+    #[serde(default)]
+    pub paths: Names,
     pub argument: Option<usize>,
     #[serde(default)]
     pub removes: bool,
     pub add: Option<Addition>,
     pub also: Option<Companion>,
-    pub only_with: Option<Mention>,
+    pub needs: Option<Need>,
 }
 
 #[derive(Deserialize)]
@@ -251,4 +276,32 @@ pub struct Companion {
     pub key: String,
     pub from: String,
     pub to: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PrivateHosts {
+    pub starts: Names,
+    pub ends: Names,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Https {
+    pub applications: Names,
+    pub setting: String,
+    pub set: String,
+    pub enable: String,
+    pub disable: String,
+    pub servers: Names,
+    pub option: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Cookies {
+    pub of_browser: Names,
+    pub of_server: Names,
+    pub other_pages: Names,
+    pub read_by_libraries: Names,
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use lurcher_base::{Candidate, Gap};
 use lurcher_browse::{Browser, Comments};
+use lurcher_findings::{Sighting, normalise};
 use lurcher_review::{Conduct, Errand, PlannedUnit, Progress, Project, Review, Reviewer, ThreatModel};
 use lurcher_store::{Store, StoreError, Transcripts};
 use tokio::runtime::Runtime;
@@ -105,6 +106,18 @@ impl Scanner {
         (draft.threat_model, draft.journal_id) = (Some(reviewed.threats), Some(journal_id));
         draft.take_shortfall(gaps, notes);
         Ok(reviewed.conduct)
+    }
+
+    /// Those of Hunt's earlier findings whose own line is unchanged, each at its place in today's code.
+    pub fn still_standing(&self, draft: &Draft, earlier: &[&Sighting]) -> Result<Vec<Candidate>, ReviewError> {
+        self.with_project(draft, |project, _| {
+            let standing = |sighting: &&Sighting| {
+                let (old, new) = (&sighting.candidate, recheck::relocated(sighting, &project)?);
+                let is_same = normalise(&new.code) == normalise(&old.code);
+                is_same.then(|| Candidate { id: old.id.clone(), confidence: old.confidence, ..new })
+            };
+            Ok(earlier.iter().filter_map(standing).collect())
+        })
     }
 
     /// Runs errands one after another, under one budget. An error in the list says why no answer was accepted.

@@ -4,12 +4,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, anyhow, bail};
-use lurcher_base::{Candidate, Confidence};
+use lurcher_base::{Candidate, Reproduced};
 use lurcher_repair::{Repair, Repairer, Repairs};
 use lurcher_report::{counted, describe_patch, diff_lines, diff_style, printable};
-use lurcher_scan::{Extras, file_hashes};
+use lurcher_scan::file_hashes;
+use lurcher_verify::Sandbox;
 use serde_json::json;
 
+use super::verify::verify_all;
 use crate::Status;
 use crate::finding_args::{Chosen, FindingArgs};
 use crate::ledger;
@@ -55,14 +57,17 @@ enum Format {
 
 pub fn run(args: Args) -> Result<Status> {
     let mut agents = args.model.agents(true)?;
-    let chosen = args.findings.choose(agents.is_some())?;
+    let mut chosen = args.findings.choose(agents.is_some())?;
+    let reproduced = chosen.findings.iter().map(|finding| chosen.with_last_reproducer(finding));
+    let reproduced: Vec<_> = reproduced.filter(lurcher_repair::has_reproducer).collect();
     let sandbox = match &args.test {
         Some(_) => Ok(args.sandbox.sandbox(&chosen)?),
-        None if chosen.findings.iter().any(lurcher_repair::has_reproducer) => args.sandbox.sandbox(&chosen),
+        None if !reproduced.is_empty() => args.sandbox.sandbox(&chosen),
         None => Err(anyhow!("no sandbox was started")),
     };
     let sandbox = sandbox.as_ref().map_err(|cause| format!("{cause:#}"));
-    let repairer = Repairer::new(chosen.scanner, &chosen.draft, sandbox, args.test.as_deref());
+    let stalled = verify_again(&mut chosen, reproduced, &sandbox);
+    let repairer = Repairer::new(chosen.scanner, &chosen.draft, sandbox, args.test.as_deref(), stalled);
     let progress = agents.as_mut().map(model_args::announce);
     let repairs = repairer.repair(&chosen.findings, agents.as_ref())?;
     drop(progress);
@@ -90,6 +95,38 @@ pub fn run(args: Args) -> Result<Status> {
     })
 }
 
+/// Gives a new verdict to each finding that was reproduced before its files changed, so that its patch is held to a
+/// reproducer too. Returns, by id, why that could not be run.
+fn verify_again(
+    chosen: &mut Chosen,
+    mut reproduced: Vec<Candidate>,
+    sandbox: &Result<&Sandbox, String>,
+) -> HashMap<String, String> {
+    reproduced.retain(|finding| chosen.outdated.contains_key(&finding.id));
+    let results = match sandbox {
+        Ok(sandbox) if !reproduced.is_empty() => verify_all(sandbox, &chosen.draft, &reproduced),
+        Ok(_) => return HashMap::new(),
+        Err(cause) => return reproduced.into_iter().map(|finding| (finding.id, cause.clone())).collect(),
+    };
+    let mut stalled = HashMap::new();
+    for (Candidate { id, .. }, result) in reproduced.into_iter().zip(results) {
+        if result.verdict == Reproduced::CouldNotRun {
+            stalled.insert(id, format!("{}\nIf that is to be expected, `lurcher verify` records it.", result.reason));
+            continue;
+        } else if result.verdict == Reproduced::NotReproduced {
+            let note = format!("{id} is no longer reproduced, so no reproducer checks its patch. {}", result.reason);
+            let _ = output::lines(&mut io::stderr(), &note);
+        }
+        chosen
+            .findings
+            .iter_mut()
+            .filter(|it| it.id == id)
+            .for_each(|it| it.reproduction = Some(Box::new(result.clone())));
+    }
+    chosen.save().unwrap_or_else(|error| ledger::warn("the new verdicts are not kept", &error));
+    stalled
+}
+
 /// Stores the patches that are new.
 fn save(Chosen { draft, ledger, findings: stored, .. }: &Chosen, findings: &[Candidate]) -> Result<()> {
     let patched = findings.iter().zip(stored).filter(|(new, old)| new.patch.is_some() && new.patch != old.patch);
@@ -109,10 +146,8 @@ fn apply(chosen: &Chosen, findings: &[Candidate], repairs: &Repairs) -> Result<(
         bail!("{path} has changed since the scan; nothing was applied\n{help}");
     }
     repairs.apply().map_err(anyhow::Error::msg)?;
-    if !repairs.paths().is_empty()
-        && let Err(error) = record_again(chosen)
-    {
-        ledger::warn("the patched code is not recorded", &error);
+    if !repairs.paths().is_empty() {
+        chosen.record_patched_code();
     }
     Ok(())
 }
@@ -145,15 +180,6 @@ fn changed_file<'a>(
         }
     }
     None
-}
-
-/// So that the findings close, and lurcher's own edit is no change since the scan.
-fn record_again(Chosen { scanner, draft, ledger, .. }: &Chosen) -> Result<()> {
-    let parsed = scanner.parse(scanner.load(Some(&draft.parsed.loaded))?, Some(draft.parsed));
-    let analysed = scanner.analyse(&parsed, &Extras::default())?;
-    let mut draft = scanner.draft(&parsed, &analysed)?;
-    draft.remember(ledger.try_recall()?);
-    ledger.record(&draft.conclude(Confidence::Medium, ledger.subject.clone()).1)
 }
 
 /// A pipe gets the exact bytes. A terminal would obey some of them.

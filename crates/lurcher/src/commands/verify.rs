@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 use lurcher_base::{Author, Candidate, Reproduced, Reproduction};
 use lurcher_report::counted;
 use lurcher_review::Errand;
+use lurcher_scan::Draft;
 use lurcher_verify::Sandbox;
 use serde_json::json;
 
@@ -56,7 +57,8 @@ pub fn run(args: Args) -> Result<Status> {
     if let Some(file) = &args.reproducer {
         return replay(&sandbox, file, args.format);
     }
-    let mut results = verify_all(&sandbox, &chosen);
+    let findings: Vec<_> = chosen.findings.iter().map(|finding| chosen.with_last_reproducer(finding)).collect();
+    let mut results = verify_all(&sandbox, &chosen.draft, &findings);
     let mut is_cut_short = false;
     if let Some(mut agents) = agents {
         let pairs = chosen.findings.iter().zip(&mut results);
@@ -89,7 +91,7 @@ pub fn run(args: Args) -> Result<Status> {
     Ok(status(&verdicts, if is_cut_short { Status::Incomplete } else { scanned }))
 }
 
-fn verify_all(sandbox: &Sandbox, Chosen { draft, findings, .. }: &Chosen) -> Vec<Reproduction> {
+pub(super) fn verify_all(sandbox: &Sandbox, draft: &Draft, findings: &[Candidate]) -> Vec<Reproduction> {
     let bar = ProgressBar::new(findings.len() as u64).with_finish(ProgressFinish::AndClear);
     let (waiting, done) = (Mutex::new(findings.iter().enumerate()), Mutex::new(Vec::new()));
     let work = || {

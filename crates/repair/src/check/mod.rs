@@ -3,13 +3,17 @@
 //! Patches are checked together, in one rescan and one run of the tests. A fault that points at one patch removes it,
 //! and any other is narrowed down by halves. The set that is left has passed every check as a whole.
 
+mod declarations;
 mod deeds;
+mod launches;
+mod names;
 mod rescan;
 mod routes;
 mod syntax;
 mod text;
 mod work;
 
+use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use lurcher_base::{Candidate, Origin, Reproduced, Reproducer};
@@ -46,6 +50,8 @@ pub struct Checker<'a> {
     /// The error says why there is none.
     pub sandbox: Result<&'a Sandbox, String>,
     pub test_command: Option<&'a str>,
+    /// By a finding's id, why the reproducer that once showed it cannot run on today's code.
+    pub stalled: HashMap<String, String>,
     pub passes_unpatched: OnceLock<bool>,
 }
 
@@ -57,6 +63,11 @@ pub fn reproducer(finding: &Candidate) -> Option<&Reproducer> {
 impl<'a> Checker<'a> {
     /// Refuses a finding for which no patch could be checked.
     pub fn require_checkable(&self, finding: &Candidate) -> Result<(), String> {
+        if let Some(cause) = self.stalled.get(&finding.id) {
+            return Err(format!(
+                "it was reproduced before its files changed, and its reproducer cannot be run: {cause}"
+            ));
+        }
         match (reproducer(finding), &self.sandbox) {
             _ if finding.rule == "hardcoded-secret" => {
                 Err("a secret must be replaced, and moved by whoever holds the new one".into())
@@ -81,6 +92,7 @@ impl<'a> Checker<'a> {
     pub fn phrases(&self, finding: &Candidate) -> Vec<String> {
         let phrases = [
             Some("it parses"),
+            Some("its names and calls resolve"),
             Some(if finding.origin == Origin::Engine {
                 "a rescan shows the finding gone and nothing new"
             } else {

@@ -8,7 +8,8 @@ use lurcher_base::{
 use lurcher_scan::{Analysed, Extras, Parsed};
 use rayon::prelude::*;
 
-use super::{Checker, Fault, Trial, routes, syntax, work};
+use super::{Checker, Fault, Trial, declarations, launches, names, routes, syntax, work};
+use crate::bindings::Bindings;
 use crate::change::{Changes, applied, span_of};
 use crate::recipes::RECIPES;
 
@@ -42,6 +43,12 @@ pub(super) fn faults<'a>(checker: &'a Checker<'a>, batch: &'a [&'a Trial<'a>], c
 
 fn touch(a: Span, b: Span) -> bool {
     a.start <= b.end && b.start <= a.end
+}
+
+/// The first that is there more often than it was.
+fn first_new(before: Vec<String>, after: Vec<String>) -> Option<String> {
+    let count = |all: &[String], one: &String| all.iter().filter(|it| *it == one).count();
+    after.iter().find(|it| count(&after, it) > count(&before, it)).cloned()
 }
 
 fn site_of(snapshot: &Snapshot, at: &Location) -> Option<Site> {
@@ -103,6 +110,15 @@ impl Rescan<'_> {
         let [Some(before), Some(after)] = modules else { return Vec::new() };
         let comparison = work::Comparison { file: old, id, before, after, changes: self.changes };
         let patches: Vec<_> = suspects.iter().map(|&position| self.batch[position]).collect();
+        let [old_names, new_names] = [before, after].map(Bindings::new);
+        let resolution =
+            names::Resolution { id, parsed: self.parsed, before: &old_names, after: &new_names, changes: self.changes };
+        let broken = (resolution.fault(&patches))
+            .or_else(|| first_new(declarations::refused(old, before), declarations::refused(new, after)))
+            .or_else(|| first_new(launches::misfits(&old_names), launches::misfits(&new_names)));
+        if let Some(reason) = broken {
+            return vec![Self::blame(suspects, reason)];
+        }
         let fault = |(culprits, reason): (Vec<usize>, String)| {
             Self::blame(&Vec::from_iter(culprits.into_iter().map(|it| suspects[it])), reason)
         };

@@ -88,14 +88,20 @@ impl Code<'_> {
         }
     }
 
-    /// Removes an item that is not a list's first: its whole line if it has one to itself.
+    /// Removes an item: its whole line if it has one to itself.
     pub fn remove(&self, list: Node, item: Node) -> Change {
         let line = self.file.line_of(item.span().start);
         if self.file.line(line).trim().strip_suffix(',') == Some(item.text()) {
             return self.remove_line(line);
         }
         let before = list.children().take_while(|&other| other != item).last();
-        self.change(Span { start: before.map_or(item.span().start, |it| it.span().end), end: item.span().end }, "")
+        let after = list.children().skip_while(|&other| other != item).nth(1);
+        let span = match (before, after) {
+            (Some(before), _) => Span { start: before.span().end, end: item.span().end },
+            (None, Some(after)) => Span { start: item.span().start, end: after.span().start },
+            (None, None) => Span { start: item.span().start, end: list.span().end - 1 },
+        };
+        self.change(span, "")
     }
 
     pub fn remove_line(&self, line: u32) -> Change {

@@ -6,11 +6,12 @@ use lurcher_base::{FileId, Language, SourceFile, Span};
 use lurcher_ir::{Expr, ExprKind, Module};
 use lurcher_syntax::{Node, Tree};
 
-use super::bindings::{Bindings, callee_name, text_of};
 use super::call::Call;
 use super::service::Service;
+use crate::bindings::{Bindings, callee_name, text_of};
 use crate::change::Change;
 use crate::recipes::{RECIPES, family};
+use crate::resolve::Target;
 
 const FUNCTIONS: [&str; 12] = [
     "function_definition",
@@ -132,6 +133,13 @@ impl<'a> Code<'a> {
         let built_in =
             || (self.language == Language::Java && call.receiver.is_none()).then(|| call.name.text().to_owned());
         self.bindings.origin(&lowered.callee).or_else(built_in)
+    }
+
+    pub fn target(&self, call: &Call) -> Target {
+        match self.expr(call.node).map(|expr| &expr.kind) {
+            Some(ExprKind::Call(lowered)) => self.bindings.resolve(&lowered.callee),
+            _ => Target::Local,
+        }
     }
 
     pub fn constant(&self, node: Node) -> Option<&'a str> {

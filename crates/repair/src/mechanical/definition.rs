@@ -8,6 +8,7 @@ use super::call::{Call, Pair};
 use super::code::{Code, is_function, is_name, quoted, unwrapped, with_descendants};
 use crate::change::words;
 use crate::recipes::RECIPES;
+use crate::resolve::Target;
 
 const BLOCKS: [&str; 6] = ["block", "statement_block", "statement_list", "constructor_body", "module", "program"];
 
@@ -71,8 +72,20 @@ impl<'a> Code<'a> {
     }
 
     fn is_only_shown(&self, mention: Node<'a>) -> bool {
+        // A function of the project's that only has a logger's name may run what it is given.
+        let is_own = |call: &Call<'a>| match self.target(call) {
+            _ if call.receiver.is_some() => false,
+            Target::Imported(path) => self.service.may_define(&path),
+            Target::Ambient(_) => false,
+            Target::Local => self.path(call).is_none(),
+        };
+        self.logger_around(mention).is_some_and(|call| !is_own(&call))
+    }
+
+    /// The call that is given a mention, if it has a logger's name.
+    pub fn logger_around(&self, mention: Node<'a>) -> Option<Call<'a>> {
         let call = self.around(mention.span()).into_iter().take_while(|&node| !is_block(node)).find_map(Call::of);
-        call.is_some_and(|call| RECIPES.words.loggers.has(call.name.text()))
+        call.filter(|call| RECIPES.words.loggers.has(call.name.text()))
     }
 
     /// Refuses a value that could differ if it were computed at a later call instead of where it stands.

@@ -2,14 +2,16 @@
 //!
 //! Every recipe errs towards refusing, and says why: a model or a person can then take the finding.
 
-mod bindings;
+mod address;
 mod call;
 mod code;
 mod definition;
+mod https;
 mod imports;
 mod literal;
 mod parameters;
 mod rename;
+mod scripts;
 mod service;
 mod setting;
 mod shell;
@@ -19,21 +21,22 @@ mod template;
 
 use std::collections::BTreeMap;
 
-use lurcher_base::{Candidate, FileId, Location, Span, StepKind};
+use lurcher_base::{Candidate, FileId, Location, Route, Span, StepKind};
 use lurcher_scan::Parsed;
 use rayon::prelude::*;
 
 use crate::change::{Proposal, span_of};
-use crate::recipes::RECIPES;
+use crate::recipes::{Need, RECIPES};
 use code::Code;
+use scripts::Scripts;
 use service::Services;
 
 /// The error says why there is no patch, as a clause.
 type Refusable<T> = Result<T, String>;
 
 /// For each finding, in order. A file is parsed once for all of its findings.
-pub fn propose(parsed: &Parsed, findings: &[Candidate]) -> Vec<Refusable<Proposal>> {
-    let (snapshot, services) = (parsed.snapshot(), Services::new(parsed));
+pub fn propose(parsed: &Parsed, routes: &[Route], findings: &[Candidate]) -> Vec<Refusable<Proposal>> {
+    let (snapshot, services, scripts) = (parsed.snapshot(), Services::new(parsed), Scripts::new(parsed, routes));
     let mut by_file: BTreeMap<FileId, Vec<usize>> = BTreeMap::new();
     let mut proposals = Vec::new();
     for (index, finding) in findings.iter().enumerate() {
@@ -53,8 +56,14 @@ pub fn propose(parsed: &Parsed, findings: &[Candidate]) -> Vec<Refusable<Proposa
             let sites = places(finding).into_iter().map(|at| span_of(file, at)).collect::<Option<Vec<_>>>();
             let sites = sites.ok_or("its place in the file is not known exactly")?;
             match &code {
-                Some(code) => in_code(code, &finding.rule, &sites),
-                None if file.language.is_none() => setting::in_configuration(id, file, &finding.rule, sites[0]),
+                Some(code) => in_code(code, &scripts, &finding.rule, &sites),
+                None if file.language.is_none() => {
+                    let proposal = setting::in_configuration(id, file, &finding.rule, sites[0])?;
+                    if RECIPES.remedy[&finding.rule].needs == Some(Need::UnreadCookie) {
+                        scripts.require_unread(file, None)?;
+                    }
+                    Ok(proposal)
+                }
                 None => Err("no mechanical fix is known for this language".into()),
             }
         };
@@ -74,31 +83,36 @@ fn places(finding: &Candidate) -> Vec<&Location> {
     if places.is_empty() { vec![&finding.location] } else { places }
 }
 
-fn in_code(code: &Code, rule: &str, sites: &[Span]) -> Refusable<Proposal> {
+fn in_code(code: &Code, scripts: &Scripts, rule: &str, sites: &[Span]) -> Refusable<Proposal> {
     let Some(remedy) = RECIPES.remedy.get(rule) else {
         let call = code.call_at(sites[0]).ok_or("the value does not reach a plain call")?;
         return if rule == "sql-injection" { sql::bind(code, &call) } else { shell::split(code, &call) };
     };
     let mut proposal = Proposal::by_engine(&remedy.description, Vec::new(), None);
     for &site in sites {
-        if let Some(unless) = &remedy.unless_beside
-            && code.texts_in(site).iter().any(|text| unless.texts.found_in(text).is_some())
-        {
-            return Err(unless.because.clone());
-        }
         match rename::to_twin(code, rule, site) {
-            Some(renamed) => renamed.map(|(changes, released)| {
-                proposal.changes.extend(changes);
-                proposal.released = released;
+            Some(renamed) => renamed.map(|renamed| {
+                proposal.changes.extend(renamed.changes);
+                proposal.calls.extend(renamed.calls);
+                proposal.released = renamed.released;
             })?,
-            None => proposal.changes.extend(setting::in_code(code, rule, site)?),
+            None => proposal.changes.extend(setting::in_code(code, scripts, rule, site)?),
         }
-        let name = code.call_at(site).and_then(|call| code.constant(*call.positional.first()?)).unwrap_or_default();
-        if let Some(unless) = &remedy.unless
-            && let Some((path, text)) = code.service.mention(unless, name)
-        {
-            return Err(format!("{path} has `{text}`, and {}", unless.because));
-        }
+        remedy.needs.map_or(Ok(()), |need| require(code, scripts, need, site))?;
     }
+    remedy.unless.as_ref().map_or(Ok(()), |unless| code.service.require_no(unless))?;
     Ok(proposal)
+}
+
+fn require(code: &Code, scripts: &Scripts, need: Need, site: Span) -> Refusable<()> {
+    match need {
+        Need::PublicAddress if address::is_private(code, site) => {
+            Err("a private address is unlikely to have a certificate that is trusted by default".into())
+        }
+        Need::SeenHttps if !setting::switch(code, site, &RECIPES.https.option).unwrap_or_else(|| https::is_seen(code, site)) => {
+            Err("the session's library sets no secure cookie unless the application is sure to serve HTTPS or trusts a proxy".into())
+        }
+        Need::UnreadCookie => scripts.require_unread(code.file, setting::cookie_name(code, site)),
+        Need::PublicAddress | Need::SeenHttps => Ok(()),
+    }
 }

@@ -1,11 +1,13 @@
-//! What the files around a finding show: the libraries that they import, and the text that they hold.
+//! What the files around a finding show: the libraries that they import, and the code that they hold.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use lurcher_base::{FileId, SourceFile};
+use lurcher_ir::{ExprKind, Module};
 use lurcher_scan::Parsed;
 
+use crate::bindings::Bindings;
 use crate::recipes::{Mention, RECIPES};
 
 pub struct Services<'a> {
@@ -14,16 +16,14 @@ pub struct Services<'a> {
     by_folder: HashMap<&'a str, Service<'a>>,
 }
 
-/// Files, each with the text that it holds.
-type Sightings = Vec<(FileId, &'static str)>;
-
 /// The files under one manifest.
 pub struct Service<'a> {
-    parsed: &'a Parsed,
+    pub parsed: &'a Parsed,
     folder: &'a str,
     imports: OnceLock<BTreeSet<String>>,
     own_names: OnceLock<BTreeSet<String>>,
-    sightings: Mutex<HashMap<&'static str, Sightings>>,
+    /// The answers of `require_no`, by the mention's reason.
+    sightings: Mutex<HashMap<&'static str, Result<(), String>>>,
 }
 
 impl<'a> Services<'a> {
@@ -58,10 +58,13 @@ impl<'a> Service<'a> {
         self.parsed.snapshot().iter().filter(move |(_, file)| file.left_out.is_none() && is_inside(file))
     }
 
+    pub fn modules(&self) -> impl Iterator<Item = (&'a SourceFile, &'a Module)> + use<'a, '_> {
+        self.files().filter_map(|(id, file)| Some((file, self.parsed.modules[id.index()].as_deref()?)))
+    }
+
     pub fn imports(&self, module: &str) -> bool {
         let imports = self.imports.get_or_init(|| {
-            let modules = self.files().filter_map(|(id, _)| self.parsed.modules[id.index()].as_deref());
-            modules.flat_map(|module| &module.imports).map(super::bindings::path_of).collect()
+            self.modules().flat_map(|(_, module)| &module.imports).map(crate::bindings::path_of).collect()
         });
         let mut near = imports.range(module.to_owned()..).take_while(|path| path.starts_with(module));
         near.any(|path| is_under(path, module))
@@ -79,17 +82,42 @@ impl<'a> Service<'a> {
     }
 
     pub fn manifest_names(&self, library: &str) -> bool {
-        self.files().any(|(_, file)| is_manifest(file) && file.text.contains(library))
+        self.files().any(|(_, file)| is_manifest(file) && without_comments(file).contains(library))
     }
 
-    /// A file that holds one of a mention's texts and also `name`, with that text.
-    pub fn mention(&self, mention: &'static Mention, name: &str) -> Option<(&'a str, &'static str)> {
-        let sighting =
-            |(id, file): (FileId, &SourceFile)| Some((id, mention.texts.iter().find(|it| file.text.contains(it))?));
-        let find = || self.files().filter(|(_, file)| !file.path.ends_with(".md")).filter_map(sighting).collect();
-        let mut sightings = self.sightings.lock().unwrap_or_else(PoisonError::into_inner);
-        let files = sightings.entry(&mention.because).or_insert_with(find).iter();
-        let mut files = files.map(|&(id, text)| (&self.parsed.snapshot()[id], text));
-        files.find(|(file, _)| file.text.contains(name)).map(|(file, text)| (&*file.path, text))
+    /// Refuses if some file has what the mention lists.
+    pub fn require_no(&self, mention: &'static Mention) -> Result<(), String> {
+        let refusal = |(id, file): (FileId, &SourceFile)| {
+            let found = sighting(mention, file, self.parsed.modules[id.index()].as_deref())?;
+            Some(format!("{} has `{found}`, and {}", file.path, mention.because))
+        };
+        let search =
+            || self.files().filter(|(_, file)| !file.path.ends_with(".md")).find_map(refusal).map_or(Ok(()), Err);
+        self.sightings
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(&mention.because)
+            .or_insert_with(search)
+            .clone()
     }
+}
+
+fn sighting(mention: &'static Mention, file: &SourceFile, module: Option<&Module>) -> Option<&'static str> {
+    let in_text = mention.texts.iter().find(|text| file.text.contains(text) && without_comments(file).contains(text));
+    let last_names = mention.paths.iter().filter_map(|path| path.rsplit('.').next());
+    let may_have_one = last_names.chain(mention.names.iter()).any(|name| file.text.contains(name));
+    let Some(bindings) = module.filter(|_| may_have_one).map(Bindings::new) else { return in_text };
+    let paths = bindings.imported_paths();
+    let is_used = |name: &&str| {
+        paths.iter().any(|path| path.rsplit('.').next() == Some(name))
+            || bindings.all.iter().any(|expr| matches!(expr.kind, ExprKind::Field(_, field) if field == *name))
+    };
+    in_text
+        .or_else(|| mention.paths.iter().find(|path| paths.contains(*path)))
+        .or_else(|| mention.names.iter().find(is_used))
+}
+
+/// With every offset as it was.
+pub fn without_comments(file: &SourceFile) -> String {
+    lurcher_browse::blanked(file.text.to_string(), &lurcher_syntax::navigation::outline(file).comments)
 }

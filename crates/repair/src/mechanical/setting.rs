@@ -1,14 +1,15 @@
 //! Gives an option its safe value, adding it where it is missing.
 
-use lurcher_base::{FileId, SourceFile, Span};
+use lurcher_base::{FileId, Language, SourceFile, Span};
 use lurcher_syntax::Node;
 
-use super::Refusable;
 use super::call::{Call, Pair, has_spread};
 use super::code::{Code, is_function, is_name, quoted, unwrapped, with_descendants};
 use super::definition::assignment;
+use super::scripts::Scripts;
+use super::{Refusable, require};
 use crate::change::{Change, Proposal, words};
-use crate::recipes::{Addition, RECIPES, Setting};
+use crate::recipes::{Addition, Names, RECIPES, Setting};
 
 const UNKNOWN: &str = "no mechanical fix is known for this form of it";
 const ELSEWHERE: &str = "its options come from elsewhere";
@@ -21,15 +22,20 @@ pub fn in_configuration(id: FileId, file: &SourceFile, rule: &str, site: Span) -
     Ok(Proposal::by_engine(&RECIPES.remedy[rule].description, vec![Change::new(id, file, site, &setting.to)], None))
 }
 
-pub fn in_code(code: &Code, rule: &str, site: Span) -> Refusable<Vec<Change>> {
+pub fn in_code(code: &Code, scripts: &Scripts, rule: &str, site: Span) -> Refusable<Vec<Change>> {
     let around = code.around(site);
     // The site of an assignment may be its target alone.
     let node = around.iter().take(2).copied().find(|&node| Pair::of(node).is_some_and(|pair| pair.key.span() == site));
     let node = node.unwrap_or(around[0]);
     let call = Call::of(node);
     let fits = |setting: &&Setting| {
-        let is_for_call = |call: &Call| setting.calls.iter().next().is_none() || setting.calls.has(call.name.text());
-        setting.rule == rule && setting.language == Some(code.language) && call.as_ref().is_none_or(is_for_call)
+        let has_no = |names: &Names| names.iter().next().is_none();
+        let is_for_site = match &call {
+            Some(call) if has_no(&setting.paths) => has_no(&setting.calls) || setting.calls.has(call.name.text()),
+            Some(call) => code.path(call).is_some_and(|path| setting.paths.has(&path)),
+            None => has_no(&setting.paths) || setting.paths.iter().any(|module| code.service.imports(module)),
+        };
+        setting.rule == rule && setting.language == Some(code.language) && is_for_site
     };
     let pairs = pairs_of(code, node);
     for setting in RECIPES.setting.iter().filter(fits) {
@@ -44,12 +50,33 @@ pub fn in_code(code: &Code, rule: &str, site: Span) -> Refusable<Vec<Change>> {
                 None => continue,
             },
         };
-        return match &setting.only_with {
-            Some(needed) if code.service.mention(needed, "").is_none() => Err(needed.because.clone()),
-            _ => Ok(changes),
-        };
+        return setting.needs.map_or(Ok(()), |need| require(code, scripts, need, site)).map(|()| changes);
     }
     Err(UNKNOWN.into())
+}
+
+/// Whether an option at a site is plainly on. Nothing if it is not given.
+pub fn switch(code: &Code, site: Span, key: &str) -> Option<bool> {
+    pairs_of(code, code.around(site)[0]).iter().rfind(|pair| pair.name() == key).map(|pair| pair.value.kind() == "true")
+}
+
+/// The name of the cookie that is set at a site, if it is a constant of the file.
+pub fn cookie_name<'a>(code: &Code<'a>, site: Span) -> Option<&'a str> {
+    let node = code.around(site)[0];
+    let arguments = Call::of(node).map(|call| call.positional).unwrap_or_default();
+    let of_constructor = |argument: Node<'a>| {
+        let made = Call::of(code.last_assignment(variable(argument)?)?.value)
+            .filter(|it| it.node.kind() == "object_creation_expression")?;
+        code.constant(*made.positional.first()?)
+    };
+    // Beside a name and a value, an entry called `name` would be part of the value.
+    let has_options_alone = arguments.len() < 2 || code.language == Language::Go;
+    let is_name =
+        |pair: &Pair| has_options_alone && ["name", "key"].iter().any(|key| pair.name().eq_ignore_ascii_case(key));
+    let by_position = arguments.first().and_then(|&first| code.constant(first).or_else(|| of_constructor(first)));
+    by_position
+        .or_else(|| code.constant(pairs_of(code, node).into_iter().find(is_name)?.value))
+        .filter(|name| !name.is_empty())
 }
 
 /// The options written at a site, and those set on the variables that it is given, in order.
@@ -85,9 +112,7 @@ fn variable(argument: Node) -> Option<Node> {
 
 fn replace<'a>(code: &Code<'a>, pair: &Pair<'a>, setting: &Setting) -> Refusable<Vec<Change>> {
     let mut changes = vec![set(code, pair.value, setting)?];
-    let list = code
-        .parent(pair.node)
-        .filter(|list| pair.node.kind() == "keyword_argument" && list.first_child() != Some(pair.node));
+    let list = code.parent(pair.node).filter(|_| pair.node.kind() == "keyword_argument");
     if let Some(list) = list.filter(|_| setting.removes) {
         changes = vec![code.remove(list, pair.node)];
     }
@@ -103,7 +128,10 @@ fn replace<'a>(code: &Code<'a>, pair: &Pair<'a>, setting: &Setting) -> Refusable
 
 /// Changes the last word of a literal, or of a library's constant.
 fn set(code: &Code, value: Node, setting: &Setting) -> Refusable<Change> {
-    let is_literal = !is_name(value) && words(value.text()).count() <= 2 && Call::of(value).is_none();
+    // A constant of the project's own may have no safe neighbour.
+    let is_own = matches!(value.kind(), "attribute" | "member_expression" | "selector_expression")
+        && code.origin(value).is_none_or(|path| code.service.may_define(&path));
+    let is_literal = !is_name(value) && !is_own && words(value.text()).count() <= 2 && Call::of(value).is_none();
     let word = words(value.text()).last().filter(|word| is_literal && setting.from.has(word));
     let word = word.ok_or_else(|| format!("the option is set from {}, which other code may rely on", quoted(value)))?;
     let start = value.span().start as usize + value.text().rfind(word).unwrap_or_default();

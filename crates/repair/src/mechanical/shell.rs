@@ -9,8 +9,9 @@ use super::code::{Code, is_function, is_name, quoted, unwrapped};
 use super::definition::{assignment, is_block};
 use super::literal::{Part, push_character};
 use super::template::{Hole, Template, Unit};
-use crate::change::{Change, Proposal, words};
-use crate::recipes::{Launch, RECIPES, Runner};
+use crate::change::{Change, Meant, Proposal, words};
+use crate::recipes::{Launch, RECIPES, Runner, twin_path};
+use crate::resolve::Target;
 
 const DESCRIPTION: &str = "Run the program with a list of arguments, and no shell.";
 const STAYS_A_STRING: &str = "the command is kept in a variable that must stay a string";
@@ -33,6 +34,7 @@ pub fn split<'a>(code: &Code<'a>, call: &Call<'a>) -> Refusable<Proposal> {
         true => Ok(code.change(template.node.span(), list(words))),
         false => declared_anew(code, &template, list(words)),
     };
+    let mut calls = Vec::new();
     let (changes, released) = match &runner.how {
         Launch::DropOption(name) => {
             let option = call.keyword(name).map(|option| code.remove(call.list, option.node));
@@ -40,6 +42,7 @@ pub fn split<'a>(code: &Code<'a>, call: &Call<'a>) -> Refusable<Proposal> {
         }
         Launch::Rename(name) => {
             let (mut changes, released) = code.rename_callee(call, &path, name)?;
+            calls.push(Meant { at: call.node.span(), path: twin_path(&path, name) });
             changes.extend([code.insert(argument.span().start, format!("{}, ", words[0])), listed(&words[1..])?]);
             (changes, released)
         }
@@ -48,28 +51,38 @@ pub fn split<'a>(code: &Code<'a>, call: &Call<'a>) -> Refusable<Proposal> {
             (vec![code.change(call.positional[runner.at].span().to(argument.span()), words.join(", "))], released)
         }
         Launch::DropShell => return Err(STAYS_A_STRING.into()),
-        Launch::Replace { module, with, then, result_differs } => {
+        Launch::Replace { module, function, with, then, result_differs } => {
             let whole = whole_call(code, call, then.as_deref(), *result_differs)?.span();
+            calls.push(Meant { at: whole, path: format!("{module}.{function}") });
             let (module, import) = code.import_module(module, call)?;
-            let with = with.replace("{module}", &module);
+            let with = format!("{module}.{function}{}", with.replace("{module}", &module));
             let (before, after) = with.split_once("{words}").unwrap_or_default();
             let before = code.change(Span { start: whole.start, end: argument.span().start }, before);
             let after = code.change(Span { start: argument.span().end, end: whole.end }, after);
             ([before, listed(&words)?, after].into_iter().chain(import).collect(), code.release(call.node))
         }
     };
-    Ok(Proposal::by_engine(DESCRIPTION, changes, released))
+    Ok(Proposal { calls, ..Proposal::by_engine(DESCRIPTION, changes, released) })
 }
 
 /// Gives the command's variable a list, unless it is declared or used as a string.
 fn declared_anew<'a>(code: &Code<'a>, template: &Template<'a>, list: String) -> Refusable<Change> {
     let pair = code.statement(template.node).and_then(assignment);
+    // A library's logger shows a list as readily. The project's own may do anything with its text.
+    let needs_text = |&mention: &Node<'a>| {
+        let is_operand = code.parent(mention).is_some_and(|it| {
+            it.kind() == "binary_operator"
+                || matches!(mention.field_name(), "object" | "value") && it.kind() != "keyword_argument"
+        });
+        let is_own = |logger: Call<'a>| match code.target(&logger) {
+            Target::Ambient(_) => false,
+            _ => code.path(&logger).is_none_or(|path| code.service.may_define(&path)),
+        };
+        is_operand || code.logger_around(mention).is_some_and(is_own)
+    };
     let is_joined = |pair: &Pair| {
         let later = Span { start: pair.node.span().end, end: code.scope(pair.node.span()).span().end };
-        code.mentions(pair.key.text(), later)
-            .iter()
-            .filter_map(|&it| code.parent(it))
-            .any(|it| it.kind() == "binary_operator" || it.kind() == "attribute")
+        code.mentions(pair.key.text(), later).iter().any(needs_text)
     };
     let is_typed = |pair: &Pair| pair.node.field("type").is_some() || pair.node.kind() == "assignment_expression";
     match pair.filter(|pair| !is_typed(pair) && !is_joined(pair)) {

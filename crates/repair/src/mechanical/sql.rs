@@ -1,6 +1,7 @@
 //! Binds the values of a query as parameters, in its driver's own style.
 
 use lurcher_base::Language;
+use lurcher_ir::{Argument, Function, Module, ParameterKind};
 
 use super::Refusable;
 use super::call::{Call, has_spread};
@@ -10,8 +11,10 @@ use super::parameters::{self, Value};
 use super::service::is_under;
 use super::statement::{self, Dialect, Slot};
 use super::template::{Fate, Template};
+use crate::bindings::{Bindings, callee_name, text_of};
 use crate::change::{Proposal, words};
 use crate::recipes::{Driver, Placeholder, Query, RECIPES, Trait};
+use crate::resolve::Target;
 
 const DESCRIPTION: &str = "Pass the values to the query as parameters.";
 
@@ -58,11 +61,43 @@ fn drivers<'a>(code: &Code<'a>, call: &Call<'a>) -> Refusable<Vec<(&'static Driv
         return Err("the connection is not of a driver whose placeholders are known".into());
     }
     drivers.retain(|(driver, _)| driver.modules.iter().any(|module| code.service.imports(module)));
+    if let Some(path) = drivers.iter().find_map(|(driver, _)| own_wrapper(code, call, driver)) {
+        return Err(format!(
+            "the call may be of `{}` in {path}, which takes no parameters for its query",
+            call.name.text()
+        ));
+    }
     let is_wrapped = call.positional.first().is_some_and(|&query| wrapper_of(code, query).is_some());
     if is_wrapped || drivers.iter().any(|(driver, _)| has_receiver(driver, call)) {
         drivers.retain(|(driver, _)| driver.wrapper.is_some());
     }
     Ok(drivers)
+}
+
+/// A file whose own function of the call's name hands a query on to the driver, and has no room for more arguments.
+fn own_wrapper<'a>(code: &Code<'a>, call: &Call, driver: &Driver) -> Option<&'a str> {
+    let may_be_called = |module: &Module, function: &Function| {
+        let own = usize::from(module.language == Language::Python && function.class.is_some());
+        let has_room = function.parameters.len() > own + call.positional.len()
+            || function.parameters.iter().any(|it| it.kind == ParameterKind::Rest);
+        function.name == call.name.text() && !has_room
+    };
+    let hands_on = |module: &Module, function: &Function| {
+        let bindings = Bindings::new(module);
+        let is_given = |argument: &Argument| {
+            let parts = bindings.lineage(argument.value());
+            parts.iter().any(|it| bindings.parameter(it).is_some()) && parts.iter().all(|it| text_of(it).is_none())
+        };
+        bindings.calls().filter(|(expr, _)| function.span.contains(expr.span)).any(|(_, inner)| {
+            let mut queries =
+                driver.calls.iter().filter(|it| callee_name(inner).is_some_and(|name| it.names.has(name)));
+            queries.any(|query| inner.arguments.get(query.at).is_some_and(is_given))
+        })
+    };
+    let mut modules = code.service.modules();
+    let found =
+        modules.find(|(_, module)| module.functions.iter().any(|it| may_be_called(module, it) && hands_on(module, it)));
+    found.map(|(file, _)| &*file.path)
 }
 
 fn has_receiver(driver: &Driver, call: &Call) -> bool {
@@ -72,12 +107,22 @@ fn has_receiver(driver: &Driver, call: &Call) -> bool {
 /// The call, such as `text(…)`, that a query's text is given to.
 fn wrapper_of<'a>(code: &Code<'a>, query: lurcher_syntax::Node<'a>) -> Option<Call<'a>> {
     let call = Call::of(code.definition(query).ok()?)?;
-    let is_wrapper = RECIPES.driver.iter().any(|driver| driver.wrapper.as_deref() == Some(call.name.text()));
+    // By its path, or as a method of an object that is out of sight, such as `db.text`.
+    let path = code.path(&call).filter(|path| call.receiver.is_none() || !code.service.may_define(path));
+    let is_wrapper = RECIPES.driver.iter().any(|driver| {
+        let Some(wrapper) = driver.wrapper.as_deref() else { return false };
+        match &path {
+            Some(path) => {
+                path.rsplit('.').next() == Some(wrapper) && driver.modules.iter().any(|it| is_under(path, it))
+            }
+            None => call.name.text() == wrapper && (call.receiver.is_some() || code.target(&call) != Target::Local),
+        }
+    });
     (is_wrapper && call.list.children().count() == 1 && call.positional.len() == 1).then_some(call)
 }
 
 fn with_driver<'a>(code: &Code<'a>, call: &Call<'a>, driver: &Driver, query: &Query) -> Refusable<Proposal> {
-    let imports = || code.module.imports.iter().map(super::bindings::path_of);
+    let imports = || code.module.imports.iter().map(crate::bindings::path_of);
     if driver.unless_imported.iter().any(|module| imports().any(|path| is_under(&path, module))) {
         return Err("the call may be one that takes named parameters".into());
     }

@@ -73,7 +73,8 @@ impl Hole<'_> {
     /// An expression for the value as the string held it.
     pub fn expression(&self) -> String {
         let text = unwrapped(self.value).text();
-        let is_whole = Call::of(self.value).is_some_and(|call| ["int", "len"].contains(&call.name.text()));
+        let is_whole = Call::of(self.value)
+            .is_some_and(|call| call.receiver.is_none() && ["int", "len"].contains(&call.name.text()));
         if self.is_truncated && !is_whole { format!("int({text})") } else { text.to_owned() }
     }
 }
@@ -300,7 +301,9 @@ fn format_of<'a>(code: &Code<'a>, node: Node<'a>) -> Refusable<Option<(Node<'a>,
         (Language::Java, Some(class), "format", [format, values @ ..]) if class.text() == "String" => {
             Some((*format, '%', positional(values)))
         }
-        (Language::Go, _, "Sprintf", [format, values @ ..]) => Some((*format, '%', positional(values))),
+        (Language::Go, _, "Sprintf", [format, values @ ..]) if code.target(&call).path() == Some("fmt.Sprintf") => {
+            Some((*format, '%', positional(values)))
+        }
         _ => None,
     })
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use super::{Bench, SORTING, fix_with, id_of, sound_answer};
 use crate::review::script::{Model, tool};
@@ -201,4 +201,33 @@ fn apply_refuses_a_file_that_has_changed_since_it_was_scanned_or_shown() {
 fn a_failed_rollback_does_not_say_that_nothing_was_applied() {
     let failure = lurcher_repair::NotApplied { cause: "cannot write z.py".into(), still_patched: vec!["a.py".into()] };
     assert_eq!(failure.to_string(), "cannot write z.py; could not be put back, and still patched: a.py");
+}
+
+#[test]
+fn apply_that_is_killed_is_finished_or_undone_by_the_next_run_from_any_folder() {
+    let (before, after) = (super::services::CALLS, super::services::CALLS.replace(", verify=False", ""));
+    let paths: Vec<_> = (0..60).map(|number| format!("api/client{number:02}.py")).collect();
+    let bench = Bench::new(&Vec::from_iter(paths.iter().map(|path| (&**path, before))));
+    let bench = Bench { project: bench.project.committed(), ..bench };
+    let journal = bench.project.path(".lurcher-apply");
+    let has_begun = || journal.exists();
+    let has_patched = || bench.project.read(&paths[0]) != before;
+    for is_time in [&has_begun as &dyn Fn() -> bool, &has_patched] {
+        // The signal may come too late, and then there is nothing to recover from.
+        while !journal.exists() {
+            bench.project.git(&["checkout", "--", "."]);
+            let _ = fs::remove_dir_all(bench.outside.path("home"));
+            let mut command = bench.command(PROGRAM);
+            command.args(["fix", "--apply", "--path", "api"]).stdout(Stdio::null()).stderr(Stdio::null());
+            let mut child = command.spawn().unwrap();
+            while !is_time() && child.try_wait().unwrap().is_none() {}
+            child.kill().unwrap();
+            assert!(child.wait().unwrap().code().is_none_or(|status| status == 0));
+        }
+        let ran = bench.run(&["fix"]).expect(0).says("--apply` was interrupted, and is now");
+        let expected = if ran.stderr.contains("is now finished") { &after } else { before };
+        assert!(paths.iter().all(|path| bench.project.read(path) == expected));
+        assert_eq!(bench.project.git(&["ls-files", "--others"]), "");
+        bench.run(&["fix", "--apply"]).expect(0).never_says("interrupted");
+    }
 }

@@ -4,6 +4,7 @@ mod checks;
 mod command;
 mod files;
 mod model;
+mod names;
 mod recipes;
 mod services;
 

@@ -59,4 +59,4 @@ macro_rules! pages {
         }
     )*};
 }
-pages!(python_sql, python_shell, javascript_sql, javascript_shell, yaml, settings, go, java);
+pages!(python_sql, python_shell, javascript_sql, javascript_shell, yaml, settings, cookies, go, java);

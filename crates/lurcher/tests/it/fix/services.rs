@@ -31,7 +31,8 @@ fn mechanical_fixes_apply_pass_the_tests_and_clear_the_findings_in_javascript() 
     assert_eq!(patch_and_test("fix-express", "node --test"), 6);
 }
 
-const CALLS: &str = "import requests\n\ndef first():\n    return requests.get(\"https://example.com\", verify=False)\n";
+pub const CALLS: &str =
+    "import requests\n\ndef first():\n    return requests.get(\"https://example.com\", verify=False)\n";
 
 fn fix_tested(bench: &Bench, tests: &str) -> Ran {
     bench.run(&["fix", "--test", tests, "--format", "json"])
@@ -122,4 +123,37 @@ def count():
     let bench = Bench::new(&[("app.py", source)]);
     bench.run(&["verify"]).expect(1).says("1 reproduced");
     bench.run(&["fix"]).expect(0).says("its control never succeeded").never_says("control passes");
+}
+
+const TWO_COMMANDS: &str = r#"import subprocess
+from flask import Flask, request
+app = Flask(__name__)
+
+@app.get("/lines")
+def lines():
+    subprocess.run(f"wc -l {request.args['name']}", shell=True)
+    return "ok"
+
+@app.get("/words")
+def words():
+    subprocess.run(f"wc -w {request.args['name']}", shell=True)
+    return "ok"
+"#;
+
+#[test]
+fn a_second_patch_to_a_file_is_held_to_its_reproducer_too() {
+    let bench = Bench::new(&[("app.py", TWO_COMMANDS)]);
+    bench.run(&["verify"]).expect(1).says("2 reproduced");
+    bench.run(&["fix", "--apply", &id_of(&bench, "command-injection")]).expect(0).says("the reproducer fails");
+    bench.run(&["scan"]).never_says("reproduced");
+
+    let without_sandbox =
+        Ran::of(bench.command(crate::support::PROGRAM).env("PATH", "/nowhere").args(["fix", "--apply"]));
+    without_sandbox.expect(1).says("was reproduced before its files changed");
+    bench.project.edit("app.py", "import subprocess", "import subprocess, absent");
+    bench.run(&["fix"]).expect(1).says("was reproduced before its files changed").says("No module named 'absent'");
+    bench.project.edit("app.py", ", absent", "");
+
+    bench.run(&["fix", "--apply"]).expect(0).says("the reproducer fails").says("1 patched");
+    assert!(!bench.project.read("app.py").contains("shell=True"));
 }

@@ -115,3 +115,13 @@ fn triage_outlives_a_models_rewording() {
     let another_flaw = saying("[\"price\"]", 840, "The price is the caller's.");
     assert!(has(&bench.review(&another_flaw, &["--no-cache"]), PRICE));
 }
+
+#[test]
+fn fix_keeps_a_hunted_finding_through_an_edit_elsewhere_and_names_one_that_it_must_leave_out() {
+    let bench = Bench::shop();
+    bench.review(&Model::start(diligent), &[]).expect(1);
+    bench.project.edit("orders.py", "import ledger", "import ledger\nimport json");
+    bench.run(&["fix"]).expect(1).says("logic-flaw   orders.py:20");
+    bench.project.edit("orders.py", "amount * request", "3 * request");
+    bench.run(&["fix"]).says("warning: logic-flaw at orders.py:19").says("is left out");
+}

@@ -55,6 +55,12 @@ fn express_that_only_listens_in_a_module() {
 }
 
 #[test]
+fn express_with_queries_that_show_nothing_and_input_in_scripts() {
+    let reasons = by_the_engine("express-unseen", |_| true, 4, 3);
+    assert!(reasons.contains("the query fetched the marker row") && reasons.contains("code that the page runs"));
+}
+
+#[test]
 fn fastify_with_a_factory_and_a_schema() {
     by_the_engine("fastify", |_| true, 1, 0);
 }
@@ -77,6 +83,9 @@ fn a_model_has_one_user_read_anothers_record() {
 
     // It is stored, so that it runs again with no model.
     let flaws: Vec<_> = marks.into_iter().filter(|mark| mark.is_flaw).collect();
+    assert_verdicts(&flaws, &bench.verify_marks(&flaws, None), "model");
+    // An edit outdates the verdict, and not the reproducer.
+    bench.project.write(&flaws[0].file, bench.project.read(&flaws[0].file) + "\nEDITED = True\n");
     assert_verdicts(&flaws, &bench.verify_marks(&flaws, None), "model");
 }
 

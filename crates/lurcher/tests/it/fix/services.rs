@@ -87,8 +87,7 @@ fn with_no_sandbox_nothing_runs_and_nothing_unchecked_is_offered() {
 #[test]
 fn a_reproducer_refuses_what_a_rescan_accepts() {
     let opens = "    with open(os.path.join(\"notes\", name)) as note:";
-    let start =
-        "import os\nfrom flask import Flask, abort, request\napp = Flask(__name__)\n\n@app.get(\"/note\")\ndef note():";
+    let start = "import os\nfrom flask import Flask, abort, request\nfrom werkzeug import utils\napp = Flask(__name__)\n\n@app.get(\"/note\")\ndef note():";
     let source =
         format!("{start}\n    name = request.args[\"name\"]\n{opens}\n        return {{\"text\": note.read()}}\n");
     let bench = Bench::new(&[("app.py", &source), ("notes/a.txt", "A note.")]);
@@ -97,9 +96,9 @@ fn a_reproducer_refuses_what_a_rescan_accepts() {
     let guarded = |guard: &str| answer(&[("app.py", opens, &format!("{guard}\n{opens}"))]);
     let model = answering(vec![
         // It only shares a name with the function that the engine trusts.
-        guarded("    os.path.basename = str\n    name = os.path.basename(name)"),
-        guarded("    name = os.path.basename(name)\n    if len(name) > 0:\n        abort(400)"),
-        guarded("    name = os.path.basename(name)"),
+        guarded("    utils.secure_filename = str\n    name = utils.secure_filename(name)"),
+        guarded("    name = utils.secure_filename(name)\n    if len(name) > 0:\n        abort(400)"),
+        guarded("    name = utils.secure_filename(name)"),
     ]);
     fix_with(&bench, &model, &[]).expect(0).says("the reproducer fails and its control passes");
     let calls = model.take_calls();

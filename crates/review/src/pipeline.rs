@@ -46,7 +46,8 @@ impl Review<'_> {
     }
 
     /// `name` gives ids to Hunt's new reports, which are sorted by place, before they are judged. `earlier` are
-    /// those of other reviews: each is judged again, and keeps its words if Hunt finds it again in others.
+    /// those of other reviews: each is judged again, and keeps its words if Hunt finds it again in others. Of two
+    /// that are one flaw, the first is kept.
     pub async fn run(
         &self,
         computed: &ThreatModel,
@@ -69,9 +70,10 @@ impl Review<'_> {
         let settles = |known: &&Candidate| known.confidence > Confidence::Low || known.is_finding(Confidence::Medium);
         reports.sort_by(|a, b| (b.severity, &a.location).cmp(&(a.severity, &b.location)));
         let mut new: Vec<Candidate> = Vec::new();
-        let is_repeated =
-            |old: &Candidate| reports.iter().any(|it| (&it.message, &it.location) == (&old.message, &old.location));
-        earlier.retain(|old| !is_repeated(old));
+        for old in &mut earlier {
+            let repeat = reports.iter().find(|it| (&it.message, &it.location) == (&old.message, &old.location));
+            repeat.into_iter().for_each(|repeat| old.clone_from(repeat));
+        }
         for report in earlier.into_iter().chain(reports) {
             let mut known = candidates.iter().filter(settles).chain(self.project.settled).chain(&new);
             if !known.any(|known| is_same_flaw(&session.code, known, &report)) {

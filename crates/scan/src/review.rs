@@ -94,7 +94,10 @@ impl Scanner {
         let hunted = if is_whole { draft.memory.hunted.as_slice() } else { &[] };
         let (mut reviewed, gaps, notes, journal_id) = self.recorded(draft, agents, async |review, computed| {
             let name = |new: &mut [Candidate]| identity::assign_ids(new, &taken);
-            let earlier = hunted.iter().filter_map(|earlier| recheck::relocated(earlier, &review.project)).collect();
+            // One whose line is gone may come to rest on a sibling's, and must not take that finding's place.
+            let mut earlier: Vec<_> = hunted.iter().filter_map(|earlier| relocated(earlier, &review.project)).collect();
+            earlier.sort_by_key(|(_, is_unchanged)| !is_unchanged);
+            let earlier = earlier.into_iter().map(|(candidate, _)| candidate).collect();
             let mut reviewed = review.run(computed, draft.candidates.clone(), earlier, &name).await;
             let gaps = std::mem::take(&mut reviewed.gaps);
             (reviewed, gaps)
@@ -112,9 +115,8 @@ impl Scanner {
     pub fn still_standing(&self, draft: &Draft, earlier: &[&Sighting]) -> Result<Vec<Candidate>, ReviewError> {
         self.with_project(draft, |project, _| {
             let standing = |sighting: &&Sighting| {
-                let (old, new) = (&sighting.candidate, recheck::relocated(sighting, &project)?);
-                let is_same = normalise(&new.code) == normalise(&old.code);
-                is_same.then(|| Candidate { id: old.id.clone(), confidence: old.confidence, ..new })
+                let (old, (new, is_unchanged)) = (&sighting.candidate, relocated(sighting, &project)?);
+                is_unchanged.then(|| Candidate { id: old.id.clone(), confidence: old.confidence, ..new })
             };
             Ok(earlier.iter().filter_map(standing).collect())
         })
@@ -199,6 +201,13 @@ impl Scanner {
             work(project, ThreatModel::compute(&project).map_err(ReviewError::Surface)?)
         })
     }
+}
+
+/// Also says whether the line that it now lies on is the one that was reported.
+fn relocated(earlier: &Sighting, project: &Project) -> Option<(Candidate, bool)> {
+    let new = recheck::relocated(earlier, project)?;
+    let is_unchanged = normalise(&new.code) == normalise(&earlier.candidate.code);
+    Some((new, is_unchanged))
 }
 
 impl Draft<'_> {

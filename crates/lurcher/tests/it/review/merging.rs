@@ -98,3 +98,23 @@ fn two_reports_of_one_missing_check_are_one_finding() {
 ";
     assert_eq!(lines(&findings("a.py", code, &["kilns.get", "kiln.fire"])), [2]);
 }
+
+#[test]
+fn a_closure_that_is_removed_does_not_lend_its_words_to_its_neighbour() {
+    let model = Model::start(|call| match call.role() {
+        "hunt" => {
+            let report = |name| {
+                let (tool, mut report) = call.report(&format!("{name}.get"), 639)?;
+                report["description"] = format!("Anyone reads any of the {name}.").into();
+                Some((tool, report))
+            };
+            reply(DONE, ["kilns", "glazes"].into_iter().filter_map(report))
+        }
+        _ => diligent(call),
+    });
+    let (kiln, glaze) = ("  on((call) => kilns.get(call.id));\n", "  on((call) => glazes.get(call.id));\n");
+    let bench = Bench::new(&[("a.js", &format!("function mount(on) {{\n{kiln}{glaze}}}\n"))]);
+    assert_eq!(bench.review(&model, &[]).findings().len(), 2);
+    bench.project.edit("a.js", kiln, "");
+    bench.review(&model, &[]).says("any of the glazes").never_says("any of the kilns");
+}

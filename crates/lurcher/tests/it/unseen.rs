@@ -311,6 +311,15 @@ fn a_contract_that_a_service_implements_is_firm_evidence() {
 }
 
 #[test]
+fn mounting_a_librarys_handler_is_no_firm_evidence() {
+    for import in ["google.golang.org/grpc", "github.com/go-chi/chi/v5"] {
+        let main =
+            format!("package main\nimport \"{import}\"\nfunc main() {{ mux.Handle(\"/metrics\", meter.Handler()) }}\n");
+        assert_no_gap(&[("main.go", &main), ("Dockerfile", "EXPOSE 80\n")]);
+    }
+}
+
+#[test]
 fn a_contract_that_is_only_called_is_no_evidence() {
     let by_hand = "import requests\ndef list_pets():\n    return requests.get(BASE + '/pets')\n\
         def add_pet(pet):\n    return requests.post(BASE + '/pets')\n";

@@ -105,6 +105,13 @@ impl Servers {
     }
 }
 
+impl Framework {
+    /// A file often imports the package of a contract only as a client, beside the router that it does use.
+    pub fn serves_paths(&self) -> bool {
+        !self.starts.is_empty() && !matches!(self.contract, Some(ContractKind::Proto | ContractKind::GraphQl))
+    }
+}
+
 /// Each is in the table once.
 impl PartialEq for Framework {
     fn eq(&self, other: &Self) -> bool {

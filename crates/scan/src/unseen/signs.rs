@@ -1,6 +1,6 @@
 //! Finds the signs of a server in one file: where it starts one, registers a handler or implements a contract.
 //!
-//! It goes by names as they are written, so it needs no spec and does not depend on the interpreter whose work it checks.
+//! It goes by names as written, so it needs no spec and does not depend on the interpreter whose work it checks.
 
 use lurcher_base::{Language, Name, SourceFile, Span};
 use lurcher_ir::*;
@@ -64,7 +64,7 @@ impl Signs {
 
     /// One that is known only by its shape belongs to the least known of the servers that its file imports.
     pub fn framework_of(&self, handler: &Handler) -> Option<&'static Framework> {
-        let servers = self.frameworks.iter().copied().filter(|it| !it.starts.is_empty());
+        let servers = self.frameworks.iter().copied().filter(|it| it.serves_paths());
         handler.framework.or_else(|| servers.min_by_key(|it| (it.is_standard, it.has_spec)))
     }
 
@@ -207,10 +207,15 @@ impl Reader<'_> {
         if framework.is_none() && verb.is_none() {
             return;
         }
-        // A framework may take an object whose methods are the handlers.
+        // A framework may take an object whose methods are the handlers. What `library.handler()` gives is not one.
+        let is_own = |argument: &Argument| match &argument.value().kind {
+            ExprKind::Call(made) => !matches!(made.callee.kind, ExprKind::Field(..)),
+            ExprKind::Const(_) => false,
+            _ => true,
+        };
         let takes_object = verb == Some(Verb::General)
-            && call.arguments.len() > 1
-            && self.signs.frameworks.iter().any(|it| !it.is_standard && !it.starts.is_empty());
+            && call.arguments.get(1).is_some_and(is_own)
+            && self.signs.frameworks.iter().any(|it| !it.is_standard && it.serves_paths());
         let target = self.target_among(&call.arguments).or(takes_object.then_some(Target::Object));
         let Some(target) = target else { return };
         // In a chain, the span of each call holds those before it.

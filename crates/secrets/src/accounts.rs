@@ -1,17 +1,17 @@
-//! Finds passwords that have no name beside them: in rows of SQL, on command lines, and after a well-known account's name.
+//! Finds passwords that have no name beside them: in SQL, and after a well-known account's name.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::literal::{ahead, line_before, quoted, skip_spaces};
-use crate::name::{Holds, Name};
-use crate::scan::{Kind, Scan, pattern};
+use crate::literal::{ahead, bare, line_before, quoted, skip_spaces};
+use crate::name::{Hint, Holds, Name};
+use crate::scan::{Evidence, Kind, Place, Scan, pattern};
+use crate::shape::could_be_secret;
 use crate::value::{self, Looks};
 
 pub const ACCOUNT_ENDS: [&str; 4] = ["admin\",", "admin',", "root\",", "root',"];
-pub const PROGRAMS: [&str; 5] = ["curl ", "mysql ", "mysqldump ", "mysqladmin ", "sshpass "];
 
 const TABLE: &str = r#"(?:[\w"`\[\]]+\.)?["`\[]?(\w+)["`\]]?"#;
 
@@ -25,43 +25,38 @@ static CREATE: LazyLock<Regex> =
 /// A call that hashes its argument leaves the password in the source.
 static HASHING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)[\w.]*(?:md5|sha|crypt|hash|password)[\w.]*\(\s*"));
 
-/// A program, its words up to the flag that takes a password, and the password.
-static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
-    let words = r"(?: +[[:graph:]--[|;&]]+)*? +";
-    let flags = format!(r#"curl{words}(?:-u *|--user[ =])\\?["']?[\w.@-]+:|mysql\w*{words}-p|sshpass +-p *"#);
-    pattern(&format!(r#"(?:{flags})\\?["']?([[:graph:]--["'`\\;]]+)"#))
-});
-
 impl Scan<'_> {
-    /// `at` is where a program's name starts.
-    pub fn command_line(&mut self, at: usize) {
-        let line = ahead(self.text, at).lines().next().filter(|line| line.contains("-p") || line.contains("-u"));
-        let Some(password) = line.and_then(|line| COMMAND.captures(line)?.get(1)) else { return };
-        let looks = value::judge_password(password.as_str());
-        // `-p` also starts other words, and gives ports.
-        let is_sure = value::has_password_shape(password.as_str()) && password.as_str().contains(char::is_alphabetic);
-        let looks = if is_sure { looks } else { looks.min(Looks::Doubtful) };
-        self.add(at + password.start()..at + password.end(), Kind::Account, looks);
-    }
-
-    /// Notes which column holds the password, for a later `INSERT` that names no columns.
+    /// Notes which columns hold secrets, for a later `INSERT` that names no columns.
     pub fn create_table(&mut self, at: usize) {
         let Some(found) = CREATE.captures(ahead(self.text, at)) else { return };
         let Some((columns, _)) = list(self.text, at + found[0].len()) else { return };
-        let position = password_column(columns.into_iter().map(|column| &self.text[column]));
-        self.password_columns.extend(position.map(|position| (found[1].to_ascii_lowercase(), position)));
+        let columns = Columns::of(columns.into_iter().map(|column| &self.text[column]));
+        self.tables.insert(found[1].to_ascii_lowercase(), columns);
     }
 
     pub fn insert(&mut self, at: usize) {
         let text = self.text;
         let Some(found) = INSERT.captures(ahead(text, at)) else { return };
-        let position = match found.get(2) {
-            Some(columns) => password_column(columns.as_str().split(',')),
-            None => self.password_columns.get(&found[1].to_ascii_lowercase()).copied(),
+        let columns = match found.get(2) {
+            Some(columns) => Columns::of(columns.as_str().split(',')),
+            None => self.tables.get(&found[1].to_ascii_lowercase()).cloned().unwrap_or_default(),
         };
-        let (Some(position), mut next) = (position, at + found[0].len()) else { return };
+        let mut next = at + found[0].len();
         while let Some((row, end)) = list(text, next) {
-            if let Some((span, _)) = row.get(position).and_then(|cell| password_at(text, cell.start)) {
+            // A row of settings names its own value.
+            let named = row.iter().position(|cell| {
+                Hint::of(&text[cell.clone()]) == Some(Hint::Secret) && !text[cell.clone()].trim().contains(' ')
+            });
+            for cell in
+                columns.secrets.iter().copied().chain(named.map(|it| it + 1)).filter_map(|position| row.get(position))
+            {
+                if let Some((span, _)) = password_at(text, cell.start)
+                    .filter(|(span, _)| could_be_secret(&text[span.clone()], "") && !text[span.clone()].contains('"'))
+                {
+                    self.place(span, Place::Account, Evidence::Faint);
+                }
+            }
+            if let Some((span, _)) = columns.password.and_then(|it| password_at(text, row.get(it)?.start)) {
                 let is_joined = text[span.clone()].contains('"');
                 let looks = if is_joined { Looks::Harmless } else { value::judge_password(&text[span.clone()]) };
                 self.add(span, Kind::Account, looks);
@@ -71,9 +66,19 @@ impl Scan<'_> {
         }
     }
 
-    /// `IDENTIFIED BY '…'`; `at` is just past those words.
+    /// `IDENTIFIED BY '…'`, perhaps `WITH` a plug-in; `at` is just past the first word.
     pub fn identified_by(&mut self, at: usize) {
+        static BY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:with\s+\w+\s+)?by\b"));
+        let Some(at) = BY.find(ahead(self.text, at)).map(|by| at + by.end()) else { return };
         let start = skip_spaces(self.text, at);
+        if !self.text[start..].starts_with('\'') && self.text[..at].ends_with("BY") {
+            // Oracle takes a bare word, or one in double quotes.
+            let word = quoted(self.text, start)
+                .map_or_else(|| bare(self.text, start, &[' ', ';', '"', '\'']), |it| it.content);
+            if could_be_secret(&self.text[word.clone()], "") {
+                self.place(word, Place::Account, Evidence::Likely);
+            }
+        }
         let follows_account = line_before(self.text, at)
             .to_ascii_lowercase()
             .split(' ')
@@ -84,6 +89,10 @@ impl Scan<'_> {
             let password = &self.text[literal.content.clone()];
             let looks = if password.contains('"') { Looks::Harmless } else { value::judge_password(password) };
             self.add(literal.content, Kind::Account, looks);
+        } else if let Some(literal) = quoted(self.text, start)
+            .filter(|it| !self.text[it.content.clone()].contains('"') && self.text[start..].starts_with('\''))
+        {
+            self.place(literal.content, Place::Account, Evidence::Likely);
         }
     }
 
@@ -111,6 +120,21 @@ fn password_at(text: &str, at: usize) -> Option<(Range<usize>, bool)> {
     let call = HASHING.find(ahead(text, at)).map_or(0, |call| call.end());
     let literal = quoted(text, at + call)?;
     literal.end.map(|_| (literal.content, call > 0))
+}
+
+/// The positions of a table's secrets.
+#[derive(Clone, Default)]
+pub struct Columns {
+    password: Option<usize>,
+    secrets: Vec<usize>,
+}
+
+impl Columns {
+    fn of<'a>(columns: impl Iterator<Item = &'a str> + Clone) -> Self {
+        let is_secret = |column: &str| column.split_whitespace().next().and_then(Hint::of) >= Some(Hint::Vague);
+        let secrets = columns.clone().enumerate().filter(|(_, column)| is_secret(column)).map(|(position, _)| position);
+        Self { secrets: secrets.collect(), password: password_column(columns) }
+    }
 }
 
 fn password_column<'a>(mut columns: impl Iterator<Item = &'a str>) -> Option<usize> {

@@ -2,6 +2,7 @@
 
 use lurcher_base::{Language, SourceFile};
 
+use crate::config::format::holds_only_secrets;
 use crate::literal::{ahead, line_before};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +79,8 @@ impl Context {
             _ => Syntax::Code,
         };
         let in_folder = |list: &str| folder.split('/').any(|part| is_listed(list, part));
+        // A `.txt` file is prose, unless it is kept for a secret.
+        let is_prose = syntax == Syntax::Prose && !(extension == "txt" && holds_only_secrets(&path));
         let is_named = |list: &str| name.split(['.', '-', '_']).any(|part| is_listed(list, part));
         let is_compose = matches!(extension, "yml" | "yaml") && is_named("compose");
         let is_local_stack = is_compose && !is_named(DEPLOYMENT_WORDS) && !in_folder(DEPLOYMENT_WORDS);
@@ -94,7 +97,7 @@ impl Context {
             }
         } else {
             match () {
-                _ if syntax == Syntax::Prose || is_listed(INERT_EXTENSIONS, extension) => Purpose::Inert,
+                _ if is_prose || is_listed(INERT_EXTENSIONS, extension) => Purpose::Inert,
                 _ if in_folder(INERT_FOLDERS) || is_named(INERT_NAMES) => Purpose::Inert,
                 _ if is_named(SAMPLE_WORDS) || in_folder("examples samples") => Purpose::Sample,
                 _ if is_named(DEVELOPMENT_NAMES) || in_folder(DEVELOPMENT_FOLDERS) => Purpose::Development,

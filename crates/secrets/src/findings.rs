@@ -7,7 +7,7 @@ use crate::context::{Context, Purpose, Syntax};
 use crate::literal::{is_quote, line_before};
 use crate::mask::{HIDDEN, Mask, replaced};
 use crate::name::Holds;
-use crate::scan::{Kind, Sighting};
+use crate::scan::{Kind, Place, Sighting};
 use crate::value::Looks;
 
 pub const RULE: &str = "hardcoded-secret";
@@ -37,11 +37,15 @@ pub fn confidence(sighting: &Sighting) -> Option<Confidence> {
     }
 }
 
-pub fn candidates(file: &SourceFile, sightings: &[Sighting]) -> Vec<Candidate> {
-    let lists = grouped(file, reported(sightings));
+/// Each with whether only its position gave it away.
+pub fn candidates(file: &SourceFile, sightings: &[Sighting]) -> Vec<(Candidate, bool)> {
+    let is_placed = |(sighting, _): &Reported| matches!(sighting.kind, Kind::Placed(_));
+    let (placed, others) = reported(sightings).into_iter().partition(is_placed);
+    let mut lists = [grouped(file, others), grouped(file, placed)].concat();
+    lists.sort_by_key(|list| list[0].0.span.start);
     let mut candidates: Vec<_> =
-        lists.iter().take(MOST_IN_A_FILE).map(|list| candidate(file, list, sightings)).collect();
-    if let (Some(last), more @ 1..) = (candidates.last_mut(), lists.len().saturating_sub(MOST_IN_A_FILE)) {
+        lists.iter().take(MOST_IN_A_FILE).map(|list| (candidate(file, list, sightings), is_placed(&list[0]))).collect();
+    if let (Some((last, _)), more @ 1..) = (candidates.last_mut(), lists.len().saturating_sub(MOST_IN_A_FILE)) {
         last.message += &format!(" {more} more secrets follow in this file.");
     }
     candidates
@@ -55,8 +59,8 @@ fn grouped<'a>(file: &SourceFile, reported: Vec<Reported<'a>>) -> Vec<Vec<Report
     for (sighting, confidence) in reported {
         let continues_list = lists.last().and_then(|list| list.last()).is_some_and(|(last, _)| {
             let is_password = matches!(sighting.kind, Kind::Account | Kind::Named(_, Holds::Password));
-            is_code
-                && is_password
+            let is_row = matches!(sighting.kind, Kind::Placed(Place::Named(_) | Place::Column(_) | Place::Stored));
+            ((is_code && is_password) || is_row)
                 && message(&last.kind) == message(&sighting.kind)
                 && line(sighting) - line(last) <= LIST_SPACING
         });
@@ -72,7 +76,9 @@ fn grouped<'a>(file: &SourceFile, reported: Vec<Reported<'a>>) -> Vec<Vec<Report
 /// Of sightings that overlap, the one that says most.
 fn reported(sightings: &[Sighting]) -> Vec<Reported<'_>> {
     let mut kept: Vec<Reported> = Vec::new();
-    let rank = |(sighting, confidence): Reported| (!matches!(sighting.kind, Kind::Named(..)), confidence);
+    let rank = |(sighting, confidence): Reported| {
+        (!matches!(sighting.kind, Kind::Placed(_)), !matches!(sighting.kind, Kind::Named(..)), confidence)
+    };
     for next in sightings.iter().filter_map(|sighting| Some((sighting, confidence(sighting)?))) {
         match kept.last_mut().filter(|(last, _)| next.0.span.start < last.span.end) {
             Some(last) if rank(next) > rank(*last) => *last = next,
@@ -93,7 +99,8 @@ fn candidate(file: &SourceFile, list: &[Reported], all: &[Sighting]) -> Candidat
     let mut candidate = Candidate::new(Rule::named(RULE), confidence, locate(first), message);
     candidate.code = code(&file.text, first, all);
     // It most likely opens a container beside it, and nothing else. A random one may be a real service's.
-    let is_stock = first.looks == Looks::Chosen && matches!(first.kind, Kind::Named(_, Holds::Password) | Kind::Url);
+    let is_stock = first.looks == Looks::Chosen
+        && matches!(first.kind, Kind::Named(_, Holds::Password) | Kind::Url | Kind::Account | Kind::Placed(_));
     if is_stock && Context::of(file).is_local_stack {
         candidate.severity = Severity::Low;
     }
@@ -114,10 +121,18 @@ fn message(kind: &Kind) -> String {
         Kind::PrivateKey { .. } => "This is a private key.".to_owned(),
         Kind::Url => "This URL holds a password.".to_owned(),
         Kind::LocalDefault => "A service on this machine is given a stock password.".to_owned(),
-        Kind::Authorization => "This authorization header holds a fixed credential.".to_owned(),
-        Kind::Account => "An account's password is written here.".to_owned(),
+        Kind::Authorization | Kind::Placed(Place::Header) => {
+            "This authorization header holds a fixed credential.".to_owned()
+        }
+        Kind::Account | Kind::Placed(Place::Account) => "An account's password is written here.".to_owned(),
         Kind::Named(name, Holds::Password) => format!("`{name}` is given a fixed password."),
-        Kind::Named(name, _) => format!("`{name}` is given a fixed secret."),
+        Kind::Named(name, _) | Kind::Placed(Place::Named(name)) => format!("`{name}` is given a fixed secret."),
+        Kind::Placed(Place::Argument(callee)) => format!("`{callee}` is called with a fixed credential."),
+        Kind::Placed(Place::Compared(name)) => format!("`{name}` is compared with a fixed secret."),
+        Kind::Placed(Place::Declared(name)) => format!("`{name}` is declared a secret, and its value is written here."),
+        Kind::Placed(Place::Column(name)) => format!("The column `{name}` holds secrets in the clear."),
+        Kind::Placed(Place::ConnectionString) => "This connection string holds a password.".to_owned(),
+        Kind::Placed(Place::Stored) => "This file stores a secret in the clear.".to_owned(),
     }
 }
 

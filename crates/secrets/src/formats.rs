@@ -1,13 +1,13 @@
-//! Finds secrets that their own form gives away: providers' tokens, private keys, URLs and authorization headers.
+//! Finds secrets that their own form gives away: providers' tokens, private keys and authorization headers.
 
 use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 use serde::Deserialize;
 
-use crate::context::is_listed;
 use crate::literal::{self, ahead, line_before};
-use crate::scan::{Kind, Scan, pattern};
+use crate::scan::{Evidence, Kind, Place, Scan, pattern};
+use crate::shape::could_be_secret;
 use crate::value::{self, Looks};
 
 #[derive(Debug, Deserialize)]
@@ -111,37 +111,32 @@ impl Scan<'_> {
         self.add(start..start + body.len(), Kind::PrivateKey { is_locked }, looks);
     }
 
-    /// `at` is just past `://`.
-    pub fn url(&mut self, at: usize) {
-        let ends_authority = |byte: &u8| byte.is_ascii_whitespace() || b"/\"'`<>\\,".contains(byte);
-        let rest = ahead(self.text, at);
-        let authority = &rest[..rest.as_bytes().iter().position(ends_authority).unwrap_or(rest.len())];
-        let Some((account, host)) = authority.rsplit_once('@') else { return };
-        let Some((user, password)) =
-            account.split_once(':').filter(|(user, _)| !user.contains("${") || user.contains('}'))
-        else {
-            return;
-        };
-        let host = host.split(':').next().unwrap_or(host);
-        let is_illustration = account.contains(['[', ']'])
-            || host.split('.').any(|label| is_listed("example host hostname", label))
-            || is_listed("user username", &user.to_lowercase())
-                && is_listed("pass password passwd pwd secret", &password.to_lowercase());
-        let looks = value::judge_password(password);
-        let looks = if is_illustration && looks != Looks::Random { looks.min(Looks::Doubtful) } else { looks };
-        let start = at + user.len() + 1;
-        let is_stock = is_listed("localhost 127.0.0.1", host) && password.bytes().all(|byte| byte.is_ascii_lowercase());
-        self.add(start..start + password.len(), if is_stock { Kind::LocalDefault } else { Kind::Url }, looks);
-    }
-
-    /// `at` is just past `Bearer ` or `Basic `.
+    /// `at` is just past a scheme, such as `Bearer `.
     pub fn authorization(&mut self, at: usize) {
         let is_part = |character: char| is_base64(character) || matches!(character, '.' | '_' | '-');
         let token = ahead(self.text, at).split(|character| !is_part(character)).next().unwrap_or_default();
-        if value::is_random(token, 12) {
+        let is_standard = ["bearer ", "basic "]
+            .iter()
+            .any(|it| self.text.as_bytes()[..at][at.saturating_sub(it.len())..].eq_ignore_ascii_case(it.as_bytes()));
+        if is_standard && value::is_random(token, 12) {
             let looks =
                 if value::is_blanked(token) || value::is_counted_out(token) { Looks::Doubtful } else { Looks::Random };
             self.add(at..at + token.len(), Kind::Authorization, looks);
+        }
+        // A chosen token is told from prose by the header's name, or by being all of a string.
+        let before = line_before(self.text, at).trim_end().trim_end_matches(char::is_alphabetic);
+        let word = literal::bare(self.text, at, &[' ', '"', '\'', '`', '\\', ';', ',', '<']);
+        let is_quoted = before.ends_with(['"', '\'', '`']) && self.text[word.end..].starts_with(['"', '\'', '`']);
+        let is_header =
+            before.trim_end_matches([' ', ':', '=', '"', '\'', ',']).to_ascii_lowercase().ends_with("authorization")
+                && before.trim_end().ends_with([':', '=', '"', '\'']);
+        let is_scheme = self.text[..at].ends_with("Bearer ") || self.text[..at].ends_with("Basic ");
+        let spelled = &self.text[word.clone()];
+        if (is_header || (is_quoted && is_scheme && spelled.len() >= 8))
+            && could_be_secret(spelled, "")
+            && !spelled.contains("realm")
+        {
+            self.place(word, Place::Header, if is_header { Evidence::Likely } else { Evidence::Faint });
         }
     }
 }

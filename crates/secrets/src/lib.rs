@@ -1,6 +1,10 @@
-//! Finds secrets in text and masks them. No file is parsed, so every language and every broken file is covered.
+//! Finds secrets in text and masks them. No reader refuses a file, so every language and every broken file is covered.
 
 mod accounts;
+mod addresses;
+mod code;
+mod commands;
+mod config;
 mod context;
 mod findings;
 mod formats;
@@ -8,14 +12,18 @@ mod literal;
 mod mask;
 mod name;
 mod named;
+mod remarks;
 mod scan;
+mod shape;
+mod stores;
+mod tables;
 mod value;
+mod vocabulary;
 
 use lurcher_base::{Candidate, Snapshot, SourceFile};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use context::Context;
 pub use mask::Mask;
 
 #[derive(Default)]
@@ -23,7 +31,9 @@ pub struct Secrets {
     /// Sorted by place. Their `id` is empty, and their code is already masked.
     pub candidates: Vec<Candidate>,
     /// By `FileId`.
-    sightings: Vec<Vec<scan::Sighting>>,
+    found: Vec<scan::Found>,
+    /// The places of the candidates that only their position gave away.
+    placed: FxHashSet<(String, u32, u32)>,
 }
 
 /// Runs on the current rayon pool.
@@ -32,11 +42,11 @@ pub fn find(snapshot: &Snapshot) -> Secrets {
 }
 
 pub fn find_in(file: &SourceFile) -> Vec<Candidate> {
-    findings::candidates(file, &sightings_in(file))
+    findings::candidates(file, &scan::search(file).sightings).into_iter().map(|(candidate, _)| candidate).collect()
 }
 
-fn sightings_in(file: &SourceFile) -> Vec<scan::Sighting> {
-    scan::scan(&file.text, Context::of(file))
+fn start_of(candidate: &Candidate) -> (String, u32, u32) {
+    (candidate.location.file.clone(), candidate.location.line, candidate.location.column)
 }
 
 impl Secrets {
@@ -46,14 +56,17 @@ impl Secrets {
             let twin = earlier
                 .find(&file.path)
                 .filter(|&id| (&earlier[id].text, earlier[id].left_out) == (&file.text, file.left_out));
-            let sightings = twin.map_or_else(|| sightings_in(file), |id| self.sightings[id.index()].clone());
-            (findings::candidates(file, &sightings), sightings)
+            let found = twin.map_or_else(|| scan::search(file), |id| self.found[id.index()].clone());
+            (findings::candidates(file, &found.sightings), found)
         };
-        let (candidates, sightings): (Vec<_>, _) = snapshot.files().par_iter().map(examine).unzip();
-        Self { candidates: candidates.into_iter().flatten().collect(), sightings }
+        let (candidates, found): (Vec<_>, _) = snapshot.files().par_iter().map(examine).unzip();
+        let candidates: Vec<_> = candidates.into_iter().flatten().collect();
+        let placed = candidates.iter().filter(|(_, is_placed)| *is_placed).map(|(it, _)| start_of(it)).collect();
+        Self { candidates: candidates.into_iter().map(|(candidate, _)| candidate).collect(), found, placed }
     }
 
-    /// Appends these to the engine's candidates. Of two reports of a secret on one line, the surer stays.
+    /// Appends these to the engine's candidates. Of two reports of a secret on one line, the surer stays. The engine
+    /// has resolved a call or a comparison, and so is surer than a position in the text.
     pub fn add_to(&self, candidates: &mut Vec<Candidate>) {
         let lines = |candidate: &Candidate| -> Vec<(String, u32)> {
             let steps = candidate.traces.iter().flat_map(|trace| &trace.steps).map(|step| &step.location);
@@ -61,8 +74,15 @@ impl Secrets {
         };
         let is_secret = |candidate: &Candidate| candidate.rule == findings::RULE;
         let is_lead = |candidate: &Candidate| candidate.confidence == lurcher_base::Confidence::Low;
-        let (leads, sure): (Vec<_>, Vec<_>) = self.candidates.iter().cloned().partition(is_lead);
-        let taken: FxHashSet<_> = sure.iter().flat_map(lines).collect();
+        let resolved: FxHashSet<_> =
+            candidates.iter().filter(|it| is_secret(it) && !is_lead(it)).flat_map(lines).collect();
+        let is_repeat = |it: &&Candidate| {
+            self.placed.contains(&start_of(it)) && lines(it).iter().all(|line| resolved.contains(line))
+        };
+        let (leads, sure): (Vec<_>, Vec<_>) =
+            self.candidates.iter().filter(|it| !is_repeat(it)).cloned().partition(is_lead);
+        let taken: FxHashSet<_> =
+            sure.iter().filter(|it| !self.placed.contains(&start_of(it))).flat_map(lines).collect();
         candidates.retain(|other| !is_secret(other) || !lines(other).iter().any(|line| taken.contains(line)));
         let taken: FxHashSet<_> = candidates.iter().filter(|other| is_secret(other)).flat_map(lines).collect();
         candidates.extend(sure);

@@ -22,6 +22,11 @@ pub fn ahead(text: &str, at: usize) -> &str {
     &text[at..text.floor_char_boundary(at + LONGEST_VALUE)]
 }
 
+/// As far ahead as a host, a word or the rest of a head reaches.
+pub fn nearby(text: &str, at: usize) -> &str {
+    &text[at..text.floor_char_boundary(at + LONGEST_LOOK_BACK)]
+}
+
 /// The line up to `at`, or the end of it if it is long.
 pub fn line_before(text: &str, at: usize) -> &str {
     let before = &text[text.ceil_char_boundary(at.saturating_sub(LONGEST_LOOK_BACK))..at];
@@ -102,4 +107,36 @@ pub fn skip_spaces(text: &str, at: usize) -> usize {
 pub fn last_identifier(before: &str) -> &str {
     let is_part = |character: char| character.is_ascii_alphanumeric() || matches!(character, '_' | '.');
     &before[before.trim_end_matches(is_part).len()..]
+}
+
+/// Each line, without the white space around it.
+pub fn lines(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    text.split_inclusive('\n').map(move |line| {
+        end += line.len();
+        let start = end - line.trim_start().len();
+        start..start + line.trim().len()
+    })
+}
+
+pub fn is_comment(before: &str) -> bool {
+    before.trim_start().starts_with(['#', '*'])
+        || ["// ", "/* ", "-- ", " # ", "<!--"].iter().any(|mark| before.contains(mark))
+}
+
+/// Whether a place is in the name of a module or package that is imported or declared.
+pub fn is_import(text: &str, at: usize) -> bool {
+    let before = line_before(text, at);
+    let (line, lead) = (before.trim_start(), before.rsplit_once(['"', '\'']).map_or("", |(lead, _)| lead.trim_end()));
+    let is_statement = ["import ", "from ", "package ", "using ", "use ", "#include ", "module "]
+        .iter()
+        .any(|it| line.starts_with(it));
+    // Go lists its imports one to a line.
+    let is_listed = || {
+        let above = &text[text.ceil_char_boundary(at.saturating_sub(LONGEST_VALUE))..at];
+        above.rfind("import (").is_some_and(|list| !above[list..].contains(')'))
+    };
+    (is_statement && !line.contains([';', '=', '(']) && !is_comment(line.trim_start_matches("#include")))
+        || [" from", "require(", "import(", "require"].iter().any(|end| lead.ends_with(end))
+        || (!lead.trim().contains(' ') && line.contains('"') && is_listed())
 }

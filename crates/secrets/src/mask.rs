@@ -5,11 +5,16 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
-use lurcher_base::{Candidate, Location, Site, Snapshot, SourceFile, Span};
+use lurcher_base::{Candidate, Language, Location, Site, Snapshot, SourceFile, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::code::Parameters;
+use crate::config::Tree;
+use crate::config::format::{Format, holds_only_secrets, is_content};
 use crate::context::Context;
-use crate::scan::scan;
+use crate::literal::{is_comment, is_import, line_before, open_quote};
+use crate::scan::Scan;
+use crate::shape::{has_odd_number, password_like_words};
 use crate::value::{has_password_shape, is_generated, is_random};
 use crate::{Secrets, findings, literal};
 
@@ -30,26 +35,57 @@ struct Placed {
     span: Range<usize>,
     lines: Range<u32>,
     value: String,
+    /// The character before it on its line, less spaces. It tells the value from a name with the same spelling.
+    lead: Option<char>,
+}
+
+impl Placed {
+    fn new(file: &SourceFile, span: Range<usize>) -> Option<Self> {
+        let value = squeezed(file.text.get(span.clone())?);
+        let lines = file.line_of(span.start as u32)..file.line_of(span.end as u32) + 1;
+        let lead = line_before(&file.text, span.start).trim_end().chars().last();
+        (!value.is_empty()).then_some(Self { span, lines, value, lead })
+    }
+}
+
+/// How a secret is recognised away from its place.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    /// It could also be a name, or a part of a path.
+    Word,
+    Whole,
+    /// Of something longer.
+    Piece,
 }
 
 #[derive(Default)]
 pub struct Mask {
     /// By path, with the length of the text that the spans are in.
     placed: FxHashMap<String, (usize, Vec<Placed>)>,
-    /// What is hidden wherever it appears, without white space, and whether it is a piece of something longer.
-    known: Vec<(String, bool)>,
+    /// By path, the files that are no code, with all that is hidden in each. Few are ever quoted, so it waits until then.
+    withheld: FxHashMap<String, (SourceFile, OnceLock<Vec<Placed>>)>,
+    /// What is hidden wherever it appears, without white space.
+    known: Vec<(String, Likeness)>,
+    parameters: Parameters,
     finder: OnceLock<Option<AhoCorasick>>,
     /// In lower case.
     computed_pieces: OnceLock<FxHashSet<Vec<u8>>>,
+    computed_values: OnceLock<FxHashSet<String>>,
 }
 
 impl Secrets {
     /// `more` are further secrets, such as the constants that the engine saw used as keys.
     pub fn mask(&self, snapshot: &Snapshot, more: &[Site]) -> Mask {
         let mut mask = Mask::default();
-        for (file, sightings) in snapshot.files().iter().zip(&self.sightings).filter(|(_, found)| !found.is_empty()) {
-            for sighting in sightings {
+        for (file, found) in snapshot.files().iter().zip(&self.found) {
+            for sighting in &found.sightings {
                 mask.add(file, sighting.span.clone(), findings::confidence(sighting).is_some());
+            }
+            for (function, position) in &found.parameters {
+                mask.parameters.entry(function.clone()).or_default().push(*position);
+            }
+            if !is_source(file) {
+                mask.withheld.insert(file.path.clone(), (file.clone(), OnceLock::new()));
             }
         }
         for site in more {
@@ -60,6 +96,10 @@ impl Secrets {
         mask.known.dedup();
         mask
     }
+}
+
+fn is_source(file: &SourceFile) -> bool {
+    file.language.is_some_and(|language| language != Language::Template)
 }
 
 fn unquoted(file: &SourceFile, span: Span) -> Range<usize> {
@@ -73,7 +113,7 @@ impl Mask {
     }
 
     fn add(&mut self, file: &SourceFile, span: Range<usize>, is_secret: bool) {
-        if Context::of(file).is_source {
+        if is_source(file) {
             for part in literal::continuations(&file.text, &span) {
                 self.add_part(file, part.content, is_secret);
             }
@@ -82,23 +122,44 @@ impl Mask {
     }
 
     fn add_part(&mut self, file: &SourceFile, span: Range<usize>, is_secret: bool) {
-        let value = squeezed(file.text.get(span.clone()).unwrap_or_default());
-        if value.is_empty() {
-            return;
-        }
-        if is_secret && (value.len() >= SHORTEST_TELLING_WORD || has_password_shape(&value)) {
+        let Some(placed) = Placed::new(file, span) else { return };
+        let value = &placed.value;
+        if is_secret && (value.len() >= SHORTEST_TELLING_WORD || has_password_shape(value)) {
             let pieces = (0..value.len()).step_by(PIECE_STEP).filter_map(|at| value.get(at..at + PIECE));
-            self.known.extend(pieces.filter(|piece| is_random(piece, PIECE)).map(|piece| (piece.to_owned(), true)));
-            self.known.push((value.clone(), false));
+            self.known.extend(
+                pieces.filter(|piece| is_random(piece, PIECE)).map(|piece| (piece.to_owned(), Likeness::Piece)),
+            );
+            let is_word = !has_odd_number(value)
+                && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+            self.known.push((value.clone(), if is_word { Likeness::Word } else { Likeness::Whole }));
         }
-        let lines = file.line_of(span.start as u32)..file.line_of(span.end as u32) + 1;
-        let (_, placed) = self.placed.entry(file.path.clone()).or_insert_with(|| (file.text.len(), Vec::new()));
-        placed.push(Placed { span, lines, value });
+        self.placed.entry(file.path.clone()).or_insert_with(|| (file.text.len(), Vec::new())).1.push(placed);
     }
 
-    /// A file's text with `*` for each byte of a secret, so that offsets and lines stay as they were.
+    /// All that a file's own text says should be hidden in it.
+    fn hidden_in(&self, file: &SourceFile) -> Vec<Range<usize>> {
+        let (path, text, context) = (&file.path, &*file.text, Context::of(file));
+        let mut scan = Scan::new(text, context);
+        scan.follow_triggers();
+        scan.follow_structure(path, &self.parameters);
+        // Scripts and jobs hold snippets of other languages.
+        if matches!(Format::of(path, text), Format::Script | Format::Yaml) && !is_content(path, text) {
+            scan.code(&self.parameters);
+        }
+        let mut spans: Vec<_> = scan.finish().sightings.into_iter().map(|sighting| sighting.span).collect();
+        if let Some(tree) = Tree::read(text, Format::of(path, text)) {
+            spans.extend(tree.withheld(holds_only_secrets(&path.to_ascii_lowercase()), is_content(path, text)));
+        }
+        spans.extend(password_like_words(text, context));
+        spans
+    }
+
+    /// A file's text with `*` for each byte of a secret, so that offsets and lines stay as they were. In configuration,
+    /// any value that is not plainly harmless counts as one.
     pub fn file<'a>(&self, file: &'a SourceFile) -> Cow<'a, str> {
-        let mut spans = self.spans(&file.text, Context::of(file));
+        let mut spans = self.hidden_in(file);
+        spans.extend(random_runs(&file.text));
+        spans.extend(self.known_values(&file.text, is_source(file)));
         if let Some((_, placed)) = self.placed.get(&file.path).filter(|(length, _)| *length == file.text.len()) {
             spans.extend(placed.iter().map(|placed| placed.span.clone()));
         }
@@ -125,6 +186,22 @@ impl Mask {
         let (offsets, lower) = (unsqueezed_offsets(description), squeezed(description).to_ascii_lowercase());
         let windows = lower.as_bytes().windows(COMPUTED_PIECE).enumerate().skip(lower.find('"').unwrap_or(lower.len()));
         let mut spans = self.spans(description, Context::PROSE);
+        // A value that is too plain to be hidden everywhere is hidden where it is all of a string, or a word of one.
+        let values = self.computed_values.get_or_init(|| {
+            let settings = self.withheld.iter().filter(|(_, (file, _))| file.left_out.is_none() && is_setting(file));
+            let withheld = settings.flat_map(|(path, _)| self.withheld_in(path));
+            self.placed.values().flat_map(|(_, placed)| placed).chain(withheld).map(|it| it.value.clone()).collect()
+        });
+        for string in strings_in(description) {
+            let mut start = string.start;
+            for word in description[string.clone()].split([' ', ':', '=', '@', '&', ';']) {
+                spans.extend(
+                    (word.len() >= COMPUTED_PIECE && values.contains(word)).then_some(start..start + word.len()),
+                );
+                start += word.len() + 1;
+            }
+            spans.extend(values.contains(&squeezed(&description[string.clone()])).then_some(string));
+        }
         for (at, _) in windows.filter(|(_, piece)| pieces.contains(*piece)) {
             spans.push(offsets[at]..offsets[at + COMPUTED_PIECE - 1] + 1);
         }
@@ -158,7 +235,9 @@ impl Mask {
                 text[..span.start].ends_with(['"', '\'']) && text[span.end..].starts_with(['"', '\''])
             };
             spans.extend(
-                self.values_at(&candidate.location).flat_map(|value| occurrences(text, value)).filter(is_quoted),
+                self.placed_at(&candidate.location)
+                    .flat_map(|placed| occurrences(text, &placed.value))
+                    .filter(is_quoted),
             );
             *text = replaced(text, spans, hidden_lines).into_owned();
         }
@@ -167,11 +246,13 @@ impl Mask {
     /// Code from a known place, which may be cut short, spaced anew, or parted from the name that marks it a secret.
     pub fn snippet(&self, code: &mut String, place: &Location) {
         let mut spans = self.spans(code, Context::of_path(&place.file));
-        for value in self.values_at(place) {
+        for Placed { value, lead, .. } in self.placed_at(place) {
             let is_used_as_value = |span: &Range<usize>| {
                 let before = code[..span.start].trim_end();
                 value.len() >= SHORTEST_TELLING_WORD
                     || span.len() == code.len()
+                    || before.chars().last() == *lead
+                    || lead.is_none()
                     || before.ends_with(['"', '\'', '`', '=', ':', '>', '-'])
             };
             spans.extend(occurrences(code, value).into_iter().filter(is_used_as_value));
@@ -180,22 +261,37 @@ impl Mask {
         *code = replaced(code, spans, hidden_lines).into_owned();
     }
 
-    fn values_at(&self, place: &Location) -> impl Iterator<Item = &str> {
+    fn placed_at(&self, place: &Location) -> impl Iterator<Item = &Placed> {
         let (first, last) = (place.line, place.end_line.max(place.line));
         let placed = self.placed.get(&place.file).into_iter().flat_map(|(_, placed)| placed);
         placed
+            .chain(self.withheld_in(&place.file))
             .filter(move |placed| placed.lines.start <= last && first < placed.lines.end)
-            .map(|placed| placed.value.as_str())
     }
 
+    fn withheld_in(&self, path: &str) -> &[Placed] {
+        let Some((file, placed)) = self.withheld.get(path) else { return &[] };
+        placed.get_or_init(|| self.hidden_in(file).into_iter().filter_map(|span| Placed::new(file, span)).collect())
+    }
+
+    /// In text that is no whole file.
     fn spans(&self, text: &str, context: Context) -> Vec<Range<usize>> {
-        let mut spans: Vec<_> = scan(text, context).into_iter().map(|sighting| sighting.span).collect();
+        let mut scan = Scan::new(text, context);
+        scan.follow_triggers();
+        scan.code(&self.parameters);
+        let mut spans: Vec<_> = scan.finish().sightings.into_iter().map(|sighting| sighting.span).collect();
+        // Bare words are the names of things here.
+        spans.extend(
+            password_like_words(text, Context { is_source: true, ..context })
+                .into_iter()
+                .filter(|it| !text[..it.start].ends_with('`')),
+        );
         spans.extend(random_runs(text));
-        spans.extend(self.known_values(text));
+        spans.extend(self.known_values(text, context.is_source));
         spans
     }
 
-    fn known_values(&self, text: &str) -> Vec<Range<usize>> {
+    fn known_values(&self, text: &str, is_source: bool) -> Vec<Range<usize>> {
         let build = || {
             let values = self.known.iter().map(|(value, _)| value);
             (!self.known.is_empty()).then(|| AhoCorasick::new(values).expect("a project's secrets fit an automaton"))
@@ -205,11 +301,39 @@ impl Mask {
         let offsets = if found.is_empty() { Vec::new() } else { unsqueezed_offsets(text) };
         let place = |found: aho_corasick::Match| {
             let span = offsets[found.start()]..offsets[found.end() - 1] + 1;
-            let (_, is_piece) = self.known[found.pattern()];
-            if is_piece { Some(widened(text, span)) } else { is_whole(text, &span).then_some(span) }
+            match self.known[found.pattern()].1 {
+                _ if is_source && is_import(text, span.start) => None,
+                Likeness::Piece => Some(widened(text, span)),
+                Likeness::Word if is_name(text, &span, is_source) => None,
+                Likeness::Word | Likeness::Whole => is_whole(text, &span).then_some(span),
+            }
         };
         found.into_iter().filter_map(place).collect()
     }
+}
+
+fn is_setting(file: &SourceFile) -> bool {
+    matches!(Format::of(&file.path, &file.text), Format::Yaml | Format::Lines) && !is_content(&file.path, &file.text)
+}
+
+/// The contents of the strings in double quotes.
+fn strings_in(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let from = |at: usize| literal::quoted(text, at + text[at..].find('"')?);
+    std::iter::successors(from(0), move |last| from(last.end?)).map(|literal| literal.content)
+}
+
+/// Whether a word is used as a name in code, or is a part of a longer name or path.
+fn is_name(text: &str, word: &Range<usize>, is_source: bool) -> bool {
+    let (before, after, joiners) = (line_before(text, word.start), &text[word.end..], ['/', '.', '_', '-']);
+    before
+        .strip_suffix(joiners)
+        .is_some_and(|it| it.ends_with(|last: char| last.is_alphanumeric() || "./@".contains(last)))
+        || after.strip_prefix(joiners).is_some_and(|it| it.starts_with(char::is_alphanumeric))
+        || (is_source && open_quote(before).is_none() && !is_comment(before) && !is_in_long_string(text, word.start))
+}
+
+fn is_in_long_string(text: &str, at: usize) -> bool {
+    ["\"\"\"", "`"].iter().any(|quote| text[..at].matches(quote).count() % 2 == 1)
 }
 
 fn squeezed(text: &str) -> String {
@@ -276,8 +400,18 @@ fn random_runs(text: &str) -> impl Iterator<Item = Range<usize>> {
         let span = start..start + run.len();
         start = span.end + 1;
         let is_long = run.len() >= SHORTEST_RANDOM_RUN && run.iter().any(u8::is_ascii_digit);
-        (is_long && is_generated(&text[span.clone()], SHORTEST_RANDOM_RUN)).then_some(span)
+        let is_hidden = is_long && is_generated(&text[span.clone()], SHORTEST_RANDOM_RUN);
+        (is_hidden && !is_import(text, span.start) && !is_path(&text[span.clone()])).then_some(span)
     })
+}
+
+/// As `k8s/apis/v1beta1/s3` is, though it changes between letters and digits as often as a token does.
+fn is_path(run: &str) -> bool {
+    run.contains(['/', '_', '-'])
+        && run.split(['/', '_', '-']).filter(|part| has_odd_number(part)).count() == 0
+        && run
+            .split(['/', '_', '-'])
+            .all(|part| !part.contains(char::is_uppercase) || !part.contains(char::is_lowercase))
 }
 
 fn hidden_lines(secret: &str) -> String {

@@ -1,6 +1,9 @@
 //! Tells from an identifier or key what kind of secret it holds, if any.
 
 use crate::context::is_listed;
+use crate::vocabulary::WORDS;
+
+pub const LONGEST_NAME: usize = 80;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Holds {
@@ -16,17 +19,6 @@ pub enum Holds {
 /// Every secret's name contains one of these.
 pub const STEMS: [&str; 9] = ["pass", "pwd", "_pw", "secret", "token", "key", "credential", "pepper", "auth"];
 
-/// Words that may follow the telling one, as in `PASSWORD_B64`.
-const SUFFIXES: &str = "value str string text plain raw bytes b base hex hmac hs v prod production dev staging default \
-                        fallback old new primary secondary admin root db";
-/// Words that say that a value is no live secret, whatever it looks like.
-const DISCLAIMERS: &str = "public pub publishable site example dummy fake mock sample hashed encrypted masked redacted \
-                           existing tls pull label labels errors messages placeholder cache storage idempotency";
-/// Words that mostly make a name the name of something about a secret.
-const ABOUT: &str = "is has show hide forgot forgotten reset change confirm repeat invalid wrong incorrect missing empty \
-                     hint error err msg message title enter require required use enable allow min max input route \
-                     header param field attr attribute type action event icon prefix regex pattern column col prop \
-                     property permission scope tpl view page";
 const ACCOUNTS: &str = "db database admin root user smtp mail email ftp ssh mysql pg postgres redis mongo rabbitmq ldap \
                         proxy auth default store key";
 const OWN_USES: &str = "jwt session cookie signing sign csrf hmac flask django encryption encrypt crypto cipher aes";
@@ -60,7 +52,7 @@ pub struct Name {
 impl Name {
     pub fn parse(name: &str) -> Option<Self> {
         let mut all = words(name);
-        while all.len() > 1 && all.last().is_some_and(|last| is_listed(SUFFIXES, last)) {
+        while all.len() > 1 && all.last().is_some_and(|last| WORDS.suffixes.has(last)) {
             all.pop();
         }
         let (last, before) = all.split_last()?;
@@ -84,10 +76,10 @@ impl Name {
         };
         // In `form.field.password = …` only the last part describes the value.
         let own = words(name.rsplit('.').next().unwrap_or(name));
-        let is_about = own.iter().any(|word| is_listed(ABOUT, word));
+        let is_about = own.iter().any(|word| WORDS.about.has(word));
         Some(Self {
             holds,
-            is_disclaimed: own.iter().any(|word| is_listed(DISCLAIMERS, word)) || has("label labels errors messages"),
+            is_disclaimed: own.iter().any(|word| WORDS.disclaimers.has(word)) || has("label labels errors messages"),
             is_about,
             words: all,
         })
@@ -97,4 +89,49 @@ impl Name {
     pub fn names_an_account(&self) -> bool {
         self.words.iter().rev().skip(1).any(|word| word != "user" && is_listed(ACCOUNTS, word))
     }
+}
+
+/// What a name suggests of its value. It is wider than `Name`, whose values are reported with no other sign.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Hint {
+    /// As `USERS`, which may pair names with passwords.
+    Accounts,
+    /// As `token`, `pin` or `PASSWORD_FOR_ANN`.
+    Vague,
+    Secret,
+}
+
+impl Hint {
+    pub fn of(name: &str) -> Option<Self> {
+        if name.len() > LONGEST_NAME { None } else { Self::of_words(&words(name)) }
+    }
+
+    pub fn of_words(mut words: &[String]) -> Option<Self> {
+        let is_secret = |words: &[String]| match words {
+            [.., before, last] if matches!(last.trim_end_matches('s'), "key" | "token" | "code") => {
+                WORDS.qualifiers.has(before) || WORDS.secrets.has(before)
+            }
+            [.., last] => WORDS.secrets.has(last) || (last.len() > 5 && WORDS.secret_endings.has_ending_of(last)),
+            [] => false,
+        };
+        while let [before @ .., last] = words
+            && !before.is_empty()
+            && (WORDS.carriers.has(last) || WORDS.suffixes.has(last))
+        {
+            words = before;
+        }
+        match () {
+            _ if is_secret(words) => Some(Self::Secret),
+            _ if WORDS.descriptions.has_last(words) && !WORDS.owners.has_last(words) => None,
+            _ if WORDS.vague_secrets.has_last(words) => Some(Self::Vague),
+            _ if (1..words.len()).any(|end| is_secret(&words[..end])) => Some(Self::Vague),
+            _ => WORDS.accounts.has_last(words).then_some(Self::Accounts),
+        }
+    }
+}
+
+/// Whether a name says that its value is only about a secret, or is no live one.
+pub fn is_qualified(name: &str) -> bool {
+    let own = words(name.rsplit('.').next().unwrap_or(name));
+    own.iter().any(|word| WORDS.about.has(word) || WORDS.disclaimers.has(word) || WORDS.refusals.has(word))
 }

@@ -6,12 +6,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::context::{Syntax, is_listed};
-use crate::literal::{self, ahead, bare, is_quote, line_before, quoted};
-use crate::name::{Holds, Name, words};
+use crate::literal::{self, ahead, bare, is_comment, is_quote, line_before, quoted};
+use crate::name::{Holds, LONGEST_NAME, Name, words};
 use crate::scan::{Kind, Scan, pattern};
 use crate::value::{self, Looks, Written};
 
-const LONGEST_NAME: usize = 80;
 /// How far above a `secret` option the call or section that takes it is sought.
 const OPTIONS_REACH: usize = 80;
 /// Functions whose second argument is the value, or default, of the setting that the first names.
@@ -86,6 +85,17 @@ impl Scan<'_> {
         }
         let Some((link, at)) = link_after(text, place.end, before) else { return };
         let Some((span, is_certain)) = self.value_at(at, link, place.end, before) else { return };
+        // In `user, password = "ann", "…"`, the first value is not this name's.
+        let is_last_of_several = before.trim_end().ends_with(',')
+            && !before.contains(['(', '{', '=', '"', '\''])
+            && text[place.end..].starts_with(' ');
+        if self.context.is_source
+            && link == Link::Equals
+            && is_last_of_several
+            && text[span.end..].trim_start_matches(['"', '\'']).starts_with(',')
+        {
+            return;
+        }
         let written = match link {
             _ if self.context.syntax != Syntax::Code => Written::InConfiguration,
             Link::Element | Link::Expansion | Link::Space => Written::InConfiguration,
@@ -184,6 +194,14 @@ impl Scan<'_> {
                 if text[value.clone()].starts_with(['|', '>']) && value.len() <= 2 {
                     return Some((indented_block(text, value.end, before.len()), false));
                 }
+                // An alias is no value, and its anchor's is withheld.
+                if link == Link::Colon
+                    && text[value.clone()]
+                        .strip_prefix('*')
+                        .is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_lowercase() || b"_-".contains(&byte)))
+                {
+                    return None;
+                }
                 let is_yaml_syntax = link != Link::Equals && text[value.clone()].starts_with(['*', '&', '!', '{', '[']);
                 let is_commented = before.trim_start().starts_with(['#', ';']);
                 let is_certain = (is_entry || is_tight || before.contains('{'))
@@ -260,11 +278,6 @@ fn is_local_default(text: &str, span: &Range<usize>) -> bool {
 fn is_in_conditional(before: &str) -> bool {
     let before = before.trim_end_matches(['"', '\'']).trim_end();
     before.ends_with('?') || before.ends_with("case")
-}
-
-fn is_comment(before: &str) -> bool {
-    before.trim_start().starts_with(['#', '*'])
-        || ["// ", "/* ", "-- ", " # ", "<!--"].iter().any(|mark| before.contains(mark))
 }
 
 /// The lines after `at` that are indented by more than `indent`.

@@ -1,20 +1,27 @@
-//! One pass over a text for every word, prefix and marker that can lead to a secret.
+//! Searches a text: one pass for every word, prefix and marker that can lead to a secret, and one for its structure.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use lurcher_base::SourceFile;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use crate::accounts::{ACCOUNT_ENDS, PROGRAMS};
+use crate::accounts::{ACCOUNT_ENDS, Columns};
+use crate::code::{Parameter, Parameters, password_parameter};
+use crate::commands::{PROGRAMS, Program};
+use crate::config::Tree;
+use crate::config::format::{Format, is_content};
 use crate::context::{Context, Illustrations, Purpose};
 use crate::formats::{PROVIDERS, Provider};
 use crate::literal::{self, Literal};
-use crate::name::{Holds, STEMS};
+use crate::name::{Hint, Holds, STEMS};
 use crate::named::name_around;
-use crate::value::Looks;
+use crate::shape::is_telling;
+use crate::value::{self, Looks};
+use crate::vocabulary::WORDS;
 
 #[derive(Clone, Debug)]
 pub enum Kind {
@@ -28,6 +35,42 @@ pub enum Kind {
     Authorization,
     Account,
     Named(String, Holds),
+    Placed(Place),
+}
+
+/// Where a value stands that is a secret by its position or use. Each string is the name that tells.
+#[derive(Clone, Debug)]
+pub enum Place {
+    Named(String),
+    Argument(String),
+    Compared(String),
+    /// In a Kubernetes `Secret`, or declared sensitive.
+    Declared(String),
+    Column(String),
+    Account,
+    Header,
+    ConnectionString,
+    /// In a file that is kept for secrets.
+    Stored,
+}
+
+/// How surely a position holds a secret.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    /// The value is only masked.
+    Faint,
+    /// It is reported if it is also made like a secret.
+    Likely,
+    /// It is reported unless it is a placeholder.
+    Firm,
+}
+
+/// What one file holds.
+#[derive(Clone, Default)]
+pub struct Found {
+    /// Sorted by place. They may overlap.
+    pub sightings: Vec<Sighting>,
+    pub parameters: Vec<Parameter>,
 }
 
 /// Something to mask, and perhaps to report.
@@ -51,7 +94,11 @@ enum Trigger {
     Insert,
     IdentifiedBy,
     Account,
-    Program,
+    Program(&'static Program),
+    ConnectionString,
+    MarkdownTable,
+    CopiedRows,
+    Cue,
 }
 
 static TRIGGERS: LazyLock<(AhoCorasick, Vec<Trigger>)> = LazyLock::new(|| {
@@ -62,11 +109,22 @@ static TRIGGERS: LazyLock<(AhoCorasick, Vec<Trigger>)> = LazyLock::new(|| {
         ("basic ", Trigger::Authorization),
         ("create table", Trigger::CreateTable),
         ("insert ", Trigger::Insert),
-        ("identified by", Trigger::IdentifiedBy),
+        ("token ", Trigger::Authorization),
+        ("apikey ", Trigger::Authorization),
+        ("identified ", Trigger::IdentifiedBy),
+        ("@", Trigger::ConnectionString),
+        ("|--", Trigger::MarkdownTable),
+        ("| --", Trigger::MarkdownTable),
+        ("|:-", Trigger::MarkdownTable),
+        ("| :-", Trigger::MarkdownTable),
+        ("from stdin", Trigger::CopiedRows),
     ];
     triggers.extend(STEMS.map(|stem| (stem, Trigger::Name)));
     triggers.extend(ACCOUNT_ENDS.map(|end| (end, Trigger::Account)));
-    triggers.extend(PROGRAMS.map(|program| (program, Trigger::Program)));
+    triggers.extend(WORDS.cues.iter().map(|cue| (cue.as_str(), Trigger::Cue)));
+    for program in PROGRAMS.iter() {
+        triggers.extend(program.names.iter().map(|name| (name.as_str(), Trigger::Program(program))));
+    }
     for provider in PROVIDERS.iter() {
         triggers.extend(provider.prefixes.iter().map(|prefix| (prefix.as_str(), Trigger::Provider(provider, prefix))));
     }
@@ -87,55 +145,127 @@ const LONGEST_SEARCHED_VALUE: usize = 512;
 pub struct Scan<'a> {
     pub text: &'a str,
     pub context: Context,
-    /// By table.
-    pub password_columns: FxHashMap<String, usize>,
-    sightings: Vec<Sighting>,
+    /// By name.
+    pub tables: FxHashMap<String, Columns>,
+    found: Found,
+    /// Something in the text suggests that its structure may give a secret away.
+    is_cued: bool,
 }
 
-impl Scan<'_> {
+impl<'a> Scan<'a> {
+    pub fn new(text: &'a str, context: Context) -> Self {
+        Self { text, context, tables: FxHashMap::default(), found: Found::default(), is_cued: false }
+    }
+
     pub fn continuations(&self, first: &Range<usize>) -> Vec<Literal> {
         if self.context.is_source { literal::continuations(self.text, first) } else { Vec::new() }
     }
 
     pub fn add(&mut self, span: Range<usize>, kind: Kind, looks: Looks) {
         if looks != Looks::Harmless && !span.is_empty() {
-            self.sightings.push(Sighting { span, kind, looks, purpose: self.context.purpose });
+            self.found.sightings.push(Sighting { span, kind, looks, purpose: self.context.purpose });
         }
+    }
+
+    pub fn place(&mut self, span: Range<usize>, place: Place, evidence: Evidence) {
+        let value = &self.text[span.clone()];
+        let looks = value::judge_password(value);
+        let is_identifier = value.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+        let is_reported = match evidence {
+            Evidence::Firm => !value.contains("&#"),
+            Evidence::Likely => is_telling(value) && !is_identifier,
+            Evidence::Faint => false,
+        };
+        self.add(span, Kind::Placed(place), if is_reported { looks } else { looks.min(Looks::Doubtful) });
+    }
+
+    /// Masks it, whatever it looks like.
+    pub fn hide(&mut self, span: Range<usize>) {
+        self.add(span, Kind::Placed(Place::Stored), Looks::Doubtful);
+    }
+
+    /// Finds what a name, a prefix or a marker leads to.
+    pub fn follow_triggers(&mut self) {
+        let ((automaton, triggers), text) = (&*TRIGGERS, self.text);
+        let mut last_name_end = 0;
+        for found in automaton.find_overlapping_iter(text) {
+            let is_covered =
+                |last: &Sighting| last.span.len() > LONGEST_SEARCHED_VALUE && last.span.contains(&found.start());
+            match triggers[found.pattern()] {
+                Trigger::Name | Trigger::Provider(..) if self.found.sightings.last().is_some_and(is_covered) => {}
+                Trigger::Name if found.start() < last_name_end => {}
+                Trigger::Name => {
+                    let name = name_around(text, found.start());
+                    last_name_end = name.end;
+                    self.is_cued = self.is_cued
+                        || text[name.clone()].split('.').any(|part| Hint::of(part).is_some())
+                        || Hint::of(&text[name.clone()]).is_some();
+                    if self.context.is_source {
+                        self.found.parameters.extend(password_parameter(text, &name));
+                    }
+                    self.option(name.clone());
+                    self.remark(name.clone());
+                    self.named(name);
+                }
+                Trigger::Provider(provider, prefix) => self.provider_token(provider, prefix, found.start()),
+                Trigger::PrivateKey => self.private_key(found.end()),
+                Trigger::Url => self.url(found.end()),
+                Trigger::ConnectionString => self.connection_string(found.start()),
+                Trigger::Authorization => self.authorization(found.end()),
+                Trigger::CreateTable => self.create_table(found.start()),
+                Trigger::Insert => self.insert(found.start()),
+                Trigger::IdentifiedBy => self.identified_by(found.end()),
+                Trigger::Program(program) => self.command_line(program, found.range()),
+                Trigger::Account => self.account_pair(found.range()),
+                Trigger::MarkdownTable => self.markdown_table(found.start()),
+                Trigger::Cue => self.is_cued = true,
+                Trigger::CopiedRows => self.copied_rows(found.start()),
+            }
+        }
+    }
+
+    /// Finds what its position in a whole file gives away.
+    pub fn follow_structure(&mut self, path: &str, parameters: &Parameters) {
+        match Format::of(path, self.text) {
+            Format::Text => self.code(parameters),
+            Format::Table => self.csv(),
+            Format::Store => self.store(path),
+            Format::Pgpass => self.pgpass(),
+            Format::Netrc => self.netrc(),
+            _ if is_content(path, self.text) => {}
+            format => Tree::read(self.text, format).into_iter().for_each(|tree| self.configuration(&tree)),
+        }
+    }
+
+    pub fn finish(mut self) -> Found {
+        let sightings = &mut self.found.sightings;
+        if self.context.is_source && !sightings.is_empty() {
+            let illustrations = Illustrations::of(self.text);
+            let inside = sightings.iter_mut().filter(|sighting| illustrations.holds(sighting.span.start));
+            inside.for_each(|sighting| sighting.purpose = sighting.purpose.min(Purpose::Sample));
+        }
+        sightings.sort_by_key(|sighting| (sighting.span.start, Reverse(sighting.span.end)));
+        self.found
     }
 }
 
-/// Sorted by place. They may overlap.
-pub fn scan(text: &str, context: Context) -> Vec<Sighting> {
-    let (automaton, triggers) = &*TRIGGERS;
-    let mut scan = Scan { text, context, password_columns: FxHashMap::default(), sightings: Vec::new() };
-    let mut last_name_end = 0;
-    for found in automaton.find_overlapping_iter(text) {
-        let is_covered =
-            |last: &Sighting| last.span.len() > LONGEST_SEARCHED_VALUE && last.span.contains(&found.start());
-        match triggers[found.pattern()] {
-            Trigger::Name | Trigger::Provider(..) if scan.sightings.last().is_some_and(is_covered) => {}
-            Trigger::Name if found.start() < last_name_end => {}
-            Trigger::Name => {
-                let name = name_around(text, found.start());
-                last_name_end = name.end;
-                scan.named(name);
-            }
-            Trigger::Provider(provider, prefix) => scan.provider_token(provider, prefix, found.start()),
-            Trigger::PrivateKey => scan.private_key(found.end()),
-            Trigger::Url => scan.url(found.end()),
-            Trigger::Authorization => scan.authorization(found.end()),
-            Trigger::CreateTable => scan.create_table(found.start()),
-            Trigger::Insert => scan.insert(found.start()),
-            Trigger::IdentifiedBy => scan.identified_by(found.end()),
-            Trigger::Program => scan.command_line(found.start()),
-            Trigger::Account => scan.account_pair(found.range()),
-        }
+/// All that may be reported. The structure of other files is read only if they are shown.
+pub fn search(file: &SourceFile) -> Found {
+    let mut scan = Scan::new(&file.text, Context::of(file));
+    scan.follow_triggers();
+    let is_kept_for_secrets = || {
+        !scan.context.is_source
+            && matches!(Format::of(&file.path, &file.text), Format::Store | Format::Pgpass | Format::Netrc)
+    };
+    if scan.context.purpose > Purpose::Inert && (scan.is_cued || is_kept_for_secrets()) {
+        scan.follow_structure(&file.path, &Parameters::default());
     }
-    if context.is_source && !scan.sightings.is_empty() {
-        let illustrations = Illustrations::of(text);
-        let inside = scan.sightings.iter_mut().filter(|sighting| illustrations.holds(sighting.span.start));
-        inside.for_each(|sighting| sighting.purpose = sighting.purpose.min(Purpose::Sample));
-    }
-    scan.sightings.sort_by_key(|sighting| (sighting.span.start, Reverse(sighting.span.end)));
-    scan.sightings
+    scan.finish()
+}
+
+/// Whether some decoded text, such as a URL or a file of settings, has a secret in it.
+pub fn holds_secret(text: &str) -> bool {
+    let mut scan = Scan::new(text, Context::of_path(".env"));
+    scan.follow_triggers();
+    scan.found.sightings.iter().any(|sighting| sighting.looks >= Looks::Chosen)
 }

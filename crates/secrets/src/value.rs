@@ -2,6 +2,7 @@
 
 use crate::context::is_listed;
 use crate::name::{Holds, Name, words};
+use crate::vocabulary::WORDS;
 
 /// In rising order of how much of a secret it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,8 +16,6 @@ pub enum Looks {
     Random,
 }
 
-const KEYWORDS: &str = "true false yes no on off null nil none undefined string str text int bool boolean object number function required \
-                        optional hidden disabled enabled empty auto write read inherit include omit same-origin";
 const PLACEHOLDERS: &str = "changeme changeit change replace replaceme your yours here todo tbd fixme placeholder redacted \
                             dummy fake unset unused notset insert enter generate example sample foo bar foobar unknown";
 const SECRET_WORDS: &str = "password passwd pwd pass secret secrets token key apikey credential credentials auth";
@@ -68,6 +67,10 @@ pub fn is_counted_out(text: &str) -> bool {
     ["1234567", "abcdef", "aaaaaa", "test", "fake", "dummy", "example"].iter().any(|run| lower.contains(run))
 }
 
+pub fn is_keyword(text: &str) -> bool {
+    text.len() <= 12 && WORDS.keywords.has(&text.to_ascii_lowercase())
+}
+
 fn is_reference(text: &str) -> bool {
     let is_variable = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:".contains(&byte));
     let is_wrapped = |(open, close)| text.len() > 2 && text.starts_with(open) && text.ends_with(close);
@@ -103,8 +106,7 @@ pub enum Written {
 }
 
 pub fn judge(name: &Name, text: &str, written: Written) -> Looks {
-    let lower = text.to_ascii_lowercase();
-    if !text.chars().any(char::is_alphanumeric) || is_listed(KEYWORDS, &lower) || is_reference(text) {
+    if !text.chars().any(char::is_alphanumeric) || is_keyword(text) || is_reference(text) {
         return Looks::Harmless;
     }
     let is_random = is_generated(text, 16) && !text.contains("://");

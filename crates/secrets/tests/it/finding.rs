@@ -269,3 +269,16 @@ fn a_chosen_password_in_a_compose_file_is_minor_unless_it_is_deployed() {
     }
     assert_eq!(rate("docker-compose.yml", &base62(24)), (Severity::High, Confidence::High));
 }
+
+#[test]
+fn each_name_of_a_tuple_has_its_own_value() {
+    check(
+        r#"
+        a.py    user, password = "keeper", "«tulip»"
+        a.go    password, user := "«tulip»", "keeper"
+        a.js    const { apiKey, mode = "compact" } = options;
+        a.js    const commonPasswords = ["tulip77", "poppy88"];
+        a.py    extras = {"remote-auth": ("ldap", "saml2")}
+        "#,
+    );
+}

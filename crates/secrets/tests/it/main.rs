@@ -2,6 +2,9 @@
 
 mod finding;
 mod masking;
+mod placed;
+#[path = "../planted/mod.rs"]
+mod planted;
 mod providers;
 
 /// Random-looking text of the given alphabet, the same on every run.

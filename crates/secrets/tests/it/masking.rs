@@ -175,3 +175,15 @@ fn a_value_computed_from_a_secret_is_masked() {
     assert_eq!(mask.computed(r#"text "TALL GREEN TULIP""#), r#"text "********""#);
     assert_eq!(mask.computed(r#"text "-xgreen tu" or text "ls""#), r#"text "-x********" or text "ls""#);
 }
+
+#[test]
+fn a_password_that_is_also_a_name_leaves_imports_paths_and_identifiers_readable() {
+    let code = "import (\n\t\"example.com/marigoldshop/store\"\n\t\"example.com/tulip77/v2\"\n)\n\
+                var a = marigoldshop.Open(\"/srv/marigoldshop/data\", marigoldshop)\n";
+    let snapshot = project(&[
+        (".env", "A_PASSWORD=marigoldshop\nB_PASSWORD=tulip77\n"),
+        ("a.go", &format!("{code}f(\"marigoldshop\", \"tulip77\")")),
+    ]);
+    let shown = Mask::new(&snapshot, &[]).file(&snapshot.files()[1]);
+    assert_eq!(shown, format!("{code}f(\"************\", \"*******\")"));
+}

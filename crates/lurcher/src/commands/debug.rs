@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use lurcher_base::{Amount, Confidence, FileId, Location, Report, Site};
+use lurcher_base::{Amount, Confidence, FileId, Location, Report, Site, SourceFile};
 use lurcher_report::{counted, printable};
 use lurcher_scan::{Analysed, Extras, Parsed, Request, Scanner, Unread};
 
@@ -45,12 +45,47 @@ pub fn run(command: Command) -> Result<Status> {
     }
 }
 
+/// The whole project is analysed first, since only its use elsewhere may show that a constant is a secret.
 fn ir(path: &Path) -> Result<Status> {
-    let scanner = Scanner::new(Request { paths: vec![path.to_owned()], threads: Some(1), ..Request::default() })?;
-    let Some(listing) = scanner.describe_ir(path)? else {
+    let run = Run::start(Request { paths: vec![project_around(path)?], ..Request::default() })?;
+    drop(run.spinner);
+    let file = match run.scanner.inside(path).and_then(|name| run.parsed.snapshot().get(&name)) {
+        Some(file) => file.clone(),
+        None => SourceFile::new(path.to_string_lossy(), lurcher_workspace::read_text(path)?),
+    };
+    let masked = SourceFile::new(&file.path, with_numbers_zeroed(&run.analysed.mask.file(&file), &file.text));
+    let Some(module) = run.scanner.install(|| lurcher_syntax::lower(&masked)) else {
         bail!("{} holds no code that lurcher analyses; docs/scanning.md lists the languages", path.display())
     };
+    let skipped = module.skipped.iter().map(|&span| file.locate(span));
+    let skipped = skipped.map(|at| format!("skipped {}:{}-{}:{}\n", at.line, at.column, at.end_line, at.end_column));
+    let (listing, fault) =
+        run.scanner.install(|| (module.to_string(), lurcher_ir::validate(&module, &masked.text).err()));
+    let listing: String =
+        [listing].into_iter().chain(skipped).chain(fault.map(|it| format!("invalid: {it}\n"))).collect();
     output::print(|out| output::lines(out, &listing))
+}
+
+/// Asterisks in place of a number would not parse.
+fn with_numbers_zeroed(masked: &str, plain: &str) -> String {
+    let mut text = masked.to_owned();
+    let mut start = 0;
+    for word in plain.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()) {
+        let span = start..start + word.len();
+        start = span.end + 1;
+        let is_bare =
+            || plain[..span.start].ends_with([' ', '=', ':']) && !masked[span.end..].starts_with(['*', '"', '\'']);
+        if !word.is_empty() && word.iter().all(u8::is_ascii_digit) && masked[span.clone()].starts_with('*') && is_bare()
+        {
+            text.replace_range(span, &"0".repeat(word.len()));
+        }
+    }
+    text
+}
+
+fn project_around(file: &Path) -> Result<PathBuf> {
+    let around = lurcher_scan::Target::of(&[file.to_owned()])?;
+    Ok(if around.is_loose { file.to_owned() } else { around.root })
 }
 
 fn parse(project: ProjectArgs) -> Result<Status> {
@@ -62,8 +97,7 @@ fn parse(project: ProjectArgs) -> Result<Status> {
 }
 
 fn flow(path: &Path, line: u32, root: Option<PathBuf>, engine: EngineArgs) -> Result<Status> {
-    let around = lurcher_scan::Target::of(&[path.to_owned()])?;
-    let scanned = root.unwrap_or_else(|| if around.is_loose { path.to_owned() } else { around.root });
+    let scanned = root.map_or_else(|| project_around(path), Ok)?;
     let find = |scanner: &Scanner, parsed: &Parsed| {
         let name = scanner
             .inside(path)

@@ -12,6 +12,7 @@ mod hostile;
 #[cfg(unix)]
 mod hosts;
 mod integrations;
+mod leaks;
 mod manual;
 mod mcp;
 #[cfg(target_os = "linux")]

@@ -9,11 +9,19 @@ use serde_json::{Value, json};
 
 use crate::support::{PROGRAM, Project};
 
-struct Client {
+pub struct Client {
     server: Child,
     replies: BufReader<ChildStdout>,
     /// What a client of the stateless generation sends with every request.
     meta: Option<Value>,
+}
+
+fn stateless_meta() -> Value {
+    json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+        "io.modelcontextprotocol/clientInfo": { "name": "test", "version": "1" },
+    })
 }
 
 impl Client {
@@ -23,17 +31,12 @@ impl Client {
         Self { replies: BufReader::new(server.stdout.take().unwrap()), server, meta }
     }
 
-    fn stateless(project: &Project) -> Self {
+    pub fn stateless(project: &Project) -> Self {
         Self::stateless_in(project, ".")
     }
 
     fn stateless_in(project: &Project, folder: &str) -> Self {
-        let meta = json!({
-            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-            "io.modelcontextprotocol/clientCapabilities": {},
-            "io.modelcontextprotocol/clientInfo": { "name": "test", "version": "1" },
-        });
-        Self::start(project, folder, Some(meta))
+        Self::start(project, folder, Some(stateless_meta()))
     }
 
     fn send(&mut self, message: Value) {
@@ -53,7 +56,7 @@ impl Client {
         reply
     }
 
-    fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
         let result = &self.request("tools/call", json!({ "name": tool, "arguments": arguments }))["result"];
         let text = result["content"][0]["text"].as_str().unwrap().to_owned();
         if result["isError"] == true { Err(text) } else { Ok(text) }
@@ -240,4 +243,20 @@ fn a_scan_follows_triage_that_changes_while_the_server_runs() {
     assert!(!reports_it());
     project.triage(&id, &["--status", "open"]).expect(0);
     assert!(reports_it());
+}
+
+#[test]
+fn a_change_to_a_policy_outside_the_project_is_followed() {
+    let (project, outside) = (Project::flawed(), Project::new(&[("policy.toml", "")]));
+    let mut command = project.command(PROGRAM);
+    command.arg("mcp").env("LURCHER_POLICY", outside.path("policy.toml"));
+    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let meta = Some(stateless_meta());
+    let mut client = Client { replies: BufReader::new(server.stdout.take().unwrap()), server, meta };
+    // The watch is whole only from the second call on.
+    for _ in 0..3 {
+        assert!(client.call("scan", json!({})).unwrap().contains("sql-injection"));
+    }
+    outside.write("policy.toml", "exclude = [\"store.py\"]\n");
+    assert!(!client.call("scan", json!({})).unwrap().contains("sql-injection"));
 }

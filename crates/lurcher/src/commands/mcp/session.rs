@@ -33,6 +33,8 @@ struct Latest {
     watch: Watch,
     /// False from the start of a refresh until it succeeds.
     is_sound: bool,
+    /// Of the policy and specs, which may lie outside the watched tree.
+    request_digest: Option<String>,
 }
 
 /// What is known of the project at one moment.
@@ -109,7 +111,12 @@ impl Session {
     }
 
     fn current(&self) -> Result<Arc<State>, Error> {
-        let Latest { known, watch, is_sound } = &mut *self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let Latest { known, watch, is_sound, request_digest } =
+            &mut *self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let digest = Some(self.scanner.request_digest()?);
+        if std::mem::replace(request_digest, digest) != *request_digest {
+            *known = None;
+        }
         if let Some((_, state)) = known.as_ref().filter(|_| watch.is_quiet() && *is_sound) {
             return Ok(state.clone());
         }

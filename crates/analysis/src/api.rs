@@ -63,8 +63,12 @@ pub struct Options {
 pub struct Analysis {
     /// Findings and leads, sorted by place. Their `id` is empty and their code is not yet masked.
     pub candidates: Vec<Candidate>,
+    /// Not yet masked either.
+    pub withheld: Vec<Withheld>,
     pub routes: Vec<Route>,
     pub gaps: Vec<Gap>,
+    /// The gaps name only the first of these that a route meets, and not the route.
+    pub cuts: Vec<Cut>,
     pub code_map: CodeMap,
     /// String constants that are used as a key or password, to be masked.
     pub secrets: Vec<Site>,
@@ -72,6 +76,25 @@ pub struct Analysis {
     pub observations: Vec<Observation>,
     /// How many routes and functions were run, as opposed to remembered.
     pub tasks_run: usize,
+}
+
+/// Code that lacks a protection and is not even a lead. If it was once a finding, it has not been fixed.
+#[derive(Clone, Debug)]
+pub struct Withheld {
+    /// Its message is a clause that says why it is not reported.
+    pub candidate: Candidate,
+    /// Another finding reports the same flaw. Otherwise nothing shows that the protection is needed.
+    pub is_merged: bool,
+}
+
+/// A place where the engine stopped following input.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cut {
+    /// The entry point that was being served, such as `GET /pets`.
+    pub route: Option<String>,
+    pub file: String,
+    pub line: u32,
+    pub symbol: String,
 }
 
 /// What the interpreter knew about one expression.

@@ -86,6 +86,10 @@ pub struct Candidate {
     /// The code at `location`, on one line. Secrets are masked before it leaves the scan.
     pub code: String,
     pub traces: Vec<Trace>,
+    /// What it shares with others of its rule, as words that follow their count, such as `in billing.py`. People read
+    /// a group as one finding, and everything else deals with its members. It is not masked, so it quotes no code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -111,6 +115,7 @@ impl Candidate {
             symbol: String::new(),
             code: String::new(),
             traces: Vec::new(),
+            group: None,
             verdict: None,
             reproduction: None,
             patch: None,

@@ -27,6 +27,20 @@ impl Report {
     pub fn is_complete(&self) -> bool {
         self.incomplete.is_empty()
     }
+
+    /// The findings as people read them: each alone, or with the rest of its group at the place of the first.
+    pub fn groups(&self) -> Vec<Vec<&Candidate>> {
+        let (mut groups, mut positions) = (Vec::<Vec<_>>::new(), BTreeMap::new());
+        for finding in &self.findings {
+            let key = finding.group.as_ref().map(|group| (&finding.rule, finding.severity, group));
+            let position = key.map_or(groups.len(), |key| *positions.entry(key).or_insert(groups.len()));
+            match groups.get_mut(position) {
+                Some(members) => members.push(finding),
+                None => groups.push(vec![finding]),
+            }
+        }
+        groups
+    }
 }
 
 /// A candidate that is not a finding.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Route {
-    /// An HTTP method, `ANY`, or the kind of another entry point: `GRAPHQL`, `WEBSOCKET`, `QUEUE`, `RPC`, `EVENT`.
+    /// An HTTP method, `ANY`, or a spec's word for another kind of entry point, such as `GRAPHQL`.
     pub method: String,
     /// Through every mount and prefix. `*` stands for a part that is only known at run time.
     pub path: String,
@@ -14,11 +14,43 @@ pub struct Route {
     pub line: u32,
     pub handler: String,
     pub framework: String,
+    #[serde(default)]
+    pub kind: EntryKind,
     /// What it reads from the caller, such as `query.page`.
     pub inputs: Vec<String>,
     pub guards: Vec<Guard>,
     /// The tables or models that it reads or writes.
     pub data: Vec<String>,
+}
+
+/// How an entry point is reached, and so whether it has a caller to ask for a login.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum EntryKind {
+    #[default]
+    Http,
+    Graphql,
+    Socket,
+    /// A function that a client calls by name, such as a server action. So is any entry point whose spec names no kind.
+    Call,
+    /// A broker or a platform hands it messages or events.
+    Queue,
+    /// A handler of messages, from a socket or a queue: its spec does not say which.
+    Message,
+}
+
+impl EntryKind {
+    /// The kind that a spec's `method` names. HTTP's methods and `ANY` name none.
+    pub fn named(method: &str) -> Option<Self> {
+        Some(match method {
+            "GRAPHQL" | "QUERY" | "MUTATION" | "SUBSCRIPTION" => Self::Graphql,
+            "WEBSOCKET" => Self::Socket,
+            "ACTION" | "CALL" | "RPC" => Self::Call,
+            "QUEUE" | "EVENT" => Self::Queue,
+            "MESSAGE" => Self::Message,
+            _ => return None,
+        })
+    }
 }
 
 impl Route {

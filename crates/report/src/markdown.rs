@@ -2,7 +2,7 @@
 
 use std::io::{Result, Write};
 
-use lurcher_base::{Candidate, Patch, Report};
+use lurcher_base::{Candidate, Location, Patch, Report};
 
 use crate::Options;
 use crate::wording::{self, capitalised, counted, place, shortened};
@@ -19,9 +19,12 @@ pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> Result<
     writeln!(out, "{MARKER}\n## lurcher: {}\n", wording::headline(report))?;
     let causes = report.incomplete.iter().map(|cause| format!("> **Incomplete:** {}\n\n", prose(cause)));
     let notes = report.notes.iter().map(|note| format!("> **Note:** {}\n\n", prose(note)));
-    write_within(LIST_BYTES, causes.chain(notes), report.incomplete.len() + report.notes.len(), "note", out)?;
-    let findings = report.findings.iter().map(|entry| finding(entry, options));
-    write_within(FINDING_BYTES, findings, report.findings.len(), "finding", out)?;
+    out.write_all(
+        within(LIST_BYTES, causes.chain(notes), report.incomplete.len() + report.notes.len(), "note").as_bytes(),
+    )?;
+    let groups = report.groups();
+    let findings = groups.iter().map(|members| finding(members[0], options) + &other_members(members, options));
+    out.write_all(within(FINDING_BYTES, findings, groups.len(), "finding").as_bytes())?;
     let dependencies = report.dependencies.iter();
     let dependencies = dependencies.map(|result| format!("{}: {}", result.severity, wording::dependency(result)));
     write_list("dependency result", dependencies, out)?;
@@ -36,33 +39,45 @@ fn write_list(noun: &str, items: impl ExactSizeIterator<Item = String>, out: &mu
         return Ok(());
     }
     writeln!(out, "<details><summary>{}</summary>\n", counted(count, noun))?;
-    write_within(LIST_BYTES, items.map(|item| format!("- {}\n", prose(&item))), count, noun, out)?;
+    out.write_all(within(LIST_BYTES, items.map(|item| format!("- {}\n", prose(&item))), count, noun).as_bytes())?;
     writeln!(out, "\n</details>\n")
 }
 
-fn write_within(
-    mut bytes_left: usize,
-    blocks: impl Iterator<Item = String>,
-    count: usize,
-    noun: &str,
-    out: &mut dyn Write,
-) -> Result<()> {
+/// As many of `count` blocks as fit, and then how many were cut.
+fn within(most_bytes: usize, blocks: impl Iterator<Item = String>, count: usize, noun: &str) -> String {
+    let mut text = String::new();
     for (written, block) in blocks.enumerate() {
-        let Some(left) = bytes_left.checked_sub(block.len()) else {
+        if text.len() + block.len() > most_bytes {
             let more = counted(count - written, &format!("more {noun}"));
-            return writeln!(out, "\n**And {more}**, cut to fit a comment. The HTML and JSON reports have them all.\n");
-        };
-        bytes_left = left;
-        out.write_all(block.as_bytes())?;
+            return format!(
+                "{text}\n**And {more}**, cut to fit a comment. The HTML and JSON reports have them all.\n\n"
+            );
+        }
+        text += &block;
     }
-    Ok(())
+    text
+}
+
+pub fn linked(location: &Location, options: &Options) -> String {
+    match (code_span(&place(location)), options.link(location)) {
+        (text, Some(link)) => format!("[{text}](<{link}>)"),
+        (text, None) => text,
+    }
+}
+
+/// A group has a list's share of the comment, so that a large one pushes no other finding out.
+fn other_members(members: &[&Candidate], options: &Options) -> String {
+    let Some(group) = wording::group(members) else { return String::new() };
+    let line = |it: &&Candidate| {
+        let (at, id) = (linked(&it.location, options), code_span(&wording::printable(&it.id)));
+        format!("- {at} · {} · {id}\n", prose(&wording::member(it, members[0])))
+    };
+    let list = within(LIST_BYTES, members[1..].iter().map(line), members.len() - 1, "finding");
+    format!("**It is the first of {}.** The others:\n\n{list}\n", prose(&group))
 }
 
 fn finding(finding: &Candidate, options: &Options) -> String {
-    let mut at = code_span(&place(&finding.location));
-    if let Some(link) = options.link(&finding.location) {
-        at = format!("[{at}](<{link}>)");
-    }
+    let at = linked(&finding.location, options);
     let origin = wording::origin(finding).map_or(String::new(), |origin| format!(" · {}", prose(&origin)));
     let fix = if finding.fix.is_empty() { String::new() } else { format!("**Fix:** {}\n\n", prose(&finding.fix)) };
     let patch = finding.patch.as_deref().map(patch).unwrap_or_default();

@@ -23,7 +23,7 @@ struct Terminal<'a> {
 
 pub fn write(report: &Report, colour: bool, out: &mut dyn Write) -> Result<()> {
     let mut terminal = Terminal { out, colour };
-    report.findings.iter().try_for_each(|finding| terminal.finding(finding))?;
+    report.groups().iter().try_for_each(|members| terminal.finding(members))?;
     terminal.dependencies(report)?;
     terminal.gaps(report)?;
     terminal.summary(report)
@@ -31,7 +31,7 @@ pub fn write(report: &Report, colour: bool, out: &mut dyn Write) -> Result<()> {
 
 /// One finding, as a report shows it.
 pub fn write_finding(finding: &Candidate, colour: bool, out: &mut dyn Write) -> Result<()> {
-    Terminal { out, colour }.finding(finding)
+    Terminal { out, colour }.finding(&[finding])
 }
 
 fn style_of(severity: Severity) -> Style {
@@ -62,7 +62,9 @@ impl Terminal<'_> {
         writeln!(self.out, "  {}{}", self.paint(DIM, format!("{label:9}")), text.trim_end())
     }
 
-    fn finding(&mut self, finding: &Candidate) -> Result<()> {
+    /// The first member in full, and a line for each other.
+    fn finding(&mut self, members: &[&Candidate]) -> Result<()> {
+        let finding = members[0];
         let rule = self.paint(BOLD, wording::rule_label(finding).trim_start_matches([' ', ':']));
         let severity = self.paint(style_of(finding.severity), finding.severity);
         let origin = wording::origin(finding).map_or(String::new(), |origin| format!("   {origin}"));
@@ -94,6 +96,13 @@ impl Terminal<'_> {
         }
         if !finding.id.is_empty() {
             self.row("id", &self.paint(DIM, printable(&finding.id)))?;
+        }
+        if let Some(group) = wording::group(members) {
+            self.row("group", &group)?;
+        }
+        for member in &members[1..] {
+            let id = self.paint(DIM, printable(&member.id));
+            self.row("also", &format!("{id}  {}  {}", place(&member.location), wording::member(member, finding)))?;
         }
         writeln!(self.out)
     }

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use lurcher_base::{Candidate, Location};
 
 use crate::Options;
-use crate::markdown::{code_span, prose};
-use crate::wording::{self, capitalised, counted, place, printable};
+use crate::markdown::{code_span, linked, prose};
+use crate::wording::{self, capitalised, counted, printable};
 
 /// The first few make the point, and a tracker takes only so much.
 const MOST_TRACES: usize = 5;
@@ -18,10 +18,7 @@ pub fn ticket(
     code: Option<(u32, &[String])>,
     options: &Options,
 ) -> String {
-    let linked = |location: &Location| match (code_span(&place(location)), options.link(location)) {
-        (text, Some(link)) => format!("[{text}](<{link}>)"),
-        (text, None) => text,
-    };
+    let linked = |location: &Location| linked(location, options);
     let mut text = format!("# {}: {}\n\n", capitalised(finding.severity), prose(&finding.title));
     let origin = wording::origin(finding).map_or(String::new(), |origin| format!(" · {}", prose(&origin)));
     let (rule, confidence) = (code_span(&wording::rule_label(finding)), finding.confidence);

@@ -140,9 +140,30 @@ pub fn headline(report: &Report) -> String {
     let shares: Vec<_> = SEVERITIES.into_iter().filter_map(share).collect();
     let findings = match report.findings.len() {
         0 => "no findings".to_owned(),
-        count => format!("{} ({})", counted(count, "finding"), shares.join(", ")),
+        count => format!("{} ({}){}", counted(count, "finding"), shares.join(", "), share_in_groups(report)),
     };
     if report.is_complete() { capitalised(findings) } else { format!("Incomplete scan: {findings} so far") }
+}
+
+fn share_in_groups(report: &Report) -> String {
+    let sizes: Vec<usize> = report.groups().iter().map(Vec::len).filter(|size| *size > 1).collect();
+    match sizes.iter().sum::<usize>() {
+        0 => String::new(),
+        all if all == report.findings.len() => format!(" in {}", counted(sizes.len(), "group")),
+        some => format!(", {} of them in {}", grouped(some as u64), counted(sizes.len(), "group")),
+    }
+}
+
+/// Such as `11 findings in billing.py`. Nothing for a finding that stands alone.
+pub fn group(members: &[&Candidate]) -> Option<String> {
+    let shared = members[0].group.as_ref().filter(|_| members.len() > 1)?;
+    Some(format!("{} {}", counted(members.len(), "finding"), printable(shared)))
+}
+
+/// What tells a further member of a group from the first: its own message, or else its code.
+pub fn member(member: &Candidate, first: &Candidate) -> String {
+    let own = message_with_verdict(member);
+    if own == message_with_verdict(first) { format!("`{}`", code(&member.code).replace('`', "'")) } else { own }
 }
 
 pub fn aside(why: Aside) -> &'static str {

@@ -23,13 +23,17 @@ function start(filters) {
 
   /** @param {boolean} open */
   function expand(open) {
-    findings.forEach((finding) => (finding.open = open));
+    for (const part of document.querySelectorAll(".finding, .member")) {
+      part.toggleAttribute("open", open);
+    }
     control("#expand").textContent = open ? "Collapse all" : "Expand all";
   }
 
   function openLinked() {
-    const linked = findings.find((finding) => `#${finding.id}` === location.hash);
-    if (linked) linked.open = true;
+    const linked = document.getElementById(location.hash.slice(1));
+    for (const part of [linked, linked?.closest(".finding")]) {
+      if (part instanceof HTMLDetailsElement) part.open = true;
+    }
   }
 
   filters.addEventListener("input", filter);

@@ -2,13 +2,29 @@
 
 use lurcher_base::{Gap, GapKind, Site};
 
-use super::Judge;
+use super::{Judge, route_of};
+use crate::Cut;
 use crate::interpret::{Event, Loss, TaskResult};
 
 impl Judge<'_> {
     pub(super) fn gaps(&self) -> Vec<Gap> {
         let losses = self.results.iter().flat_map(|result| losses(result));
         crate::sorted(crate::sorted(losses).into_iter().map(|(loss, site)| self.gap(loss, site)))
+    }
+
+    pub(super) fn cuts(&self) -> Vec<Cut> {
+        crate::sorted(self.events().filter_map(|(result, event)| match *event {
+            Event::Lost(Loss::Budget | Loss::Fault | Loss::Dispatch, site) => {
+                let (file, symbol) = (&self.program.snapshot()[site.file], self.program.symbol_at(site));
+                Some(Cut {
+                    route: route_of(result),
+                    file: file.path.clone(),
+                    line: file.line_of(site.span.start),
+                    symbol,
+                })
+            }
+            _ => None,
+        }))
     }
 
     fn gap(&self, loss: Loss, site: Site) -> Gap {

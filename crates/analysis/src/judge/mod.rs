@@ -31,12 +31,12 @@ pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> A
     let judge = Judge { program, options, results };
     let visits: Vec<_> = results.par_iter().filter_map(|result| judge.visit(result)).collect();
     let tables = access::Tables::new(&judge);
-    let mut routes = Vec::new();
+    let (mut routes, mut withheld) = (Vec::new(), Vec::new());
     let mut kinds: [Vec<Candidate>; 5] = Default::default();
     let [flows, of_access, checks, settings, absences] = &mut kinds;
     rayon::scope(|scope| {
         scope.spawn(|_| *flows = judge.flows(&visits, &tables));
-        scope.spawn(|_| *of_access = judge.access(&visits, &tables));
+        scope.spawn(|_| (*of_access, withheld) = judge.access(&visits, &tables));
         scope.spawn(|_| *checks = judge.checks(&visits));
         scope.spawn(|_| *settings = judge.settings());
         scope.spawn(|_| *absences = judge.absences());
@@ -44,15 +44,14 @@ pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> A
     });
     let mut candidates: Vec<_> = kinds.into_iter().flatten().collect();
     candidates.sort_by(|a, b| (&a.location, &a.rule, b.confidence).cmp(&(&b.location, &b.rule, a.confidence)));
-    candidates.dedup_by(|later, kept| {
-        (&later.location.file, later.location.line, &later.rule)
-            == (&kept.location.file, kept.location.line, &kept.rule)
-            && later.confidence <= kept.confidence
-    });
-    repeats::merge(&mut candidates);
+    withheld.extend(repeats::merge(&mut candidates));
     let literal = |event: &Event| if let Event::Literal { literal, .. } = event { Some(*literal) } else { None };
     let secrets = judge.events().filter_map(|(_, event)| literal(event)).collect();
-    Analysis { candidates, routes, gaps: judge.gaps(), secrets, ..Analysis::default() }
+    Analysis { candidates, withheld, routes, gaps: judge.gaps(), cuts: judge.cuts(), secrets, ..Analysis::default() }
+}
+
+fn route_of(result: &TaskResult) -> Option<String> {
+    result.route.as_ref().map(|run| format!("{} {}", run.endpoint.method, run.endpoint.path))
 }
 
 impl<'a> Judge<'a> {
@@ -114,9 +113,6 @@ impl<'a> Judge<'a> {
                 && (&last.location.file, last.location.line) == (&sink.location.file, sink.location.line)
         });
         steps.push(sink);
-        Trace {
-            route: result.route.as_ref().map(|run| format!("{} {}", run.endpoint.method, run.endpoint.path)),
-            steps,
-        }
+        Trace { route: route_of(result), steps }
     }
 }

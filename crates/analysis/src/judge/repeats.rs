@@ -1,44 +1,62 @@
-//! One flaw, one finding: merges candidates that a single change would mend.
+//! One flaw, one finding: merges candidates that a single change would mend, and groups many of a kind.
+//!
+//! Invariant: how many candidates there are changes only how they are shown, never whether they are reported.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use lurcher_base::{Candidate, Confidence, Name, Severity, Site, Step, StepKind, Trace};
+use lurcher_base::{Candidate, Confidence, Name, Site, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::flows::MAX_TRACES;
+use crate::Withheld;
 use crate::spec::RuleId;
 use crate::value::{DataId, FuncRef, Label};
 
-/// A file that makes the same small slip this often has one habit, and not that many flaws.
-const HABIT: usize = 4;
+/// Fewer findings of a kind read as well one by one.
+const MANY: usize = 4;
 
-/// The candidates are sorted by place, and stay so.
-pub fn merge(candidates: &mut Vec<Candidate>) {
+/// The candidates are sorted by place, and stay so. Returns those that a finding of another rule replaces.
+pub fn merge(candidates: &mut Vec<Candidate>) -> Vec<Withheld> {
+    candidates.dedup_by(joins_on_its_line);
     let function = |it: &Candidate| (it.location.file.clone(), it.symbol.clone());
     let hashing: FxHashSet<_> = candidates.iter().filter(|it| it.rule == "weak-password-hash").map(function).collect();
-    candidates.retain(|it| it.rule != "weak-hash" || !hashing.contains(&function(it)));
-    candidates.chunk_by_mut(|a, b| a.location.file == b.location.file).for_each(fold_habits);
+    let replaced = candidates.extract_if(.., |it| it.rule == "weak-hash" && hashing.contains(&function(it)));
+    let message = || "its function now has a weak-password-hash".to_owned();
+    let withheld = replaced.map(|it| Withheld { candidate: Candidate { message: message(), ..it }, is_merged: true });
+    let withheld = withheld.collect();
+    candidates.chunk_by_mut(|a, b| a.location.file == b.location.file).for_each(group_habits);
+    withheld
 }
 
-/// The first of a habit's findings lists the others, which become leads.
-fn fold_habits(of_file: &mut [Candidate]) {
-    let mut by_rule: FxHashMap<(String, String), Vec<&mut Candidate>> = FxHashMap::default();
-    let is_slip = |it: &&mut Candidate| {
-        it.severity <= Severity::Medium && it.confidence > Confidence::Low && it.traces.is_empty()
-    };
-    for slip in of_file.iter_mut().filter(is_slip) {
-        by_rule.entry((slip.rule.clone(), slip.message.clone())).or_default().push(slip);
+/// One line has one candidate of a rule. It takes the other's sources, so that a change that adds one is noticed.
+fn joins_on_its_line(later: &mut Candidate, kept: &mut Candidate) -> bool {
+    let is_repeat = (&later.location.file, later.location.line, &later.rule)
+        == (&kept.location.file, kept.location.line, &kept.rule)
+        && later.confidence <= kept.confidence;
+    if is_repeat && later.confidence > Confidence::Low {
+        let start = |trace: &Trace| (trace.route.clone(), trace.steps.first().map(|step| step.location.clone()));
+        let known: FxHashSet<_> = kept.traces.iter().map(start).collect();
+        kept.traces.extend(later.traces.drain(..).filter(|trace| !known.contains(&start(trace))));
     }
-    for mut others in by_rule.into_values().filter(|slips| slips.len() >= HABIT) {
-        let first = others.remove(0);
-        let step = |kind, it: &Candidate| Step { kind, location: it.location.clone(), code: it.code.clone() };
-        let steps =
-            [step(StepKind::Sink, first)].into_iter().chain(others.iter().map(|it| step(StepKind::Evidence, it)));
-        first.traces = vec![Trace { route: None, steps: steps.collect() }];
-        first.message += &format!(" The same holds in {} more places in this file.", others.len());
-        others.into_iter().for_each(|other| other.confidence = Confidence::Low);
+    is_repeat
+}
+
+/// Makes a group of the findings among some candidates of one rule, if they are many.
+pub fn group_many<'c>(candidates: impl IntoIterator<Item = &'c mut Candidate>, group: &str) {
+    let findings: Vec<_> = candidates.into_iter().filter(|it| it.confidence > Confidence::Low).collect();
+    if findings.len() >= MANY {
+        findings.into_iter().for_each(|finding| finding.group = Some(group.to_owned()));
     }
+}
+
+/// A file that makes the same slip again and again has one habit.
+fn group_habits(of_file: &mut [Candidate]) {
+    let group = format!("in {}", of_file[0].location.file);
+    let mut by_slip: FxHashMap<(String, String), Vec<&mut Candidate>> = FxHashMap::default();
+    for slip in of_file.iter_mut().filter(|it| it.traces.is_empty()) {
+        by_slip.entry((slip.rule.clone(), slip.message.clone())).or_default().push(slip);
+    }
+    by_slip.into_values().for_each(|slips| group_many(slips, &group));
 }
 
 /// The inputs that reach a rule's sink, and the function where they do. One check of them mends all such sinks.
@@ -74,7 +92,6 @@ pub fn merge_uses(uses: Vec<Use>) -> Vec<Candidate> {
             _ => first.message += &format!(" It reaches {} more such calls in this function.", others.len()),
         }
         first.traces.extend(others.into_iter().filter_map(|other| other.candidate.traces.into_iter().next()));
-        first.traces.truncate(MAX_TRACES);
         candidates.push(first);
     }
     candidates

@@ -51,7 +51,7 @@ impl Judge<'_> {
         inputs.retain(|whole| !whole.is_empty() && !parts.iter().any(|part| part.starts_with(&format!("{whole}."))));
         let framework = self.program.specs.protocols[&endpoint.protocol].framework.clone();
         let (method, path, handler) = (endpoint.method.clone(), endpoint.path.clone(), endpoint.name.clone());
-        Route { method, path, file: at.file, line: at.line, handler, framework, inputs, guards, data }
+        Route { method, path, file: at.file, line: at.line, handler, framework, kind: visit.kind, inputs, guards, data }
     }
 }
 

@@ -143,6 +143,7 @@ fn routes_show_their_guards_and_appear_in_the_overview() {
         line: 3,
         handler: "show".into(),
         framework: "flask".into(),
+        kind: Default::default(),
         inputs: vec!["query.id".into()],
         guards,
         data: Vec::new(),

@@ -147,6 +147,7 @@ impl<'a> Reported<'a> {
             symbol: String::new(),
             code: quote(file, site.span),
             traces: self.traces(paths),
+            group: None,
             verdict: None,
             reproduction: None,
             patch: None,

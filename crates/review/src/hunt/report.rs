@@ -188,6 +188,7 @@ impl Report {
             location: flaw.location,
             code: flaw.code,
             traces,
+            group: None,
             verdict: None,
             reproduction: None,
             patch: None,

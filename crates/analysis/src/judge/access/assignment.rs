@@ -1,6 +1,6 @@
 //! Mass assignment: the request chooses which columns are written, or writes one that grants a privilege.
 
-use super::{Breach, Operation, Service, Visit};
+use super::{Breach, Operation, Service, Visit, worth_reporting};
 use crate::spec::{RuleId, Word};
 use crate::value::{DataId, Label, LabelKind, Status, Trait};
 
@@ -11,13 +11,13 @@ fn is_own_field(label: &Label) -> bool {
 }
 
 impl<'a> Service<'a> {
-    pub(super) fn mass_assignment(&self, visit: &'a Visit<'a>) -> Option<Breach<'a>> {
+    pub(super) fn mass_assignments(&self, visit: &'a Visit<'a>) -> Vec<Breach<'a>> {
         let rule = RuleId::named("mass-assignment");
         if visit.reports("mass-assignment") || visit.meets(Status::Role) {
-            return None;
+            return Vec::new();
         }
-        let mut writes = visit.operations.iter().filter(|it| it.writes());
-        writes.find_map(|it| self.granted_privilege(visit, it).or_else(|| self.whole_body(visit, it, rule)))
+        let judge = |it| self.granted_privilege(visit, it).or_else(|| self.whole_body(visit, it, rule));
+        worth_reporting(visit.operations.iter().filter(|it| it.writes()).filter_map(judge).collect())
     }
 
     fn granted_privilege(&self, visit: &'a Visit<'a>, operation: &Operation) -> Option<Breach<'a>> {

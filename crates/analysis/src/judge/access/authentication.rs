@@ -1,15 +1,15 @@
 //! The first obligation: a route that changes or returns protected data knows who is calling, and that they may.
+//!
+//! Invariant: a sibling with the same fault is no excuse, or each new flaw would help to hide the others.
 
 use lurcher_base::Site;
-use lurcher_ir::Function;
+use lurcher_ir::{Expr, ExprKind, Function, Node, walk};
 
 use super::{Breach, Operation, Service, Visit, share};
 use crate::interpret::Event;
+use crate::link::Target;
 use crate::spec::{AccessMode, RuleId, Word};
 use crate::value::{LabelKind, Status};
-
-/// In routes.
-const LARGE_SERVICE: usize = 100;
 
 impl<'a> Service<'a> {
     pub(super) fn missing_authentication(&self, visit: &'a Visit<'a>) -> Option<Breach<'a>> {
@@ -29,7 +29,7 @@ impl<'a> Service<'a> {
                 self.is_administrative(visit)
                     .then(|| Breach::new(visit, visit.name, true, message).with_evidence(guarded()))
             })?;
-        breach.doubted(self.may_be_guarded(visit) || self.may_be_guarded_centrally())
+        breach.doubted(self.may_be_guarded(visit))
     }
 
     fn unguarded_operation(&self, visit: &'a Visit<'a>, operation: &Operation) -> Option<Breach<'a>> {
@@ -40,7 +40,7 @@ impl<'a> Service<'a> {
         }
         let siblings = self.siblings(visit, operation, |it| it.writes() || !operation.writes());
         let guards: Vec<_> = siblings.iter().filter_map(|it| Some(it.0.guard(Status::Authentication)?.site)).collect();
-        let is_usual = !guards.is_empty() && 2 * guards.len() >= siblings.len();
+        let is_usual = !guards.is_empty();
         let is_expected = is_usual || operation.writes() && self.guards_its_writes();
         let is_owned = self.tables.column(operation.table, Word::Owner).is_some();
         let of_accounts = self.tables.holds_accounts(operation.table);
@@ -50,7 +50,7 @@ impl<'a> Service<'a> {
             AccessMode::Read if operation.keys().any(has_input) => return None,
             AccessMode::Read if self.exposes(visit, operation) => true,
             AccessMode::Read if is_usual && of_accounts => self.suggests(Word::Accounts, last_segment(visit)),
-            AccessMode::Read if is_usual => false,
+            AccessMode::Read if is_usual && 2 * guards.len() >= siblings.len() => false,
             AccessMode::Read => return None,
             AccessMode::Create => is_expected && !of_accounts && operation.values().any(has_input),
             // Counters and caches change with no input.
@@ -74,12 +74,6 @@ impl<'a> Service<'a> {
         )
     }
 
-    /// A large service in which most routes seem open has its guard somewhere that the engine did not follow.
-    pub(super) fn may_be_guarded_centrally(&self) -> bool {
-        let guarded = self.visits.iter().filter(|it| it.has(Status::Authentication)).count();
-        self.visits.len() > LARGE_SERVICE && 2 * guarded < self.visits.len()
-    }
-
     /// A rule in code that permits everyone is easily too wide, and no administrator's write is meant to fall under it.
     fn is_opened_too_far(&self, visit: &Visit) -> bool {
         let is_by_code = visit.guards.iter().all(|it| it.status != Status::Public || it.name != super::visit::DECLARED);
@@ -96,7 +90,7 @@ impl<'a> Service<'a> {
         };
         let is_no_proof = |name: &str| {
             name.is_empty()
-                || name.contains("email")
+                || name.to_lowercase().ends_with("email")
                 || [Word::Password, Word::Identity].into_iter().any(|word| self.suggests(word, name))
         };
         !visit.has(Status::Public)
@@ -109,10 +103,10 @@ impl<'a> Service<'a> {
         self.visits.iter().any(|it| it.has(Status::Authentication) || self.is_login(it))
     }
 
-    /// Where hardly any write is guarded, anonymous writes may be what the service is for.
+    /// Where no write is guarded, anonymous writes may be what the service is for.
     fn guards_its_writes(&self) -> bool {
-        let writers: Vec<_> = self.visits.iter().filter(|it| it.operations.iter().any(Operation::writes)).collect();
-        3 * writers.iter().filter(|it| it.has(Status::Authentication)).count() >= writers.len()
+        let is_writer = |visit: &Visit| visit.operations.iter().any(|it| self.judge.is_substantial_write(it));
+        self.visits.iter().any(|visit| visit.has(Status::Authentication) && is_writer(visit))
     }
 
     /// Whether private columns of the rows reach the response.
@@ -140,12 +134,13 @@ impl<'a> Service<'a> {
                 return None;
             }
             let mut siblings = self.siblings(visit, operation, Operation::writes);
-            siblings.retain(|(other, its)| {
-                other.has(Status::Role) || other.has(Status::Authentication) && !other.is_tied(its)
-            });
+            siblings.retain(|(other, _)| other.has(Status::Authentication));
+            // Users who write rows of their own show that the table is not for administrators alone.
+            let is_users_own = |(other, its): &mut (&Visit, &Operation)| !other.has(Status::Role) && other.is_tied(its);
+            let by_users = siblings.extract_if(.., is_users_own).count();
             let checks: Vec<_> = siblings.iter().filter_map(|it| Some(it.0.guard(Status::Role)?.site)).collect();
             let is_total = empties(operation) && !operation.main().selects_all;
-            if 2 * checks.len() <= siblings.len() && !is_total {
+            if checks.len() <= by_users && !is_total {
                 return None;
             }
             let message = match is_total {
@@ -158,7 +153,7 @@ impl<'a> Service<'a> {
                     visit.label()
                 ),
             };
-            let is_sure = is_sure && (is_total || checks.len() >= 2 && 3 * checks.len() >= 2 * siblings.len());
+            let is_sure = is_sure && (is_total || checks.len() >= 2 && checks.len() >= 2 * by_users);
             Some(
                 Breach::new(visit, visit.name, is_sure, message)
                     .along(visit.name, operation.main().site)
@@ -167,20 +162,12 @@ impl<'a> Service<'a> {
         })
     }
 
-    /// Whether it is declared public, or is of a kind that callers reach before they are known.
-    pub(super) fn is_open(&self, visit: &Visit) -> bool {
-        let endpoint = &visit.run.endpoint;
-        visit.has(Status::Public)
-            || self.is_login(visit)
-            || self.suggests(Word::Open, &endpoint.path)
-            || self.suggests(Word::Open, &endpoint.name)
-    }
-
     /// Whether something on the way may be a guard that was not understood.
     pub(super) fn may_be_guarded(&self, visit: &Visit) -> bool {
         let (program, file) = (self.judge.program, visit.name.file);
         let code = program.plain_code(visit.code);
-        let is_called = |it: &&Function| !it.name.is_empty() && code.contains(&format!("{}(", it.name));
+        let called: Vec<&str> = code.split('(').filter_map(|it| it.rsplit(is_no_part_of_a_name).next()).collect();
+        let is_called = |it: &&Function| !it.name.is_empty() && called.contains(&it.name.as_str());
         let helpers =
             program.module(file).functions.iter().filter(is_called).map(|it| Site { file, span: it.name_span });
         let mut way = std::iter::once(visit.name).chain(helpers);
@@ -193,6 +180,32 @@ impl<'a> Service<'a> {
             || way.any(|site| self.judge.function_suggests(Word::Denial, site))
             || visit.events.iter().any(refuses)
             || visit.own_events.iter().any(is_presented)
+            || self.has_refusing_decorator(visit)
+    }
+
+    /// Whether a decorator of the project's own, which is not known as any guard, has a way to turn a caller away.
+    fn has_refusing_decorator(&self, visit: &Visit) -> bool {
+        let (program, file) = (self.judge.program, visit.name.file);
+        let (module, mut names) = (program.module(file), Vec::new());
+        let Some(parent) = program.function(visit.run.endpoint.function).parent else { return false };
+        walk(&module[parent].body, &mut |node| {
+            if let Node::Expr(Expr { kind: ExprKind::Call(call), .. }) = node
+                && let ExprKind::Free(name, _) = call.callee.kind
+                && (visit.code.span.start..visit.name.span.start).contains(&call.callee.span.start)
+            {
+                names.push(name);
+            }
+        });
+        names.into_iter().filter(|name| visit.guards.iter().all(|guard| guard.name != *name)).any(|name| {
+            let links = program.links(file);
+            let home = match links.imported.get(&name).map(|import| links.targets[import.index()]) {
+                Some(Target::File(home)) if program.has_code(home) => home,
+                _ => file,
+            };
+            let decorators = program.module(home).functions.iter().filter(|function| function.name == name);
+            let mut code = decorators.map(|function| Site { file: home, span: function.span });
+            code.any(|site| [Word::Denial, Word::Login].into_iter().any(|word| self.judge.code_suggests(word, site)))
+        })
     }
 
     /// Whether any user passes its guards. One that compares a key with the server's own admits only that key's
@@ -218,6 +231,10 @@ impl<'a> Service<'a> {
 /// Whether it deletes rows with nothing to choose them by.
 fn empties(operation: &Operation) -> bool {
     operation.mode() == AccessMode::Delete && operation.keys().chain(operation.values()).next().is_none()
+}
+
+fn is_no_part_of_a_name(character: char) -> bool {
+    !character.is_alphanumeric() && !"_$#".contains(character)
 }
 
 fn last_segment<'v>(visit: &'v Visit) -> &'v str {

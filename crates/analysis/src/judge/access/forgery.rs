@@ -1,7 +1,6 @@
 //! Request forgery: routes that change state on the strength of a cookie alone.
 
 use lurcher_base::Site;
-use rustc_hash::FxHashSet;
 
 use super::{Breach, Operation, Service, Visit};
 use crate::interpret::Event;
@@ -29,21 +28,17 @@ impl Judge<'_> {
 }
 
 impl<'a> Service<'a> {
-    /// Where the protection is missing from the whole service, each file's gravest route stands for the rest.
     pub(super) fn forgeable_requests(&self) -> Vec<Breach<'a>> {
         if !self.visits.iter().any(|visit| self.uses_cookie(visit)) {
             return Vec::new();
         }
-        let mut changes: Vec<_> = self.visits.iter().filter_map(|&it| Some((it, self.forgeable_change(it)?))).collect();
+        let changes: Vec<_> = self.visits.iter().filter_map(|&it| Some((it, self.forgeable_change(it)?))).collect();
         let is_get = |visit: &Visit| visit.run.endpoint.method == "GET";
-        changes.sort_by_key(|(visit, it)| (!self.tables.holds_accounts(it.table), is_get(visit), visit.name));
         let is_protected =
             changes.is_empty() || self.has_same_site_cookie() || self.shows_sign_of(Status::Csrf, Word::Forgery);
-        let mut files = FxHashSet::default();
         let breach = |(visit, operation): (&'a Visit<'a>, &Operation)| {
             let (is_sure, rest) = if !is_protected {
-                let is_sure = !visit.has(Status::Unresolved) && files.insert(visit.name.file);
-                (is_sure, "nothing in the service checks a token")
+                (!visit.has(Status::Unresolved), "nothing in the service checks a token")
             } else {
                 is_get(visit).then_some((false, "a GET carries no token"))?
             };

@@ -6,22 +6,28 @@ mod forgery;
 mod identity;
 mod leads;
 mod login;
+mod openness;
 mod ownership;
 mod passwords;
 mod tables;
+mod unproven;
 mod visit;
 mod vocabulary;
 
 use std::collections::BTreeMap;
 
-use lurcher_base::{Candidate, Confidence, Site, StepKind, Trace};
+use lurcher_base::{Candidate, Confidence, EntryKind, Name, Site, StepKind, Trace};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 pub use tables::{Tables, table_key};
 use visit::Operation;
 pub use visit::Visit;
 
 use super::Judge;
+use super::repeats::group_many;
+use crate::Withheld;
 use crate::spec::{RuleId, Word};
+use crate::value::Status;
 
 /// The routes that are deployed together.
 struct Service<'a> {
@@ -43,17 +49,19 @@ struct Breach<'a> {
 
 /// Enough siblings to show a pattern.
 const MAX_EVIDENCE: usize = 3;
-/// Where more routes than this seem to break one obligation, something out of sight more likely meets it for them.
-const MAX_BREACHES: usize = 10;
 
 impl<'a> Judge<'a> {
-    pub(super) fn access(&self, visits: &[Visit], tables: &Tables) -> Vec<Candidate> {
+    pub(super) fn access(&self, visits: &[Visit], tables: &Tables) -> (Vec<Candidate>, Vec<Withheld>) {
         let mut services: BTreeMap<&str, Vec<&Visit>> = BTreeMap::new();
-        for visit in visits.iter().filter(|visit| visit.is_http) {
+        for visit in visits {
             services.entry(self.program.service(visit.name.file)).or_default().push(visit);
         }
-        let judge = |(folder, visits)| Service { judge: self, folder, visits, tables }.candidates();
-        services.into_par_iter().flat_map_iter(judge).collect()
+        let judge = |(folder, visits)| {
+            let service = Service::new(self, folder, visits, tables);
+            (service.candidates(), service.withheld())
+        };
+        let (candidates, withheld): (Vec<_>, Vec<_>) = services.into_par_iter().map(judge).unzip();
+        (candidates.concat(), withheld.concat())
     }
 
     pub(super) fn suggests(&self, word: Word, text: &str) -> bool {
@@ -83,15 +91,31 @@ impl<'a> Judge<'a> {
 }
 
 impl<'a> Service<'a> {
+    /// It leaves out the entry points that have no caller.
+    fn new(judge: &'a Judge<'a>, folder: &'a str, mut visits: Vec<&'a Visit<'a>>, tables: &'a Tables<'a>) -> Self {
+        let signed_in = visits.iter().filter(|visit| visit.has(Status::Authentication));
+        let authenticating: FxHashSet<Name> = signed_in.map(|visit| visit.run.endpoint.protocol).collect();
+        visits.retain(|visit| match visit.kind {
+            EntryKind::Http | EntryKind::Graphql | EntryKind::Socket | EntryKind::Call => true,
+            // Handlers that ask who sent a message are a socket's.
+            EntryKind::Message => authenticating.contains(&visit.run.endpoint.protocol),
+            EntryKind::Queue => false,
+        });
+        Self { judge, folder, visits, tables }
+    }
+
     fn candidates(&self) -> Vec<Candidate> {
         let each = |judge: fn(&Self, &'a Visit<'a>) -> Option<Breach<'a>>| {
             self.visits.iter().filter_map(|visit| judge(self, visit)).collect()
         };
+        let all = |judge: fn(&Self, &'a Visit<'a>) -> Vec<Breach<'a>>| {
+            self.visits.iter().flat_map(|visit| judge(self, visit)).collect()
+        };
         let by_rule: [(&str, Vec<Breach>); 12] = [
             ("missing-authentication", each(Self::missing_authentication)),
             ("missing-role-check", each(Self::missing_role_check)),
-            ("idor", each(Self::untied_record)),
-            ("mass-assignment", each(Self::mass_assignment)),
+            ("idor", all(Self::untied_records)),
+            ("mass-assignment", all(Self::mass_assignments)),
             ("client-controlled-identity", self.believed_claims()),
             ("plaintext-password", self.plain_passwords()),
             ("unlimited-login-attempts", self.unlimited_logins()),
@@ -107,20 +131,21 @@ impl<'a> Service<'a> {
     /// One candidate for each place, with a trace for each route that reaches it.
     fn report(&self, rule: RuleId, mut breaches: Vec<Breach>) -> Vec<Candidate> {
         breaches.sort_by_key(|it| (it.site, !it.is_sure, it.visit.run.endpoint.method == "GET"));
-        let places = || breaches.chunk_by(|a, b| a.site == b.site);
-        let is_plausible = places().filter(|group| group[0].is_sure).count() <= MAX_BREACHES;
         let trace = |breach: &Breach| Trace {
             route: Some(breach.visit.label()),
             steps: breach.steps.iter().map(|&(kind, site)| self.judge.step(kind, site)).collect(),
         };
         let candidate = |group: &[Breach]| {
             let first = &group[0];
-            let confidence = if first.is_sure && is_plausible { Confidence::Medium } else { Confidence::Low };
-            let mut traces: Vec<Trace> = group.iter().take(MAX_EVIDENCE).map(trace).collect();
+            let confidence = if first.is_sure { Confidence::Medium } else { Confidence::Low };
+            let mut traces: Vec<Trace> = group.iter().map(trace).collect();
             traces.dedup();
             Candidate { traces, ..self.judge.candidate(rule, confidence, first.site, first.message.clone()) }
         };
-        places().map(candidate).collect()
+        let mut candidates: Vec<_> = breaches.chunk_by(|a, b| a.site == b.site).map(candidate).collect();
+        let service = if self.folder.is_empty() { "this service" } else { self.folder };
+        group_many(&mut candidates, &format!("among the routes of {service}"));
+        candidates
     }
 
     /// The other handlers that do something of a kind to an operation's table, each with the first such operation.
@@ -164,6 +189,13 @@ impl<'a> Breach<'a> {
         self.steps.extend(sites.into_iter().take(MAX_EVIDENCE).map(|site| (StepKind::Evidence, site)));
         self
     }
+}
+
+/// Of one route's breaches of a rule, every sure one, or else the first: one lead is enough to have it looked at.
+fn worth_reporting(mut breaches: Vec<Breach>) -> Vec<Breach> {
+    breaches.sort_by_key(|it| !it.is_sure);
+    breaches.truncate(breaches.partition_point(|it| it.is_sure).max(1));
+    breaches
 }
 
 /// "4 of the 5 routes that load `Order`", where the one being judged is the last.

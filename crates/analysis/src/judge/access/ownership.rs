@@ -1,21 +1,39 @@
 //! The second obligation: a record that the request chooses by its id is tied to the caller.
 
-use lurcher_base::Name;
+use lurcher_base::{Name, Site};
+use rustc_hash::FxHashSet;
 
-use super::{Breach, Operation, Service, Visit, share};
+use super::{Breach, Operation, Service, Visit, share, worth_reporting};
 use crate::spec::{AccessMode, Word};
 use crate::value::{Label, LabelKind, Status};
 
+/// Input that chooses a record which nothing ties to the caller.
+#[derive(Clone, Copy)]
+pub(super) struct UntiedKey<'a> {
+    column: Name,
+    pub label: &'a Label,
+    /// The access that it is given to.
+    pub site: Site,
+}
+
 impl<'a> Service<'a> {
-    pub(super) fn untied_record(&self, visit: &'a Visit<'a>) -> Option<Breach<'a>> {
+    /// One for each id, since one check of it covers all that is done with it.
+    pub(super) fn untied_records(&self, visit: &'a Visit<'a>) -> Vec<Breach<'a>> {
         if visit.has(Status::Role) || self.is_open(visit) {
-            return None;
+            return Vec::new();
         }
-        let breaches = visit.operations.iter().filter_map(|operation| self.untied_operation(visit, operation));
-        breaches.min_by_key(|it| !it.is_sure)
+        let judge = |operation| {
+            let key = self.untied_key(visit, operation)?;
+            Some((key.label, self.untied_operation(visit, operation, key)?))
+        };
+        let (mut breaches, mut ids): (Vec<_>, _) =
+            (visit.operations.iter().filter_map(judge).collect(), FxHashSet::default());
+        breaches.sort_by_key(|(_, breach)| !breach.is_sure);
+        breaches.retain(|(key, _)| ids.insert((key.origin, key.name)));
+        worth_reporting(breaches.into_iter().map(|(_, breach)| breach).collect())
     }
 
-    fn untied_operation(&self, visit: &'a Visit<'a>, operation: &'a Operation<'a>) -> Option<Breach<'a>> {
+    pub(super) fn untied_key(&self, visit: &Visit, operation: &Operation<'a>) -> Option<UntiedKey<'a>> {
         let (column, key) = operation.keys().find(|(column, label)| self.is_id(*column, label, operation))?;
         let is_vouched = |other: &Operation| visit.is_tied(other) && other.keys().any(|it| it.1.id() == key.id());
         // A route that has both a tied and an untied way to one table ties neither for the other.
@@ -26,13 +44,19 @@ impl<'a> Service<'a> {
         {
             return None;
         }
+        let site = operation.accesses.iter().find(|it| it.keys.iter().any(|it| it.1 == *key))?.site;
+        Some(UntiedKey { column: *column, label: key, site })
+    }
+
+    fn untied_operation(&self, visit: &'a Visit<'a>, operation: &Operation, key: UntiedKey) -> Option<Breach<'a>> {
+        let UntiedKey { column, label: key, site } = key;
         let siblings =
             self.siblings(visit, operation, |it| it.mode() != AccessMode::Create && it.keys().next().is_some());
         let is_tying =
             |other: &Visit| other.operations.iter().any(|it| it.table == operation.table && other.is_tied(it));
         let tied: Vec<_> = siblings.iter().filter(|it| is_tying(it.0)).map(|it| it.1.accesses[0].site).collect();
         let is_signed_in = visit.has(Status::Authentication);
-        let is_owned = !tied.is_empty() || self.has_owner(visit, operation, *column, key);
+        let is_owned = !tied.is_empty() || self.has_owner(visit, operation, column, key);
         // With no caller at all, anything short of an owned record's id is the first obligation's to report.
         if !is_signed_in && (!is_owned || key.origin != "path" && !self.suggests(Word::Key, &key.name)) {
             return None;
@@ -45,9 +69,7 @@ impl<'a> Service<'a> {
             && if is_signed_in {
                 self.is_for_users(visit)
             } else {
-                !self.may_be_guarded(visit)
-                    && !self.may_be_guarded_centrally()
-                    && !self.missing_authentication(visit).is_some_and(|it| it.is_sure)
+                !self.may_be_guarded(visit) && !self.missing_authentication(visit).is_some_and(|it| it.is_sure)
             };
         let mut message = format!(
             "`{}` {} {} by `{}` from the request, and never ties it to the caller.",
@@ -59,7 +81,6 @@ impl<'a> Service<'a> {
         if !tied.is_empty() {
             message += &format!(" {} do.", share(tied.len(), siblings.len(), "load", operation));
         }
-        let site = operation.accesses.iter().find(|it| it.keys.iter().any(|it| it.1 == *key))?.site;
         let breach = Breach::new(visit, visit.place_of(site, key), is_owned && is_private, message);
         breach.along(key.source().site, site).with_evidence(tied).doubted(!is_understood)
     }

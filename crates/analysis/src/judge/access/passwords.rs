@@ -1,7 +1,6 @@
 //! Passwords that are stored or compared as they were typed.
 
 use lurcher_base::Site;
-use rustc_hash::FxHashSet;
 
 use super::{Breach, Operation, Service};
 use crate::interpret::Event;
@@ -9,7 +8,7 @@ use crate::spec::Word;
 use crate::value::{Label, LabelKind};
 
 impl<'a> Service<'a> {
-    /// One for each table that is written. A comparison is the evidence, or the place if no write is seen.
+    /// One for each write. A comparison is the evidence, or the place if no write is seen.
     pub(super) fn plain_passwords(&self) -> Vec<Breach<'a>> {
         let checks = || self.visits.iter().flat_map(|&visit| visit.password_checks().map(move |check| (visit, check)));
         let plain = checks().filter_map(|(visit, it)| Some((visit, it.site, it.plain.as_ref()?)));
@@ -19,10 +18,10 @@ impl<'a> Service<'a> {
             || self.judge.events().any(|(_, event)| {
                 matches!(event, Event::PasswordHashed(site) if self.judge.program.service(site.file) == self.folder)
             });
-        let (mut breaches, mut tables) = (Vec::new(), FxHashSet::default());
+        let mut breaches = Vec::new();
         for &visit in &self.visits {
             for operation in visit.operations.iter().filter(|it| it.writes()) {
-                if let Some((site, label)) = self.plain_write(operation).filter(|_| tables.insert(operation.table)) {
+                if let Some((site, label)) = self.plain_write(operation) {
                     let message =
                         format!("A password from the request is written to {} with no hash.", operation.subject());
                     let is_direct = !operation.main().selects_all && self.suggests(Word::Accounts, &operation.table);

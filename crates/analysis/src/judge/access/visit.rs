@@ -1,6 +1,6 @@
 //! What one route does, gathered from its events: its guards, and its operations on tables.
 
-use lurcher_base::{Name, Site};
+use lurcher_base::{EntryKind, Name, Site};
 use rustc_hash::FxHashSet;
 
 use super::table_key;
@@ -18,7 +18,7 @@ pub struct Visit<'a> {
     /// The handler's name, and all of its code.
     pub name: Site,
     pub code: Site,
-    pub is_http: bool,
+    pub kind: EntryKind,
     pub guards: Vec<RouteGuard>,
     pub(super) operations: Vec<Operation<'a>>,
     /// The records and keys that are checked against the caller.
@@ -54,13 +54,18 @@ impl<'a> Judge<'a> {
             own_events,
             name: Site { file, span: function.name_span },
             code: Site { file, span: function.span },
-            is_http: !matches!(run.endpoint.method.as_str(), "QUEUE" | "EVENT" | "RPC"),
+            kind: self.kind_of(run),
             guards: Vec::new(),
             operations: operations(own_events),
             ties: events.iter().filter_map(|it| if let Event::Tie(id) = it { Some(*id) } else { None }).collect(),
         };
         visit.guards = self.guards(&visit);
         Some(visit)
+    }
+
+    fn kind_of(&self, run: &RouteRun) -> EntryKind {
+        let is_http = self.program.specs.protocols[&run.endpoint.protocol].is_http();
+        EntryKind::named(&run.endpoint.method).unwrap_or(if is_http { EntryKind::Http } else { EntryKind::Call })
     }
 
     fn guards(&self, visit: &Visit) -> Vec<RouteGuard> {

@@ -43,8 +43,16 @@ impl Decision {
         growths.collect::<Option<Vec<_>>>()?.pop()
     }
 
+    /// A risk is accepted until it is fixed. A false positive that comes back is as false as before.
+    pub fn ends_with_a_fix(&self) -> bool {
+        self.ruling == Status::AcceptedRisk
+    }
+
     pub(crate) fn cover(&mut self, exposure: &Exposure) {
-        if !self.exposures.contains(exposure) {
+        self.exposures.iter_mut().for_each(|judged| judged.fill_from(exposure));
+        // Each machine digests a secret under its own key.
+        let is_its_secret = |judged: &Exposure| exposure.checksum.is_some() && !exposure.has_other_secret_than(judged);
+        if !self.exposures.iter().any(|judged| judged == exposure || is_its_secret(judged)) {
             if self.exposures.len() >= MOST_EXPOSURES {
                 self.exposures.remove(1);
             }

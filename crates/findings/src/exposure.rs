@@ -1,20 +1,30 @@
 //! How a flaw can be reached, and whether that has grown since a person judged it.
 
+use std::collections::BTreeMap;
+
 use lurcher_base::{StepKind, Trace};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Pairs, is_default, normalise};
+use crate::{Pairs, SecretDigest, is_default, normalise};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Exposure {
     #[serde(skip_serializing_if = "is_default")]
     pub ways: Vec<Way>,
-    /// One byte of a secret's hash: enough to notice that it was replaced, and too little to find it.
+    /// One byte of a secret's hash. It is all that release 0.1.0 kept, and counts only where `secrets` is empty.
     #[serde(skip_serializing_if = "is_default")]
     pub checksum: Option<u8>,
+    /// One for each secret that the finding stands for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub secrets: Vec<SecretDigest>,
+    /// For each name that a guard uses, a hash of the project's code behind it. Release 0.1.0 kept none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub guard_code: Option<BTreeMap<String, String>>,
 }
+
+pub const SECRET_REPLACED: &str = "the secret has been replaced";
 
 /// One trace, as far as a judgement of it may rest on it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -66,9 +76,34 @@ impl Way {
 impl Exposure {
     /// What makes it worse than `judged`, if anything does.
     pub fn growth_since(&self, judged: &Exposure) -> Option<String> {
-        if self.checksum != judged.checksum {
-            return Some("the secret has been replaced".to_owned());
+        if self.has_other_secret_than(judged) {
+            return Some(SECRET_REPLACED.to_owned());
         }
+        self.wider_way(judged).or_else(|| {
+            let (now, then) = self.guard_code.as_ref().zip(judged.guard_code.as_ref())?;
+            let (name, _) = then.iter().find(|(name, hash)| now.get(*name).is_some_and(|it| it != *hash))?;
+            Some(format!("the code behind the guard `{name}` has changed"))
+        })
+    }
+
+    pub fn has_other_secret_than(&self, judged: &Exposure) -> bool {
+        match self.secrets.is_empty() || judged.secrets.is_empty() {
+            true => self.checksum != judged.checksum,
+            false => self.secrets.iter().any(|secret| !judged.secrets.iter().any(|it| it.may_be(secret))),
+        }
+    }
+
+    /// Takes from a later sight of the same flaw what an older release did not note, so that it is watched from now on.
+    pub(crate) fn fill_from(&mut self, later: &Exposure) {
+        if self.guard_code.is_none() {
+            self.guard_code = later.guard_code.clone();
+        }
+        if self.secrets.is_empty() && self.checksum == later.checksum {
+            self.secrets = later.secrets.clone();
+        }
+    }
+
+    fn wider_way(&self, judged: &Exposure) -> Option<String> {
         self.ways.iter().zip(Way::pair(&judged.ways, &self.ways)).find_map(|(way, old)| match (old, &way.source) {
             (Some(old), _) => {
                 let guard = judged.ways[old].guard_missing_from(way)?;

@@ -6,7 +6,7 @@ use lurcher_review::ThreatModel;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Decision, Excerpt, FileHashes, Status, day_of};
+use crate::{Absence, Decision, Excerpt, FileHashes, Status, day_of};
 
 /// A finding on one branch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -18,6 +18,9 @@ pub struct Finding {
     pub project: String,
     pub branch: String,
     pub status: Status,
+    /// Why the last scan of the whole project did not report it, if it did not.
+    #[serde(default)]
+    pub absence: Option<Absence>,
     pub severity: Severity,
     pub rule: String,
     pub title: String,

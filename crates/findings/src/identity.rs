@@ -10,6 +10,12 @@ use serde::{Deserialize, Serialize};
 
 pub const SECRET_RULE: &str = "hardcoded-secret";
 
+/// Whether a finding is a secret, by lurcher's rule or as another scanner classes it.
+pub fn is_secret(finding: &Candidate) -> bool {
+    finding.rule == SECRET_RULE
+        || matches!(finding.origin, Origin::Import(_)) && matches!(finding.cwe, Some(259 | 321 | 798))
+}
+
 /// Enough to tell two statements apart, and a bound on the cost of comparing them.
 const COMPARED_CHARACTERS: usize = 300;
 /// Renaming a variable or two in a statement keeps more of its letter pairs than this.
@@ -22,7 +28,7 @@ pub fn normalise(code: &str) -> String {
 }
 
 /// What is compared of a candidate. It holds text and no hash, so that any later version can read it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Sketch {
     pub file: String,
     pub rule: String,
@@ -37,7 +43,7 @@ pub struct Sketch {
     pub claim: Option<Claim>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Claim {
     pub cwe: Option<u32>,
     pub words: String,
@@ -51,6 +57,11 @@ impl Sketch {
         let claim = (candidate.origin == Origin::Hunt)
             .then(|| Claim { cwe: candidate.cwe, words: normalise(&candidate.message) });
         Self { file, rule, symbol, code, line: normalise(line), claim }
+    }
+
+    /// Whether some normalised code may be its statement or its first line, lightly edited.
+    pub fn resembles(&self, code: &str) -> bool {
+        [&self.code, &self.line].into_iter().any(|own| strsim::sorensen_dice(own, code) >= SAME_STATEMENT)
     }
 
     /// A model may blame another line of the same function, under a neighbouring CWE.

@@ -5,6 +5,7 @@
 //!                                          Decision, which branches share ───────────┴─► Status
 //! ```
 
+mod absence;
 mod decision;
 mod exposure;
 mod finding;
@@ -14,10 +15,12 @@ mod memory;
 mod query;
 mod record;
 mod remote;
+mod secret;
 mod status;
 
 use std::time::SystemTime;
 
+pub use absence::*;
 pub use decision::*;
 pub use exposure::*;
 pub use finding::*;
@@ -27,6 +30,7 @@ pub use memory::*;
 pub use query::*;
 pub use record::*;
 pub use remote::*;
+pub use secret::*;
 pub use status::*;
 
 /// The one form of a stored time, such as `2026-01-31T09:30:00.000Z`. It sorts as text.

@@ -8,8 +8,8 @@ use lurcher_base::{Confidence, Origin, Outcome, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Decision, Entry, Examined, Record, Seen, Sighting, Sketch, Skip, Status, Subject, is_default, match_entries,
-    short_hash,
+    Absence, Decision, Entry, Examined, RETURNED, Reason, Record, Seen, Sighting, Sketch, Skip, Status, Subject,
+    is_default, match_entries, short_hash,
 };
 
 /// What scans have seen of a finding on one branch.
@@ -19,6 +19,9 @@ pub struct Tracked {
     /// Why, unless it is present.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cause: Option<String>,
+    /// Why scans no longer report it. Unless that is a fix, its presence is as it was last seen.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub absence: Option<Absence>,
     /// It was fixed and came back, and nobody has judged it since.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_returned: bool,
@@ -61,8 +64,17 @@ impl From<&Subject> for Permalink {
 impl Tracked {
     /// Its status, and the cause unless that is the decision itself.
     pub fn status(&self, decision: Option<&Decision>, now: &str) -> (Status, Option<String>) {
+        let (status, cause) = self.status_as_last_seen(decision, now);
+        let doubt = self.absence.as_ref().filter(|absence| !absence.reason.is_fix()).map(Absence::describe);
+        (status, cause.into_iter().chain(doubt).reduce(|cause, doubt| format!("{cause}; {doubt}")))
+    }
+
+    fn status_as_last_seen(&self, decision: Option<&Decision>, now: &str) -> (Status, Option<String>) {
         let ruling = decision.map_or(Status::Open, |decision| decision.ruling);
-        let lapse = decision.and_then(|decision| decision.lapse(&self.sighting.exposure, now));
+        let lapse = decision.and_then(|decision| match self.has_returned && decision.ends_with_a_fix() {
+            true => Some(RETURNED.to_owned()),
+            false => decision.lapse(&self.sighting.exposure, now),
+        });
         match self.presence {
             Presence::Fixed => (Status::Fixed, self.cause.clone()),
             _ if ruling.is_waived() && lapse.is_none() => (ruling, None),
@@ -71,9 +83,13 @@ impl Tracked {
             // A person outranks a model.
             Presence::Dismissed if decision.is_none() => (Status::Dismissed, self.cause.clone()),
             _ if lapse.is_some() => (Status::Reopened, lapse),
-            _ if self.has_returned => (Status::Reopened, Some("it was fixed, and is back".to_owned())),
+            _ if self.has_returned => (Status::Reopened, Some(RETURNED.to_owned())),
             _ => (ruling, None),
         }
+    }
+
+    fn reason(&self) -> Option<Reason> {
+        self.absence.as_ref().map(|absence| absence.reason)
     }
 
     /// Makes `new` a decision about this finding as it is here.
@@ -96,6 +112,7 @@ impl Tracked {
         Self {
             presence,
             cause,
+            absence: None,
             has_returned: false,
             awaits_verdict: false,
             sighting: sighting.clone(),
@@ -105,23 +122,35 @@ impl Tracked {
     }
 
     fn with(&self, presence: Presence, cause: impl Into<String>) -> Self {
-        Self { presence, cause: Some(cause.into()), ..self.clone() }
+        Self { presence, cause: Some(cause.into()), absence: None, ..self.clone() }
+    }
+
+    fn absent(&self, absence: Absence) -> Self {
+        let after = if absence.reason.is_fix() { self.with(Presence::Fixed, absence.describe()) } else { self.clone() };
+        Self { absence: Some(absence), ..after }
+    }
+
+    /// Nothing hides it any more, and this scan cannot tell what has become of it.
+    fn as_last_seen(&self) -> Self {
+        if !matches!(self.presence, Presence::Excluded | Presence::Suppressed) {
+            return self.clone();
+        }
+        let (presence, cause) = presence_in(&self.sighting);
+        Self { presence, cause, ..self.clone() }
     }
 
     /// After a scan that saw it.
-    fn seen(&self, new: &Sighting, record: &Record) -> Self {
+    fn seen(&self, id: &str, new: &Sighting, record: &Record) -> Self {
         let (old, is_reported) = (&self.sighting, matches!(new.seen, Seen::Finding | Seen::Suppressed));
         let (was, is) = (&old.candidate, &new.candidate);
         if !is_reported && self.presence == Presence::Fixed {
             return self.clone();
         }
-        // The sink is still there, and input no longer reaches it.
-        if !is_reported
-            && was.origin == Origin::Engine
-            && was.confidence > is.confidence
-            && is.confidence == Confidence::Low
-        {
-            return self.missed(record);
+        // A lead may be the same flaw with weaker evidence, the sink with no input, or only a look-alike.
+        let is_demoted =
+            was.origin == Origin::Engine && was.confidence > is.confidence && is.confidence == Confidence::Low;
+        if is_demoted && new.seen != Seen::Suppressed && !is.is_finding(Confidence::Medium) {
+            return self.missed(id, Some(new), record);
         }
         if new.seen == Seen::Dismissed
             && was.origin == Origin::Hunt
@@ -160,12 +189,17 @@ impl Tracked {
         Self { has_returned, awaits_verdict, ..Self::of(&sighting, &record.examined) }
     }
 
-    /// After a scan that did not report it.
-    fn missed(&self, record: &Record) -> Self {
+    /// After a scan that did not report it, or only as a lead.
+    fn missed(&self, id: &str, lead: Option<&Sighting>, record: &Record) -> Self {
         let (examined, candidate) = (&record.examined, &self.sighting.candidate);
         let file = &candidate.location.file;
-        if self.presence == Presence::Fixed || !record.is_conclusive() {
+        if self.presence == Presence::Fixed || !examined.is_whole_project {
             return self.clone();
+        }
+        let not_examined = |detail: String| self.absent(Absence::new(Reason::NotExamined, detail));
+        if !record.report.is_complete() {
+            let was_sought = candidate.origin == Origin::Engine;
+            return if was_sought { not_examined("the scan was incomplete".to_owned()) } else { self.clone() };
         }
         if examined.rules_off.contains(&candidate.rule) {
             return self.with(Presence::Suppressed, "its rule is turned off");
@@ -174,28 +208,46 @@ impl Tracked {
         let mut skips = skips.filter_map(|file| Some((file, examined.skip(file)?)));
         match skips.find(|(file, skip)| self.skipped.get(*file) != Some(skip)) {
             Some((file, Skip::LeftOut(why))) => return self.with(Presence::Excluded, format!("{file} is {why}")),
-            Some((_, Skip::Missed(_))) => return self.clone(),
+            // Whatever led to it no longer matters once its own code is gone.
+            Some((other, Skip::Missed(_))) if other != file && self.is_gone_in(examined, id) => {}
+            Some((file, Skip::Missed(_))) => return not_examined(format!("{file} was not wholly analysed")),
             None => {}
         }
         if let Some(place) = self.hiding_place(examined) {
             return self.with(Presence::Excluded, format!("its file has moved to {place}, which is left out"));
         }
         match &candidate.origin {
-            Origin::Engine => self.with(Presence::Fixed, "a complete scan of its code no longer finds it"),
+            Origin::Engine => self.as_last_seen().absent(self.absence_in(examined, id, lead)),
             Origin::Import(scanner) if examined.scanners.contains(scanner) => {
                 self.with(Presence::Fixed, format!("{scanner} no longer reports it"))
             }
             // The review sought its code in every file, and found none for Analysis to read.
             Origin::Hunt if record.report.funnel.is_some() && examined.is_gone(file) => {
-                self.with(Presence::Fixed, "its code has been deleted")
+                self.absent(Absence::new(Reason::Gone, "its code has been deleted"))
             }
-            // Nothing hides it any more, and this scan could not have found it: it is as it was last seen.
-            _ if matches!(self.presence, Presence::Excluded | Presence::Suppressed) => {
-                let (presence, cause) = presence_in(&self.sighting);
-                Self { presence, cause, ..self.clone() }
-            }
-            Origin::Import(_) | Origin::Hunt => self.clone(),
+            Origin::Import(_) | Origin::Hunt => Self { absence: None, ..self.as_last_seen() },
         }
+    }
+
+    /// Why a complete scan that read its files does not report one of the engine's findings.
+    fn absence_in(&self, examined: &Examined, id: &str, lead: Option<&Sighting>) -> Absence {
+        let Sighting { sketch, conditions, .. } = &self.sighting;
+        match &examined.missing {
+            Some(missing) => match missing.iter().find(|it| it.id == id && it.sketch == *sketch) {
+                Some(answer) => answer.absence.clone(),
+                None => Absence::new(Reason::NotExamined, "the scan was not told of it, and so did not seek its code"),
+            },
+            None if examined.is_gone(&sketch.file) => Absence::new(Reason::Gone, "its file has been deleted"),
+            None if conditions.is_some() => Absence::new(Reason::NotExamined, "an older lurcher made the scan"),
+            None if lead.is_some_and(|lead| lead.sketch.symbol == sketch.symbol) => {
+                Absence::new(Reason::Lead, "it is now only a lead")
+            }
+            None => Absence::new(Reason::Gone, "a complete scan of its code no longer finds it"),
+        }
+    }
+
+    fn is_gone_in(&self, examined: &Examined, id: &str) -> bool {
+        examined.missing.is_some() && self.absence_in(examined, id, None).reason == Reason::Gone
     }
 
     /// A left-out file of the same name and size as its own, which is gone.
@@ -244,6 +296,8 @@ pub struct Update {
     pub decision: Option<Decision>,
     /// What it was known by, if that has changed.
     pub former: Option<Sketch>,
+    /// Why it was not reported before, if it was not.
+    pub former_absence: Option<Reason>,
 }
 
 /// All that a scan changes. `previous` is where the branch stood before it.
@@ -273,16 +327,30 @@ fn first_seen(sighting: &Sighting, record: &Record, taken: &mut HashSet<String>)
     }
     let tracked = Tracked::of(sighting, &record.examined);
     let (before, status) = (None, Status::Open);
-    Update { id, tracked, before, status, cause: None, is_first: true, is_news: true, decision: None, former: None }
+    Update {
+        id,
+        tracked,
+        before,
+        status,
+        cause: None,
+        is_first: true,
+        is_news: true,
+        decision: None,
+        former: None,
+        former_absence: None,
+    }
 }
 
 impl Known {
     fn after(&self, sighting: Option<&Sighting>, record: &Record, previous: &Permalink, now: &str) -> Option<Update> {
         let (old, before) = self.here.as_ref().map(|(tracked, status)| (tracked, *status)).unzip();
         let mut tracked = match (old, sighting) {
-            (Some(old), Some(sighting)) => old.seen(sighting, record),
-            (Some(old), None) => old.missed(record),
-            (None, Some(sighting)) if sighting.seen == Seen::Finding => Tracked::of(sighting, &record.examined),
+            (Some(old), Some(sighting)) => old.seen(&self.entry.id, sighting, record),
+            (Some(old), None) => old.missed(&self.entry.id, None, record),
+            (None, Some(sighting)) if sighting.seen == Seen::Finding => Tracked {
+                has_returned: self.entry.has_outlived_its_waiver(),
+                ..Tracked::of(sighting, &record.examined)
+            },
             (None, _) => return None,
         };
         let is_current = sighting.is_some_and(|it| !it.files.is_empty() && it.files == tracked.sighting.files);
@@ -302,8 +370,8 @@ impl Known {
         decision.iter_mut().for_each(|decision| decision.cover(&tracked.sighting.exposure));
         let decision = decision.filter(|decision| Some(decision) != self.entry.decision.as_ref());
         let former = Some(self.entry.sketch.clone()).filter(|sketch| *sketch != tracked.sighting.sketch);
-        let id = self.entry.id.clone();
-        Some(Update { id, tracked, before, status, cause, is_first: false, is_news, decision, former })
+        let (id, former_absence) = (self.entry.id.clone(), old.and_then(Tracked::reason));
+        Some(Update { id, tracked, before, status, cause, is_first: false, is_news, decision, former, former_absence })
     }
 }
 
@@ -313,7 +381,7 @@ impl Update {
         let now = &self.tracked.sighting.sketch;
         match (self.before, &self.former) {
             (None, _) => Some(self.cause.clone().unwrap_or_else(|| format!("found in {}", now.file))),
-            (Some(before), _) if before != self.status => {
+            (Some(before), _) if before != self.status || self.former_absence != self.tracked.reason() => {
                 Some(self.cause.clone().unwrap_or_else(|| "a scan found it again".to_owned()))
             }
             _ if self.is_news => Some("a model's dismissal no longer holds".to_owned()),

@@ -6,7 +6,7 @@ use lurcher_base::{Candidate, Patch, Reproduction};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Decision, Examined, FileHashes, Sighting, Sketch, is_default, parse_versioned, recognise_moving};
+use crate::{Decision, Examined, FileHashes, Sighting, Sketch, Sought, is_default, parse_versioned, recognise_moving};
 
 const TRIAGE_FORMAT: u32 = 1;
 
@@ -14,8 +14,10 @@ const TRIAGE_FORMAT: u32 = 1;
 #[serde(default)]
 pub struct Memory {
     pub triage: Triage,
-    /// What Hunt found on this branch and is still there, for Analysis to recheck.
+    /// What Hunt found on this branch and is neither fixed nor refuted, for Analysis to recheck.
     pub hunted: Vec<Sighting>,
+    /// What the engine found on this branch and is not fixed.
+    pub sought: Vec<Sought>,
     pub repairs: Vec<Repair>,
     /// The id that the last scan gave a finding, by the finding's own, where a move has made them differ.
     pub renamed: BTreeMap<String, String>,
@@ -59,9 +61,21 @@ pub struct Entry {
     pub sketch: Sketch,
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_fixed: bool,
+    /// It was fixed and came back, and nobody has judged it since.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_returned: bool,
     /// In a triage file, an entry without one is a look-alike, listed so that it inherits nothing.
     #[serde(default, skip_serializing_if = "is_default")]
     pub decision: Option<Decision>,
+}
+
+pub const RETURNED: &str = "it was fixed, and is back";
+
+impl Entry {
+    /// Whether it is an accepted risk that has been fixed since.
+    pub fn has_outlived_its_waiver(&self) -> bool {
+        (self.is_fixed || self.has_returned) && self.decision.as_ref().is_some_and(Decision::ends_with_a_fix)
+    }
 }
 
 impl Default for Triage {
@@ -92,10 +106,13 @@ impl Triage {
         parse_versioned(json.as_bytes(), "lurcher-triage", TRIAGE_FORMAT)
     }
 
-    /// For each sighting, the waiver that was given for it, whether or not that still holds.
-    pub fn waivers(&self, sightings: &[Sighting], examined: &Examined) -> Vec<Option<&Decision>> {
+    /// For each sighting, its entry and the waiver that was given for it, whether or not that still holds.
+    pub fn waivers(&self, sightings: &[Sighting], examined: &Examined) -> Vec<Option<(&Entry, &Decision)>> {
         let pairs = match_entries(&self.findings.iter().collect::<Vec<_>>(), sightings, examined);
-        let waiver = |index: usize| self.findings[index].decision.as_ref().filter(|it| it.ruling.is_waived());
+        let waiver = |index: usize| {
+            let entry = &self.findings[index];
+            Some((entry, entry.decision.as_ref().filter(|it| it.ruling.is_waived())?))
+        };
         pairs.into_iter().map(|index| index.and_then(waiver)).collect()
     }
 }

@@ -7,7 +7,7 @@ use lurcher_review::ThreatModel;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Exposure, Sketch, is_default, parse_time, parse_versioned};
+use crate::{Conditions, Exposure, Missing, Sketch, is_default, parse_time, parse_versioned};
 
 pub const RECORD_FORMAT: u32 = 1;
 /// Well within what Postgres can index.
@@ -83,6 +83,9 @@ pub struct Examined {
     pub rules_off: Vec<String>,
     /// The other scanners whose results were imported.
     pub scanners: Vec<String>,
+    /// An answer for each sought finding that is not reported as before. Release 0.1.0 sought none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missing: Option<Vec<Missing>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -125,6 +128,8 @@ pub struct Sighting {
     pub exposure: Exposure,
     #[serde(default, skip_serializing_if = "is_default")]
     pub excerpts: Vec<Excerpt>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub conditions: Option<Conditions>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -62,7 +62,10 @@ impl Ledger {
         };
         let Some((server, project)) = &self.server else { return local };
         let mut memory = runtime()?.block_on(server.recall(project, Some(branch)))?;
-        memory.repairs.extend(local.unwrap_or_default().repairs);
+        let local = local.unwrap_or_default();
+        memory.repairs.extend(local.repairs);
+        // The scan is recorded here too.
+        memory.sought.extend(local.sought);
         Ok(memory)
     }
 

@@ -71,6 +71,7 @@ impl EngineArgs {
             specs,
             policy,
             threads: threads.map(NonZeroUsize::get),
+            digest_key_file: crate::model_args::home().ok().map(|home| home.join("digest.key")),
             ..Request::default()
         }
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError};
 
-use lurcher_analysis::{Analysis, Observation, Options};
+use lurcher_analysis::{Analysis, Cut, Observation, Options, Withheld};
 use lurcher_base::{Candidate, CodeMap, Gap, GapKind, LeftOut, Route, Site};
 use lurcher_report::Import;
 use lurcher_secrets::Mask;
@@ -37,6 +37,9 @@ pub struct Analysed {
     pub has_crashed: bool,
     /// Other scanners' results by file name, not yet masked.
     pub(crate) imports: Vec<(String, Import)>,
+    /// Neither of these is masked. They only explain why an earlier finding is not reported.
+    pub(crate) withheld: Vec<Withheld>,
+    pub(crate) cuts: Vec<Cut>,
 }
 
 impl Scanner {
@@ -67,8 +70,17 @@ impl Scanner {
                 rayon::join(|| engine.analyse(parsed, &options), || secrets.find(parsed.snapshot()));
             let analysis = analysis?;
             let has_crashed = analysis.is_none();
-            let Analysis { mut candidates, mut routes, mut gaps, code_map, mut secrets, mut observations, .. } =
-                analysis.unwrap_or_default();
+            let Analysis {
+                mut candidates,
+                mut routes,
+                mut gaps,
+                code_map,
+                mut secrets,
+                mut observations,
+                withheld,
+                cuts,
+                ..
+            } = analysis.unwrap_or_default();
             if has_crashed {
                 let message = "the analysis stopped at a bug in lurcher; please report it".to_owned();
                 gaps.push(Gap { kind: GapKind::Limit, file: None, line: None, message });
@@ -85,7 +97,19 @@ impl Scanner {
                 route.guards.iter_mut().map(|guard| &mut guard.name).chain(&mut route.inputs).chain([&mut route.path])
             }));
             texts.for_each(|text| *text = mask.text(text).into_owned());
-            Ok(Analysed { candidates, routes, gaps, code_map, secrets, observations, mask, has_crashed, imports })
+            Ok(Analysed {
+                candidates,
+                routes,
+                gaps,
+                code_map,
+                secrets,
+                observations,
+                mask,
+                has_crashed,
+                imports,
+                withheld,
+                cuts,
+            })
         });
         *self.memory.lock().unwrap_or_else(PoisonError::into_inner) = memory;
         analysed

@@ -1,11 +1,13 @@
 //! The baseline file: findings that a project has accepted for now, so that only new ones fail a scan.
 
-use lurcher_base::{Candidate, Snapshot, SourceFile};
-use lurcher_findings::{Sketch, recognise};
-use lurcher_secrets::Mask;
+use std::collections::{BTreeMap, BTreeSet};
+
+use lurcher_base::{Candidate, Confidence, Origin, Report, Rule, SourceFile};
+use lurcher_findings::{Exposure, SECRET_RULE, Sketch, Way, recognise};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::secret_digests::{digests, secrets_of};
+use crate::{Draft, Error};
 
 pub const BASELINE_FILE: &str = "lurcher-baseline.json";
 const FORMAT: u32 = 1;
@@ -14,16 +16,85 @@ const FORMAT: u32 = 1;
 pub struct Baseline {
     #[serde(rename = "lurcher-baseline")]
     format: u32,
-    findings: Vec<Sketch>,
+    findings: Vec<Entry>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Entry {
+    #[serde(flatten)]
+    sketch: Sketch,
+    /// Its sources and its secrets. Release 0.1.0 kept neither.
+    #[serde(default)]
+    exposure: Option<Exposure>,
+}
+
+/// How a candidate stands to a baseline.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Listing {
+    Unlisted,
+    Accepted,
+    /// Accepted, by an entry that cannot tell whether it is still the same secret.
+    AcceptedBlindly,
+    /// It is worse than what was accepted. Holds a clause that says how.
+    Outgrown(String),
+}
+
+impl Draft<'_> {
+    /// The report, and a baseline that accepts its findings.
+    pub fn into_baseline(mut self, min_confidence: Confidence) -> (Report, Baseline) {
+        let report = self.report_after_triage(min_confidence);
+        self.scanner.make_digest_key(&report.findings);
+        let mut findings = self.entries(&report.findings);
+        findings.sort_by(|a, b| a.sketch.cmp(&b.sketch));
+        (report, Baseline { format: FORMAT, findings })
+    }
+
+    /// One for each candidate.
+    pub(crate) fn listings(&self, baseline: &Baseline, candidates: &[Candidate]) -> Vec<Listing> {
+        let (old, new) = (&baseline.findings, self.entries(candidates));
+        let mut listings = vec![Listing::Unlisted; new.len()];
+        // Masked lines often look alike, so each first takes a twin that accepts it, wherever that is in the list.
+        let mut twins: BTreeMap<&Sketch, Vec<usize>> = BTreeMap::new();
+        old.iter().enumerate().rev().for_each(|(index, entry)| twins.entry(&entry.sketch).or_default().push(index));
+        // A lead is only recognised, so it must not take the entry of a finding that looks like it.
+        let (leads, findings): (Vec<_>, _) =
+            (0..new.len()).partition(|&it| candidates[it].confidence == Confidence::Low);
+        let mut unmatched = Vec::new();
+        for index in findings.into_iter().chain(leads) {
+            let accepts = |twin: &usize| old[*twin].growth_to(&new[index]).is_none();
+            let twin = twins.get_mut(&new[index].sketch).and_then(|it| Some(it.remove(it.iter().rposition(accepts)?)));
+            match twin {
+                Some(twin) => listings[index] = old[twin].listing(&new[index]),
+                None => unmatched.push(index),
+            }
+        }
+        let free: Vec<usize> = twins.into_values().flatten().collect::<BTreeSet<_>>().into_iter().collect();
+        let sketches = |all: &[Entry], some: &[usize]| Vec::from_iter(some.iter().map(|&it| all[it].sketch.clone()));
+        for (&index, paired) in unmatched.iter().zip(recognise(&sketches(old, &free), &sketches(&new, &unmatched))) {
+            listings[index] = paired.map_or(Listing::Unlisted, |at| old[free[at]].listing(&new[index]));
+        }
+        listings
+    }
+
+    fn entries(&self, candidates: &[Candidate]) -> Vec<Entry> {
+        let (snapshot, key) = (self.parsed.snapshot(), self.scanner.digest_key());
+        let of_file = |candidates: &[Candidate]| {
+            let file = snapshot.get(&candidates[0].location.file);
+            let masked = SourceFile::new("", file.map(|file| self.analysed.mask.file(file)).unwrap_or_default());
+            let entry = |candidate: &Candidate| {
+                let secrets = digests(&secrets_of(candidate, snapshot), key.as_ref());
+                let traces = candidate.traces.iter().filter(|_| secrets.is_empty() && candidate.origin != Origin::Hunt);
+                let ways = traces.map(Way::of).filter(|way| way.source.is_some()).collect();
+                let exposure = Some(Exposure { ways, secrets, ..Exposure::default() });
+                Entry { sketch: Sketch::new(candidate, masked.line(candidate.location.line)), exposure }
+            };
+            candidates.iter().map(entry).collect::<Vec<_>>()
+        };
+        candidates.chunk_by(|a, b| a.location.file == b.location.file).flat_map(of_file).collect()
+    }
 }
 
 impl Baseline {
-    pub fn new(findings: &[Candidate], snapshot: &Snapshot, mask: &Mask) -> Self {
-        let mut findings = sketches(findings, snapshot, mask);
-        findings.sort();
-        Self { format: FORMAT, findings }
-    }
-
     pub(crate) fn parse(name: &str, text: &str) -> Result<Self, Error> {
         match serde_json::from_str::<Self>(text) {
             Ok(baseline) if baseline.format <= FORMAT => Ok(baseline),
@@ -34,21 +105,25 @@ impl Baseline {
         }
     }
 
-    /// For each candidate, whether it is listed.
-    pub(crate) fn lists(&self, candidates: &[Candidate], snapshot: &Snapshot, mask: &Mask) -> Vec<bool> {
-        recognise(&self.findings, &sketches(candidates, snapshot, mask)).iter().map(Option::is_some).collect()
+    /// Less imported results, which a scan may not have been given.
+    pub(crate) fn size(&self) -> usize {
+        self.findings.iter().filter(|entry| Rule::find(&entry.sketch.rule).is_some()).count()
     }
 }
 
-fn sketches(candidates: &[Candidate], snapshot: &Snapshot, mask: &Mask) -> Vec<Sketch> {
-    let by_file = candidates.chunk_by(|a, b| a.location.file == b.location.file);
-    let sketch_file = |candidates: &[Candidate]| {
-        let text = snapshot.get(&candidates[0].location.file).map(|file| mask.file(file)).unwrap_or_default();
-        let masked = SourceFile::new("", text);
-        candidates
-            .iter()
-            .map(|candidate| Sketch::new(candidate, masked.line(candidate.location.line)))
-            .collect::<Vec<_>>()
-    };
-    by_file.flat_map(sketch_file).collect()
+impl Entry {
+    /// An entry does not follow its finding through renames, so a source that only looks different is not a new one.
+    fn growth_to(&self, later: &Entry) -> Option<String> {
+        let (accepted, now) = self.exposure.as_ref().zip(later.exposure.as_ref())?;
+        now.growth_since(accepted)
+            .filter(|_| now.has_other_secret_than(accepted) || now.ways.len() > accepted.ways.len())
+    }
+
+    fn listing(&self, later: &Entry) -> Listing {
+        match self.growth_to(later) {
+            Some(growth) => Listing::Outgrown(growth),
+            None if self.exposure.is_none() && self.sketch.rule == SECRET_RULE => Listing::AcceptedBlindly,
+            None => Listing::Accepted,
+        }
+    }
 }

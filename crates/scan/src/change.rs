@@ -1,6 +1,6 @@
 //! Tells what a change introduces, by comparing its candidates with those of the base commit.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use lurcher_report::counted;
 use lurcher_workspace::{SETTINGS_FILE, Target, Workspace};
 
 use crate::parse::same_text;
+use crate::secret_digests::secrets_of;
 use crate::{BASELINE_FILE, Parsed, TRIAGE_FILE, coverage, some_of, suppress};
 
 pub(crate) struct Change {
@@ -25,8 +26,8 @@ pub(crate) struct Change {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct History {
     pub is_old: bool,
-    /// The base had the sink, and not this way to it.
-    pub has_new_source: bool,
+    /// The base had it, and not with this source or this secret.
+    pub has_grown: bool,
     /// The base had it under a suppression comment.
     pub was_suppressed: bool,
 }
@@ -66,32 +67,40 @@ impl Change {
     pub fn compare(&self, old: &[Candidate], new: &mut [Candidate], head: &Snapshot) -> Vec<History> {
         let (base, comments) = (&*self.base.snapshot, suppress::Comments::default());
         let pairs = recognise(&sketches(old, base), &sketches(new, head));
-        let old_lines: HashSet<&str> =
-            self.old_files.iter().flat_map(|file| file.text.lines().map(str::trim)).collect();
+        let old_lines = line_counts(&self.old_files);
+        let new_lines = std::cell::LazyCell::new(|| line_counts(self.files.iter().filter_map(|path| head.get(path))));
         let history = |(new, paired): (&mut Candidate, Option<usize>)| match paired.map(|index| &old[index]) {
             Some(old) => {
-                let has_new_source = put_new_sources_first(old, new);
+                let old_secrets = secrets_of(old, base);
+                let has_new_secret = secrets_of(new, head).iter().any(|secret| !old_secrets.contains(secret));
+                let has_grown = put_new_sources_first(old, new) || has_new_secret;
                 let was_suppressed = comments.on(old, base).is_some_and(|it| !it.reason.is_empty());
                 let was_only_a_lead = old.confidence == Confidence::Low && new.confidence > Confidence::Low;
-                History {
-                    is_old: !has_new_source && !was_only_a_lead && !was_suppressed,
-                    has_new_source,
-                    was_suppressed,
-                }
+                History { is_old: !has_grown && !was_only_a_lead && !was_suppressed, has_grown, was_suppressed }
             }
             None if new.origin == Origin::Engine => History::default(),
-            // No other scanner ran on the base, so such a result is old if all the lines that it cites are.
+            // No other scanner ran on the base, so such a result is old if all the lines that it cites are, and the
+            // change does not copy its own.
             None => {
                 let steps = new.traces.iter().flat_map(|trace| &trace.steps).map(|step| &step.location);
                 let is_old = steps.chain([&new.location]).all(|at| {
                     let Some(file) = head.get(&at.file).filter(|_| self.files.contains(&at.file)) else { return true };
                     (at.line..=at.end_line.min(file.line_count()))
-                        .all(|line| old_lines.contains(file.line(line).trim()))
+                        .all(|line| old_lines.contains_key(file.line(line).trim()))
                 });
-                History { is_old, ..History::default() }
+                let own_file = head.get(&new.location.file).filter(|file| self.files.contains(&file.path));
+                let own_line = own_file.map(|file| file.line(new.location.line).trim());
+                let is_copied = own_line.is_some_and(|line| new_lines.get(line) > old_lines.get(line));
+                History { is_old: is_old && !is_copied, ..History::default() }
             }
         };
         new.iter_mut().zip(pairs).map(history).collect()
+    }
+
+    /// The secrets that it removes or replaces. Not masked.
+    pub fn former_secrets(&self, old: &[Candidate], new: &[Candidate], head: &Snapshot) -> Vec<String> {
+        let kept: BTreeSet<String> = new.iter().flat_map(|it| secrets_of(it, head)).collect();
+        old.iter().flat_map(|it| secrets_of(it, &self.base.snapshot)).filter(|it| !kept.contains(it)).collect()
     }
 
     /// Why the change could not be judged in full.
@@ -142,6 +151,14 @@ impl Change {
 fn missing_from<'a>(other: &'a Snapshot, side: &'a Snapshot) -> impl Iterator<Item = &'a SourceFile> {
     let is_same = |a: &SourceFile, b: &SourceFile| same_text(a, b) || a.text.lines().eq(b.text.lines());
     side.files().iter().filter(move |file| !other.get(&file.path).is_some_and(|twin| is_same(file, twin)))
+}
+
+fn line_counts<'a>(files: impl IntoIterator<Item = &'a SourceFile>) -> HashMap<&'a str, usize> {
+    let mut counts = HashMap::new();
+    for line in files.into_iter().flat_map(|file| file.text.lines()) {
+        *counts.entry(line.trim()).or_default() += 1;
+    }
+    counts
 }
 
 /// These stay in memory, so their lines are not masked: a replaced secret is a new one.

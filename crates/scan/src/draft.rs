@@ -3,15 +3,18 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use lurcher_base::{Aside, Candidate, Confidence, LeftOut, Outcome, Report, SetAside};
+use lurcher_base::{Aside, Candidate, Confidence, LeftOut, Origin, Outcome, Report, SetAside};
 use lurcher_findings::Memory;
 use lurcher_report::counted;
 use lurcher_review::ThreatModel;
 use lurcher_workspace::Target;
 
+use crate::baseline::Listing;
 use crate::change::{Change, History};
 use crate::settings::Permission;
-use crate::{Analysed, Error, Extras, Loaded, Parsed, Scanner, coverage, identity, some_of, unseen, unused};
+use crate::{
+    Analysed, Error, Extras, FileChoice, Loaded, Parsed, Scanner, coverage, identity, some_of, unseen, unused,
+};
 
 /// A report in the making. A review may judge and add to `candidates`, and add to `report` its gaps, its reasons to
 /// be incomplete and its funnel. A candidate that it adds has an empty id.
@@ -27,6 +30,8 @@ pub struct Draft<'a> {
     pub threat_model: Option<ThreatModel>,
     pub journal_id: Option<String>,
     pub(crate) memory: Memory,
+    /// With `--diff`, the secrets that the change removes or replaces. Not masked.
+    pub(crate) former_secrets: Vec<String>,
     pub(crate) scanner: &'a Scanner,
 }
 
@@ -41,6 +46,7 @@ impl Scanner {
             threat_model: None,
             journal_id: None,
             memory: Memory::default(),
+            former_secrets: Vec::new(),
             scanner: self,
         };
         draft.account();
@@ -54,11 +60,13 @@ impl Scanner {
         let history = match &parsed.loaded.change {
             Some(change) if !candidates.is_empty() => {
                 let old = self.base_candidates(change, parsed, analysed)?;
+                draft.former_secrets = change.former_secrets(&old, &candidates, parsed.snapshot());
                 change.compare(&old, &mut candidates, parsed.snapshot())
             }
             _ => vec![History::default(); candidates.len()],
         };
-        draft.sift(candidates, history);
+        let listings = draft.sift(candidates, history);
+        draft.note_stale_baseline(&listings);
         Ok(draft)
     }
 
@@ -126,10 +134,13 @@ impl Draft<'_> {
     }
 
     /// Opens each candidate, sets it aside, or drops it as out of scope.
-    fn sift(&mut self, candidates: Vec<Candidate>, history: Vec<History>) {
-        let (setup, snapshot) = (&self.parsed.loaded.setup, self.parsed.snapshot());
-        let listed = setup.baseline.as_ref().map(|baseline| baseline.lists(&candidates, snapshot, &self.analysed.mask));
-        for (index, (mut candidate, history)) in candidates.into_iter().zip(history).enumerate() {
+    fn sift(&mut self, candidates: Vec<Candidate>, history: Vec<History>) -> Vec<Listing> {
+        let setup = &self.parsed.loaded.setup;
+        let listings = match &setup.baseline {
+            Some(baseline) => self.listings(baseline, &candidates),
+            None => vec![Listing::Unlisted; candidates.len()],
+        };
+        for ((mut candidate, history), listing) in candidates.into_iter().zip(history).zip(&listings) {
             if !self.is_in_scope(&candidate) || !setup.settings.grade(&mut candidate) {
                 continue;
             }
@@ -139,13 +150,50 @@ impl Draft<'_> {
                 Aside::Suppressed
             } else if history.is_old {
                 Aside::Unchanged
-            } else if listed.as_ref().is_some_and(|listed| listed[index]) && !history.has_new_source {
+            } else if self.is_accepted(&candidate, listing, history) {
                 Aside::Baseline
             } else {
                 self.candidates.push(candidate);
                 continue;
             };
             self.report.set_aside.push(SetAside { why, reason, candidate });
+        }
+        listings
+    }
+
+    /// Whether the baseline covers a candidate that the base of `--diff`, if there is one, does not have.
+    fn is_accepted(&mut self, candidate: &Candidate, listing: &Listing, history: History) -> bool {
+        let is_from_base = self.parsed.loaded.change.is_some()
+            && !matches!(&self.scanner.request.baseline, FileChoice::File(path) if self.scanner.inside(path).is_none());
+        let lapse = match listing {
+            Listing::Unlisted => return false,
+            Listing::Outgrown(growth) => growth,
+            _ if history.has_grown => "the change gives it another source or secret",
+            // What the base lists and does not have was fixed there.
+            _ if is_from_base && candidate.origin == Origin::Engine => "the base does not have it, so it is back",
+            Listing::Accepted | Listing::AcceptedBlindly => return true,
+        };
+        let (rule, at) = (&candidate.rule, &candidate.location);
+        let note = format!("The baseline no longer covers {rule} at {}:{}: {lapse}.", at.file, at.line);
+        self.report.notes.extend((candidate.confidence > Confidence::Low).then_some(note));
+        false
+    }
+
+    fn note_stale_baseline(&mut self, listings: &[Listing]) {
+        let (loaded, notes) = (&self.parsed.loaded, &mut self.report.notes);
+        let is_whole = loaded.change.is_none() && self.target.named.is_empty() && self.report.incomplete.is_empty();
+        let Some(baseline) = loaded.setup.baseline.as_ref().filter(|_| is_whole) else { return };
+        if let unused @ 1.. =
+            baseline.size().saturating_sub(listings.iter().filter(|it| **it != Listing::Unlisted).count())
+        {
+            let unused = counted(unused, "finding");
+            notes.push(format!(
+                "The baseline accepts {unused} that this scan lacks. `lurcher baseline` brings it up to date."
+            ));
+        }
+        if listings.contains(&Listing::AcceptedBlindly) {
+            let cause = "The baseline is from lurcher 0.1.0, and cannot tell when a secret is replaced";
+            notes.push(format!("{cause}. `lurcher baseline` writes one that can."));
         }
     }
 

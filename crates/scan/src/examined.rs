@@ -8,7 +8,7 @@ use lurcher_workspace::{Target, Unread};
 
 use crate::Parsed;
 
-/// `gaps` are the report's.
+/// `gaps` are those of reading and parsing.
 pub(crate) fn examined(parsed: &Parsed, target: &Target, gaps: &[Gap], scanners: Vec<String>) -> Examined {
     let loaded = &parsed.loaded;
     let mut examined = Examined {

@@ -5,11 +5,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use lurcher_base::{Candidate, FileId, GuardKind, Location, Origin, Route, SourceFile, Span, StepKind};
-use lurcher_findings::{Exposure, SECRET_RULE, Way, normalise};
+use lurcher_base::{Candidate, FileId, GuardKind, Location, Origin, Route, Site, SourceFile, Span, StepKind};
+use lurcher_findings::{DigestKey, Exposure, SECRET_RULE, Way};
 use lurcher_ir::{Expr, ExprKind, FuncId, Module, Node, Operator, Stmt, walk};
 
 use crate::Parsed;
+use crate::guard_code::{GuardCode, Mention, mentions_in};
+use crate::secret_digests::{checksum, digests, secrets_of};
 use crate::sighting::Masked;
 
 /// Parts of the names that checks and sanitizers have.
@@ -26,6 +28,7 @@ struct Check<'a> {
     /// With `_` for each local variable, so that renaming one changes nothing.
     shape: String,
     variables: Vec<&'a str>,
+    mentions: Vec<Mention>,
     is_condition: bool,
     has_checking_name: bool,
 }
@@ -34,46 +37,70 @@ pub(crate) struct Exposures<'a> {
     parsed: &'a Parsed,
     masked: &'a Masked<'a>,
     routes: &'a [Route],
+    code: &'a GuardCode<'a>,
+    key: Option<&'a DigestKey>,
     checks: HashMap<(FileId, FuncId), Vec<Check<'a>>>,
+    /// What the guards of the candidate at hand name.
+    mentions: Vec<Mention>,
 }
 
 impl<'a> Exposures<'a> {
-    pub fn new(parsed: &'a Parsed, masked: &'a Masked<'a>, routes: &'a [Route]) -> Self {
-        Self { parsed, masked, routes, checks: HashMap::new() }
+    pub fn new(
+        parsed: &'a Parsed,
+        masked: &'a Masked<'a>,
+        routes: &'a [Route],
+        code: &'a GuardCode<'a>,
+        key: Option<&'a DigestKey>,
+    ) -> Self {
+        Self { parsed, masked, routes, code, key, checks: HashMap::new(), mentions: Vec::new() }
     }
 
     pub fn of(&mut self, candidate: &Candidate) -> Exposure {
-        let at = &candidate.location;
+        let secrets = digests(&secrets_of(candidate, self.parsed.snapshot()), self.key);
         if candidate.rule == SECRET_RULE {
-            return Exposure { ways: Vec::new(), checksum: self.checksum(at) };
+            let checksum =
+                site_of(self.parsed, &candidate.location).map(|it| checksum(self.parsed.snapshot().slice(it)));
+            return Exposure { checksum, secrets, ..Exposure::default() };
         }
-        // A model's trace changes with its wording, so only the function that it blames counts.
-        if candidate.origin == Origin::Hunt || candidate.traces.is_empty() {
-            let is_its_own = |route: &&Route| route.file == at.file && route.handler == candidate.symbol;
-            let mut guards = route_guards(self.routes.iter().filter(is_its_own));
-            guards.extend(self.guards(&[(StepKind::Sink, at)], candidate.origin == Origin::Hunt));
-            return Exposure { ways: vec![Way { guards, ..Way::default() }], checksum: None };
-        }
-        // Whether a record is the caller's can be checked after it is fetched.
-        let is_about_access =
-            matches!(candidate.rule.as_str(), "idor" | "missing-authentication" | "missing-role-check");
-        let ways = candidate.traces.iter().map(|trace| {
-            let is_its_own = |route: &&Route| {
-                let label = trace.route.as_deref().and_then(|label| label.split_once(' '));
-                label == Some((&route.method, &route.path))
-            };
-            let mut guards = route_guards(self.routes.iter().filter(is_its_own));
-            let steps = trace.steps.iter().filter(|step| step.kind != StepKind::Evidence);
-            guards.extend(self.guards(&steps.map(|it| (it.kind, &it.location)).collect::<Vec<_>>(), is_about_access));
-            Way { guards, ..Way::of(trace) }
-        });
-        Exposure { ways: ways.collect(), checksum: None }
+        let ways = self.ways(candidate);
+        let steps = candidate.traces.iter().flat_map(|trace| &trace.steps);
+        let ends = steps.filter(|step| matches!(step.kind, StepKind::Source | StepKind::Sink));
+        let ends = ends.map(|step| &step.location).chain([&candidate.location]);
+        let ends: Vec<Site> = ends.filter_map(|at| site_of(self.parsed, at)).collect();
+        let guard_code = Some(self.code.hashes(std::mem::take(&mut self.mentions), &ends));
+        Exposure { ways, checksum: None, secrets, guard_code }
     }
 
-    fn checksum(&self, at: &Location) -> Option<u8> {
-        let file = self.parsed.snapshot().get(&at.file)?;
-        let secret = Span { start: offset(file, at.line, at.column), end: offset(file, at.end_line, at.end_column) };
-        Some(blake3::hash(normalise(file.slice(secret)).as_bytes()).as_bytes()[0])
+    fn ways(&mut self, candidate: &Candidate) -> Vec<Way> {
+        let at = &candidate.location;
+        // A model's trace changes with its wording, so only the function that it blames counts.
+        if candidate.origin == Origin::Hunt || candidate.traces.is_empty() {
+            let mut guards = self.route_guards(|route| route.file == at.file && route.handler == candidate.symbol);
+            guards.extend(self.guards(&[(StepKind::Sink, at)], candidate.origin == Origin::Hunt));
+            return vec![Way { guards, ..Way::default() }];
+        }
+        let ways = candidate.traces.iter().map(|trace| {
+            let label = trace.route.as_deref().and_then(|label| label.split_once(' '));
+            let mut guards = self.route_guards(|route| label == Some((&route.method, &route.path)));
+            let steps = trace.steps.iter().filter(|step| step.kind != StepKind::Evidence);
+            // Whether a record is the caller's can be checked after it is fetched.
+            let is_whole = is_about_access(&candidate.rule);
+            guards.extend(self.guards(&steps.map(|it| (it.kind, &it.location)).collect::<Vec<_>>(), is_whole));
+            Way { guards, ..Way::of(trace) }
+        });
+        ways.collect()
+    }
+
+    fn route_guards(&mut self, is_its_own: impl Fn(&Route) -> bool) -> Vec<String> {
+        let guards = self.routes.iter().filter(|route| is_its_own(route)).flat_map(|route| &route.guards);
+        let mut names = Vec::new();
+        for guard in guards.filter(|guard| guard.kind != GuardKind::Public) {
+            names.push(guard.name.clone());
+            self.mentions.extend(self.parsed.snapshot().find(&guard.file).map(|it| Mention::of_guard(it, &guard.name)));
+        }
+        names.sort();
+        names.dedup();
+        names
     }
 
     /// In the functions of some steps. Unless `is_whole`, only those before a step that look as if they concern it.
@@ -81,7 +108,7 @@ impl<'a> Exposures<'a> {
         let mut by_function: HashMap<(FileId, FuncId), Vec<(StepKind, Span)>> = HashMap::new();
         for (kind, at) in steps {
             let Some((id, module, file)) = self.module(&at.file) else { continue };
-            let span = Span { start: offset(file, at.line, at.column), end: offset(file, at.end_line, at.end_column) };
+            let span = file.span_of(at);
             by_function.entry((id, module.function_at(span))).or_default().push((*kind, span));
         }
         let mut guards = Vec::new();
@@ -97,8 +124,11 @@ impl<'a> Exposures<'a> {
                 (is_whole || Some(check.span.start) < end)
                     && (is_assumed || check.has_checking_name || (check.is_condition && is_about_it))
             };
-            let checks = self.checks.entry((id, function)).or_insert_with(|| checks_in(module, function, file));
-            guards.extend(checks.iter().filter(is_guard).map(|check| check.shape.clone()));
+            let checks = self.checks.entry((id, function)).or_insert_with(|| checks_in(module, (id, function), file));
+            for check in checks.iter().filter(is_guard) {
+                guards.push(check.shape.chars().take(LONGEST_GUARD).collect());
+                self.mentions.extend(check.mentions.iter().cloned());
+            }
         }
         guards.sort();
         guards
@@ -111,29 +141,21 @@ impl<'a> Exposures<'a> {
     }
 }
 
-fn route_guards<'a>(routes: impl Iterator<Item = &'a Route>) -> Vec<String> {
-    let guards = routes.flat_map(|route| &route.guards).filter(|guard| guard.kind != GuardKind::Public);
-    let mut names: Vec<_> = guards.map(|guard| guard.name.clone()).collect();
-    names.sort();
-    names.dedup();
-    names
+pub(crate) fn is_about_access(rule: &str) -> bool {
+    matches!(rule, "idor" | "missing-authentication" | "missing-role-check")
 }
 
-fn offset(file: &SourceFile, line: u32, column: u32) -> u32 {
-    let (span, mut units) = (file.line_span(line), 1);
-    let before = file.slice(span).chars().take_while(|character| {
-        units += character.len_utf16() as u32;
-        units <= column
-    });
-    span.start + before.map(char::len_utf8).sum::<usize>() as u32
+pub(crate) fn site_of(parsed: &Parsed, at: &Location) -> Option<Site> {
+    let file = parsed.snapshot().find(&at.file)?;
+    Some(Site { file, span: parsed.snapshot()[file].span_of(at) })
 }
 
-fn checks_in<'a>(module: &Module, function: FuncId, masked: &'a SourceFile) -> Vec<Check<'a>> {
+fn checks_in<'a>(module: &Module, (file, function): (FileId, FuncId), masked: &'a SourceFile) -> Vec<Check<'a>> {
     let mut checks = Vec::new();
     walk(&module[function].body, &mut |node| match node {
-        Node::Stmt(Stmt::If { condition, .. }) => checks.push(Check::of(condition, masked)),
+        Node::Stmt(Stmt::If { condition, .. }) => checks.push(Check::of(condition, file, masked)),
         Node::Expr(Expr { kind: ExprKind::Op(Operator::Choose, parts), .. }) => {
-            checks.extend(parts.first().map(|condition| Check::of(condition, masked)));
+            checks.extend(parts.first().map(|condition| Check::of(condition, file, masked)));
         }
         Node::Expr(Expr { kind: ExprKind::Call(call), span }) => {
             if let ExprKind::Field(_, name) | ExprKind::Free(name, _) = &call.callee.kind {
@@ -142,6 +164,7 @@ fn checks_in<'a>(module: &Module, function: FuncId, masked: &'a SourceFile) -> V
                     span: *span,
                     shape,
                     variables: Vec::new(),
+                    mentions: mentions_in(&call.callee, file),
                     is_condition: false,
                     has_checking_name,
                 });
@@ -152,13 +175,13 @@ fn checks_in<'a>(module: &Module, function: FuncId, masked: &'a SourceFile) -> V
     checks
 }
 
-fn is_checking(code: &str) -> bool {
+pub(crate) fn is_checking(code: &str) -> bool {
     let code = code.to_lowercase();
     CHECKING_WORDS.iter().any(|word| code.contains(word))
 }
 
 impl<'a> Check<'a> {
-    fn of(condition: &Expr, masked: &'a SourceFile) -> Self {
+    fn of(condition: &Expr, file: FileId, masked: &'a SourceFile) -> Self {
         let mut spans = Vec::new();
         find_variables(Node::Expr(condition), &mut spans);
         // A temporary has the span of all that it holds.
@@ -172,17 +195,21 @@ impl<'a> Check<'a> {
             start = span.end;
         }
         shape.push_str(masked.slice(Span { start, end: condition.span.end }));
+        let shape = shape.split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut mentions = mentions_in(condition, file);
+        mentions.extend(Mention::of_long_condition(file, &shape));
         Self {
             span: condition.span,
+            mentions,
             has_checking_name: is_checking(&shape),
-            shape: shape.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST_GUARD).collect(),
+            shape,
             variables: spans.into_iter().map(|span| masked.slice(span)).collect(),
             is_condition: true,
         }
     }
 }
 
-fn find_variables(node: Node, spans: &mut Vec<Span>) {
+pub(crate) fn find_variables(node: Node, spans: &mut Vec<Span>) {
     if let Node::Expr(Expr { kind: ExprKind::Var(_), span }) = node {
         spans.push(*span);
     }

@@ -8,14 +8,17 @@
 //! snapshot itself.
 
 mod above;
+mod absence;
 mod analyse;
 mod baseline;
 mod change;
 mod concern;
+mod conditions;
 mod coverage;
 mod draft;
 mod examined;
 mod exposure;
+mod guard_code;
 mod identity;
 mod load;
 mod memory;
@@ -25,6 +28,7 @@ mod policy;
 mod recheck;
 mod record;
 mod review;
+mod secret_digests;
 mod settings;
 mod sighting;
 mod specs;
@@ -94,6 +98,8 @@ pub struct Request {
     pub triage: FileChoice,
     /// Other scanners' SARIF files.
     pub imports: Vec<PathBuf>,
+    /// Where this machine keeps the key under which it digests secrets that could be guessed.
+    pub digest_key_file: Option<PathBuf>,
 }
 
 /// Which baseline or triage file applies.

@@ -4,15 +4,19 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::time::SystemTime;
 
-use lurcher_base::{Aside, Confidence, Report, SetAside};
+use lurcher_base::{Aside, Confidence, GapKind, Origin, Report, SetAside};
 use lurcher_findings::{
-    Commit, Examined, Memory, RECORD_FORMAT, Record, Repair, Seen, Sighting, Subject, Triage, link_base, timestamp,
+    Commit, Decision, Entry, Examined, Exposure, Memory, RECORD_FORMAT, RETURNED, Record, Repair, SECRET_REPLACED,
+    Seen, Sighting, Subject, Triage, link_base, timestamp,
 };
 use lurcher_review::ThreatModel;
 use lurcher_secrets::Mask;
 use lurcher_workspace::{Head, Target};
 
+use crate::absence::missing;
+use crate::conditions::Scene;
 use crate::examined::examined;
+use crate::secret_digests::exposure_of;
 use crate::sighting::{Masked, sightings};
 use crate::{Draft, Scanner};
 
@@ -48,6 +52,10 @@ impl Draft<'_> {
     }
 
     pub fn finish(mut self, min_confidence: Confidence) -> Report {
+        self.report_after_triage(min_confidence)
+    }
+
+    pub(crate) fn report_after_triage(&mut self, min_confidence: Confidence) -> Report {
         let mut report = self.settle(min_confidence);
         self.attach_repairs(&mut report);
         let triages = [&self.memory.triage, &self.parsed.loaded.setup.triage];
@@ -61,7 +69,16 @@ impl Draft<'_> {
     pub fn conclude(mut self, min_confidence: Confidence, subject: Subject) -> (Report, Record) {
         let mut report = self.settle(min_confidence);
         self.attach_repairs(&mut report);
-        let (sightings, examined) = self.triage(&mut report);
+        self.scanner.make_digest_key(report.findings.iter().chain(report.set_aside.iter().map(|it| &it.candidate)));
+        let (mut sightings, mut examined) = self.triage(&mut report);
+        let scene = Scene::new(&self, &report.gaps);
+        for sighting in sightings.iter_mut().filter(|it| it.candidate.origin == Origin::Engine && !it.files.is_empty())
+        {
+            sighting.conditions = Some(scene.conditions_of(&sighting.candidate));
+        }
+        let can_tell = examined.is_whole_project && report.is_complete();
+        let seek = || missing(&self, &scene, &report, &sightings, &examined);
+        examined.missing = Some(if can_tell { self.scanner.install(seek) } else { Vec::new() });
         let (findings, set_aside) = (std::mem::take(&mut report.findings), std::mem::take(&mut report.set_aside));
         let record = Record {
             format: RECORD_FORMAT,
@@ -98,21 +115,30 @@ impl Draft<'_> {
 
     /// Sets aside each finding whose waiver holds, and says why any other no longer does.
     fn triage(&self, report: &mut Report) -> (Vec<Sighting>, Examined) {
-        let (parsed, analysed) = (self.parsed, self.analysed);
-        let mut sightings = self.scanner.install(|| sightings(report, parsed, &analysed.mask, &analysed.routes));
+        let (parsed, analysed, key) = (self.parsed, self.analysed, self.scanner.digest_key());
+        let mut sightings = self.scanner.install(|| sightings(report, parsed, analysed, key.as_ref()));
         let scanners = analysed.imports.iter().flat_map(|(_, import)| import.scanners.clone()).collect();
-        let examined = examined(parsed, self.target, &report.gaps, scanners);
+        // Gaps in routes and functions leave their files examined. They are weighed against each missing finding.
+        let of_files =
+            report.gaps.iter().filter(|gap| gap.kind != GapKind::EntryPoints && !analysed.gaps.contains(gap));
+        let examined = examined(parsed, self.target, &Vec::from_iter(of_files.cloned()), scanners);
         let waivers = |triage| Triage::waivers(triage, &sightings, &examined);
         let waivers = waivers(&self.memory.triage).into_iter().zip(waivers(&parsed.loaded.setup.triage));
         let now = timestamp(SystemTime::now());
+        let former: Vec<_> = self.former_secrets.iter().map(|secret| exposure_of(secret, key.as_ref())).collect();
         let findings = std::mem::take(&mut report.findings);
         for ((candidate, sighting), (stored, filed)) in findings.into_iter().zip(&mut sightings).zip(waivers) {
-            let judged = [stored, filed].into_iter().flatten().map(|it| (it, it.lapse(&sighting.exposure, &now)));
+            // The database knows more of a decision than an export of it does, such as that it was fixed since.
+            let filed = filed.filter(|(_, filed)| {
+                stored.is_none_or(|(entry, own)| own.at != filed.at || !entry.has_outlived_its_waiver())
+            });
+            let judged = [stored, filed].into_iter().flatten();
+            let judged = judged.map(|(entry, it)| (it, lapse(entry, it, &sighting.exposure, &former, &now)));
             match judged.min_by_key(|(_, lapse)| lapse.is_some()) {
                 Some((decision, None)) => {
                     let reason = Some(analysed.mask.text(&decision.describe()).into_owned());
                     // The database knows nothing of the file, and would go on counting the finding as open.
-                    if stored != Some(decision) {
+                    if stored.is_none_or(|(_, stored)| stored != decision) {
                         (sighting.seen, sighting.reason) = (Seen::Suppressed, reason.clone());
                     }
                     report.set_aside.push(SetAside { why: Aside::Dismissed, reason, candidate });
@@ -132,6 +158,18 @@ impl Draft<'_> {
         report.set_aside.sort_by(|a, b| (a.why, &a.candidate.location).cmp(&(b.why, &b.candidate.location)));
         (sightings, examined)
     }
+}
+
+/// Why a waiver no longer holds. `former` are the secrets that the change under review replaces.
+fn lapse(entry: &Entry, waiver: &Decision, exposure: &Exposure, former: &[Exposure], now: &str) -> Option<String> {
+    if entry.has_outlived_its_waiver() {
+        return Some(RETURNED.to_owned());
+    }
+    // One byte may fit the new secret as well as the old, and the base knows that they differ.
+    let is_of_former = |judged: &Exposure| former.iter().any(|secret| !secret.has_other_secret_than(judged));
+    let mut fitting = waiver.exposures.iter().filter(|judged| !exposure.has_other_secret_than(judged));
+    let is_replaced = !former.is_empty() && !exposure.secrets.is_empty() && fitting.all(is_of_former);
+    waiver.lapse(exposure, now).or_else(|| is_replaced.then(|| SECRET_REPLACED.to_owned()))
 }
 
 /// Its routes are masked already. Its prose is the team's or a model's.

@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use lurcher_base::{Aside, Candidate, Confidence, Location, Outcome, Report, Route, Snapshot, SourceFile};
+use lurcher_base::{Aside, Candidate, Confidence, Location, Outcome, Report, Snapshot, SourceFile};
 use lurcher_findings::{
-    Excerpt, FileHashes, SECRET_RULE, Seen, Sighting, Sketch, files_of, files_with_edits, short_hash,
+    DigestKey, Excerpt, FileHashes, SECRET_RULE, Seen, Sighting, Sketch, files_of, files_with_edits, short_hash,
 };
 use lurcher_secrets::Mask;
 use rayon::prelude::*;
 
-use crate::Parsed;
 use crate::exposure::Exposures;
+use crate::guard_code::GuardCode;
+use crate::{Analysed, Parsed};
 
 const CONTEXT_LINES: u32 = 3;
 /// Of one step, which may be a whole function.
@@ -54,7 +55,13 @@ pub fn file_hashes(snapshot: &Snapshot, mask: &Mask, findings: &[&Candidate]) ->
 }
 
 /// One for each finding, in their order, and then one for each candidate that is set aside.
-pub(crate) fn sightings(report: &Report, parsed: &Parsed, mask: &Mask, routes: &[Route]) -> Vec<Sighting> {
+pub(crate) fn sightings(
+    report: &Report,
+    parsed: &Parsed,
+    analysed: &Analysed,
+    key: Option<&DigestKey>,
+) -> Vec<Sighting> {
+    let (mask, code) = (&*analysed.mask, GuardCode::new(parsed, &analysed.mask));
     let findings = report.findings.iter().map(|finding| (finding, Seen::Finding, None));
     let set_aside = report.set_aside.iter().map(|it| (&it.candidate, seen(it.why, &it.candidate), it.reason.clone()));
     let all: Vec<_> = findings.chain(set_aside).collect();
@@ -74,6 +81,7 @@ pub(crate) fn sightings(report: &Report, parsed: &Parsed, mask: &Mask, routes: &
             bytes: 0,
             exposure: Default::default(),
             excerpts: Vec::new(),
+            conditions: None,
         };
         if !is_followed(candidate, seen) {
             sighting.candidate.traces = Vec::new();
@@ -89,7 +97,10 @@ pub(crate) fn sightings(report: &Report, parsed: &Parsed, mask: &Mask, routes: &
             ..sighting
         }
     };
-    all.into_par_iter().with_min_len(64).map_init(|| Exposures::new(parsed, &masked, routes), sight).collect()
+    all.into_par_iter()
+        .with_min_len(64)
+        .map_init(|| Exposures::new(parsed, &masked, &analysed.routes, &code, key), sight)
+        .collect()
 }
 
 fn seen(why: Aside, candidate: &Candidate) -> Seen {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use lurcher_base::Confidence;
-use lurcher_scan::{BASELINE_FILE, Baseline, FileChoice, Request};
+use lurcher_scan::{BASELINE_FILE, FileChoice, Request};
 
 use crate::Status;
 use crate::output::{self, Destination};
@@ -34,9 +34,7 @@ pub fn run(args: Args) -> Result<Status> {
     let path = args.output.unwrap_or_else(|| args.path.join(BASELINE_FILE));
     let request = args.engine.request(vec![args.path]);
     let draft = Run::start(Request { baseline: FileChoice::None, imports: args.import, ..request })?.draft()?;
-    let (snapshot, mask) = (draft.parsed.snapshot(), &draft.analysed.mask);
-    let report = draft.finish(args.min_confidence);
-    let baseline = Baseline::new(&report.findings, snapshot, mask);
+    let (report, baseline) = draft.into_baseline(args.min_confidence);
     Destination::new(Some(path.clone()))?.write(|out| output::json(out, &baseline))?;
     let accepted = lurcher_report::counted(report.findings.len(), "finding");
     let _ = writeln!(std::io::stderr(), "Accepted {accepted} in {}.", path.display());

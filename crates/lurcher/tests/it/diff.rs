@@ -91,6 +91,19 @@ fn a_replaced_secret_is_new() {
 }
 
 #[test]
+fn an_imported_result_on_a_copy_of_an_old_line_is_new() {
+    let (project, outside) = (Project::new(&[("app.py", "odd()\n")]).committed(), Project::new(&[]));
+    let place = serde_json::json!({ "artifactLocation": { "uri": "app.py" }, "region": { "startLine": 2 } });
+    let result = serde_json::json!({ "ruleId": "odd", "message": { "text": "Odd." }, "locations": [{ "physicalLocation": place }] });
+    let run = serde_json::json!({ "tool": { "driver": { "name": "other" } }, "results": [result] });
+    outside.write("other.sarif", serde_json::json!({ "version": "2.1.0", "runs": [run] }).to_string());
+    for (text, status) in [("even()\nodd()\n", 0), ("odd()\nodd()\n", 1)] {
+        project.write("app.py", text);
+        project.scan(&["--diff", "main", "--import", outside.path("other.sarif").to_str().unwrap()]).expect(status);
+    }
+}
+
+#[test]
 fn what_happened_on_the_base_branch_since_does_not_count() {
     let project = Project::flawed().committed();
     project.git(&["switch", "main"]);

@@ -86,6 +86,7 @@ impl Change {
             shared.assignee.as_deref(),
             expires.filter(|_| status == Status::AcceptedRisk),
             &self.now,
+            tracked.absence.as_ref().map(to_json).as_deref(),
         ]);
         self.sightings.push(row![&key, branch, &to_json(&tracked.sighting.sketch), &to_json(tracked)]);
     }
@@ -127,12 +128,12 @@ impl Change {
         insert(
             connection,
             "finding_branches (finding_key, branch, project, is_default, status, severity, search, id, scanned_id, rule,
-                 title, file, line, assignee, expires, first_seen)",
+                 title, file, line, assignee, expires, first_seen, absence_json)",
             take(&mut self.branches),
             "ON CONFLICT (finding_key, branch) DO UPDATE SET status = excluded.status, severity = excluded.severity,
                  search = excluded.search, scanned_id = excluded.scanned_id, rule = excluded.rule,
                  title = excluded.title, file = excluded.file, line = excluded.line, assignee = excluded.assignee,
-                 expires = excluded.expires",
+                 expires = excluded.expires, absence_json = excluded.absence_json",
         )
         .await?;
         for returned in take(&mut self.returns) {

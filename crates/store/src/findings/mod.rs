@@ -20,6 +20,7 @@ use lurcher_findings::{Finding, Status, short_hash};
 use sqlx::any::AnyRow;
 use sqlx::{FromRow, Row};
 
+use crate::sql::from_json;
 pub use list::Among;
 pub use owners::Owners;
 pub use projects::Coverage;
@@ -30,7 +31,7 @@ const SEVERITIES: [Severity; 4] = [Severity::Critical, Severity::High, Severity:
 pub(crate) const IS_OPEN: &str = "status IN ('open', 'confirmed', 'reopened')";
 /// What `Listed` reads, from `finding_branches AS b`.
 const LISTED: &str = "b.finding_key, b.id, b.project, b.branch, b.status, b.severity, b.rule, b.title, b.file, b.line,
-    b.assignee, b.expires, b.first_seen";
+    b.assignee, b.expires, b.first_seen, b.absence_json";
 
 fn rank(severity: Severity) -> i64 {
     SEVERITIES.iter().take_while(|graver| **graver != severity).count() as i64
@@ -59,6 +60,7 @@ impl FromRow<'_, AnyRow> for Listed {
             project: row.try_get("project")?,
             branch: row.try_get("branch")?,
             status: parse_status(&row.try_get::<String, _>("status")?)?,
+            absence: row.try_get::<Option<String>, _>("absence_json")?.as_deref().map(from_json).transpose()?,
             severity: severity_at(row.try_get("severity")?),
             rule: row.try_get("rule")?,
             title: row.try_get("title")?,

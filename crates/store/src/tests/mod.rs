@@ -3,6 +3,7 @@
 mod listing;
 mod opening;
 mod recording;
+mod released;
 mod triage;
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -29,6 +30,7 @@ fn flaw(name: &str) -> Sighting {
         bytes: 100,
         exposure: Default::default(),
         excerpts: Vec::new(),
+        conditions: None,
         candidate,
     }
 }

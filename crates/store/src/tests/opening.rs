@@ -14,7 +14,7 @@ fn event() -> Event<'static> {
 }
 
 /// A home and, for Postgres, the URL of a database that is empty; then the URL by which sqlx opens either.
-fn empty_databases() -> [(tempfile::TempDir, Option<String>, String); 2] {
+pub(super) fn empty_databases() -> [(tempfile::TempDir, Option<String>, String); 2] {
     sqlx::any::install_default_drivers();
     [None, Some(postgres_url())].map(|url| {
         let home = tempfile::tempdir().unwrap();

@@ -96,7 +96,7 @@ async fn equal_findings_in_two_projects_are_two_findings() {
         assert!(store.triage(&dismissal, "kim").await.unwrap_err().to_string().contains("name the project"));
         assert_eq!(store.triage(&Triaging { ids: vec![key], ..dismissal }, "kim").await.unwrap()[0].project, "copy");
         assert_eq!(statuses(&store, "main").await, "a open");
-        assert_eq!(store.recall("shop", "main").await.unwrap(), Default::default());
+        assert_eq!(store.recall("shop", "main").await.unwrap().triage, Default::default());
         assert_eq!(store.recall("copy", "other").await.unwrap().triage.findings.len(), 1);
     })
     .await;

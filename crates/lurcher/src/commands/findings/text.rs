@@ -11,6 +11,7 @@ pub fn list(page: &Page, scope: &Scope, noun: &str, doubt: Option<&str>, out: &m
     if !page.findings.is_empty() {
         table(&page.findings, scope.project.is_none(), out)?;
         writeln!(out)?;
+        unreported(&page.findings, out)?;
     }
     let shown =
         if page.total > page.findings.len() as u64 { format!("{} of ", page.findings.len()) } else { String::new() };
@@ -19,6 +20,19 @@ pub fn list(page: &Page, scope: &Scope, noun: &str, doubt: Option<&str>, out: &m
     let place = scope.project.as_deref().unwrap_or("all projects");
     writeln!(out, "{}", printable(&format!("{count} in {place}{}", branch.unwrap_or_default())))?;
     doubt.into_iter().try_for_each(|doubt| writeln!(out, "{doubt}"))
+}
+
+/// Those that keep their status though the last scan did not report them, each with the reason.
+fn unreported(findings: &[Finding], out: &mut dyn Write) -> Result<()> {
+    let absent = findings.iter().filter_map(|it| Some((&it.id, it.absence.as_ref()?)));
+    let unfixed = absent.filter(|(_, absence)| !absence.reason.is_fix());
+    let rows: Vec<_> = unfixed.map(|(id, it)| [id.clone(), it.reason.to_string(), it.detail.clone()]).collect();
+    if rows.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "No longer reported, and not known to be fixed:")?;
+    output::table(out, ["ID", "REASON", "WHY"], rows.into_iter())?;
+    writeln!(out)
 }
 
 pub fn table(findings: &[Finding], names_projects: bool, out: &mut dyn Write) -> Result<()> {

@@ -7,11 +7,6 @@ use crate::support::*;
 
 const FILE: &str = "lurcher-triage.json";
 
-/// A scan with a home of its own.
-fn in_ci(project: &Project, arguments: &[&str]) -> Ran {
-    Ran::of(project.command(PROGRAM).arg("scan").args(arguments).env("LURCHER_HOME", Project::new(&[]).home()))
-}
-
 #[test]
 fn an_exported_file_waives_findings_until_they_change() {
     let project = Project::flawed();
@@ -20,21 +15,24 @@ fn an_exported_file_waives_findings_until_they_change() {
     project.run(&["findings", "export", "--output", FILE]).expect(0).says("Exported 1 decision");
     assert!(!project.read(FILE).contains("z.env"), "it does not publish the open findings");
     project.write("z.env", "");
-    in_ci(&project, &[]).expect(0).says("1 dismissed");
-    in_ci(&project, &["--no-triage"]).expect(1);
+    project.scan_elsewhere(&[]).expect(0).says("1 dismissed");
+    project.scan_elsewhere(&["--no-triage"]).expect(1);
 
     let outside = Project::new(&[("policy.toml", "repositories-may = ['baseline']")]);
     let path = |name| outside.path(name).to_str().unwrap().to_owned();
-    in_ci(&project, &["--policy", &path("policy.toml")]).expect(1).says("The policy overrules lurcher-triage.json");
+    project
+        .scan_elsewhere(&["--policy", &path("policy.toml")])
+        .expect(1)
+        .says("The policy overrules lurcher-triage.json");
     outside.write("saved.json", format!("\u{feff}{}", project.read(FILE).replace('\n', "\r\n")));
-    in_ci(&project, &["--policy", &path("policy.toml"), "--triage", &path("saved.json")]).expect(0);
+    project.scan_elsewhere(&["--policy", &path("policy.toml"), "--triage", &path("saved.json")]).expect(0);
 
     project.add_source();
-    in_ci(&project, &[]).expect(1).says("is reopened");
+    project.scan_elsewhere(&[]).expect(1).says("is reopened");
     project.edit(FILE, "\"lurcher-triage\": 1", "\"lurcher-triage\": 2");
-    in_ci(&project, &[]).expect(2).says("newer lurcher");
+    project.scan_elsewhere(&[]).expect(2).says("newer lurcher");
     project.write(FILE, "<<<<<<< HEAD");
-    in_ci(&project, &[]).expect(2).says("lurcher-triage.json is not").says("line 1");
+    project.scan_elsewhere(&[]).expect(2).says("lurcher-triage.json is not").says("line 1");
 }
 
 #[test]
@@ -43,13 +41,13 @@ fn a_change_cannot_waive_its_own_finding() {
     project.write("views.py", VIEWS);
     project.waive();
     project.run(&["findings", "export", "--output", FILE]).expect(0);
-    in_ci(&project, &["--diff", "main"]).expect(1).says("The change edits lurcher-triage.json");
-    in_ci(&project, &["--diff", "main", "--triage", FILE]).expect(1);
+    project.scan_elsewhere(&["--diff", "main"]).expect(1).says("The change edits lurcher-triage.json");
+    project.scan_elsewhere(&["--diff", "main", "--triage", FILE]).expect(1);
 
     project.git(&["switch", "main"]);
     project.git(&["add", FILE]);
     project.git(&["commit", "--message=Waive"]);
-    in_ci(&project, &["--diff", "main"]).expect(0);
+    project.scan_elsewhere(&["--diff", "main"]).expect(0);
 }
 
 struct Server {

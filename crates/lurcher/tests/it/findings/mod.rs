@@ -1,13 +1,27 @@
 //! The life of findings, through `lurcher scan` and `lurcher findings`. review/life.rs has what needs a model.
 
+mod absence;
+mod baseline;
 mod ci;
 mod command;
 mod fixing;
+mod groups;
+mod guard_code;
+mod secrets;
 mod waivers;
 
 use serde_json::Value;
 
-use crate::support::{Project, Ran};
+use crate::support::{PROGRAM, Project, Ran};
+
+/// The start of a Flask application with logins and a database.
+const SHOP: &str = r#"from flask import Flask, abort, jsonify, request
+from flask_login import current_user, login_required
+from flask_sqlalchemy import SQLAlchemy
+
+app = Flask(__name__)
+db = SQLAlchemy(app)
+"#;
 
 impl Project {
     /// Every finding of the current branch.
@@ -20,6 +34,17 @@ impl Project {
     pub fn statuses(&self) -> Vec<String> {
         let text = |value: &Value| value.as_str().unwrap().to_owned();
         self.tracked().iter().map(|it| format!("{} {}", text(&it["file"]), text(&it["status"]))).collect()
+    }
+
+    /// Such as `open not-examined`, by place: the status of each of a rule's findings, and why it is not reported.
+    fn standings(&self, rule: &str) -> Vec<String> {
+        let standing = |it: &Value| format!("{} {}", it["status"], it["absence"]["reason"]).replace('"', "");
+        self.tracked().iter().filter(|it| it["rule"] == rule).map(|it| standing(it).replace(" null", "")).collect()
+    }
+
+    /// A scan on another machine, which has a home of its own.
+    fn scan_elsewhere(&self, arguments: &[&str]) -> Ran {
+        Ran::of(self.command(PROGRAM).arg("scan").args(arguments).env("LURCHER_HOME", Project::new(&[]).home()))
     }
 
     /// Of the first finding by place.

@@ -127,6 +127,27 @@ fn an_accepted_risk_blocks_again_once_it_expires() {
 }
 
 #[test]
+fn an_accepted_risk_ends_with_its_fix_and_a_false_positive_does_not() {
+    let accepted = ["--status", "accepted-risk", "--expires", "90d"];
+    for (ruling, status) in [(&accepted[..], 1), (&["--status", "false-positive"], 0)] {
+        let project = Project::flawed().committed();
+        project.git(&["switch", "main"]);
+        project.scan(&[]).expect(1);
+        project.triage(&project.first_id(), ruling).expect(0);
+        project.run(&["findings", "export", "--output", "lurcher-triage.json"]).expect(0);
+        project.mend();
+        project.scan(&[]).expect(0);
+        project.write("store.py", STORE);
+        for branch in ["work", "work", "main", "main", "later"] {
+            let ran = project.scan(&["--branch", branch]).expect(status);
+            assert_eq!(ran.stdout.contains("it was fixed, and is back"), status == 1, "on {branch}");
+        }
+        project.triage(&project.first_id(), ruling).expect(0);
+        project.scan(&[]).expect(0);
+    }
+}
+
+#[test]
 fn fix_takes_a_waived_finding_only_with_no_triage() {
     let project = Project::flawed();
     project.waive();

@@ -68,6 +68,19 @@ fn a_hunt_finding_is_open_again_once_nothing_hides_it() {
 }
 
 #[test]
+fn a_hunt_finding_is_rechecked_once_its_suppression_is_removed() {
+    let bench = hunted_shop();
+    let forgetful = Model::start(forgetful("confirmed"));
+    let id = bench.expect_hunted("orders.py open");
+    bench.project.write("lurcher.toml", format!("[[suppress]]\nid = '{id}'\nreason = 'Later'"));
+    assert!(!has(&bench.review(&forgetful, &["--no-cache"]), PRICE));
+    bench.expect_hunted("orders.py suppressed");
+    bench.project.write("lurcher.toml", "");
+    assert!(has(&bench.review(&forgetful, &["--no-cache"]), PRICE));
+    bench.expect_hunted("orders.py open");
+}
+
+#[test]
 fn what_hunt_forgets_is_still_reported_wherever_it_has_moved() {
     let bench = hunted_shop();
     let id = bench.expect_hunted("orders.py open");

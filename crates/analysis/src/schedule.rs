@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 use crate::Options;
 use crate::interpret::{
-    Done, Machine, Outcome, Setup, Shared, SharedWrite, Shelf, Task, TaskResult, World, isolating_faults,
+    Done, Event, Loss, Machine, Outcome, Setup, Shared, SharedWrite, Shelf, Task, TaskResult, World, isolating_faults,
 };
 use crate::link::Program;
 use crate::memory::Relocate;
@@ -41,6 +41,8 @@ pub struct Work {
     batches: Vec<Batch>,
     /// What each round added to the world.
     writes: Vec<Vec<SharedWrite>>,
+    /// The gaps for readers past the limit.
+    unread: Option<TaskResult>,
     /// Not counting those that were remembered.
     pub tasks_run: usize,
 }
@@ -83,14 +85,20 @@ pub fn run(program: &Program, options: &Options, earlier: Option<Work>) -> Optio
     }
 
     let (mut world, mut writes) = (setup.world.clone(), Vec::<Vec<SharedWrite>>::new());
+    let mut unread = Vec::new();
     for round in 1..=SHARED_ROUNDS {
         let done = batches.iter().enumerate().flat_map(|(at, batch)| latest(&batch[..round]).map(move |it| (at, it)));
         let done: Vec<_> = done.collect();
         let written = done.iter().flat_map(|(_, (_, done))| &done.writes);
         writes.push(written.filter(|write| Arc::make_mut(&mut world).merge(write)).cloned().collect());
-        let readers = |write| done.iter().filter(move |(_, (_, done))| done.has_read(write)).take(MAX_READERS);
+        let readers = |write| done.iter().filter(move |(_, (_, done))| done.has_read(write));
+        let much_read = writes[round - 1].iter().filter(|write| readers(write).nth(MAX_READERS).is_some());
+        unread.extend(much_read.filter_map(SharedWrite::source).map(|site| Event::Lost(Loss::Readers, site)));
         let mut stale = vec![Vec::new(); batches.len()];
-        writes[round - 1].iter().flat_map(readers).for_each(|&(batch, (task, _))| stale[batch].push(task));
+        writes[round - 1]
+            .iter()
+            .flat_map(|write| readers(write).take(MAX_READERS))
+            .for_each(|&(batch, (task, _))| stale[batch].push(task));
         let is_same_world = earlier_writes.starts_with(&writes);
         batches.par_iter_mut().zip(stale).zip(&reached_before).with_max_len(1).for_each(
             |((batch, mut tasks), before)| {
@@ -101,7 +109,8 @@ pub fn run(program: &Program, options: &Options, earlier: Option<Work>) -> Optio
             },
         );
     }
-    Some(Work { setup, batches, writes, tasks_run: runner.tasks_run.into_inner() })
+    let unread = TaskResult { route: None, events: unread.into() };
+    Some(Work { setup, batches, writes, unread: Some(unread), tasks_run: runner.tasks_run.into_inner() })
 }
 
 /// Each task of a batch with the last that it did.
@@ -136,7 +145,7 @@ impl Runner<'_> {
         let building = || Shared { world: Arc::new(World::new(self.program)), is_changing: true };
         let fresh = || Machine::new(self.program, self.options, building(), &self.shelf);
         let setup = isolating_faults(fresh, |machine| machine.set_up(&self.shelf))?;
-        Some(Work { setup, batches: Vec::new(), writes: Vec::new(), tasks_run: 0 })
+        Some(Work { setup, batches: Vec::new(), writes: Vec::new(), unread: None, tasks_run: 0 })
     }
 
     /// Runs the tasks, unless an earlier run of them still stands.
@@ -168,7 +177,7 @@ impl Work {
 
     pub fn results(&self) -> impl Iterator<Item = &TaskResult> {
         let of_tasks = self.batches.iter().flat_map(|batch| latest(batch)).map(|(_, done)| done);
-        self.setup.outcome.done.iter().chain(of_tasks).flat_map(|done| &done.results)
+        self.setup.outcome.done.iter().chain(of_tasks).flat_map(|done| &done.results).chain(&self.unread)
     }
 
     /// Forgets whatever ran a changed function, or cannot be carried to the new text. Nothing if that is set-up.

@@ -14,16 +14,27 @@ pub enum Items {
     AnyNumber(Value, Value),
 }
 
-/// How many objects one search for labels visits. Data that a request builds is far smaller.
-const MAX_VISITED: usize = 64;
+/// How many of the world's objects one search for labels visits. They hold services, and seldom a request's data.
+const MAX_SHARED_VISITED: usize = 64;
 
 impl Machine<'_> {
     pub(super) fn deep_labels<'v>(&self, values: impl IntoIterator<Item = &'v Value>) -> Vec<Label> {
-        let (mut labels, mut visited) = (Vec::new(), smallvec::SmallVec::<[ObjectId; 8]>::new());
+        self.labels_outside(values, &[])
+    }
+
+    /// The labels in some values, less those under some field names at any depth.
+    pub(super) fn labels_outside<'v>(
+        &self,
+        values: impl IntoIterator<Item = &'v Value>,
+        skipped: &[Name],
+    ) -> Vec<Label> {
+        let (mut labels, mut visited, mut shared) = (Vec::new(), smallvec::SmallVec::<[ObjectId; 8]>::new(), 0);
         let mut visit = |value: &Value, visited: &mut smallvec::SmallVec<_>| {
             value.labels().iter().for_each(|label| add_label(&mut labels, label.clone()));
             for id in value.objects() {
-                if visited.len() < MAX_VISITED && !visited.contains(&id) {
+                let is_shared = self.in_setup() || self.is_shared(id);
+                if (!is_shared || shared < MAX_SHARED_VISITED) && !visited.contains(&id) {
+                    shared += usize::from(is_shared);
                     visited.push(id);
                 }
             }
@@ -38,26 +49,11 @@ impl Machine<'_> {
         while let Some(&id) = visited.get(next) {
             let object = self.object(id);
             if object.is_data() {
-                object.values().chain(&object.rest_keys).for_each(|value| visit(value, &mut visited));
+                let kept = object.fields.iter().filter(|(key, _)| !skipped.iter().any(|it| *key == Key::Name(*it)));
+                let parts = kept.map(|field| &field.1).chain(&object.rest).chain(&object.rest_keys);
+                parts.for_each(|value| visit(value, &mut visited));
             }
             next += 1;
-        }
-        labels
-    }
-
-    /// The labels in a value, less those under some field names at any depth.
-    pub(super) fn labels_outside(&self, value: &Value, skipped: &[Name]) -> Vec<Label> {
-        if skipped.is_empty() {
-            return self.deep_labels([value]);
-        }
-        let (mut labels, mut waiting) = (Vec::new(), vec![value]);
-        for _ in 0..MAX_VISITED {
-            let Some(value) = waiting.pop() else { break };
-            value.labels().iter().for_each(|label| add_label(&mut labels, label.clone()));
-            for object in value.objects().map(|id| self.object(id)).filter(|it| it.is_data()) {
-                let kept = object.fields.iter().filter(|(key, _)| !skipped.iter().any(|it| *key == Key::Name(*it)));
-                waiting.extend(kept.map(|field| &field.1).chain(&object.rest));
-            }
         }
         labels
     }

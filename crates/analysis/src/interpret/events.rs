@@ -83,6 +83,8 @@ pub enum Loss {
     Handler,
     /// A route is mounted in more places than were followed.
     Mounts,
+    /// Input that is left in shared state has more readers than it was followed into.
+    Readers,
 }
 
 /// The mark of a guard that also covers what the response already holds.

@@ -71,7 +71,7 @@ impl<'a> Machine<'a> {
             let literals = value.texts().filter(|text| !text.skeleton.is_empty()).filter_map(|text| text.literal);
             return self.events.extend(literals.map(|literal| Event::Literal { rule, literal, site }));
         }
-        let labels = self.labels_outside(value, &sink.skips);
+        let labels = self.labels_outside([value], &sink.skips);
         for label in &labels {
             // Whether a whole record has such a column is for the judge to say.
             let is_record = label.kind == LabelKind::Stored && label.name.is_empty();

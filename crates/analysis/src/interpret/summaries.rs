@@ -16,7 +16,7 @@ use super::calls::Invocation;
 use super::heap::{Paths, State};
 use super::tasks::Slot;
 use super::{Event, Flow, Left, Machine, distinct};
-use crate::value::{Bound, Closure, Facts, FuncRef, Kind, Label, Object, ObjectId, Shape, Trail, Value};
+use crate::value::{Bound, Closure, DataId, Facts, FuncRef, Kind, Label, Object, ObjectId, Shape, Trail, Value};
 
 /// A function that has never cost more steps than this is cheaper to run than to look up.
 const CHEAP: u32 = 150;
@@ -47,8 +47,8 @@ struct Record {
     runs: u32,
     /// It reads input by itself, so any fact may concern it.
     reads_sources: bool,
-    /// During set-up, what it last returned, if it had no effect on routes.
-    last: Option<Value>,
+    /// During set-up, the constants of its last call and what that returned, if it had no effect on routes.
+    last: Option<(DataId, Value)>,
 }
 
 /// What a call can see.
@@ -92,7 +92,12 @@ impl<'a> Machine<'a> {
         if self.in_setup() {
             // The world is still changing, so nothing can be replayed; but a last result will do for a plain call.
             let last = record.last.filter(|_| record.runs > MAX_PLAIN_SUMMARIES && !self.brings_input(closure, &call));
+            // Other constants may choose another result, as a name does from a container.
+            let says_nothing = |value: &Value| {
+                value.shapes().iter().all(|it| matches!(it, Shape::Null | Shape::Unknown | Shape::Scalar))
+            };
             return last
+                .and_then(|(constants, value)| (constants == call.constants() || says_nothing(&value)).then_some(value))
                 .filter(|_| {
                     !call
                         .arguments()
@@ -105,7 +110,7 @@ impl<'a> Machine<'a> {
         if !is_common && self.steps < WIDEN_AFTER {
             return self.through_summary(closure, &call, record.reads_sources, has_own_allowance);
         }
-        let renamed = self.widen(&mut call, is_plain);
+        let renamed = self.widen(closure.function, &mut call, is_plain);
         self.apart(&renamed, call.site, |machine| {
             machine.with_fresh_allowance(|machine| machine.through_summary(closure, &call, false, true))
         })
@@ -137,7 +142,7 @@ impl<'a> Machine<'a> {
                 total: record.total.saturating_add(cost),
                 runs: record.runs + 1,
                 reads_sources: record.reads_sources || self.summaries.sources != sources,
-                last: result.clone().ok().filter(|_| is_reusable),
+                last: result.clone().ok().filter(|_| is_reusable).map(|value| (call.constants(), value)),
             };
         }
         result

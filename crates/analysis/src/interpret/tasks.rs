@@ -70,6 +70,13 @@ pub struct SharedWrite {
     pub(super) value: Value,
 }
 
+impl SharedWrite {
+    /// Where its input comes from.
+    pub fn source(&self) -> Option<Site> {
+        self.value.labels().first().map(|label| label.source().site)
+    }
+}
+
 /// Unlike equal values, equal writes have taken the same way, so their readers' traces are the same too.
 impl PartialEq for SharedWrite {
     fn eq(&self, other: &Self) -> bool {

@@ -5,19 +5,29 @@ use std::rc::Rc;
 use lurcher_base::Site;
 
 use super::calls::Invocation;
-use super::{Flow, Machine};
-use crate::value::{DataId, Implies, Kind, Label, LabelKind, Object, ObjectId, Shape, Trait, Value};
+use super::effort::is_worth_following;
+use super::{Event, Flow, Loss, Machine};
+use crate::value::{DataId, FuncRef, Implies, Kind, Label, LabelKind, Object, ObjectId, Shape, Trait, Value};
 
 /// Input is kept in its own field down to this depth.
-const KEPT_DEPTH: u8 = 2;
+const KEPT_DEPTH: u8 = 5;
 /// Input whose field is forgotten counts as this many assumed steps, which makes what it reaches a lead.
 const FORGOTTEN: u8 = 3;
 
 impl<'a> Machine<'a> {
     /// A call that brings input keeps its constants, which decide where the input lands.
     /// Returns the ids that its operands' input now has, each with an id that it had.
-    pub(super) fn widen(&mut self, call: &mut Invocation<'a>, is_plain: bool) -> Vec<(DataId, DataId)> {
+    pub(super) fn widen(
+        &mut self,
+        function: FuncRef,
+        call: &mut Invocation<'a>,
+        is_plain: bool,
+    ) -> Vec<(DataId, DataId)> {
         let mut renamed = Vec::new();
+        let followed = |machine: &Self, call: &Invocation<'a>| {
+            machine.deep_labels(call.receiver.iter().chain(call.arguments())).iter().any(is_worth_following)
+        };
+        let had_input = followed(self, call);
         let (site, mut receiver) = (call.site, call.receiver.take());
         for (position, value) in call.arguments_mut().chain(&mut receiver).enumerate() {
             if !value.objects().any(|id| self.routing.is_request(id)) {
@@ -28,6 +38,9 @@ impl<'a> Machine<'a> {
             }
         }
         call.receiver = receiver;
+        if had_input && !followed(self, call) {
+            self.events.push(Event::Lost(Loss::Budget, self.program.name_site(function)));
+        }
         renamed
     }
 

@@ -41,6 +41,7 @@ impl Judge<'_> {
             Loss::Handler => "this route's handler was not found, so it is not among the entry points; \
                 a spec can say where it comes from"
                 .to_owned(),
+            Loss::Readers => "this input is kept where many routes read it, and was followed into only some".to_owned(),
             Loss::Mounts => "this route is mounted in many places, and was examined under only some".to_owned(),
         };
         Gap { kind: GapKind::Limit, file: Some(at.file), line: Some(at.line), message }

@@ -40,7 +40,7 @@ impl<'a> Machine<'a> {
             }
             ExprKind::Op(operator, operands) => self.operate(*operator, operands, site)?,
             ExprKind::Concat(parts) => {
-                let parts = self.eval_all(parts)?;
+                let parts = self.eval_parts(parts)?;
                 self.concat(&parts, site)
             }
             ExprKind::Aggregate(aggregate) => self.aggregate(aggregate, site)?,
@@ -60,6 +60,14 @@ impl<'a> Machine<'a> {
         };
         self.note_value(expr, &value, site);
         Ok(value)
+    }
+
+    /// The parts of a text. One that spans many lines must show in a trace where the input enters it.
+    pub(super) fn eval_parts(&mut self, parts: &'a [Expr]) -> Flow<SmallVec<[Value; 3]>> {
+        let values = self.eval_all(parts)?;
+        let marked =
+            |(value, part): (Value, &Expr)| value.map_labels(|label| label.step(StepKind::Flow, self.site(part.span)));
+        Ok(values.into_iter().zip(parts).map(marked).collect())
     }
 
     pub(super) fn eval_all(&mut self, exprs: &'a [Expr]) -> Flow<SmallVec<[Value; 3]>> {

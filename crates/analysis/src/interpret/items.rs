@@ -4,7 +4,7 @@ use super::Machine;
 use super::calls::Invocation;
 use super::contents::selected;
 use crate::spec::Family;
-use crate::value::{Key, Library, Object, ObjectId, Shape, Text, Value};
+use crate::value::{Key, Kind, Library, Object, ObjectId, Shape, Text, Value};
 use lurcher_base::Site;
 use smallvec::SmallVec;
 
@@ -56,7 +56,7 @@ impl<'a> Machine<'a> {
             (&Shape::Object(id), _) if self.object(id).is_collection() => {
                 let (object, asked) = (self.object(id), key);
                 let key = match key {
-                    Key::Position(back) if back < 0 && object.is_sequence() => {
+                    Key::Position(back) if back < 0 && object.is_sequence() && object.is_exact() => {
                         Key::Position(object.fields.len() as i64 + back)
                     }
                     key => key,
@@ -90,7 +90,7 @@ impl<'a> Machine<'a> {
         let object = self.object(id);
         let is_flag = |shape: &Shape| matches!(shape, Shape::Null | Shape::Bool(_));
         match &object.rest {
-            Some(rest) if !object.open && object.is_collection() => value.join(rest),
+            Some(rest) if !object.open && object.is_collection() && object.kind != Kind::Tuple => value.join(rest),
             _ if self.is_shared(id) && value.shapes().iter().any(is_flag) => value.join(&Value::UNKNOWN),
             _ => value,
         }

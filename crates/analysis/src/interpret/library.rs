@@ -172,7 +172,7 @@ impl<'a> Machine<'a> {
                 (Value::new(Shape::Unknown, labels), false)
             }
             Carry::JoinPath | Carry::ResolvePath => {
-                let path = self.join_path(from, spec.how == Carry::ResolvePath, call.site);
+                let path = self.join_path(from, spec.how == Carry::ResolvePath, call);
                 (Value::new(Shape::Unknown, path.labels().to_vec()), false)
             }
         };
@@ -190,6 +190,7 @@ impl<'a> Machine<'a> {
                 match added {
                     Trait::Host => label.derive_as(Derivation::Host, path, call.site),
                     Trait::Extension => label.derive_as(Derivation::Extension, path, call.site),
+                    Trait::Scheme => label.derive_as(Derivation::Scheme, path, call.site),
                     Trait::Normalised => self.normalise(label),
                     _ => label.traits.add(added),
                 }

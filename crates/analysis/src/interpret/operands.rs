@@ -224,7 +224,8 @@ impl<'a> Machine<'a> {
             && condition.r#type.is_empty()
             && condition.shape.is_empty()
             && condition.label.is_empty()
-            && condition.word.is_empty();
+            && condition.word.is_empty()
+            && condition.r#trait.is_none();
         if tests_nothing {
             return !condition.absent;
         }
@@ -240,7 +241,9 @@ impl<'a> Machine<'a> {
             let shapes_meet =
                 if is_exemption || condition.always { verdicts.all(|it| it) } else { verdicts.any(|it| it) };
             let is_about_labels = !condition.label.is_empty() || !condition.word.is_empty();
-            shapes_meet && (!is_about_labels || self.labels_meet(condition, value))
+            let has_trait =
+                condition.r#trait.is_none_or(|wanted| value.labels().iter().any(|it| it.traits.has(wanted)));
+            shapes_meet && has_trait && (!is_about_labels || self.labels_meet(condition, value))
         })
     }
 

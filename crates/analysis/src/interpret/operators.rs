@@ -25,7 +25,7 @@ impl<'a> Machine<'a> {
             }
             _ => {}
         }
-        let values = self.eval_all(operands)?;
+        let values = if operator == Add { self.eval_parts(operands)? } else { self.eval_all(operands)? };
         if let Some(path) = self.overloaded(operator, &values) {
             let call =
                 Invocation { receiver: Some(values[0].clone()), ..Invocation::new(values[1..].iter().cloned(), site) };
@@ -111,6 +111,7 @@ impl<'a> Machine<'a> {
     /// The path under which specs describe an operator of a library value, such as a path's `/`.
     fn overloaded(&mut self, operator: Operator, values: &[Value]) -> Option<lurcher_base::Name> {
         let symbol = match operator {
+            Operator::Divide if self.family() == Family::Jvm => "div",
             _ if self.family() != Family::Python => return None,
             Operator::Divide => "/",
             Operator::Add => "+",

@@ -116,6 +116,7 @@ tables! {
         shape: Many<ShapeTest>,
         label: Many<LabelKind>,
         word: Many<Word>,
+        r#trait: Option<Trait>,
         /// The condition's value when the call has no such operand.
         absent: bool,
         always: bool,

@@ -56,6 +56,10 @@ pub enum Trait {
     Validated,
     /// A path that is relative to a folder which the server chose, so it starts with `..` if it leaves that.
     Relative,
+    /// The scheme of the URL that it derives from.
+    Scheme,
+    /// An IP address that a name was resolved to, or that was parsed.
+    Address,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -193,19 +197,21 @@ impl Label {
         match how {
             Derivation::Host => self.traits.add(Trait::Host),
             Derivation::Extension => self.traits.add(Trait::Extension),
+            Derivation::Scheme => self.traits.add(Trait::Scheme),
             Derivation::Plain | Derivation::Deletion => {}
             Derivation::Later => self.traits.remove(Trait::Host),
             Derivation::Separation | Derivation::Decoding(_) => self.traits.remove(Trait::Normalised),
         }
     }
 
-    /// For a host or an extension, the data that it is one of.
+    /// For a host, a scheme or an extension, the data that it is one of.
     pub fn whole(&self) -> Option<(DataId, Derivation)> {
-        let how = match (self.traits.has(Trait::Host), self.traits.has(Trait::Extension)) {
-            (true, _) => Derivation::Host,
-            (_, true) => Derivation::Extension,
-            _ => return None,
-        };
+        let parts = [
+            (Trait::Host, Derivation::Host),
+            (Trait::Extension, Derivation::Extension),
+            (Trait::Scheme, Derivation::Scheme),
+        ];
+        let (_, how) = parts.into_iter().find(|(part, _)| self.traits.has(*part))?;
         Some((self.trail.steps().find(|step| step.how == how)?.previous.as_ref()?.id, how))
     }
 

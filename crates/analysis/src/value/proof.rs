@@ -237,6 +237,8 @@ pub enum Derivation {
     Host,
     /// The extension of a file's name. A check of it says what kind of file it is.
     Extension,
+    /// The scheme of a URL. A check of it says that the URL runs no script.
+    Scheme,
     /// A part that need not start where the original does.
     Later,
     /// Text was taken out, which may bring other text together.
@@ -275,11 +277,11 @@ impl Derivation {
     pub fn carry(self, proof: Proof) -> Proof {
         let about_order = || Proof { text: ABOUT_THE_START.text | having(&[Property::NoDotDot]), ..*ABOUT_THE_START };
         let lost = match self {
-            Self::Plain | Self::Host | Self::Extension => return proof,
+            Self::Plain | Self::Host | Self::Scheme => return proof,
             _ if proof.contains(Property::Constant) => return proof,
             Self::Decoding(Some(escape)) if proof.lacked().contains(char::from(escape)) => return proof,
             Self::Decoding(_) => Proof::validated(),
-            Self::Later => *ABOUT_THE_START,
+            Self::Later | Self::Extension => *ABOUT_THE_START,
             Self::Deletion => about_order(),
             Self::Separation => {
                 let lost = about_order();
@@ -298,6 +300,7 @@ impl Derivation {
                 proof.common(Proof { text: having(&[NotLoopback, NotPrivate, NotLinkLocal]), ..*ABOUT_THE_HOST })
             }
             Self::Extension => proof.common(RuleId::named("unrestricted-upload").into()),
+            Self::Scheme if proof.contains(Constant) => WebScheme.into(),
             _ => Proof::NONE,
         }
     }

@@ -1,14 +1,14 @@
 //! Paths of files: what joining and normalising do to the data in them.
 
-use lurcher_base::Site;
-
 use crate::interpret::Machine;
+use crate::interpret::calls::Invocation;
 use crate::value::{Label, Proof, Property, Trait, Value};
 
 impl Machine<'_> {
     /// With `restarts`, a part that is absolute replaces all before it.
-    pub(in crate::interpret) fn join_path(&mut self, parts: Vec<Value>, restarts: bool, site: Site) -> Value {
-        let mut parts = self.flattened(parts);
+    pub(in crate::interpret) fn join_path(&mut self, parts: Vec<Value>, restarts: bool, call: &Invocation) -> Value {
+        // A spread may stand for many parts.
+        let (mut parts, site) = (self.flattened(parts.into_iter().chain(call.rest.clone())), call.site);
         if restarts {
             let is_absolute =
                 |part: &Value| part.single().is_some() && part.texts().any(|it| it.head().starts_with('/'));

@@ -8,7 +8,7 @@ use crate::interpret::calls::Invocation;
 use crate::interpret::contents::Items;
 use crate::patterns::PatternUse;
 use crate::spec::{Family, Operation};
-use crate::value::{Derivation, Kind, Object, Proof, Property, Shape, Text, Trait, Value};
+use crate::value::{Derivation, Kind, Label, Object, Proof, Property, Shape, Text, Trait, Value};
 
 impl<'a> Machine<'a> {
     pub(super) fn on_text(
@@ -35,7 +35,7 @@ impl<'a> Machine<'a> {
             }
             Operation::Join => self.join(&first, operands.from(1), site),
             Operation::JoinPath | Operation::ResolvePath => {
-                self.join_path(operands.0.clone(), operation == Operation::ResolvePath, site)
+                self.join_path(operands.0.clone(), operation == Operation::ResolvePath, call)
             }
             Operation::Split => self.split_text(&first, &second, site),
             Operation::CharAt => self.index(&first, &second, site),
@@ -121,23 +121,32 @@ impl<'a> Machine<'a> {
             _ => {
                 let is_dot = matches!(separator.as_str(), Some("." | "\\."));
                 let lacking = self.proved_by_removal(separator, separator.as_object().is_some());
-                let how = if is_dot { Derivation::Extension } else { Derivation::Plain };
-                let part = text.clone().with_implies(Default::default()).with_shapes([Shape::Text(Text::unknown())]);
-                let part = part.map_labels(|label| {
-                    if is_dot {
-                        label.traits.remove(Trait::Host);
-                    }
-                    label.derive_as(how, ("split", separator.as_str()), site);
-                    label.proof = label.proof.with(lacking);
-                    label.detach();
-                });
-                Object::of_unknown_size(Kind::List, part)
+                let whole = text.clone().with_implies(Default::default()).with_shapes([Shape::Text(Text::unknown())]);
+                let part = |how| {
+                    whole.clone().map_labels(|label| {
+                        if is_dot {
+                            label.traits.remove(Trait::Host);
+                        }
+                        label.derive_as(how, ("split", separator.as_str(), how), site);
+                        label.proof = label.proof.with(lacking);
+                        label.detach();
+                    })
+                };
+                // Only the first part starts where the whole does.
+                let rests_on_start = |label: &Label| {
+                    let proof = self.state.facts.proof_of(label);
+                    label.traits.has(Trait::Host) || Derivation::Later.carry(proof) != proof
+                };
+                let first = (!is_dot && text.labels().iter().any(rests_on_start)).then(|| part(Derivation::Plain));
+                let rest = Some(part(if is_dot { Derivation::Extension } else { Derivation::Later }));
+                // In a list, the other parts might have been written over the first.
+                Object { rest, ..Object::sequence(if first.is_some() { Kind::Tuple } else { Kind::List }, first) }
             }
         };
         self.allocated(list)
     }
 
-    fn interleave(&self, label: &mut crate::value::Label, separator: &Value, site: Site) {
+    fn interleave(&self, label: &mut Label, separator: &Value, site: Site) {
         if separator.texts().any(|text| text.skeleton.contains('/')) {
             let before = self.state.facts.proof_of(label);
             label.derive_as(Derivation::Separation, "join", site);

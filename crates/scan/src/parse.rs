@@ -1,6 +1,5 @@
 //! The second step: lowers each file to IR and reads configuration, reusing what an earlier run made.
 
-use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -11,7 +10,7 @@ use lurcher_report::counted;
 use rayon::prelude::*;
 
 use crate::suppress::Comments;
-use crate::{Error, Loaded, Progress, Scanner, survive};
+use crate::{Loaded, Progress, Scanner, survive};
 
 /// Every vector is indexed by `FileId`.
 pub struct Parsed {
@@ -81,21 +80,6 @@ impl Scanner {
         let parsed = wanted.filter(|file| lurcher_syntax::parse_and_discard(file));
         let amounts = parsed.map(|file| Amount { files: 1, lines: file.line_count().into() });
         Amount::total(&self.install(|| amounts.collect::<Vec<_>>()))
-    }
-
-    /// One file's IR as text, with secrets masked, then what was skipped and any fault in it.
-    pub fn describe_ir(&self, path: &Path) -> Result<Option<String>, Error> {
-        let file = SourceFile::new(path.to_string_lossy(), lurcher_workspace::read_text(path)?);
-        Ok(self.install(|| {
-            let mask = lurcher_secrets::Mask::new(&Snapshot::new(vec![file.clone()]), &[]);
-            let masked = SourceFile::new(&file.path, mask.file(&file));
-            let module = lurcher_syntax::lower(&masked)?;
-            let skipped = module.skipped.iter().map(|&span| file.locate(span));
-            let skipped =
-                skipped.map(|at| format!("skipped {}:{}-{}:{}\n", at.line, at.column, at.end_line, at.end_column));
-            let fault = lurcher_ir::validate(&module, &masked.text).err().map(|fault| format!("invalid: {fault}\n"));
-            Some([module.to_string()].into_iter().chain(skipped).chain(fault).collect())
-        }))
     }
 }
 

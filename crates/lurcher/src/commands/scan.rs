@@ -83,6 +83,12 @@ pub fn run(args: Args) -> Result<Status> {
     let scanner = run.scanner;
     let prefix = run.scanner.target().repository_prefix();
     let mut draft = run.draft()?;
+    if lurcher_repair::is_being_applied(scanner.target()) {
+        draft
+            .report
+            .notes
+            .push("A `lurcher fix --apply` has not finished; run `lurcher fix` to finish or undo it.".into());
+    }
     let tracking = recalling.finish(&mut draft);
     match agents {
         Some(agents) if args.dry_run => {

@@ -145,8 +145,8 @@ impl Rescan<'_> {
         faults.extend(self.candidate_faults(&analysed.candidates));
         for (&id, changes) in &self.changes.0 {
             let is_by_model = self.patches_in(id).iter().any(|&it| self.batch[it].proposal.author == Author::Model);
-            if is_by_model && self.unmasks(id, &applied(&self.checker.files.details(id).masked.text, changes), analysed)
-            {
+            let expected = || applied(&self.checker.files.details(id).masked.text, changes);
+            if is_by_model && (self.unmasks(id, &expected(), analysed) || self.hides_secret(id, analysed)) {
                 faults.push(Self::blame(self.patches_in(id), "it makes a secret look like an ordinary value".into()));
             }
         }
@@ -161,6 +161,21 @@ impl Rescan<'_> {
             .zip(expected.bytes())
             .zip(masked.bytes())
             .any(|((plain, expected), masked)| plain != expected && plain == masked)
+    }
+
+    /// Whether a reported secret is still in the file, and is no longer reported.
+    fn hides_secret(&self, id: FileId, analysed: &Analysed) -> bool {
+        fn reported<'s>(snapshot: &'s Snapshot, analysed: &Analysed, id: FileId) -> Vec<&'s str> {
+            let secrets = analysed
+                .candidates
+                .iter()
+                .filter(|it| it.rule == "hardcoded-secret" && it.confidence > Confidence::Low);
+            let sites = secrets.filter_map(|it| site_of(snapshot, &it.location)).filter(|site| site.file == id);
+            sites.map(|site| snapshot.slice(site)).collect()
+        }
+        let (after, still_reported) = (&self.parsed.snapshot()[id], reported(self.parsed.snapshot(), analysed, id));
+        let before = reported(self.before(), self.checker.analysed, id);
+        before.iter().any(|secret| after.text.contains(secret) && !still_reported.contains(secret))
     }
 
     fn candidate_faults(&self, found: &[Candidate]) -> Vec<Fault> {

@@ -111,14 +111,17 @@ fn it_may_edit_beside_a_masked_span_and_never_in_one() {
 #[test]
 fn it_may_not_disguise_a_secret() {
     let line = |name: &str, value: &str| format!("{name} = \"{value}\"");
-    let bench = Bench::new(&[("app.py", &format!("{SORTING}{}\n", line("db_password", "kennelsgates")))]);
-    let guarded = format!("{READS}\n{GUARD}");
-    let (old, new) = (line("db_password", "************"), line("greeting", "************"));
-    let model = answering(vec![answer(&[("app.py", READS, &guarded), ("app.py", &old, &new)])]);
-    fix_with(&bench, &model, &[])
-        .expect(1)
-        .says("makes a secret look like an ordinary value")
-        .says("a secret must be replaced");
+    // The second stays masked by its form, whatever it is called.
+    for secret in ["kennelsgates", "Kennel9!gate"] {
+        let bench = Bench::new(&[("app.py", &format!("{SORTING}{}\n", line("db_password", secret)))]);
+        let guarded = format!("{READS}\n{GUARD}");
+        let (old, new) = (line("db_password", "************"), line("greeting", "************"));
+        let model = answering(vec![answer(&[("app.py", READS, &guarded), ("app.py", &old, &new)])]);
+        fix_with(&bench, &model, &[])
+            .expect(1)
+            .says("makes a secret look like an ordinary value")
+            .says("a secret must be replaced");
+    }
 }
 
 #[test]

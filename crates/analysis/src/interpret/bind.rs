@@ -120,10 +120,9 @@ impl<'a> Machine<'a> {
             map.add_rest(&Value::new(Shape::Unknown, self.surface_labels(rest)));
             map.open = true;
         }
-        if from_route.is_some() && call.named_rest.is_none() {
-            // The route names its variables; the caller only fills them.
-            map.rest_keys = Some(Value::UNKNOWN);
-        }
+        // The route names its variables; the caller only fills them.
+        let spread_keys = call.named_rest.as_ref().map(|rest| self.any_key(rest, call.site));
+        map.rest_keys = spread_keys.or(from_route.map(|_| Value::UNKNOWN));
         call.named.iter().filter(|(name, _)| !is_taken(*name)).for_each(|(name, value)| map.set(*name, value.clone()));
         self.allocated(map)
     }

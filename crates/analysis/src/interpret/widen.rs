@@ -9,10 +9,18 @@ use super::effort::is_worth_following;
 use super::{Event, Flow, Loss, Machine};
 use crate::value::{DataId, FuncRef, Implies, Kind, Label, LabelKind, Object, ObjectId, Shape, Trait, Value};
 
-/// Input is kept in its own field down to this depth.
-const KEPT_DEPTH: u8 = 5;
+/// Input is kept in its own field down to this depth, and in this many objects below it.
+const KEPT_DEPTH: u8 = 2;
+const KEPT_BELOW: u8 = 4;
 /// Input whose field is forgotten counts as this many assumed steps, which makes what it reaches a lead.
 const FORGOTTEN: u8 = 3;
+
+struct Widening {
+    site: Site,
+    /// How many more objects may be kept below the usual depth.
+    room: u8,
+    has_forgotten_input: bool,
+}
 
 impl<'a> Machine<'a> {
     /// A call that brings input keeps its constants, which decide where the input lands.
@@ -24,35 +32,46 @@ impl<'a> Machine<'a> {
         is_plain: bool,
     ) -> Vec<(DataId, DataId)> {
         let mut renamed = Vec::new();
-        let followed = |machine: &Self, call: &Invocation<'a>| {
-            machine.deep_labels(call.receiver.iter().chain(call.arguments())).iter().any(is_worth_following)
-        };
-        let had_input = followed(self, call);
-        let (site, mut receiver) = (call.site, call.receiver.take());
+        let (depth, room) = if is_plain { (0, 0) } else { (KEPT_DEPTH, KEPT_BELOW) };
+        let (mut widening, mut receiver) =
+            (Widening { site: call.site, room, has_forgotten_input: false }, call.receiver.take());
         for (position, value) in call.arguments_mut().chain(&mut receiver).enumerate() {
             if !value.objects().any(|id| self.routing.is_request(id)) {
                 let inputs = value.labels().iter().filter(|label| label.kind == LabelKind::Input);
                 renamed.extend(inputs.map(|label| (DataId::of((label.kind, DataId::of(position))), label.id())));
-                *value =
-                    self.widened(value, DataId::of(position), !is_plain, if is_plain { 0 } else { KEPT_DEPTH }, site);
+                *value = self.widened(value, DataId::of(position), !is_plain, depth, &mut widening);
             }
         }
         call.receiver = receiver;
-        if had_input && !followed(self, call) {
+        let has_input =
+            || self.deep_labels(call.receiver.iter().chain(call.arguments())).iter().any(is_worth_following);
+        if widening.has_forgotten_input && !has_input() {
             self.events.push(Event::Lost(Loss::Budget, self.program.name_site(function)));
         }
         renamed
     }
 
     /// `place` identifies the operand or field, and stands for the data that is in it.
-    fn widened(&mut self, value: &Value, place: DataId, keeps_constants: bool, depth: u8, site: Site) -> Value {
+    fn widened(
+        &mut self,
+        value: &Value,
+        place: DataId,
+        keeps_constants: bool,
+        depth: u8,
+        widening: &mut Widening,
+    ) -> Value {
         let (mut shapes, mut labels) = (Vec::new(), value.labels().to_vec());
         for shape in value.shapes() {
             shapes.push(match *shape {
                 Shape::Object(id) if !self.is_shared(id) && self.object(id).is_data() => {
                     let held = self.deep_labels([&Shape::Object(id).into()]);
                     let has_input = held.iter().any(|label| label.kind == LabelKind::Input);
-                    let outline = (depth > 0 && has_input).then(|| self.outline(id, place, depth - 1, site));
+                    let is_followed = held.iter().any(is_worth_following);
+                    let takes_room = depth == 0 && is_followed && widening.room > 0;
+                    widening.room -= u8::from(takes_room);
+                    let is_kept = depth > 0 && has_input || takes_room;
+                    widening.has_forgotten_input |= is_followed && !is_kept;
+                    let outline = is_kept.then(|| self.outline(id, place, depth.saturating_sub(1), widening));
                     // What the callee writes to the original is no longer seen, so it may hold anything.
                     if !self.object(id).open {
                         self.object_mut(id).open = true;
@@ -71,16 +90,16 @@ impl<'a> Machine<'a> {
                 _ => shape.clone(),
             });
         }
-        Value::UNKNOWN.with_shapes(shapes).with_labels(self.representatives(labels, place, site))
+        Value::UNKNOWN.with_shapes(shapes).with_labels(self.representatives(labels, place, widening.site))
     }
 
     /// A copy of an object with its fields widened.
-    fn outline(&mut self, id: ObjectId, place: DataId, depth: u8, site: Site) -> Shape {
+    fn outline(&mut self, id: ObjectId, place: DataId, depth: u8, widening: &mut Widening) -> Shape {
         let mut object: Object = self.object(id).clone();
         let fields = object.fields.iter_mut().map(|(key, value)| (Some(*key), value));
         for (key, value) in fields.chain(object.rest.iter_mut().chain(&mut object.rest_keys).map(|value| (None, value)))
         {
-            *value = self.widened(value, DataId::of((place, key)), true, depth, site);
+            *value = self.widened(value, DataId::of((place, key)), true, depth, widening);
         }
         Shape::Object(self.allocate(object))
     }

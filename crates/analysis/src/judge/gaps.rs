@@ -30,6 +30,9 @@ impl Judge<'_> {
     fn gap(&self, loss: Loss, site: Site) -> Gap {
         let (at, function) = (self.program.snapshot().locate(site), self.program.symbol_at(site));
         let message = match loss {
+            Loss::Budget if function.is_empty() => {
+                "input was not followed into this function and later calls: the analysis met its limit of steps or depth".to_owned()
+            }
             Loss::Budget => format!(
                 "input was not followed into `{function}` and later calls: the analysis met its limit of steps or depth"
             ),

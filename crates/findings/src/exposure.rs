@@ -6,7 +6,7 @@ use lurcher_base::{StepKind, Trace};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Pairs, SecretDigest, is_default, normalise};
+use crate::{Pairs, SecretDigest, differ_only_in_masks, is_default, normalise};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -68,7 +68,10 @@ impl Way {
         let mut left: Vec<_> = later.guards.iter().map(|guard| normalise(guard)).collect();
         self.guards.iter().find(|guard| {
             let guard = normalise(guard);
-            left.iter().position(|it| *it == guard).map(|at| left.swap_remove(at)).is_none()
+            let same = left.iter().position(|it| *it == guard);
+            same.or_else(|| left.iter().position(|it| differ_only_in_masks(it, &guard)))
+                .map(|at| left.swap_remove(at))
+                .is_none()
         })
     }
 }

@@ -27,6 +27,21 @@ pub fn normalise(code: &str) -> String {
     kept.take(COMPARED_CHARACTERS).collect::<String>().replace(",)", ")").trim_end_matches(';').to_owned()
 }
 
+/// Whether two pieces of normalised code differ only in what is masked. A mask changes with the release, and with the
+/// secrets that the rest of the project holds.
+pub(crate) fn differ_only_in_masks(a: &str, b: &str) -> bool {
+    const MASK: &str = "***";
+    let fits = |masked: &str, other: &str| {
+        let shown: Vec<_> = masked.split(MASK).map(|part| part.trim_matches('*')).collect();
+        let [first, middle @ .., last] = &shown[..] else { return false };
+        let rest = middle.iter().fold(other.strip_prefix(first), |rest, part| Some(rest?.split_once(part)?.1));
+        // Code that was cut off ends at another place once a mask has changed its length.
+        let is_cut = [a, b].iter().any(|code| code.chars().count() + 2 >= COMPARED_CHARACTERS);
+        shown.iter().any(|part| !part.is_empty()) && rest.is_some_and(|rest| is_cut || rest.ends_with(last))
+    };
+    fits(a, b) || fits(b, a)
+}
+
 /// What is compared of a candidate. It holds text and no hash, so that any later version can read it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Sketch {
@@ -93,6 +108,7 @@ pub(crate) fn recognise_moving(
     pairs.by_if(|it| (&it.rule, &it.symbol, &it.code), is_in_reach);
     pairs.by_if(|it| (&it.rule, &it.code, &it.line), is_in_reach);
     pairs.by(|it| (&it.rule, &it.file, &it.line));
+    pairs.by_if(|it| (&it.rule, &it.file, &it.symbol), |index, new| differ_only_in_masks(&old[index].code, &new.code));
     pairs.by_if(
         |it| (&it.rule, &it.file, &it.symbol),
         |index, new| new.rule != SECRET_RULE && strsim::sorensen_dice(&old[index].code, &new.code) >= SAME_STATEMENT,

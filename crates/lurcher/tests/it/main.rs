@@ -14,6 +14,7 @@ mod hosts;
 mod integrations;
 mod leaks;
 mod manual;
+mod masks;
 mod mcp;
 #[cfg(target_os = "linux")]
 mod release;

@@ -109,7 +109,7 @@ pub fn run(program: &Program, options: &Options, earlier: Option<Work>) -> Optio
             },
         );
     }
-    let unread = TaskResult { route: None, events: unread.into() };
+    let unread = TaskResult { route: None, events: unread };
     Some(Work { setup, batches, writes, unread: Some(unread), tasks_run: runner.tasks_run.into_inner() })
 }
 

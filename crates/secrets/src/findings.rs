@@ -43,12 +43,9 @@ pub fn candidates(file: &SourceFile, sightings: &[Sighting]) -> Vec<(Candidate, 
     let (placed, others) = reported(sightings).into_iter().partition(is_placed);
     let mut lists = [grouped(file, others), grouped(file, placed)].concat();
     lists.sort_by_key(|list| list[0].0.span.start);
-    let mut candidates: Vec<_> =
-        lists.iter().take(MOST_IN_A_FILE).map(|list| (candidate(file, list, sightings), is_placed(&list[0]))).collect();
-    if let (Some((last, _)), more @ 1..) = (candidates.last_mut(), lists.len().saturating_sub(MOST_IN_A_FILE)) {
-        last.message += &format!(" {more} more secrets follow in this file.");
-    }
-    candidates
+    let group = (lists.len() > MOST_IN_A_FILE).then(|| format!("in {}", file.path));
+    let in_group = |list: &Vec<Reported>| Candidate { group: group.clone(), ..candidate(file, list, sightings) };
+    lists.iter().map(|list| (in_group(list), is_placed(&list[0]))).collect()
 }
 
 /// One finding stands for a value that is repeated under one name, and for a list of accounts.

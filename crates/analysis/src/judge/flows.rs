@@ -14,8 +14,8 @@ use crate::interpret::{Event, TaskResult};
 use crate::spec::{RuleId, Word};
 use crate::value::{FuncRef, Label, LabelKind};
 
-/// Enough to tell that a change adds a source, and few enough to read.
-pub const MAX_TRACES: usize = 24;
+/// Further traces show only their ends, which is enough to tell that a change adds a source. A lead has no more.
+const WHOLE_TRACES: usize = 24;
 /// Input that has gone through more unknown calls than this is a lead.
 const MAX_ASSUMPTIONS: u8 = 2;
 
@@ -130,7 +130,15 @@ impl Judge<'_> {
                 it.result.route.as_ref().map(|run| run.endpoint.function),
             ))
         });
-        let mut traces: Vec<Trace> = distinct.take(MAX_TRACES).map(|it| self.arrival_trace(it)).collect();
+        let trace = |(position, arrival)| {
+            let mut trace = self.arrival_trace(arrival);
+            if position >= WHOLE_TRACES && trace.steps.len() > 2 {
+                trace.steps.drain(1..trace.steps.len() - 1);
+            }
+            trace
+        };
+        let most = if best.confidence == Confidence::Low { WHOLE_TRACES } else { usize::MAX };
+        let mut traces: Vec<Trace> = distinct.take(most).enumerate().map(trace).collect();
         traces.dedup();
         let subject = describe(&Label { name: best.column, ..best.label.clone() });
         let mut message = format!("{subject} reaches {}.", self.sink_name(best.sink));

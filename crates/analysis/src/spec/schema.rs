@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lurcher_base::{Confidence, Name};
+use lurcher_base::{Confidence, EntryKind, Name};
 use serde::Deserialize;
 
 use super::{Builtin, Cleans, Lacks, Literal, Many, Only, Operand, Pattern, RuleId};
@@ -177,6 +177,7 @@ tables! {
         middleware_methods: BTreeMap<Name, Chain>,
         inherited: BTreeMap<Name, Inherited>,
         messages: bool,
+        kind: Option<EntryKind>,
         guarded_elsewhere: bool,
         ordered: bool,
         subtrees: bool,

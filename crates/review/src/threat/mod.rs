@@ -218,7 +218,7 @@ fn is_authenticated(route: &Route) -> bool {
 
 fn trust_boundaries(routes: &[Route], tables: usize) -> Vec<String> {
     let has = |route: &Route, kind| route.guards.iter().any(|guard| guard.kind == kind);
-    let is_message = |route: &Route| matches!(route.method.as_str(), "QUEUE" | "EVENT");
+    let is_message = |route: &Route| route.kind == lurcher_base::EntryKind::Queue;
     let crossing = |test: &dyn Fn(&Route) -> bool| routes.iter().filter(|route| test(route)).count();
     let boundaries = [
         (

@@ -57,8 +57,8 @@ enum Caller {
 
 impl Caller {
     fn of(route: &Route) -> Self {
-        match route.method.as_str() {
-            "QUEUE" | "EVENT" => Self::Producer,
+        match route.kind {
+            lurcher_base::EntryKind::Queue => Self::Producer,
             _ if has_guard(route, GuardKind::Role) => Self::Privileged,
             _ if has_guard(route, GuardKind::Authentication) => Self::SignedIn,
             _ => Self::Anyone,

@@ -64,8 +64,9 @@ impl<'a> Judge<'a> {
     }
 
     fn kind_of(&self, run: &RouteRun) -> EntryKind {
-        let is_http = self.program.specs.protocols[&run.endpoint.protocol].is_http();
-        EntryKind::named(&run.endpoint.method).unwrap_or(if is_http { EntryKind::Http } else { EntryKind::Call })
+        let protocol = &self.program.specs.protocols[&run.endpoint.protocol];
+        let named = protocol.kind.or_else(|| EntryKind::named(&run.endpoint.method));
+        named.unwrap_or(if protocol.is_http() { EntryKind::Http } else { EntryKind::Call })
     }
 
     fn guards(&self, visit: &Visit) -> Vec<RouteGuard> {

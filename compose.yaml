@@ -22,6 +22,16 @@ services:
   server:
     <<: *lurcher
     command: serve --listen 0.0.0.0:8080 --scans 0
+    # For single sign-on: docs/sign-on.md.
+    environment:
+      <<: *environment
+      LURCHER_OIDC_ISSUER:
+      LURCHER_OIDC_CLIENT_ID:
+      LURCHER_OIDC_CLIENT_SECRET:
+      LURCHER_OIDC_SCOPE:
+      LURCHER_OIDC_NAME_CLAIM:
+      LURCHER_OIDC_GROUPS_CLAIM:
+      LURCHER_NO_PASSWORDS:
     ports: ["127.0.0.1:8080:8080"]
     healthcheck:
       test: [CMD, curl, --fail, --silent, "http://127.0.0.1:8080/healthz"]

@@ -32,7 +32,7 @@ pub struct Query {
     /// A file or a folder.
     #[serde(skip_serializing_if = "is_default")]
     pub path: Option<String>,
-    /// First seen since a date, or within a duration such as `7d`.
+    /// First seen, or come back, since a date, or within a duration such as `7d`.
     #[serde(skip_serializing_if = "is_default")]
     pub since: Option<String>,
     /// Words that must all be in the id, project, rule, CWE, title, file or function.

@@ -91,6 +91,10 @@ impl Recalling {
 }
 
 impl Tracking {
+    pub fn subject(&self) -> &Subject {
+        &self.ledger.subject
+    }
+
     pub fn conclude(&self, draft: Draft, min_confidence: Confidence) -> (Report, Option<Record>) {
         if !self.will_record && !self.will_upload {
             return (draft.finish(min_confidence), None);

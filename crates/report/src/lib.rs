@@ -66,6 +66,9 @@ pub struct Options {
     pub prefix: String,
     /// The URL of the repository's files at this commit, which makes places into links in Markdown and HTML.
     pub link_base: Option<String>,
+    /// The project that was scanned, and its commit if it has one. Only HTML shows them, as it is read by itself.
+    pub project: Option<String>,
+    pub commit: Option<String>,
     /// When the scan began and ended. Only GitLab's format has times.
     pub times: Option<(SystemTime, SystemTime)>,
 }

@@ -107,7 +107,15 @@ pub fn run(args: Args) -> Result<Status> {
     let (report, record) = tracking.conclude(draft, args.min_confidence);
 
     let times = Some((started, SystemTime::now()));
-    let mut options = lurcher_report::Options { colour: false, prefix, link_base: args.link_base, times };
+    let (project, commit) = (
+        std::path::Path::new(&tracking.subject().project),
+        tracking.subject().commit.as_ref().map(|commit| commit.id.clone()),
+    );
+    // A report is passed around, so it does not say where a checkout lies.
+    let project = project.file_name().filter(|_| project.is_absolute()).unwrap_or(project.as_os_str());
+    let project = Some(project.to_string_lossy().into_owned());
+    let mut options =
+        lurcher_report::Options { colour: false, prefix, link_base: args.link_base, project, commit, times };
     for (format, destination) in outputs {
         options.colour = destination.takes_colour();
         destination.write(|out| lurcher_report::write(format, &report, &options, out))?;

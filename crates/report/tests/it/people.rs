@@ -89,3 +89,10 @@ fn html_is_self_contained_and_escaped() {
     let scripted = Options { link_base: Some("javascript:x".to_owned()), ..Options::default() };
     assert!(!written_with(Format::Html, &sample(), &scripted).contains("javascript:"));
 }
+
+#[test]
+fn html_names_its_project_and_commit() {
+    let named = Options { project: Some("forge.test/<shop>".into()), commit: Some("4f1c09ab".into()), ..linked() };
+    let page = written_with(Format::Html, &sample(), &named);
+    assert!(page.contains("<dd>forge.test/&#60;shop&#62;</dd>") && page.contains("<code>4f1c09ab</code>"));
+}

@@ -59,7 +59,7 @@ struct ListArgs {
     /// Only those in a file or folder of the project
     #[arg(long)]
     path: Option<String>,
-    /// Only those first seen since a date, or within a duration such as 7d
+    /// Only those first seen, or come back, since a date, or within a duration such as 7d
     #[arg(long, value_name = "WHEN")]
     since: Option<String>,
     /// Only those with all these words in their id, project, rule, CWE, title, file or function

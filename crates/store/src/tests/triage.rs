@@ -27,7 +27,7 @@ async fn history_tells_who_did_what_and_why() {
             "kim confirmed: Because.",
             "kim -: assigned to lee",
             "lee -: Nul\u{fffd} and ' stay text.",
-            "scan fixed: a complete scan of its code no longer finds it",
+            "scan fixed: its file has been deleted",
             "scan reopened: it was fixed, and is back",
             "kim false-positive: Because.",
             "kim reopened: Because.",

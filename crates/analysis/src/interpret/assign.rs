@@ -131,7 +131,8 @@ impl<'a> Machine<'a> {
                 let call = Invocation { receiver: Some(one.clone()), ..Invocation::new([value.clone()], site) };
                 self.call_library(Library { path, ..library }, &call)?;
             }
-            self.tell_specs(library, &one, key, &value, site)?;
+            let told = self.tell_specs(library, &one, key, &value, site)?;
+            let value = if told.labels().is_empty() { value.clone() } else { told };
             let id = match *shape {
                 Shape::Object(id) => id,
                 Shape::Library(library) => {
@@ -197,7 +198,8 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Specs see `target.name = value` as a call of `name=`, with the value and then the key.
+    /// Specs see `target.name = value` as a call of `name=`, with the value and then the key. A source or a
+    /// sanitizer says what is stored in its place.
     fn tell_specs(&mut self, library: Library, target: &Value, key: &Value, value: &Value, site: Site) -> Flow {
         let name = self.suffixed(key.as_str().unwrap_or("*").into(), name!("="));
         for base in [library.path, name!("?")] {
@@ -206,7 +208,9 @@ impl<'a> Machine<'a> {
                     receiver: Some(target.clone()),
                     ..Invocation::new([value.clone(), key.clone()], site)
                 };
-                return self.call_library(Library { path, ..library }, &call);
+                let (told, known) = (self.call_library(Library { path, ..library }, &call)?, self.known(path));
+                let is_replaced = !(known.calls.source.is_empty() && known.calls.sanitizer.is_empty());
+                return Ok(if is_replaced { told } else { Value::UNKNOWN });
             }
         }
         Ok(Value::UNKNOWN)

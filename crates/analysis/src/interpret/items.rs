@@ -61,6 +61,10 @@ impl<'a> Machine<'a> {
                     }
                     key => key,
                 };
+                if asked == Key::Position(-1) && object.kind == Kind::Tuple && !object.open && !object.is_exact() {
+                    let last = object.fields.last().map(|field| &field.1).into_iter().chain(&object.rest);
+                    return selected(Value::any_of(last.cloned()).unwrap_or_default(), asked, site);
+                }
                 if object.is_sequence() && !object.is_exact() && (object.open || object.get(key).is_none()) {
                     // What is learnt of one position says nothing of another.
                     return selected(self.any_item(base, site), asked, site);

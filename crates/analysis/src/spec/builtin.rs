@@ -57,6 +57,10 @@ pub enum Operation {
     JoinPath,
     ResolvePath,
     Split,
+    /// A split whose last part may still hold the separator.
+    Cut,
+    /// One whose first part may.
+    CutLast,
     CharAt,
     Lower,
     Upper,

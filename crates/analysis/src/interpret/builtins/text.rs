@@ -37,7 +37,13 @@ impl<'a> Machine<'a> {
             Operation::JoinPath | Operation::ResolvePath => {
                 self.join_path(operands.0.clone(), operation == Operation::ResolvePath, call)
             }
-            Operation::Split => self.split_text(&first, &second, site),
+            Operation::Split | Operation::Cut | Operation::CutLast => {
+                // JavaScript's limit drops the further parts. Other languages' leave them in the last.
+                let is_limit = |it: &Value| *it != first && *it != second && it.as_int().is_none_or(|most| most > 0);
+                let is_limited = self.family() != Family::JavaScript && call.arguments().last().is_some_and(is_limit);
+                let operation = if operation == Operation::Split && is_limited { Operation::Cut } else { operation };
+                self.split_text(operation, &first, &second, site)
+            }
             Operation::CharAt => self.index(&first, &second, site),
             Operation::Replace | Operation::ReplaceFirst | Operation::ReplacePattern => {
                 self.replace(operation, &first, &second, &operands.at(2), site)
@@ -114,20 +120,27 @@ impl<'a> Machine<'a> {
         self.concat(&parts, site)
     }
 
-    fn split_text(&mut self, text: &Value, separator: &Value, site: Site) -> Value {
+    fn split_text(&mut self, operation: Operation, text: &Value, separator: &Value, site: Site) -> Value {
         let is_plain = |separator: &&str| !separator.is_empty() && !separator.contains(['\\', '[', '(']);
         let list = match (text.as_str().filter(|_| text.labels().is_empty()), separator.as_str().filter(is_plain)) {
-            (Some(text), Some(separator)) => Object::sequence(Kind::List, text.split(separator).map(Value::text)),
+            (Some(text), Some(separator)) if operation == Operation::Split => {
+                Object::sequence(Kind::List, text.split(separator).map(Value::text))
+            }
             _ => {
                 let is_dot = matches!(separator.as_str(), Some("." | "\\."));
                 let lacking = self.proved_by_removal(separator, separator.as_object().is_some());
                 let whole = text.clone().with_implies(Default::default()).with_shapes([Shape::Text(Text::unknown())]);
-                let part = |how| {
+                let part = |position: Option<u8>, lacking: Proof| {
+                    let how = match position {
+                        _ if is_dot => Derivation::Extension,
+                        Some(0) => Derivation::Plain,
+                        _ => Derivation::Later,
+                    };
                     whole.clone().map_labels(|label| {
                         if is_dot {
                             label.traits.remove(Trait::Host);
                         }
-                        label.derive_as(how, ("split", separator.as_str(), how), site);
+                        label.derive_as(how, ("split", separator.as_str(), position), site);
                         label.proof = label.proof.with(lacking);
                         label.detach();
                     })
@@ -135,12 +148,17 @@ impl<'a> Machine<'a> {
                 // Only the first part starts where the whole does.
                 let rests_on_start = |label: &Label| {
                     let proof = self.state.facts.proof_of(label);
-                    label.traits.has(Trait::Host) || Derivation::Later.carry(proof) != proof
+                    !is_dot && (label.traits.has(Trait::Host) || Derivation::Later.carry(proof) != proof)
                 };
-                let first = (!is_dot && text.labels().iter().any(rests_on_start)).then(|| part(Derivation::Plain));
-                let rest = Some(part(if is_dot { Derivation::Extension } else { Derivation::Later }));
-                // In a list, the other parts might have been written over the first.
-                Object { rest, ..Object::sequence(if first.is_some() { Kind::Tuple } else { Kind::List }, first) }
+                let (known, of_rest) = match operation {
+                    Operation::CutLast => (vec![Proof::NONE, lacking, lacking], lacking),
+                    Operation::Cut => (vec![lacking], Proof::NONE),
+                    _ => (Vec::from_iter(text.labels().iter().any(rests_on_start).then_some(lacking)), lacking),
+                };
+                // In a list, the other parts might have been written over those that are known.
+                let kind = if known.is_empty() { Kind::List } else { Kind::Tuple };
+                let known = (0..).zip(known).map(|(position, lacking)| part(Some(position), lacking));
+                Object { rest: Some(part(None, of_rest)), ..Object::sequence(kind, known) }
             }
         };
         self.allocated(list)

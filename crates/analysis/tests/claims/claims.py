@@ -26,7 +26,9 @@ class Claim:
     unless: list[Table] = field(default_factory=list)
 
     def applies(self, operands: Table) -> bool:
-        return all(holds(it, operands) for it in self.when) and not any(holds(it, operands) for it in self.unless)
+        # A trait says where a text came from, so the claim is tried on every text.
+        when = [it for it in self.when if "trait" not in it]
+        return all(holds(it, operands) for it in when) and not any(holds(it, operands) for it in self.unless)
 
 
 def listed(value: Any) -> list[Any]:

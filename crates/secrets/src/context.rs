@@ -34,6 +34,7 @@ pub struct Context {
     pub purpose: Purpose,
     /// In a programming language, and not JSON, XML or the like.
     pub is_source: bool,
+    pub is_compose: bool,
     /// A Compose file whose name does not say that it is for a deployment.
     pub is_local_stack: bool,
 }
@@ -60,6 +61,7 @@ impl Context {
         syntax: Syntax::Prose,
         purpose: Purpose::Inert,
         is_source: false,
+        is_compose: false,
         is_local_stack: false,
     };
 
@@ -135,7 +137,7 @@ impl Context {
                 _ => Purpose::Live,
             }
         };
-        Self { syntax, purpose, is_source, is_local_stack }
+        Self { syntax, purpose, is_source, is_compose, is_local_stack }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Decides which sightings are reported, and words them.
 
+use std::cell::LazyCell;
+
 use lurcher_base::{
     Candidate, Confidence, Rule, Severity, SourceFile, Span, Step, StepKind, Trace,
 };
@@ -11,6 +13,7 @@ use crate::mask::{HIDDEN, Mask, replaced};
 use crate::mistakes::is_mistake;
 use crate::name::Holds;
 use crate::scan::{Kind, SecretPosition, Sighting};
+use crate::translation::is_bundle;
 use crate::value::{Looks, has_password_shape};
 
 pub const RULE: &str = "hardcoded-secret";
@@ -45,7 +48,7 @@ pub fn confidence(sighting: &Sighting) -> Option<Confidence> {
 /// Each with whether only its position gave it away.
 pub fn candidates(file: &SourceFile, sightings: &[Sighting]) -> Vec<(Candidate, bool)> {
     let is_placed = |(sighting, _): &Reported| matches!(sighting.kind, Kind::Placed(_));
-    let (placed, others) = reported(&file.text, sightings).into_iter().partition(is_placed);
+    let (placed, others) = reported(file, sightings).into_iter().partition(is_placed);
     let mut lists = [grouped(file, others), grouped(file, placed)].concat();
     lists.sort_by_key(|list| list[0].0.span.start);
     let group = (lists.len() > MOST_IN_A_FILE).then(|| format!("in {}", file.path));
@@ -88,7 +91,7 @@ fn grouped<'a>(file: &SourceFile, reported: Vec<Reported<'a>>) -> Vec<Vec<Report
 }
 
 /// Of sightings that overlap, the one that says most.
-fn reported<'a>(text: &str, sightings: &'a [Sighting]) -> Vec<Reported<'a>> {
+fn reported<'a>(file: &SourceFile, sightings: &'a [Sighting]) -> Vec<Reported<'a>> {
     let mut kept: Vec<Reported> = Vec::new();
     let rank = |(sighting, confidence): Reported| {
         (
@@ -97,8 +100,9 @@ fn reported<'a>(text: &str, sightings: &'a [Sighting]) -> Vec<Reported<'a>> {
             confidence,
         )
     };
-    let sightings = sightings.iter().filter(|sighting| !is_mistake(text, sighting));
-    for next in sightings.filter_map(|sighting| Some((sighting, confidence(sighting)?))) {
+    let is_bundle = LazyCell::new(|| is_bundle(file));
+    let sightings = sightings.iter().filter_map(|sighting| Some((sighting, confidence(sighting)?)));
+    for next in sightings.filter(|(sighting, _)| !is_mistake(file, sighting, || *is_bundle)) {
         match kept.last_mut().filter(|(last, _)| next.0.span.start < last.span.end) {
             Some(last) if rank(next) > rank(*last) => *last = next,
             Some(_) => {}

@@ -15,12 +15,14 @@ mod mask;
 mod mistakes;
 mod name;
 mod named;
+mod outline;
 mod remarks;
 mod scan;
 mod shape;
 mod stores;
 mod tables;
 mod tier;
+mod translation;
 mod value;
 mod vocabulary;
 

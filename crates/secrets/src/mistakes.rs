@@ -1,36 +1,127 @@
 //! Values that stand where a secret would, and are plainly something else. They are still masked.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use lurcher_base::SourceFile;
 
-use crate::literal::{last_identifier, line_before};
-use crate::name::words;
+use crate::context::Context;
+use crate::literal::{last_identifier, line_before, nearby};
+use crate::name::{Hint, Holds, Name, words};
+use crate::outline;
 use crate::scan::{Kind, SecretPosition, Sighting};
+use crate::value::{HASH_STARTS, Looks, has_password_shape};
 use crate::vocabulary::WORDS;
 
-pub fn is_mistake(text: &str, sighting: &Sighting) -> bool {
-    let (before, value) = (line_before(text, sighting.span.start), &text[sighting.span.clone()]);
+/// `is_bundle` tells whether the file is one of translated messages.
+pub fn is_mistake(file: &SourceFile, sighting: &Sighting, is_bundle: impl Fn() -> bool) -> bool {
+    let (text, span) = (&*file.text, &sighting.span);
+    let (before, value) = (line_before(text, span.start), &text[span.clone()]);
+    let is_chosen = sighting.looks == Looks::Chosen;
+    let line = || file.line_of(span.start as u32);
     match &sighting.kind {
         Kind::PrivateKey { is_locked: false } => is_certificate(value),
+        // Documentation counts out the numbers of a token.
+        Kind::Provider(_) => value.matches("-1234").count() > 1,
         Kind::Named(name, _) | Kind::Placed(SecretPosition::Named(name)) => {
             // In Angular, `#password="ngModel"` names an element.
             let is_reference = before.ends_with(&format!("#{name}=\"")) && value.starts_with("ng");
             let lower = name.to_ascii_lowercase();
             let is_disclaimed =
                 lower.strip_suffix("password").is_some_and(|it| WORDS.disclaimers.has(it));
+            let is_password = Name::parse(name).is_some_and(|it| it.holds == Holds::Password);
+            let is_wording = is_chosen && !value.contains(|it: char| it.is_ascii_digit());
             is_reference
                 || is_disclaimed
                 || is_version(value)
                 || is_own_name(name, value)
                 || is_escaped_prose(value)
                 || (name == value && is_looked_up(before))
+                || is_in_expression(before)
+                || is_quoted_alternative(name, before)
+                || has_hash(value)
+                || (is_password && (is_short_digest(value) || is_alphabet(value)))
+                || (is_wording && (is_bundle() || is_in_legend(file, line())))
+                || (is_chosen
+                    && (is_in_table_of_names(file, line()) || is_api_example(file, line())))
         }
-        // Vue names the event that changes a property so.
         Kind::Placed(SecretPosition::Account) => {
-            before.strip_suffix("update:").is_some_and(|it| it.ends_with(['"', '\'']))
-                && value.bytes().all(|byte| byte.is_ascii_alphabetic())
+            let after = nearby(text, span.end).lines().next().unwrap_or_default();
+            is_chosen && !has_password_shape(value) && is_another_basic(&[before, after].join(" "))
         }
         _ => false,
     }
+}
+
+/// What is not quoted in a template's `{{ … }}` is code.
+fn is_in_expression(before: &str) -> bool {
+    let inside = before.rsplit_once("{{").map(|(_, inside)| inside);
+    inside.is_some_and(|it| !it.contains(['}', '"', '\'', '`']))
+}
+
+/// As in `has no "password" or "hash" field`. A name in quotes is never empty, so takes no default.
+fn is_quoted_alternative(name: &str, before: &str) -> bool {
+    before.replace('\'', "\"").ends_with(&format!(" \"{name}\" or \""))
+}
+
+/// As `ann:$2y$…` has.
+fn has_hash(value: &str) -> bool {
+    value.split_once(':').is_some_and(|(_, rest)| HASH_STARTS.iter().any(|it| rest.starts_with(it)))
+}
+
+/// A digest that is printed as a number may lose a zero.
+fn is_short_digest(value: &str) -> bool {
+    matches!(value.len() + 1, 32 | 40 | 64 | 128) && value.bytes().all(|it| it.is_ascii_hexdigit())
+}
+
+/// The letters of both cases, from which passwords are drawn.
+fn is_alphabet(value: &str) -> bool {
+    const FEWEST_STEPS: usize = 40;
+    value.as_bytes().windows(2).filter(|it| it[0].wrapping_add(1) == it[1]).count() >= FEWEST_STEPS
+}
+
+/// As in `const fieldIcons = { password: "padlock" }`, or an `iconMap`.
+fn is_in_legend(file: &SourceFile, line: u32) -> bool {
+    let is_legend = |head: &str| match &words(outline::key(head))[..] {
+        [.., kind, last] if last == "map" => WORDS.legends.has(&format!("{kind}s")),
+        name => WORDS.legends.has_last(name),
+    };
+    Context::of(file).is_source && outline::heads(file, line).next().is_some_and(is_legend)
+}
+
+/// Whether it repeats its name as the entries around it do, as in `column.email=email`. A stock
+/// account does so too, so its user, database and secrets are not counted.
+fn is_in_table_of_names(file: &SourceFile, line: u32) -> bool {
+    const REACH: u32 = 12;
+    const FEWEST: usize = 3;
+    let echo = |line: &str| {
+        let (key, value) = nearby(line, 0).split_once(['=', ':'])?;
+        let letters = |it: &str| it.replace(|it: char| !it.is_alphanumeric(), "").to_lowercase();
+        let value = letters(value);
+        (!value.is_empty() && letters(key).ends_with(&value)).then_some(value)
+    };
+    let is_of_no_account = |value: &String| {
+        Hint::of(value).is_none()
+            && !matches!(value.as_str(), "user" | "username" | "db" | "database" | "name")
+    };
+    // In code, `port=port` passes a variable on.
+    let is_literal = |line: &&str| !Context::of(file).is_source || line.contains(['"', '\'', '`']);
+    let others = outline::around(file, line, REACH).filter(is_literal).filter_map(echo);
+    echo(file.line(line)).is_some() && others.filter(is_of_no_account).count() >= FEWEST
+}
+
+fn is_api_example(file: &SourceFile, line: u32) -> bool {
+    let lines = [file.line(line)].into_iter().chain(outline::heads(file, line));
+    let mut keys = lines.map(|it| outline::key(nearby(it, 0)).trim_matches([' ', '\t', '-', '"']));
+    keys.any(|it| matches!(it, "example" | "examples")) && keys.any(|it| WORDS.schema_keys.has(it))
+}
+
+/// Whether `basic` is only a part of some longer name, on a line that speaks of no account.
+fn is_another_basic(line: &str) -> bool {
+    let mut names = line.split(|it: char| !it.is_alphanumeric() && it != '_');
+    let (basic, others): (Vec<_>, Vec<_>) = words(line).into_iter().partition(|it| it == "basic");
+    !basic.is_empty()
+        && !names.any(|it| it.eq_ignore_ascii_case("basic"))
+        && !WORDS.account_words.has_any(&others)
+        && !WORDS.encoders.has_any(&others)
 }
 
 /// A key's DER opens with its version, and a certificate's with a second sequence.

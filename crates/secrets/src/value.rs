@@ -22,7 +22,7 @@ const SECRET_WORDS: &str =
     "password passwd pwd pass secret secrets token key apikey credential credentials auth";
 /// Words that people put in a password and not in the name of a field.
 const BOASTS: &str = "super my very strong secure insecure top dev admin root";
-const HASH_STARTS: [&str; 9] =
+pub const HASH_STARTS: [&str; 9] =
     ["$2a$", "$2b$", "$2y$", "$argon2", "$5$", "$6$", "$pbkdf2", "pbkdf2", "scrypt:"];
 const REFERENCE_STARTS: [&str; 11] =
     ["ENC(", "ENC[", "vault:", "arn:", "ssm:", "env:", "env(", "file:", "classpath:", "./", "~/"];

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(from = "String")]
 pub struct List(FxHashSet<String>);
 
@@ -46,6 +46,9 @@ pub struct Vocabulary {
     pub about: List,
     pub keywords: List,
     pub refusals: List,
+    pub legends: List,
+    pub schema_keys: List,
+    pub account_words: List,
     pub owners: List,
     pub cues: Vec<String>,
     pub accounts: List,
@@ -91,6 +94,7 @@ pub struct Files {
     pub store_folders: List,
     pub catalogue_folders: List,
     pub catalogues: List,
+    pub language_folders: List,
     pub code_marks: Vec<String>,
 }
 

@@ -4,12 +4,13 @@
 
 use lurcher_base::SourceFile;
 
+use super::Secret;
+use super::material::is_deployment;
 use super::peer::Peer;
 use super::words::TIERS;
-use super::{Secret, outline};
-use crate::context::Context;
 use crate::literal::line_before;
 use crate::name::words;
+use crate::outline;
 use crate::value::Looks;
 
 /// How many lines from a token a response gives its lifetime.
@@ -19,25 +20,33 @@ pub fn proof(secret: &Secret) -> Option<&'static str> {
     if is_in_sample_response(secret) {
         return Some("It is a short-lived token in a response that a comment shows.");
     }
-    if secret.looks == Looks::Random || secret.peer() == Peer::Remote {
-        return None;
-    }
-    let before = line_before(&secret.file.text, secret.span.start).trim_start();
+    let (file, before) =
+        (secret.file, line_before(&secret.file.text, secret.span.start).trim_start());
     let is_comment = before.starts_with(['#', ';']) && !before.starts_with("#define")
-        || before.starts_with("//");
+        || before.starts_with("//")
+        || is_in_markup_comment(secret);
+    let is_named_as_one = secret.name().is_some_and(|it| TIERS.example_names.has_any(&words(it)));
     let is_example = match () {
-        _ if !is_comment => is_manual_page(secret.file),
+        _ if secret.peer() == Peer::Remote => false,
+        _ if secret.looks == Looks::Random => is_comment && is_named_as_one,
+        _ if !is_comment => is_manual_page(file),
         _ if TIERS.example_marks.is_in(&before.to_lowercase()) => true,
-        _ if secret.may_be_for_another_machine() => false,
+        _ if secret.may_have_been_for_another_machine() => false,
         _ if secret.value() == "test" || "1234567890".starts_with(secret.value()) => true,
-        _ if Context::of(secret.file).is_local_stack && secret.is_password() => {
+        _ if outline::is_setting(file.line(secret.line)) && !is_deployment(file) => {
             return Some(
-                "It is a simple password in a part of a Compose file that is commented out.",
+                "It is a simple value in a setting that is commented out, and names no other machine.",
             );
         }
         _ => false,
     };
     is_example.then_some("It is an example in a comment or a manual page.")
+}
+
+fn is_in_markup_comment(secret: &Secret) -> bool {
+    let opened = || secret.file.text[..secret.span.start].rsplit_once("<!--");
+    // A page hands its comments to every visitor.
+    secret.file.name().ends_with(".xml") && opened().is_some_and(|(_, it)| !it.contains("-->"))
 }
 
 fn is_manual_page(file: &SourceFile) -> bool {

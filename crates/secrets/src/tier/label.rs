@@ -2,9 +2,10 @@
 
 use lurcher_base::Snapshot;
 
-use super::{Secret, outline};
+use super::Secret;
 use crate::literal::{last_identifier, line_before};
 use crate::name::words;
+use crate::outline;
 use crate::value::Looks;
 
 /// As long as a format's tag, such as `v2`, or one of Apple's codes.

@@ -7,11 +7,11 @@ use std::sync::OnceLock;
 use lurcher_base::{Language, Snapshot, SourceFile};
 use rayon::prelude::*;
 
-use super::outline;
-use super::test_folders::holds_tests;
+use super::naming;
 use super::words::{Material, TIERS};
 use crate::literal::open_quote;
 use crate::name::words;
+use crate::outline;
 
 #[derive(Clone, Copy)]
 pub enum Standing {
@@ -22,6 +22,12 @@ pub enum Standing {
     Ordinary,
 }
 
+impl Standing {
+    pub fn is_deployed(self) -> bool {
+        !matches!(self, Self::Apart(_))
+    }
+}
+
 /// What a file's path suggests.
 struct Sign<'a> {
     material: &'static Material,
@@ -30,7 +36,7 @@ struct Sign<'a> {
 }
 
 pub struct Project<'a> {
-    snapshot: &'a Snapshot,
+    pub snapshot: &'a Snapshot,
     /// The files whose paths suggest nothing.
     live: OnceLock<Vec<&'a SourceFile>>,
     /// The lines that say how the application is started.
@@ -55,14 +61,14 @@ impl<'a> Project<'a> {
         }
     }
 
-    fn live(&self) -> &[&'a SourceFile] {
+    pub fn live(&self) -> &[&'a SourceFile] {
         self.live.get_or_init(|| {
             let files = self.snapshot.files().iter();
             files.filter(|it| it.left_out.is_none() && sign(self.snapshot, it).is_none()).collect()
         })
     }
 
-    fn start_up(&self) -> &[&'a str] {
+    pub fn start_up(&self) -> &[&'a str] {
         self.start_up.get_or_init(|| {
             let lines = |file: &&'a SourceFile| {
                 let is_package = file.name() == "package.json";
@@ -170,20 +176,18 @@ fn sign<'a>(snapshot: &Snapshot, file: &'a SourceFile) -> Option<Sign<'a>> {
     };
     let folders = outside.match_indices('/').map(|(end, _)| &file.path[..end]);
     let by_folder = folders.clone().find_map(|folder| {
-        let name = if holds_tests(snapshot, folder) { "tests" } else { last_name(folder) };
-        let material = TIERS.material.iter().find(|it| it.folders.has(name))?;
-        Some(Sign { material, folder: Some(folder) })
+        Some(Sign { material: naming::of_folder(snapshot, folder)?, folder: Some(folder) })
     });
     let by_name = || {
         if is_test_data_class(file) {
-            let material = TIERS.material.iter().find(|it| it.folders.has("tests"))?;
-            return Some(Sign { material, folder: None });
+            return Some(Sign { material: naming::holding("tests")?, folder: None });
         }
         let is_packaged =
             matches!(file.language, Some(Language::Go | Language::Java | Language::Kotlin));
         let name = file.name().to_ascii_lowercase();
         let is_named = |it: &&Material| name.split(['.', '-', '_']).any(|part| it.names.has(part));
-        let material = TIERS.material.iter().find(is_named)?;
+        let material =
+            TIERS.material.iter().find(is_named).or_else(|| naming::of_phrase(stem(file)))?;
         (!is_built_whole && !is_packaged).then_some(Sign { material, folder: None })
     };
     let sign = by_folder.or_else(by_name)?;
@@ -233,7 +237,7 @@ fn speaks_of_deploying(workflow: &SourceFile) -> bool {
     lines.any(|line| takes_a_secret(line) || TIERS.deployments.has_any(&words(line)))
 }
 
-fn has_word(text: &str, word: &str) -> bool {
+pub fn has_word(text: &str, word: &str) -> bool {
     let is_part = |it: char| it.is_alphanumeric() || it == '_';
     text.match_indices(word).any(|(at, _)| {
         !text[..at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part)
@@ -244,6 +248,6 @@ fn last_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-fn stem(file: &SourceFile) -> &str {
+pub fn stem(file: &SourceFile) -> &str {
     file.name().rsplit_once('.').map_or(file.name(), |(stem, _)| stem)
 }

@@ -8,13 +8,12 @@ mod illustration;
 mod label;
 mod link;
 mod material;
-mod outline;
+mod naming;
+mod overridden;
 mod peer;
 mod public;
 mod section;
 mod stand_in;
-mod test_folders;
-mod translation;
 mod words;
 
 use std::collections::HashMap;
@@ -25,6 +24,7 @@ use lurcher_base::{Candidate, Confidence, Location, Snapshot, SourceFile, StepKi
 use crate::findings::{MOST_IN_A_FILE, RULE};
 use crate::literal::line_before;
 use crate::name::{Holds, Name};
+use crate::outline;
 use crate::scan::{Found, Kind, SecretPosition};
 use crate::value::{Looks, judge_password};
 use material::{Project, Standing, is_deployment};
@@ -55,7 +55,7 @@ pub fn grade(candidates: &mut [Candidate], snapshot: &Snapshot, found: &[Found])
         let file = secrets[0].file;
         let standing = *standings.entry(&file.path).or_insert_with(|| project.standing(file));
         let proofs: Option<Vec<_>> =
-            secrets.iter().map(|it| it.proof(standing, snapshot)).collect();
+            secrets.iter().map(|it| it.proof(standing, &project)).collect();
         if let Some(proofs) = proofs {
             candidate.lower_to_info(proofs[0]);
         } else if !secrets.iter().any(|it| it.is_in_use(standing)) {
@@ -80,10 +80,7 @@ pub fn grade_by_file(candidates: &mut [Candidate], snapshot: &Snapshot) {
             .chain([&candidate.location]);
         let is_apart = { files }.all(|at| {
             snapshot.get(&at.file).is_some_and(|file| {
-                matches!(
-                    standings.entry(&file.path).or_insert_with(|| project.standing(file)),
-                    Standing::Apart(_)
-                )
+                !standings.entry(&file.path).or_insert_with(|| project.standing(file)).is_deployed()
             })
         });
         if is_apart {
@@ -108,9 +105,10 @@ impl<'a> Secret<'a> {
         Some(Self { file, span, line: place.line, kind, looks })
     }
 
-    fn proof(&self, standing: Standing, snapshot: &Snapshot) -> Option<&'static str> {
+    fn proof(&self, standing: Standing, project: &Project) -> Option<&'static str> {
+        let snapshot = project.snapshot;
         if matches!(self.kind, Kind::Provider(_)) {
-            return public::proof(self).or_else(|| link::proof(self));
+            return public::proof(self, snapshot).or_else(|| link::proof(self));
         }
         let peer = self.peer();
         let is_local = peer == Peer::ThisMachine && self.is_password();
@@ -120,22 +118,28 @@ impl<'a> Secret<'a> {
             _ if !is_harmless => None,
             Standing::Apart(proof) => Some(proof),
             Standing::Started => None,
-            Standing::Ordinary => compose::development(self).or_else(|| section::proof(self)),
+            Standing::Ordinary => compose::development(self.file).or_else(|| section::proof(self)),
         };
         // A random password was made for a real server, which may keep its database beside it.
         let stock = || match self.looks != Looks::Random && self.is_password() {
-            true if is_deployment(self.file) => None,
-            true if is_local => Some("It is a simple password for a service on the same machine."),
-            true => compose::closed_store(self),
+            true if is_local && !is_deployment(self.file) => {
+                Some("It is a simple password for a service on the same machine.")
+            }
+            true => compose::closed_store(self, snapshot),
             false => None,
         };
         let opens_nothing = || {
-            [illustration::proof, translation::proof, link::proof, stand_in::proof]
+            [illustration::proof, link::proof, stand_in::proof]
                 .iter()
                 .find_map(|proof| proof(self))
                 .or_else(|| label::proof(self, snapshot))
         };
-        public::proof(self).or_else(apart).or_else(stock).or_else(opens_nothing)
+        let unused = || overridden::proof(self, project).filter(|_| self.is_home_made());
+        public::proof(self, snapshot)
+            .or_else(apart)
+            .or_else(stock)
+            .or_else(opens_nothing)
+            .or_else(unused)
     }
 
     /// Whether it is shown to be live, even if its file's name says otherwise.

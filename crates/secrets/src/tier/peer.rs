@@ -2,9 +2,10 @@
 
 use std::net::Ipv4Addr;
 
+use super::Secret;
 use super::words::TIERS;
-use super::{Secret, outline};
 use crate::name::words;
+use crate::outline;
 use crate::scan::{Kind, SecretPosition};
 use crate::vocabulary::WORDS;
 
@@ -59,10 +60,7 @@ impl Secret<'_> {
             peer => peer,
         };
         // Beside the address on which the application itself listens, the password is its own.
-        let names_a_store = |text: &str| TIERS.stores.has_any(&words(text));
-        let is_of_store = addresses.clone().any(names_a_store)
-            || outline::heads(self.file, self.line).take(2).any(names_a_store)
-            || siblings.iter().any(|it| words(outline::key(it)) == ["database"]);
+        let is_of_store = addresses.clone().any(names_a_store) || self.is_among_a_stores_settings();
         match addresses.map(peer).max() {
             Some(Peer::ThisMachine) if is_of_store => Peer::ThisMachine,
             Some(Peer::Remote) => Peer::Remote,
@@ -70,17 +68,44 @@ impl Secret<'_> {
         }
     }
 
+    /// The same of a line that is commented out, whose address is commented out with it.
+    pub fn may_have_been_for_another_machine(&self) -> bool {
+        let lines = self.line.saturating_sub(NEARBY).max(1)
+            ..=(self.line + NEARBY).min(self.file.line_count());
+        let mut lines = lines.map(|line| self.file.line(line));
+        self.may_be_for_another_machine()
+            || lines.any(|it| outline::is_setting(it) && is_remote(it))
+    }
+
+    pub fn is_named_for_a_store(&self) -> bool {
+        let is_bare = |name| words(name).len() == 1 && self.is_among_a_stores_settings();
+        self.name().is_some_and(|name| names_a_store(name) || is_bare(name))
+    }
+
+    fn is_among_a_stores_settings(&self) -> bool {
+        outline::heads(self.file, self.line).take(2).any(names_a_store)
+            || outline::siblings(self.file, self.line)
+                .any(|it| words(outline::key(it)) == ["database"])
+    }
+
     /// Whether anything near it suggests an account on another machine.
     pub fn may_be_for_another_machine(&self) -> bool {
         let (line, head) = (self.without_value(), outline::heads(self.file, self.line).next());
         let logs_in = line.contains(" login ");
-        let names_a_service = |text: &str| TIERS.outside_services.has_any(&words(text));
+        // No outside service takes `secret` or `password` for one.
+        let is_stock = WORDS.secrets.has(self.value());
+        let names_a_service =
+            |text: &str| !is_stock && TIERS.outside_services.has_any(&words(text));
         logs_in
             || names_a_service(outline::key(&line))
             || self.name().is_some_and(names_a_service)
             || head.is_some_and(|head| names_a_service(outline::key(head)))
-            || outline::around(self.file, self.line, NEARBY).any(|it| peer_on(it) == Peer::Remote)
+            || outline::around(self.file, self.line, NEARBY).any(is_remote)
     }
+}
+
+fn names_a_store(text: &str) -> bool {
+    TIERS.stores.has_any(&words(text))
 }
 
 pub fn is_overridable(line: &str) -> bool {
@@ -88,11 +113,16 @@ pub fn is_overridable(line: &str) -> bool {
         || words(line).iter().any(|word| WORDS.getters.has(word) && word.contains("env"))
 }
 
+fn is_remote(line: &str) -> bool {
+    peer_on(line) == Peer::Remote
+}
+
 fn peer_on(line: &str) -> Peer {
     let has_address = line.contains("://") || TIERS.hosts.has_any(&words(line));
+    let is_of_no_service = line.contains("xmlns") || outline::key(line).ends_with(" image");
     match () {
         _ if TIERS.embedded.is_in(line) => Peer::ThisMachine,
-        _ if has_address && !line.contains("xmlns") => peer_in(line),
+        _ if has_address && !is_of_no_service => peer_in(line),
         _ => Peer::Unknown,
     }
 }
@@ -103,7 +133,7 @@ fn peer_in(text: &str) -> Peer {
         let last = labels.next().unwrap_or_default();
         let is_country = last.len() == 2 && last.bytes().all(|byte| byte.is_ascii_lowercase());
         let is_reserved = TIERS.reserved_hosts.has(last) || labels.next() == Some("example");
-        let is_domain = name.contains('.') && (is_country || WORDS.dotted_ends.has(last));
+        let is_domain = name.contains('.') && (is_country || TIERS.domain_ends.has(last));
         match name.parse::<Ipv4Addr>() {
             _ if TIERS.loopback.has(name) => Peer::ThisMachine,
             Ok(address) if !address.is_unspecified() => Peer::Remote,

@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::Secret;
 use super::peer::is_overridable;
 use super::words::TIERS;
-use super::{Secret, outline};
 use crate::name::words;
+use crate::outline;
 
 /// The whole of a branch's head, with one comparison to a literal.
 static BRANCH: LazyLock<Regex> = LazyLock::new(|| {
@@ -33,6 +34,9 @@ pub fn proof(secret: &Secret) -> Option<&'static str> {
         (TIERS.test_modes.has(mode) || TIERS.development_modes.has(mode))
             && !text.lines().any(is_default)
     };
+    if runs_tests(secret) {
+        return Some("It is given only to a command that runs tests.");
+    }
     outline::heads(secret.file, secret.line).map(str::trim).find_map(|head| {
         if let Some(branch) = BRANCH.captures(head) {
             return (TIERS.modes.has_last(&words(&branch[1])) && is_chosen_mode(&branch[2]))
@@ -66,6 +70,14 @@ pub fn proof(secret: &Secret) -> Option<&'static str> {
             "It is in the settings for development or tests, apart from those for production.",
         )
     })
+}
+
+/// As in `DB_PASSWORD=… go test`, where no other command sees the variable.
+fn runs_tests(secret: &Secret) -> bool {
+    let line = secret.without_value();
+    let command = Vec::from_iter(line.split_whitespace().skip_while(|it| it.contains('=')));
+    outline::key(&line).split_whitespace().count() == 1
+        && (1..=command.len().min(3)).any(|end| TIERS.test_runs.contains(&command[..end].join(" ")))
 }
 
 fn is_extended(text: &str, class: &str) -> bool {

@@ -12,7 +12,19 @@ fn examples_in_comments_and_manual_pages() {
         finding app.conf  # Was DB_PASSWORD="tulip77"
         finding app.conf  # For example DB_PASSWORD="{token}"
         info    a.js      // password: "123456",
-        finding a.js      // password: "tulip77",
+        info    a.js      // password: "tulip77",
+        finding a.js      // host: "db.acme.io",⏎// password: "tulip77",
+        info    app.properties  # See https://acme.io/help⏎#store.password=tulip77
+        finding app.properties  #store.url=jdbc:mysql://10.0.3.7/shop⏎#store.password=tulip77
+        info    app.properties  #server.store=till.jks⏎#server.password=tulip77
+        finding a.py      # lock = Lock(ip="10.0.3.7", password="tulip77")
+        finding prod.properties #store.password=tulip77
+        finding app.properties  #link.secret={token}
+        info    app.properties  #link.demoKey.secret={token}
+        finding app.properties  link.demoKey.secret={token}
+        info    beans.xml  <!--⏎<property name="password" value="tulip77"/>⏎-->
+        finding beans.xml  <!-- a -->⏎<property name="password" value="tulip77"/>
+        finding page.html  <!-- <user password="tulip77"/> -->
         finding a.js      // smtpPassword: "123456",
         finding a.js      password: "123456",
         info    compose.yml  services:⏎  # db:⏎  #   environment:⏎  #     ROOT_PASSWORD: tulip77
@@ -30,11 +42,15 @@ fn examples_in_comments_and_manual_pages() {
 fn labels_in_bundles_of_messages() {
     let (prose, settings) = ("⏎a=Hyvää päivää⏎b=Kirjaudu ulos", "⏎a=1⏎b=main");
     check(&format!(
-        "info    till_fi.properties        form.password=Salasana{prose}
-         info    language/till.properties  form.password=Salasana{prose}
+        "none    till_fi.properties        form.password=Salasana{prose}
+         none    language/till.properties  form.password=Salasana{prose}
          finding till_fi.properties        form.password=Salasana{settings}
          finding till_fi.properties        form.password=tulip77{prose}
          finding till.properties           form.password=Salasana{prose}"
+    ));
+    let bundle = r#"{⏎"a": "Bom dia",⏎"b": "Até logo",⏎"password": "Senha-mestra"⏎}"#;
+    check(&format!(
+        "none language/pt-BR/admin/form.json {bundle}\nfinding conf/form.json {bundle}"
     ));
 }
 
@@ -100,5 +116,84 @@ fn a_documentation_sites_search_key() {
     check(&format!(
         "info    site/.vitepress/config.ts  {search}
          finding server/search.ts           {search}"
+    ));
+}
+
+#[test]
+fn examples_in_an_apis_description() {
+    let schema = "post:⏎  schema:⏎    properties:⏎      password:⏎        type: string⏎        ";
+    check(&format!(
+        "none    api/login.yml {schema}example: tulip77
+         finding api/login.yml {schema}default: tulip77
+         finding api/login.yml {schema}example: {}
+         finding sites.yml     example:⏎  password: tulip77",
+        base62(30)
+    ));
+}
+
+#[test]
+fn expressions_and_prose() {
+    check(
+        r#"
+        none    chart/a.yaml  {{- $password := coalesce .Values.word }}
+        finding chart/a.yaml  {{- $password := "tulip77" }}
+        finding chart/a.yaml  run: {{ .Values.tool }} --password=tulip77
+        none    a.js    warn(`Give a "password" or "ticket" first`);
+        finding a.py    word = options["password"] or "ticket"
+        none    a.java  basicInfo.add(element("dc:CreatedBy"));
+        finding a.java  basicAuth.add(element("dc:CreatedBy"));
+        finding a.java  basicInfo.add(element("ann:tulip77"));
+        "#,
+    );
+}
+
+#[test]
+fn tables_of_names_and_icons() {
+    let columns = "col.email=email⏎col.fullName=full_name⏎col.created=created";
+    let account = "DB_USER=user⏎DB_DATABASE=database⏎DB_NAME=name";
+    check(&format!(
+        r#"
+        none    a.properties  {columns}⏎col.password=password
+        finding a.properties  {columns}⏎col.password=tulip77
+        finding .env          {account}⏎DB_PASSWORD=password
+        finding a.py  open(⏎  host=host,⏎  port=port,⏎  mode=mode,⏎  db_password="password",⏎)
+        none    a.js  const iconMap = {{⏎  'mail.password': 'padlock',⏎}}
+        finding a.js  const iconMap = {{⏎  'mail.password': 'tulip77',⏎}}
+        finding a.js  const iconStore = {{⏎  'mail.password': 'padlock',⏎}}
+        "#
+    ));
+}
+
+#[test]
+fn hashes_alphabets_and_counted_tokens() {
+    let alphabet = String::from_iter(('a'..='z').chain('A'..='Z').chain('0'..='9'));
+    let (digest, tail, slack) = (hex(39), base62(53), ["xox", "b"].concat());
+    check(&format!(
+        r#"
+        none    rows.xml  <column name="password" value="{digest}"/>
+        finding rows.xml  <column name="api_key" value="{digest}"/>
+        none    a.json    {{"auth": "ann:$2y$10${tail}"}}
+        none    a.java    String PASSWORD_BASE = "{alphabet}";
+        finding a.java    String SECRET_KEY = "{alphabet}";
+        none    a.py      # {slack}-1234-1234-{digest}
+        finding a.py      # {slack}-8027-5519-{digest}
+        "#
+    ));
+}
+
+#[test]
+fn keys_that_every_copy_of_an_open_program_holds() {
+    let (key, open) = (base62(32), "┃ LICENSE Apache License");
+    check(&format!(
+        r#"
+        info    a.go  const DesktopClientSecret = "{key}" {open}
+        finding a.go  const DesktopClientSecret = "{key}" ┃ LICENSE All rights reserved
+        finding a.go  const ClientSecret = "{key}" {open}
+        info    sources/omdb.py  API_KEY = "{key}" {open}
+        finding sources/omdb.py  API_KEY = "{key}"
+        finding sources/omdb.py  PASSWORD = "{key}" {open}
+        finding sources/omdb.py  BILLING_API_KEY = "{key}" {open}
+        finding sources/bank.py  API_KEY = "{key}" {open}
+        "#
     ));
 }

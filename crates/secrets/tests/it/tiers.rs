@@ -115,7 +115,11 @@ fn compose_stacks() {
         "info,info       compose.yml {app}{url}{db}
          info,info       compose.yml {app}{url}{db}⏎    ports: ['127.0.0.1:5432:5432']
          finding,finding compose.yml {app}{url}{db}{open}
-         finding,finding compose.prod.yml {app}{url}{db}
+         info,info       compose.prod.yml {app}{url}{db}
+         finding,finding compose.prod.yml {app}{url}{db}{open}
+         finding,finding compose.prod.yml {app}{url}{db} ┃ compose.yml {app}{db}{open}
+         finding,finding compose.yml {app}{url}{db}⏎  console:⏎    image: adminer{open}
+         finding,finding compose.yml {app}{url}{db}⏎    networks: [all]⏎networks:⏎  all:⏎    external: true
          finding,info    compose.yml {app}⏎      JWT_SECRET: poppy88{db}
          finding,info    compose.yml {app}⏎      ADMIN_PASSWORD: poppy88{db}
          info,info       compose.yml {app}⏎      JWT_SECRET: poppy88⏎    command: npm run dev{db}{open}
@@ -296,4 +300,77 @@ fn the_secrets_of_one_file_or_block_of_settings_are_a_group() {
     let grouped =
         |path, text: &str| graded(&[(path, text)]).iter().flat_map(|it| &it.group).count();
     assert_eq!([grouped(".env", &far), grouped("a.py", &close), grouped("a.py", &far)], [3, 3, 0]);
+}
+
+#[test]
+fn a_clients_copy_of_a_stores_password() {
+    let db = "⏎  db:⏎    image: postgres⏎    environment:⏎      POSTGRES_PASSWORD: tulip77";
+    let (closed, open) =
+        (format!("services:⏎  app:⏎    build: .{db}"), "⏎    ports:⏎    - 5432:5432");
+    let (default, fixed) =
+        (r#"word = os.getenv("DB_PASSWORD", "tulip77")"#, r#"DB_PASSWORD = "tulip77""#);
+    check(&format!(
+        r#"
+        info    a.py {default} ┃ compose.yml {closed}
+        finding a.py {fixed} ┃ compose.yml {closed}
+        finding a.py {default}
+        finding start.sh DB_PASSWORD=${{DB_PASSWORD:-tulip77}} ┃ compose.yml {closed}
+        finding stores.yml services:{db}{open} ┃ compose.yml {closed}
+        info    .env DB_PASSWORD=tulip77 ┃ compose.yml {closed}
+        finding a.py {default} ┃ compose.yml {closed}{open}
+        finding a.py {default} ┃ compose.yml {closed} ┃ compose.prod.yml {closed}{open}
+        info    a.py {default} ┃ compose.dev.yml {closed}{open}
+        finding .env DB_PASSWORD=tulip77 ┃ compose.dev.yml {closed}{open}
+        finding a.py DB_HOST = "db.acme.io"⏎{default} ┃ compose.yml {closed}
+        finding .env ADMIN_PASSWORD=tulip77 ┃ compose.yml {closed}
+        finding .env DB_PASSWORD=poppy88 ┃ compose.yml {closed}
+        "#
+    ));
+}
+
+#[test]
+fn material_with_longer_names() {
+    let (js, go) = (r#"const password = "tulip77";"#, r#"var password = "tulip77""#);
+    check(&format!(
+        r#"
+        info    cmd/demoData/main.go {go}
+        finding cmd/demoBooking/main.go {go}
+        info    scripts/fillTestDb.js {js}
+        finding scripts/fillTestDb.js {js} ┃ main.js import "./scripts/fillTestDb";
+        finding scripts/speedTest.js {js}
+        info    integration/setup.go {go} ┃ integration/integration_test.go package integration
+        finding integration/setup.go {go}
+        info    internal/carttest/carttest.go {go} ┃ tests/a_test.go import "shop/internal/carttest"
+        finding internal/contest/contest.go {go}
+        "#
+    ));
+}
+
+#[test]
+fn variables_of_a_command_that_runs_tests() {
+    check(
+        "info    cover.sh  ADMIN_PASSWORD=tulip77 CGO=0 go test ./...
+         info    cover.sh  AWS_SECRET=secret pytest
+         finding cover.sh  SMTP_PASSWORD=tulip77 pytest
+         finding cover.sh  ADMIN_PASSWORD=tulip77 ./till && go test
+         finding cover.sh  export ADMIN_PASSWORD=tulip77; go test",
+    );
+}
+
+#[test]
+fn settings_that_every_deployed_module_replaces() {
+    let base = r#"conf/base.py SECRET_KEY = "tulip77""#;
+    let (takes, sets) = ("from .base import *⏎", r#"SECRET_KEY = os.environ["SECRET_KEY"]"#);
+    let (live, dev) = (format!("┃ conf/live.py {takes}{sets}"), format!("┃ conf/dev.py {takes}"));
+    check(&format!(
+        r#"
+        info    {base} {live} {dev}
+        finding {base} {dev}
+        finding {base} {live} {dev} ┃ wsgi.py use("conf.dev")
+        finding {base} {live} ┃ wsgi.py use("conf.base")
+        finding {base} {live} ┃ conf/worker.py {takes}
+        finding {base} ┃ conf/live.py {takes}try:⏎    {sets}
+        finding {base} ┃ conf/live.py {takes}SECRET_KEY = os.getenv("KEY", SECRET_KEY)
+        "#
+    ));
 }

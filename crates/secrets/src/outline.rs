@@ -58,3 +58,11 @@ pub fn blocks<'a, 't>(lines: &'a [&'t str]) -> impl Iterator<Item = &'a [&'t str
 pub fn key(line: &str) -> &str {
     line.split(['=', ':']).next().unwrap_or(line)
 }
+
+/// Whether a line, commented out or not, is a setting or an element, and no sentence.
+pub fn is_setting(line: &str) -> bool {
+    let line = line.trim_start_matches(|it: char| it.is_whitespace() || "#;/<!-".contains(it));
+    let (key, rest) = line.split_at(key(line).len());
+    let is_element = line.contains("=\"") && line.contains('>');
+    is_element || !rest.is_empty() && !rest.starts_with("://") && !key.trim().contains(' ')
+}

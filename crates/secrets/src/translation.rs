@@ -1,0 +1,34 @@
+//! Bundles of messages, in which what stands under `password` is a label.
+
+use lurcher_base::SourceFile;
+
+use crate::outline;
+use crate::vocabulary::WORDS;
+
+/// How many of a file's entries are looked at.
+const SAMPLE: usize = 200;
+
+pub fn is_bundle(file: &SourceFile) -> bool {
+    is_named_for_a_language(file) && is_mostly_prose(file)
+}
+
+/// As `shop_de.properties`, `shop_pt_BR.properties` and `language/pt-BR/admin/shop.json` are.
+fn is_named_for_a_language(file: &SourceFile) -> bool {
+    let is_language = |it: &str| it.len() == 2 && it.bytes().all(|byte| byte.is_ascii_lowercase());
+    match file.name().rsplit_once('.') {
+        Some((stem, "properties" | "ini")) if stem.rsplit('_').take(2).any(is_language) => true,
+        Some((_, "properties" | "ini" | "json" | "yml" | "yaml")) => {
+            file.folder().split('/').any(|it| WORDS.files.language_folders.has(it))
+        }
+        _ => false,
+    }
+}
+
+/// `shop_us.properties` may also be the settings of a region.
+fn is_mostly_prose(file: &SourceFile) -> bool {
+    let entries = file.text.lines().filter(|it| !outline::is_idle(it));
+    let values =
+        entries.filter_map(|line| Some(line.split_once(['=', ':'])?.1.trim())).take(SAMPLE);
+    let is_prose = |value: &&str| value.contains(' ') || value.contains("\\u") || !value.is_ascii();
+    values.clone().filter(is_prose).count() * 2 > values.count()
+}

@@ -165,7 +165,18 @@ pub struct Access {
     pub conditions: Vec<Name>,
     /// A value whose origin is not known also chooses them. It may well be the caller's.
     pub is_scoped: bool,
+    pub holder: Holder,
     pub facts: Facts,
+}
+
+/// Where an access finds its record.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Holder {
+    Table,
+    /// A file or a key of a store, whose path names the table.
+    Path,
+    /// A record that has been loaded. What is set on it may never be saved.
+    Memory,
 }
 
 /// Code that decides whether a caller may do something.
@@ -239,6 +250,11 @@ impl Event {
 
     pub fn decision(&self) -> Option<&Decision> {
         if let Self::Decision(decision) = self { Some(decision) } else { None }
+    }
+
+    /// The origin and name of a part of the request that is read.
+    pub fn input(&self) -> Option<(Name, Name)> {
+        if let Self::Input { origin, name } = *self { Some((origin, name)) } else { None }
     }
 
     pub fn access(&self) -> Option<&Access> {

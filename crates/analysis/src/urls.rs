@@ -90,6 +90,31 @@ pub fn has_variable(path: &str, name: &str) -> bool {
         .any(|word| word == name)
 }
 
+/// Whether a path has no part that is unknown, and no variable without a name.
+pub fn names_all_variables(path: &str) -> bool {
+    !path.contains('*') && path.matches('(').count() == path.matches("(?").count()
+}
+
+/// The regular expression in `{name:…}`, `(?P<name>…)` or `:name(…)`.
+pub fn variable_pattern<'p>(path: &'p str, name: &str) -> Option<&'p str> {
+    let forms = [
+        (["{", name, ":"], '{', '}'),
+        (["(?P<", name, ">"], '(', ')'),
+        ([":", name, "("], '(', ')'),
+    ];
+    let pattern = forms.into_iter().find_map(|(start, open, close)| {
+        let (_, rest) = path.split_once(&start.concat())?;
+        let mut depth = 1;
+        let end = rest.find(|it| {
+            depth += i32::from(it == open) - i32::from(it == close);
+            depth == 0
+        })?;
+        Some(&rest[..end])
+    })?;
+    // A bare word is the name of a converter.
+    pattern.contains(['[', '\\', '|']).then_some(pattern)
+}
+
 fn is_numeric_variable(path: &str, name: &str) -> bool {
     ["int", "float", "uuid", "slug"].iter().any(|ty| {
         path.contains(&format!("<{ty}:{name}>")) || path.contains(&format!("{{{name}:{ty}}}"))

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use lurcher_base::{Language, LeftOut, SourceFile};
+use lurcher_base::{Language, LeftOut, SourceFile, folders_up};
 use rayon::prelude::*;
 
 use crate::{Selection, copies, join, test_code};
@@ -88,7 +88,7 @@ pub(crate) fn mark(files: &mut [SourceFile], selection: &Selection) {
 }
 
 fn reason(file: &SourceFile, paths: &HashSet<&str>) -> Option<LeftOut> {
-    if is_vendored(file) {
+    if is_vendored(file) || is_in_standard_library(file, paths) {
         Some(LeftOut::Vendored)
     } else if test_code::is_test(file) {
         Some(LeftOut::Test)
@@ -97,6 +97,15 @@ fn reason(file: &SourceFile, paths: &HashSet<&str>) -> Option<LeftOut> {
     } else {
         is_minified(file).then_some(LeftOut::Minified)
     }
+}
+
+/// Whether it is part of a copy of Python, which a program for Windows often brings along.
+fn is_in_standard_library(file: &SourceFile, paths: &HashSet<&str>) -> bool {
+    let holds_it = |folder: &str| {
+        ["os.py", "encodings/__init__.py"].iter().all(|it| paths.contains(&*join(folder, it)))
+    };
+    file.language == Some(Language::Python)
+        && folders_up(file.folder()).any(|folder| !folder.is_empty() && holds_it(folder))
 }
 
 fn is_vendored(file: &SourceFile) -> bool {

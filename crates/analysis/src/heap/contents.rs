@@ -234,6 +234,11 @@ impl Heap {
         labels
     }
 
+    /// A value with what this path has proved of it, for a place that outlasts the path.
+    pub fn with_proofs(&self, value: Value) -> Value {
+        value.map_labels(|label| label.proof = self.state.facts.proof_of_data(label))
+    }
+
     /// A number or boolean computed from these values.
     pub fn scalar(&self, values: &[Value], site: Site) -> Value {
         let mut labels = self.derived(values, "scalar", site);

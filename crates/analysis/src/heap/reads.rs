@@ -16,7 +16,7 @@ const NO_OBJECT: u64 = 1 << 63;
 
 impl Slot {
     pub const SETTINGS: Self = Self(NO_OBJECT);
-    /// What set-up has done to routers, apart from giving them routes.
+    /// What set-up has done to routers, and which handlers it has given them.
     pub const ROUTERS: Self = Self(NO_OBJECT | 1);
 
     pub fn object(id: ObjectId) -> Self {

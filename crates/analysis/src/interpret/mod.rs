@@ -119,7 +119,7 @@ impl<'a> Machine<'a> {
         program: &'a Program<'a>,
         options: &'a Options,
         world: Arc<World>,
-        effects: &'a [routing::Effect],
+        setup: Option<&'a Setup>,
         summaries: Cache<'a>,
         mut lookups: Lookups<'a>,
     ) -> Option<Self> {
@@ -136,7 +136,7 @@ impl<'a> Machine<'a> {
             frame: Frame::new(program, FuncRef { file, id: FuncId::BODY }),
             activation: Activation::default(),
             effort: Effort::default(),
-            routing: routing::Routing::after(effects),
+            routing: routing::Routing::after(setup),
             loading: task::setup::Loading::default(),
             faults: task::faults::Faults::default(),
             lookups,
@@ -151,7 +151,7 @@ impl<'a> Machine<'a> {
         naming: Naming,
     ) -> Option<Self> {
         let machine =
-            Self::new(program, options, Arc::default(), &[], Cache::NONE, Lookups::default())?;
+            Self::new(program, options, Arc::default(), None, Cache::NONE, Lookups::default())?;
         Some(Self {
             heap: Heap::building(World::new(program.project.code().map(|(file, _)| file)), naming),
             ..machine

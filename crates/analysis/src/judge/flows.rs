@@ -13,11 +13,14 @@ use super::tested::Checking;
 use super::tiers::Tiers;
 use super::writes::{Write, Writes};
 use crate::UNPROVED_CHECK;
+use crate::events::{Access, Holder};
 use crate::handover::is_hand_over;
 use crate::interpret::{ARGUMENT, Event, TaskResult};
+use crate::spec::Harm;
 use crate::spec::{RuleId, Word};
 use crate::value::Trail;
 use crate::value::{FuncRef, Label, LabelKind, Origin, Trait};
+use lurcher_base::FileId;
 
 /// Further traces show only their ends, which is enough to tell that a change adds a source. A lead
 /// has no more.
@@ -50,6 +53,7 @@ impl Judge<'_> {
         tiers: &Tiers<'s>,
     ) -> Vec<Candidate> {
         let writes = Writes::new(self, served_routes, tables);
+        let browsers = self.browser_services(served_routes);
         let mut groups: BTreeMap<(RuleId, Site), Vec<Arrival>> = BTreeMap::new();
         for (result, event) in self.events() {
             let Event::Flow { rule, site, label, confidence } = event else { continue };
@@ -72,6 +76,18 @@ impl Judge<'_> {
                     Arrival { check: Some(check), confidence: confidence.min(most), ..arrival }
                 }
             };
+            let arrival = match self.harm_on_route(result, *rule, label) {
+                Harm::None => continue,
+                Harm::Slight => Arrival { confidence: Confidence::Low, ..arrival },
+                Harm::Full
+                    if rule.rule().id == "ssrf"
+                        && result.route.is_none()
+                        && browsers.contains(self.program.service(site.file)) =>
+                {
+                    Arrival { confidence: Confidence::Low, ..arrival }
+                }
+                Harm::Full => arrival,
+            };
             let confidence = arrival.confidence;
             let arrival = match rule.rule().id.as_str() {
                 "xss" if self.is_retyped(result, label, *site) => None,
@@ -80,7 +96,9 @@ impl Judge<'_> {
                     Some(Arrival { confidence: Confidence::Low, ..arrival })
                 }
                 _ if label.kind != LabelKind::Stored => Some(arrival),
-                _ if self.program.specs.traits(*rule).secrecy => self.exposure(arrival, tables),
+                _ if self.program.specs.traits(*rule).secrecy => {
+                    self.exposure(arrival, tables, *rule)
+                }
                 _ if label.origin == ARGUMENT => {
                     let most =
                         if label.assumptions < 2 { Confidence::Medium } else { Confidence::Low };
@@ -91,10 +109,8 @@ impl Judge<'_> {
                     // A sink that escapes does harm only with a rare text, so it needs a write that is seen.
                     let is_input = write.is_some()
                         || confidence == Confidence::High && writes.is_authored(label, *rule);
-                    // A plain row's columns are often unnamed. A model's never are, so that label
-                    // is no column at all.
-                    let is_column =
-                        !label.name.is_empty() || tables.model(table_key(&label.origin)).is_none();
+                    let is_untyped = !self.program.semantics(label.source().site.file).checks_types;
+                    let is_column = !is_model(tables, result, label, is_untyped);
                     let most = if is_input
                         && is_column
                         && label.assumptions == 0
@@ -155,7 +171,7 @@ impl Judge<'_> {
             LabelKind::Input
                 if rule.rule().id == "ssrf"
                     && result.route.is_none()
-                    && self.is_in_browser(label) =>
+                    && self.imports_browser_code(label.source().site.file) =>
             {
                 true
             }
@@ -167,10 +183,21 @@ impl Judge<'_> {
         }
     }
 
-    fn is_in_browser(&self, label: &Label) -> bool {
-        let module = &self.program.project.modules[label.source().site.file.index()];
-        let mut imports = module.iter().flat_map(|it| &it.imports);
+    fn imports_browser_code(&self, file: FileId) -> bool {
+        let mut imports =
+            self.program.project.modules[file.index()].iter().flat_map(|it| &it.imports);
         imports.any(|it| self.suggests(Word::Browser, &it.module))
+    }
+
+    /// The services that run in a browser, and so serve no route.
+    fn browser_services(&self, served_routes: &[Served]) -> FxHashSet<&str> {
+        let files = self.program.project.code().map(|(file, _)| file);
+        let mut services: FxHashSet<_> = files
+            .filter(|&it| self.imports_browser_code(it))
+            .map(|it| self.program.service(it))
+            .collect();
+        served_routes.iter().for_each(|it| _ = services.remove(self.program.service(it.name.file)));
+        services
     }
 
     /// Nothing for a lead, or under a rule whose every sink needs a fix of its own.
@@ -185,7 +212,12 @@ impl Judge<'_> {
         (!inputs.is_empty()).then_some((rule, function, inputs))
     }
 
-    fn exposure<'a>(&self, arrival: Arrival<'a>, tables: &Tables) -> Option<Arrival<'a>> {
+    fn exposure<'a>(
+        &self,
+        arrival: Arrival<'a>,
+        tables: &Tables,
+        rule: RuleId,
+    ) -> Option<Arrival<'a>> {
         let Arrival { result, label, sink, .. } = arrival;
         let (column, most) = match label.name.is_empty() {
             true => self.whole_record(tables, &result.events, label, sink)?,
@@ -204,7 +236,10 @@ impl Judge<'_> {
         // column.
         let table = table_key(&label.origin);
         let is_column = tables.model(table).is_none() || tables.private_column(table).is_some();
-        let most = if is_never_shown && is_column { most } else { Confidence::Low };
+        let is_worded = label.name.is_empty()
+            && rule.rule().id == "sensitive-log"
+            && self.is_worded_without(tables, table, column);
+        let most = if is_never_shown && is_column && !is_worded { most } else { Confidence::Low };
         Some(Arrival { column, confidence: arrival.confidence.min(most), ..arrival })
     }
 
@@ -340,6 +375,20 @@ fn by_caller(site: Site, arrivals: Vec<Arrival>) -> BTreeMap<Site, Vec<Arrival>>
             .push(arrival);
     }
     groups
+}
+
+/// Whether stored data is a whole instance of a model. A plain row's columns are often unnamed, and a model's never are.
+fn is_model(tables: &Tables, result: &TaskResult, label: &Label, is_untyped: bool) -> bool {
+    let gives_it = |it: &Access| {
+        it.record == label.source().id && it.selects_all && it.holder == Holder::Table
+    };
+    let is_untouched =
+        label.prefix.is_none() && label.next.is_none() && label.derivations().next().is_none();
+    label.name.is_empty()
+        && (tables.model(table_key(&label.origin)).is_some()
+            || is_untouched
+                && is_untyped
+                && result.events.iter().filter_map(Event::access).any(gives_it))
 }
 
 /// Whether a comparison is a query's condition, or a library's that takes constant time.

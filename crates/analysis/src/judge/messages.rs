@@ -122,6 +122,7 @@ pub fn describe(label: &Label) -> String {
             Some(Origin::Header) => "A request header",
             Some(Origin::Cookie) => "A cookie",
             Some(Origin::File) => "An upload",
+            Some(Origin::Page) => "The page's address",
             Some(Origin::Message) => "A message",
             _ => "Input",
         }),

@@ -7,6 +7,7 @@ mod messages;
 mod observations;
 mod repeats;
 mod retyped;
+mod route_variables;
 mod routes;
 mod settings;
 mod stored;
@@ -37,6 +38,7 @@ pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> A
     let judge = Judge { program, options, results };
     let mut served_routes: Vec<_> =
         results.par_iter().filter_map(|result| judge.served(result)).collect();
+    access::keep_owned_paths(&mut served_routes);
     access::share_callers(&mut served_routes);
     let tables = access::Tables::new(&judge);
     let tiers = tiers::Tiers::new(&judge, &served_routes, &tables);

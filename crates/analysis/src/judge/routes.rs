@@ -4,6 +4,7 @@ use lurcher_base::{Guard, GuardKind, Name, Route};
 
 use super::Judge;
 use super::access::Served;
+use crate::events::Holder;
 use crate::interpret::Event;
 use crate::value::Status;
 
@@ -31,7 +32,12 @@ impl Judge<'_> {
             }
         };
         let mut inputs: Vec<String> = served.inputs().map(spelled).collect();
-        let tables = served.events.iter().filter_map(Event::access).map(|access| access.table);
+        let tables = served
+            .events
+            .iter()
+            .filter_map(Event::access)
+            .filter(|it| it.holder != Holder::Path)
+            .map(|access| access.table);
         let mut data: Vec<String> =
             tables.filter(|it| !it.is_empty()).map(|it| it.to_string()).collect();
         let mut guards = Vec::<Guard>::new();

@@ -6,6 +6,7 @@ use lurcher_ir::{Const, Expr, ExprKind, Node, Stmt};
 use super::Judge;
 use super::access::{Tables, table_key};
 use crate::interpret::Event;
+use crate::semantics::Hook;
 use crate::spec::{AccessMode, Word};
 use crate::value::{Label, Trait};
 
@@ -53,6 +54,21 @@ impl Judge<'_> {
                 Confidence::Medium
             },
         ))
+    }
+
+    /// Whether a table's model says how it reads as text, and leaves a column out of that.
+    pub(super) fn is_worded_without(&self, tables: &Tables, table: Name, column: Name) -> bool {
+        let Some(model) = tables.model(table) else { return false };
+        let (module, hooks) =
+            (self.program.module(model.file), self.program.semantics(model.file).hooks);
+        let methods = self.program.class(model).methods.iter().map(|&id| &module[id]);
+        let mut wordings = methods.filter(|it| hooks.contains(&(Hook::Text, it.name.as_str())));
+        wordings.any(|it| {
+            !self
+                .wording_at(Site { file: model.file, span: it.span })
+                .to_lowercase()
+                .contains(&column.to_lowercase())
+        })
     }
 
     /// Whether a class of the files on a label's way marks a field of this name as never sent.

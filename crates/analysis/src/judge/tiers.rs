@@ -10,7 +10,9 @@ use super::access::{Served, Tables};
 use crate::handover::is_handed_on;
 use crate::interpret::{Event, TaskResult};
 use crate::spec::{Excuse, RuleId, Word};
+use crate::value::{Derivation, Trail};
 use crate::value::{Label, LabelKind, Origin};
+use lurcher_base::FileId;
 
 /// A function of more statements does several things.
 const LONGEST_HELPER: usize = 12;
@@ -30,12 +32,16 @@ fn why(excuse: Excuse) -> &'static str {
         Excuse::PlainError => "It is an error's message alone, with no stack trace or query.",
         Excuse::ForAdministrators => "Only the site's administrators see it.",
         Excuse::OwnFeature => {
-            "Only the site's administrators give the value, and it is used whole, as a setting or a console does."
+            "Only the site's administrators give the value, and nothing stands before it, as in a setting or a console."
         }
         Excuse::OwnServer => {
             "Only the site's administrators give the address, to connect it to a service."
         }
-        Excuse::BackToSender => "It leads back to the page that the visitor came from.",
+        Excuse::BackToSender => "It leads back to the page that the visitor is on, or came from.",
+        Excuse::OnlyWhenDebugging => "It is logged only at a level that is meant for debugging.",
+        Excuse::NoCookieLogin => {
+            "The service knows its callers by a header, which another site cannot borrow."
+        }
         Excuse::Unsendable => "Another site cannot make a browser send such a request.",
         Excuse::OnlyProbes => "The call only tells whether a file is there.",
         Excuse::GuardsNothing => "Its function deals in no password, token or signature.",
@@ -100,15 +106,16 @@ impl<'a> Tiers<'a> {
         let holds = |excuse: &Excuse| match excuse {
             Excuse::PlainError => label.origin.is_empty() && label.name != "stack",
             Excuse::ForAdministrators => is_for_operators,
-            Excuse::OwnFeature => {
-                is_for_operators && label.prefix.is_none() && label.next.is_none()
-            }
+            Excuse::OwnFeature => is_for_operators && label.prefix.is_none(),
             Excuse::OwnServer => is_for_operators,
             Excuse::BackToSender => {
-                label.origin == Origin::Header
+                let is_referrer = label.origin == Origin::Header
                     && !label.name.is_empty()
-                    && is_set_by_page(label.name)
-                    && !is_handed_on(label)
+                    && is_set_by_page(label.name);
+                (is_referrer || is_own_address(label)) && !is_handed_on(label)
+            }
+            Excuse::OnlyWhenDebugging => {
+                self.judge.callee_at(sink).is_some_and(|it| self.judge.suggests(Word::Verbose, &it))
             }
             Excuse::Unsendable => {
                 let is_set_by_script = label.origin == Origin::Cookie
@@ -139,21 +146,58 @@ impl<'a> Tiers<'a> {
         }
     }
 
+    /// Whether a digest is of a password, a token or a key, or is a signature that is checked here.
+    fn may_guard(&self, digest: Site) -> bool {
+        let judge = self.judge;
+        let function = judge.function_at(digest);
+        let around = function.map_or(digest, |it| Site { span: it.span, ..digest });
+        // In a long function, only its own name and those of its parameters speak of the digest.
+        let is_short = judge.wording_at(around).lines().count() <= LONGEST_HELPER;
+        let mut wording = judge.wording_at(if is_short { around } else { digest });
+        for function in function.iter() {
+            let parameters =
+                function.parameters.iter().map(|it| function.variables[it.var.index()].name);
+            let locals = function.variables.iter().map(|it| it.name).filter(|_| is_short);
+            parameters
+                .chain(locals)
+                .chain([function.name])
+                .for_each(|name| wording.extend([" ", &name]));
+        }
+        let name = function.map(|it| it.name).unwrap_or_default();
+        match judge.suggests(Word::Signature, &name) {
+            // One that is only made is in the form that its receiver asks for.
+            true => judge.suggests(Word::Comparing, &name) || !self.calls_out(digest.file),
+            false => judge.suggests(Word::Guarded, &wording),
+        }
+    }
+
+    /// Whether a file's folder holds a client of some other service, and no route.
+    fn calls_out(&self, file: FileId) -> bool {
+        let folder = |file: FileId| self.judge.program.snapshot()[file].folder();
+        !self.routes.iter().any(|it| folder(it.name.file) == folder(file))
+        && self.judge.events().any(|(_, it)| matches!(it, Event::Sent { site, .. } if folder(site.file) == folder(file)))
+    }
+
     fn holds_at(&self, excuse: Excuse, site: Site) -> bool {
         let judge = self.judge;
         let is_code = judge.program.has_code(site.file);
         match excuse {
-            Excuse::GuardsNothing => {
-                let function = judge.function_at(site);
-                let around = function.map_or(site, |it| Site { span: it.span, ..site });
-                let mut names = function
-                    .into_iter()
-                    .flat_map(|it| it.variables.iter().map(|it| it.name).chain([it.name]));
-                // In a long function, only the names of its own values speak of the digest.
-                let lines = judge.wording_at(around).lines().count();
-                let near = if lines <= LONGEST_HELPER { around } else { site };
-                !judge.code_suggests(Word::Guarded, near)
-                    && !names.any(|it| judge.suggests(Word::Guarded, &it))
+            Excuse::GuardsNothing => !self.may_guard(site),
+            Excuse::NoCookieLogin => {
+                let near = || {
+                    self.routes
+                        .iter()
+                        .filter(|it| judge.program.share_service(it.name.file, site.file))
+                };
+                let reads = |part: Origin| {
+                    near().flat_map(Served::inputs).any(|(origin, name)| {
+                        origin == part
+                            && (part == Origin::Cookie || judge.suggests(Word::Credential, &name))
+                    })
+                };
+                let has_session =
+                    near().flat_map(|it| it.events).any(|it| matches!(it, Event::CookieSession));
+                reads(Origin::Header) && !reads(Origin::Cookie) && !has_session
             }
             Excuse::Optional => judge.depends_on(Word::Switch, site),
             Excuse::BesideStrongHash => {
@@ -191,7 +235,8 @@ impl<'a> Tiers<'a> {
             | Excuse::OwnServer
             | Excuse::BackToSender
             | Excuse::Unsendable
-            | Excuse::OnlyProbes => false,
+            | Excuse::OnlyProbes
+            | Excuse::OnlyWhenDebugging => false,
         }
     }
 }
@@ -200,4 +245,10 @@ impl<'a> Tiers<'a> {
 fn is_set_by_page(header: Name) -> bool {
     header.is_empty()
         || ["referer", "referrer", "http_referer"].iter().any(|it| header.eq_ignore_ascii_case(it))
+}
+
+/// Whether it is the address of the running page, or a start of that.
+fn is_own_address(label: &Label) -> bool {
+    let keeps_start = |step: &Trail| step.how == Derivation::Plain && step.key.is_none();
+    label.origin == Origin::Page && label.assumptions == 0 && label.trail.steps().all(keeps_start)
 }

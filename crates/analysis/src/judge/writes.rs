@@ -94,8 +94,10 @@ impl<'a> Writes<'a> {
         let is_any = !is_presumed && matches!(read.name.as_str(), "" | "*");
         let may_be_text = !self.judge.suggests(Word::Measure, &read.name);
         let of_table = || self.by_table.get(&table).into_iter().flatten();
+        // A model's relations lead to other tables, which a write of the whole model does not fill.
+        let may_be_filled = may_be_text && (keys.len() <= 1 || self.tables.model(table).is_none());
         let own =
-            of_table().filter(|it| is_any || it.column.map_or(may_be_text, |it| it == column));
+            of_table().filter(|it| is_any || it.column.map_or(may_be_filled, |it| it == column));
         self.best(own, read, rule).or_else(|| {
             // What is read from a column that holds a document is a part of that column.
             let outer = keys.first().map(|key| table_key(key));

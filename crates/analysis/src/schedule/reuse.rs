@@ -32,7 +32,8 @@ impl Work {
         {
             let new = set_up(program, options, &setup.naming)?;
             changes.note_world(&setup.world, &new.world);
-            changes.slots.extend((setup.effects != new.effects).then_some(Slot::ROUTERS));
+            let has_other_routers = setup.effects != new.effects || setup.handlers != new.handlers;
+            changes.slots.extend(has_other_routers.then_some(Slot::ROUTERS));
             let positions = positions_among(&setup.tasks, &new.tasks);
             kept.outcomes().for_each(|outcomes| outcomes.renumber(&positions));
             setup = new;

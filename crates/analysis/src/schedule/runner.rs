@@ -106,7 +106,7 @@ impl<'a> Runner<'a> {
                 self.program,
                 self.options,
                 self.world.clone(),
-                &self.setup.effects,
+                Some(self.setup),
                 self.cache,
                 lookups,
             )

@@ -412,6 +412,7 @@ call_tables! {
         access: AccessMode,
         table: Option<Operand>,
         sql: Option<Operand>,
+        place: Option<Operand>,
         keys: Option<Operand>,
         values: Option<Operand>,
         to: Option<Operand>,
@@ -539,18 +540,17 @@ choices! {
     ShapeTest { Text, Constant, Dynamic, Scalar, List, Map, Object, Library, Function, EmptyFunction, Null, Unknown }
     /// What an identifier suggests.
     Word {
-        Accounts, Address, Admin, Administration, Anonymous, Asking, Authenticating, Authored, Authorisation,
+        Accounts, Address, Admin, Administration, Alternative, Anonymous, Asking, Authenticating, Authored, Authorisation,
         Browser, Caller, Check, Cleaning, Comparing, Counterpart, Credential, Database, Deleting, Denial, Descriptor,
         Either, Filler, Forgery, Forwarded, Guard, Guarded, Hiding, Identity, Journal, Key, Lesser,
-        Limit, Logger, Login, Loopback, Measure, Open, Operator, Owner, Ownership, Password, Permission, Personal,
-        Privilege, Probe, Published, Rank, Refusal, Reset, Secret, Shell, SingleRow, SlowHash, Standing,
-        Subject, Switch, Tenant, Token, Transient, Unguessable, UnknownAccount, Verdict, Verification,
-        Visibility, Waiver, WrongPassword
+        Limit, Logger, Login, Loopback, Managing, Measure, Open, Operator, Owner, Ownership, Password, Permission, Personal,
+        Privilege, Probe, Published, Rank, Refusal, Reset, Secret, Shell, Signature, SingleRow, SlowHash, Standing,
+        Subject, Switch, Tenant, Token, Transient, Unguessable, UnknownAccount, Verdict, Verbose, Verification, Visibility, Waiver, WrongPassword
     }
     /// A fact that shows that nobody gains by a case of a rule. `judge/tiers.rs` says what each is.
     Excuse {
         PlainError, ForAdministrators, OwnFeature, OwnServer, BackToSender, Unsendable, OnlyProbes, GuardsNothing, Optional,
-        BesideStrongHash, HoldsNoCredential, DecidesNothing, SendsNoLinks
+        BesideStrongHash, HoldsNoCredential, DecidesNothing, SendsNoLinks, OnlyWhenDebugging, NoCookieLogin
     }
     Outcome { True, False, Return }
     /// What shows that data of unknown origin is input, once it reaches a rule's sink.

@@ -12,6 +12,8 @@ pub enum Origin {
     Header,
     Cookie,
     File,
+    /// The whole address of the page that a browser's code runs in.
+    Page,
     /// Input of no particular part.
     Input,
     /// What the server keeps for the caller.
@@ -21,7 +23,7 @@ pub enum Origin {
 impl Origin {
     pub fn of(name: Name) -> Option<Self> {
         use Origin::*;
-        [Body, Message, Query, Path, Header, Cookie, File, Input, Session]
+        [Body, Message, Query, Path, Header, Cookie, File, Page, Input, Session]
             .into_iter()
             .find(|&it| name == it)
     }
@@ -36,6 +38,7 @@ impl Origin {
             Self::Header => name!("header"),
             Self::Cookie => name!("cookie"),
             Self::File => name!("file"),
+            Self::Page => name!("page"),
             Self::Input => name!("input"),
             Self::Session => name!("session"),
         }

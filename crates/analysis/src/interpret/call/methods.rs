@@ -5,12 +5,15 @@ use lurcher_ir::{Function, FunctionKind};
 use smallvec::SmallVec;
 
 use crate::interpret::call::invoke::Invocation;
+use crate::interpret::lookup::classes::Lookup;
 use crate::interpret::lookup::classes::Member;
 use crate::interpret::{Flow, Machine};
 use crate::semantics::{Members, Receiver, Subtyping};
 use crate::value::{
     ClassRef, Closure, FuncRef, Kind, Label, LabelKind, Library, ObjectId, Shape, Value,
 };
+use lurcher_base::FileId;
+use std::sync::Arc;
 
 #[derive(PartialEq)]
 pub enum Callee {
@@ -26,6 +29,13 @@ pub enum Callee {
     Constructor(ObjectId),
     /// An abstract method, and the template that implements it.
     Template(FuncRef, FuncRef),
+}
+
+/// A subclass's own version of a method, or its overloads.
+pub struct Override {
+    class: ObjectId,
+    file: FileId,
+    methods: Value,
 }
 
 /// The field that answers for the methods of an interface that a Kotlin class implements `by` it.
@@ -297,7 +307,10 @@ impl<'a> Machine<'a> {
             && after.is_none()
             && !receiver.objects().any(|id| self.heap.object(id).is_request)
         {
-            let overrides = self.overrides(class, receiver, name, call);
+            let overrides = self.overrides(class, receiver, name, call).unwrap_or_else(|| {
+                self.note_cut_dispatch(call);
+                Vec::new()
+            });
             let limit = if callees.is_empty() {
                 MAX_IMPLEMENTATIONS
             } else if overrides.len() <= MAX_OVERRIDES {
@@ -344,38 +357,59 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// The subclasses' own versions of a method, nearest to the caller first.
+    /// The subclasses' own versions of a method, nearest to the caller first. Nothing if there are
+    /// so many that the nearest are no likelier than the rest.
     fn overrides(
         &mut self,
         class: ObjectId,
         receiver: &Value,
         name: Name,
         call: &Invocation<'a>,
-    ) -> Vec<Callee> {
-        let mut found = Vec::new();
-        let is_structural = self.semantics().subtyping == Subtyping::Structural;
-        for &subclass in self.implementations(class).iter() {
-            let lookup = call.lookup();
-            let member = if is_structural {
-                self.class_member(subclass, name, lookup, None)
-            } else {
-                self.own_member(subclass, name, lookup)
-            };
-            if let Member::Methods(methods, Function { is_abstract: false, .. }) = member
-                && let Shape::Function(closure) = methods.shapes()[0]
-            {
-                let instance =
-                    Value::new(Shape::Instance(subclass), self.heap.surface_labels(receiver));
-                found.push((closure.function.file, Callee::Value(methods, Some(instance))));
-            }
-        }
+    ) -> Option<Vec<Callee>> {
+        let all = self.overriding(class, name, call.lookup());
+        let mut found = Vec::from_iter((all.len() <= MAX_GUESSES).then(|| all.iter())?);
         let snapshot = self.program.snapshot();
-        found.sort_by_cached_key(|(file, _)| {
+        found.sort_by_cached_key(|it| {
             std::cmp::Reverse(crate::link::closeness(
-                &snapshot[*file].path,
+                &snapshot[it.file].path,
                 &snapshot[self.file()].path,
             ))
         });
-        found.into_iter().map(|(_, callee)| callee).collect()
+        let callee = |it: &Override| {
+            let instance =
+                Value::new(Shape::Instance(it.class), self.heap.surface_labels(receiver));
+            Callee::Value(it.methods.clone(), Some(instance))
+        };
+        Some(found.into_iter().map(callee).collect())
+    }
+
+    fn overriding(&mut self, class: ObjectId, name: Name, lookup: Lookup) -> Arc<[Override]> {
+        let is_structural = self.semantics().subtyping == Subtyping::Structural;
+        let key = (class, name, lookup, is_structural);
+        if let Some(known) = self.lookups.overrides.get(&key) {
+            return known.get(&self.heap.reads);
+        }
+        let subclasses = self.implementations(class);
+        if subclasses.is_empty() {
+            return Arc::default();
+        }
+        let found = self.apart(|machine| {
+            let own = |&class: &ObjectId| {
+                let member = match is_structural {
+                    true => machine.class_member(class, name, lookup, None),
+                    false => machine.own_member(class, name, lookup),
+                };
+                let Member::Methods(methods, Function { is_abstract: false, .. }) = member else {
+                    return None;
+                };
+                let Shape::Function(closure) = methods.shapes()[0] else { return None };
+                Some(Override { class, file: closure.function.file, methods })
+            };
+            subclasses.iter().filter_map(own).collect::<Arc<[_]>>()
+        });
+        if !self.in_setup() {
+            self.lookups.overrides.insert(key, found.clone());
+        }
+        found.get(&self.heap.reads)
     }
 }

@@ -276,7 +276,16 @@ impl<'a> Machine<'a> {
             }
             ExprKind::Free(name, _) => Some((World::module(self.file()), Key::Name(*name))),
             ExprKind::Field(base, name) => {
-                self.eval(base)?.as_object().map(|id| (id, Key::Name(*name)))
+                let holder = self.eval(base)?.as_object();
+                // A field that was never set still has a place, through which it can be filled.
+                if let Some(id) = holder.filter(|&id| {
+                    id.is_own()
+                        && self.heap.object(id).get(*name).is_none()
+                        && matches!(self.heap.object(id).kind, Kind::Instance(_))
+                }) {
+                    self.heap.object_mut(id).set(*name, value.clone());
+                }
+                holder.map(|id| (id, Key::Name(*name)))
             }
             _ => None,
         };

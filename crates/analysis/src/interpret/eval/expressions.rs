@@ -106,7 +106,10 @@ impl<'a> Machine<'a> {
         object.fields.reserve_exact(aggregate.entries.len());
         for entry in &aggregate.entries {
             match entry {
-                Entry::Item(item) => object.push(self.eval(item)?),
+                Entry::Item(item) => {
+                    let item = self.eval(item)?;
+                    object.push(self.heap.with_proofs(item));
+                }
                 Entry::Pair(key, value) => {
                     let (key, value) = (self.eval(key)?, self.eval(value)?);
                     if let (Some(name), false) = (key.as_str(), value.labels().is_empty()) {

@@ -92,6 +92,13 @@ impl<'a> Machine<'a> {
                 .flat_map(|left| next.iter().map(|right| joined(left, right)))
                 .collect();
         }
+        // Beside a part of unknown origin, a predictable one may be only a stamp on a random text.
+        let is_unexplained = |part: &Value| {
+            part.labels().is_empty() && !part.shapes().iter().any(Shape::is_constant)
+        };
+        for label in labels.iter_mut().filter(|it| it.kind == LabelKind::Predictable) {
+            label.assumptions = label.assumptions.max(parts.iter().any(is_unexplained).into());
+        }
         if let ([skeleton], true) = (&skeletons[..], labels.is_empty()) {
             let text = Text::new(skeleton);
             return Shape::Text(Text {

@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 
 use crate::heap::{Memo, NameFilter, Reads};
 use crate::interpret::Machine;
+use crate::interpret::call::methods::Override;
+use crate::interpret::lookup::classes::Lookup;
 use crate::interpret::lookup::types::Type;
 use crate::patterns::PatternUse;
 use crate::spec::{Family, Known, Word};
@@ -28,6 +30,8 @@ fn at(name: Name) -> Address {
 
 /// What each grants, its name and its place.
 type Guards = Vec<(Status, Name, Site)>;
+/// A class, the method that is sought below it, and whether subtyping is structural.
+type Dispatch = (ObjectId, Name, Lookup, bool);
 
 #[derive(Default)]
 pub struct Lookups<'a> {
@@ -49,6 +53,7 @@ pub struct Lookups<'a> {
     pub(in crate::interpret) qualified: FxHashMap<(FileId, Name), Memo<Value>>,
     pub(in crate::interpret) project_paths: FxHashMap<FuncRef, Option<Name>>,
     pub(in crate::interpret) implementations: FxHashMap<ObjectId, Memo<Arc<[ObjectId]>>>,
+    pub(in crate::interpret) overrides: FxHashMap<Dispatch, Memo<Arc<[Override]>>>,
     /// The guards that a function's annotations stand for.
     pub(in crate::interpret) annotated: FxHashMap<FuncRef, Memo<Guards>>,
     /// Kept only to spare making them again.

@@ -8,6 +8,7 @@ use crate::interpret::library::builtins::REJECTION;
 use crate::interpret::{Flow, Machine};
 use crate::spec::{Choice, Condition, Conditional, Head, Literal, Operand, Part, ShapeTest};
 use crate::value::{Key, Kind, Library, Object, Shape, Value};
+use crate::value::{Label, LabelKind};
 
 /// What a decorator is applied to, as an operand.
 const DECORATED: &str = "<decorated>";
@@ -241,7 +242,8 @@ impl<'a> Machine<'a> {
                 (&Shape::Object(id), _) => self.heap.object_mut(id).add_rest(new),
                 (&Shape::Pointer(id, key), _) => {
                     let held = self.heap.object(id).get(key).cloned().unwrap_or_default();
-                    if let Some(changed) = self.written(&held, part, new) {
+                    let new = as_column(new, key);
+                    if let Some(changed) = self.written(&held, part, &new) {
                         self.heap.object_mut(id).set(key, changed);
                     }
                 }
@@ -384,6 +386,18 @@ impl<'a> Machine<'a> {
                 || paths.iter().any(|&path| self.is_a(path, &condition.r#type)))
             && (condition.shape.is_empty() || condition.shape.iter().any(has_shape))
     }
+}
+
+/// What a row gives to one field of a struct is the column of that name.
+fn as_column(row: &Value, field: Key) -> Value {
+    let is_row = |label: &Label| {
+        matches!(label.kind, LabelKind::Stored | LabelKind::Identity) && label.name.is_empty()
+    };
+    row.clone().map_labels(|label| {
+        if let Some(column) = field.name().filter(|_| is_row(label)) {
+            label.select(column, label.trail.site);
+        }
+    })
 }
 
 impl From<&Literal> for Value {

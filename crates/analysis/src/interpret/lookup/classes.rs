@@ -15,7 +15,7 @@ use crate::value::{
     Value,
 };
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Lookup {
     Read,
     Write,

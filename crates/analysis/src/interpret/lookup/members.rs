@@ -9,6 +9,9 @@ use crate::interpret::lookup::classes::{Lookup, Member};
 use crate::semantics::{Hook, Members, Receiver, Subtyping};
 use crate::value::{ClassRef, Closure, Key, Kind, Library, Object, ObjectId, Shape, Trait, Value};
 
+/// The field in which a manager keeps the model that it serves.
+pub const MODEL: &str = "<model>";
+
 impl<'a> Machine<'a> {
     /// With `above`, the member is sought above the class in whose text the read stands.
     pub(in crate::interpret) fn read_member(
@@ -450,7 +453,7 @@ impl<'a> Machine<'a> {
                 .call_or_unknown(&Shape::method(methods, own).into(), &Invocation::new([], site)),
             Member::Methods(methods, first) if first.kind == FunctionKind::Plain => methods,
             Member::Methods(methods, first) => self.bound(methods, first.kind, class, &own),
-            Member::Value(value) => value,
+            Member::Value(value) => self.as_manager_of(value, class, name),
             Member::Field(field, owner) => self.field_value(field, owner, Value::UNKNOWN, site),
             Member::Missing => match self.library_base_with(class, name) {
                 Some(path) => {
@@ -459,6 +462,25 @@ impl<'a> Machine<'a> {
                 None => Value::UNKNOWN,
             },
         }
+    }
+
+    /// An instance that takes the place of a library's member, as a model's manager does, serves the
+    /// class that it is read from.
+    fn as_manager_of(&mut self, value: Value, class: ObjectId, name: Name) -> Value {
+        let is_manager = |id: &ObjectId| {
+            self.heap
+                .class_of(&Shape::Object(*id))
+                .is_some_and(|own| !self.heap.library_bases(own).is_empty())
+        };
+        let Some(manager) = value.as_object().filter(is_manager) else { return value };
+        let Some(base) = self.library_base_with(class, name) else { return value };
+        let path = self.member_path(base, name);
+        if !self.known(path).is_named {
+            return value;
+        }
+        let mut own = self.heap.object(manager).clone();
+        own.set(name!(MODEL), Shape::Object(class).into());
+        self.heap.allocated(own)
     }
 
     pub(in crate::interpret) fn is_singleton(&self, class: ObjectId) -> bool {

@@ -7,6 +7,7 @@
 mod callers;
 mod decisions;
 mod passwords;
+mod places;
 mod probe;
 mod records;
 

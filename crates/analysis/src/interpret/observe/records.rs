@@ -6,7 +6,9 @@ use std::sync::Arc;
 use lurcher_base::{Confidence, Name, Site};
 
 use super::callers::identity_from;
+use crate::events::Holder;
 use crate::interpret::call::invoke::Invocation;
+use crate::interpret::lookup::members::MODEL;
 use crate::interpret::{Access, Event, Flow, Machine};
 use crate::spec::{self, AccessMode, Head, Operand, RuleId, Word};
 use crate::sql::{Column, Statement};
@@ -31,12 +33,21 @@ impl<'a> Machine<'a> {
         call: &Invocation<'a>,
         result: &mut Value,
     ) -> Flow<()> {
+        if let Some(place) = &spec.place {
+            return self.access_place(spec, place, call, result);
+        }
         let [sql, named, keys, values] = [&spec.sql, &spec.table, &spec.keys, &spec.values]
             .map(|operand| self.select_optional(operand, call, None));
         let model = named
             .iter()
             .flat_map(Value::shapes)
             .find_map(|shape| self.model_behind(shape))
+            .or_else(|| {
+                self.heap
+                    .object(call.receiver.as_ref()?.as_object()?)
+                    .get(name!(MODEL))?
+                    .as_object()
+            })
             .or(library.owner.filter(|_| named.iter().all(|it| it.as_str().is_none())));
         let mut access = self.new_access(spec.access, name!(""), call.site);
         let statement = sql
@@ -127,7 +138,7 @@ impl<'a> Machine<'a> {
         self.first_name(call).into_iter().chain(member).find(is_type).unwrap_or_default()
     }
 
-    fn new_access(&self, mode: AccessMode, table: Name, site: Site) -> Access {
+    pub(super) fn new_access(&self, mode: AccessMode, table: Name, site: Site) -> Access {
         let (keys, values, columns, model) = Default::default();
         let (record, facts) = (DataId::of(site), self.heap.state.facts.clone());
         Access {
@@ -143,6 +154,7 @@ impl<'a> Machine<'a> {
             is_callers: false,
             conditions: Vec::new(),
             is_scoped: false,
+            holder: Holder::Table,
             facts,
         }
     }
@@ -178,7 +190,7 @@ impl<'a> Machine<'a> {
 
     /// The labels of each field, and under an empty name those of the rest. Adds the fields' names
     /// to `names`.
-    fn columns_of(&self, values: &[Value], names: &mut Vec<Name>) -> Columns {
+    pub(super) fn columns_of(&self, values: &[Value], names: &mut Vec<Name>) -> Columns {
         let parts: Vec<_> = self
             .heap
             .flattened(values.iter().cloned())
@@ -235,7 +247,7 @@ impl<'a> Machine<'a> {
 
     /// Records an access, and returns the labels of its result. A record that is looked up by the
     /// caller's identity, credential or password stands for the caller.
-    fn record_access(
+    pub(super) fn record_access(
         &mut self,
         mut access: Access,
         earlier: Option<Label>,
@@ -304,6 +316,7 @@ impl<'a> Machine<'a> {
             let access = Access {
                 record: record.source().id,
                 columns: vec![column],
+                holder: Holder::Memory,
                 values: self
                     .heap
                     .deep_labels([value])

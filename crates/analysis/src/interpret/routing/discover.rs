@@ -13,6 +13,8 @@ use crate::link::Declaration;
 use crate::spec::{Entry, EntryRole, Word};
 use crate::urls::join_urls;
 use crate::value::{Closure, FuncRef, Key, ObjectId, Shape, Status, Value};
+use crate::wording::wording_of;
+use lurcher_ir::Module;
 
 /// A function or method, with what surrounds it.
 struct Found<'n, 'a> {
@@ -43,17 +45,34 @@ impl<'a> Machine<'a> {
         for (file, _) in self.program.project.code() {
             self.at_top_of(file, None, |machine| machine.discover_in_file(file, &mut setups));
         }
+        self.run_setups(setups);
+        self.discover_in_settings();
+        self.discover_elements();
+    }
+
+    /// One that a later one runs again is only a part of that, which knows where its routes are mounted.
+    fn run_setups(&mut self, setups: Vec<SetupCall<'a>>) {
+        let mut effects_of = Vec::new();
         for setup in setups {
-            if !self.loading.reached.contains(&setup.function) {
-                let site = self.program.name_site(setup.function);
+            let is_new = !self.loading.reached.contains(&setup.function)
+                && effects_of.iter().all(|(function, _)| *function != setup.function);
+            if is_new {
+                let (site, first) =
+                    (self.program.name_site(setup.function), self.routing.effects.len());
                 self.as_setup_unit(site, |machine| {
                     let class = machine.program.function(setup.function).class;
                     machine.in_file(site.file, class, |machine| machine.run_setup(&setup, site))
                 });
+                self.loading.reached.remove(&setup.function);
+                effects_of.push((setup.function, first..self.routing.effects.len()));
             }
         }
-        self.discover_in_settings();
-        self.discover_elements();
+        for (function, effects) in effects_of.into_iter().rev() {
+            if !self.loading.reached.insert(function) {
+                let is_route = |effect: &mut Effect| matches!(effect, Effect::Route(_));
+                self.routing.effects.extract_if(effects, is_route).for_each(drop);
+            }
+        }
     }
 
     fn run_setup(&mut self, setup: &SetupCall<'a>, site: Site) {
@@ -142,7 +161,13 @@ impl<'a> Machine<'a> {
             // Set-up runs every constructor in any case.
             let is_met = || method.kind != lurcher_ir::FunctionKind::Constructor;
             fitting.retain(|entry| {
-                entry.uses.is_empty() || is_met() && names_member(&method.body, &entry.uses)
+                entry.uses.is_empty()
+                    || is_met()
+                        && names_member(
+                            self.program.module(function.file),
+                            &method.body,
+                            &entry.uses,
+                        )
             });
             let Some(entry) = self.matching(&fitting, &notes, &class_notes, method.name) else {
                 let method = Closure { function, scope: info.scope };
@@ -346,8 +371,10 @@ impl<'a> Machine<'a> {
             self.activation.ran.extend(
                 specs.iter().any(|entry| !entry.uses.is_empty()).then_some((function, false)),
             );
-            let is_met =
-                |entry: &&Entry| entry.uses.is_empty() || names_member(&code.body, &entry.uses);
+            let is_met = |entry: &&Entry| {
+                entry.uses.is_empty()
+                    || names_member(self.program.module(function.file), &code.body, &entry.uses)
+            };
             let specs: Vec<_> = specs.iter().copied().filter(is_met).collect();
             match self.matching(&specs, &notes, &[], name) {
                 Some(entry) if entry.role == EntryRole::Setup => {
@@ -578,11 +605,19 @@ fn hyphenated(name: &str) -> String {
     spelled.collect()
 }
 
-fn names_member(body: &[lurcher_ir::Stmt], names: &[Name]) -> bool {
+/// A name may also say what its member is of, as `gin.New` does.
+fn names_member(module: &Module, body: &[lurcher_ir::Stmt], names: &[Name]) -> bool {
     use lurcher_ir::{Expr, ExprKind, Node};
+    let is_named = |owner: &Expr, member: Name, name: &Name| match name.strip_suffix(&*member) {
+        Some("") => true,
+        Some(start) => start.strip_suffix('.') == Some(wording_of(module, owner).trim()),
+        None => false,
+    };
     let mut found = false;
     lurcher_ir::walk(body, &mut |node| {
-        found |= matches!(node, Node::Expr(Expr { kind: ExprKind::Field(_, name), .. }) if names.contains(name));
+        if let Node::Expr(Expr { kind: ExprKind::Field(owner, member), .. }) = node {
+            found |= names.iter().any(|name| is_named(owner, *member, name));
+        }
     });
     found
 }

@@ -274,8 +274,8 @@ pub struct RouteRun {
 }
 
 pub struct Routing<'a> {
-    /// Those of set-up, which a task's own add to.
-    earlier_effects: &'a [Effect],
+    /// What it registered, which a task's own effects add to. None while it runs.
+    setup: Option<&'a super::Setup>,
     pub effects: Vec<Effect>,
     pub request: Option<Request<'a>>,
     /// Whether the last library call was given a definition to decorate.
@@ -294,8 +294,12 @@ impl<'a> Routing<'a> {
         matches!(self.effects.last(), Some(Effect::Route(route)) if route.handler == *handler)
     }
 
-    pub fn after(earlier_effects: &'a [Effect]) -> Self {
-        Self { earlier_effects, effects: Vec::new(), request: None, has_decorated: false }
+    pub fn after(setup: Option<&'a super::Setup>) -> Self {
+        Self { setup, effects: Vec::new(), request: None, has_decorated: false }
+    }
+
+    pub fn has_route_in_setup(&self, handler: FuncRef) -> bool {
+        self.setup.is_some_and(|setup| setup.handlers.contains(&handler))
     }
 }
 

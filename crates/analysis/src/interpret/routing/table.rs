@@ -47,7 +47,7 @@ impl Machine<'_> {
             return Vec::new();
         }
         self.note_read(crate::heap::Slot::ROUTERS);
-        let context = self.routing.earlier_effects.iter();
+        let context = self.routing.setup.iter().flat_map(|setup| &setup.effects);
         let table = self.table(context.chain(&self.routing.effects).cloned().collect());
         let (mut endpoints, mut seen) = (Vec::new(), FxHashSet::default());
         let placed = table.effects.iter().filter_map(|effect| match effect {

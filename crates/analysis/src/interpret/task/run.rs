@@ -137,7 +137,8 @@ impl<'a> Machine<'a> {
 
     /// Serves the routes that the task has registered, from the state in which it ended.
     fn serve_registered(&mut self, results: &mut Vec<TaskResult>, writes: &mut Vec<SharedWrite>) {
-        let endpoints: Vec<_> = self.endpoints().into_iter().map(Arc::new).collect();
+        let mut endpoints: Vec<_> = self.endpoints().into_iter().map(Arc::new).collect();
+        endpoints.retain(|endpoint| !self.routing.has_route_in_setup(endpoint.function));
         let end = State { facts: Default::default(), ..self.heap.state.clone() };
         let (closures, classes) =
             (std::mem::take(&mut self.activation.closures), self.activation.classes.clone());

@@ -62,6 +62,8 @@ pub struct Setup {
     pub world: Arc<World>,
     /// What was done to routers, apart from giving them routes.
     pub effects: Vec<Effect>,
+    /// The handlers of its routes.
+    pub handlers: FxHashSet<FuncRef>,
     pub naming: Naming,
     pub result: TaskResult,
     pub footprint: Arc<Footprint>,
@@ -104,6 +106,7 @@ impl<'a> Machine<'a> {
         let mut endpoints: Vec<_> = self.endpoints().into_iter().map(Arc::new).collect();
         // Neighbours in the code call the same functions, which a thread then finds in its caches.
         endpoints.sort_by_key(|endpoint| program.order.function(endpoint.function));
+        let handlers = endpoints.iter().map(|endpoint| endpoint.function).collect();
         let mut tasks: Vec<_> = endpoints
             .chunk_by(|a, b| a.runs_like(b))
             .map(|it| Task::Endpoints(it.into()))
@@ -124,6 +127,7 @@ impl<'a> Machine<'a> {
             world: std::mem::take(&mut self.heap.world),
             naming: self.heap.naming.take().expect("set-up is running"),
             effects,
+            handlers,
             result,
             footprint,
             tasks,
@@ -276,7 +280,13 @@ impl<'a> Machine<'a> {
             });
         }
         let (steps, effects) = (self.effort.steps, self.routing.effects.len());
-        let result = self.execute(closure, call);
+        // The order in which set-up runs things is partly a guess, so a call that always fails may
+        // only have come before what it needs.
+        let before = self.heap.state.clone();
+        let result = self.execute(closure, call).or_else(|_| {
+            self.heap.state = before;
+            Ok(Value::UNKNOWN)
+        });
         if self.effort.steps >= steps + COSTLY_STEPS {
             let last = result.clone().ok().filter(|_| self.routing.effects.len() == effects);
             let costly = self.loading.costly.entry(closure.function).or_default();

@@ -37,9 +37,8 @@ impl<'a> Service<'a> {
                 );
                 self.is_administrative(served).then(|| {
                     // A page that reads nothing is only the frame of what other routes serve.
-                    let does_something = served.run.endpoint.method != "GET"
-                        || !served.operations.is_empty()
-                        || served.own_events.iter().any(|it| matches!(it, Event::Flow { .. }));
+                    let does_something = served.has_changing_method() || !served.operations.is_empty()
+    || served.own_events.iter().any(|it| matches!(it, Event::Flow { rule, label, .. } if label.kind == LabelKind::Input && rule.rule().id != "xss"));
                     Breach::new(served, served.name, does_something, message)
                         .with_evidence(guarded())
                 })
@@ -82,6 +81,15 @@ impl<'a> Service<'a> {
             AccessMode::Create => is_expected && !of_accounts && operation.values().any(has_input),
             // Counters and caches change with no input.
             AccessMode::Update => (is_expected || of_accounts) && operation.values().any(has_input),
+            // A page that is not said to delete anything clears away what has expired.
+            AccessMode::Delete
+                if served.run.endpoint.method == "GET"
+                    && !self.suggests(Word::Deleting, &served.label())
+                    && !self.suggests(Word::Deleting, &served.run.endpoint.name)
+                    && !empties(operation) =>
+            {
+                false
+            }
             AccessMode::Delete => {
                 is_expected || of_accounts || empties(operation) || self.has_users() && !is_owned
             }

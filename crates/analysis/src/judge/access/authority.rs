@@ -8,6 +8,7 @@ use super::table_key;
 use crate::interpret::{DecisionKind, Event};
 use crate::judge::Judge;
 use crate::spec::{AccessMode, Word};
+use crate::value::ANY_ITEM;
 use crate::value::{DataId, Label, LabelKind, Status};
 
 /// A record is reached through its parent, and that through its own.
@@ -76,8 +77,10 @@ fn vouchers(events: &[Event]) -> Vec<Voucher> {
 
 impl Operation<'_> {
     fn is_vouched_by(&self, voucher: &Voucher) -> bool {
-        let is_its_key =
-            |(_, key): &(Name, Label)| key.trail.steps().any(|step| step.id == voucher.id);
+        let is_its_key = |(_, key): &(Name, Label)| {
+            key.trail.steps().any(|step| step.id == voucher.id)
+                || key.id().derive(ANY_ITEM) == voucher.id
+        };
         voucher.through != Some((self.table, self.mode()))
             && (voucher.id == self.record() || self.keys().any(is_its_key))
     }

@@ -32,7 +32,7 @@ impl<'a> Service<'a> {
         status: Status,
     ) -> Option<Breach<'a>> {
         let changes = |it: &Served| {
-            matches!(&*it.run.endpoint.method, "POST" | "PUT" | "PATCH" | "DELETE" | "MUTATION")
+            it.has_changing_method()
                 && it.operations.iter().any(|it| self.judge.is_substantial_write(it))
         };
         let reach = if status == Status::Role { Reach::User } else { Reach::Anonymous };

@@ -26,8 +26,7 @@ use lurcher_base::{Candidate, Confidence, EntryKind, Name, Site, StepKind, Trace
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use served::Operation;
-pub use served::Served;
-pub use served::share_callers;
+pub use served::{Served, keep_owned_paths, share_callers};
 pub use tables::{Tables, table_key};
 
 use super::Judge;

@@ -97,11 +97,14 @@ impl<'a> Service<'a> {
         // A route that writes something reads its other records only to check or link them.
         let is_its_purpose = operation.alters()
             || !served.operations.iter().any(|it| self.judge.is_substantial_write(it))
-                && !matches!(&*served.run.endpoint.method, "PUT" | "PATCH" | "DELETE" | "MUTATION");
+                && (!served.has_changing_method() || served.run.endpoint.method == "POST");
         let parent = self.unrelated_parent(served, operation, key).filter(|_| is_signed_in);
         // A permission that the checking routes do without is the right to others' records.
-        let is_for_managers =
-            served.has(Status::Role) && precedent.meeting.iter().all(|it| !it.0.has(Status::Role));
+        let manages =
+            |route: &Served| route.guards.iter().any(|it| self.judge.asks_for(Word::Managing, it));
+        let is_for_managers = served.has(Status::Role)
+            && precedent.meeting.iter().all(|it| !it.0.has(Status::Role))
+            || manages(served) && precedent.meeting.iter().all(|it| !manages(it.0));
         let is_against_policy = is_signed_in
             && (parent.is_some()
                 || precedent.is_rule()
@@ -222,10 +225,7 @@ impl<'a> Service<'a> {
         let is_listed = lists.iter().any(|(route, _)| {
             !route.has(Status::Role)
                 && !self.is_administrative(route)
-                && !matches!(
-                    &*route.run.endpoint.method,
-                    "POST" | "PUT" | "PATCH" | "DELETE" | "MUTATION"
-                )
+                && !route.has_changing_method()
         });
         !is_listed
             && (served.has(Status::Authentication)

@@ -118,9 +118,13 @@ impl<'a> Service<'a> {
         let is_shared = |name: Name| {
             precedent.meeting.iter().any(|(other, _)| other.guards.iter().any(|it| it.name == name))
         };
-        let has_read_id = served.before_handler().iter().any(|event| {
-    matches!(event, Event::Input { origin, name } if *origin == Origin::Path || self.suggests(Word::Key, name) && *origin != Origin::Header && *origin != Origin::Cookie)
-});
+        let is_id = |(origin, name): (Name, Name)| {
+            origin == Origin::Path
+                || self.suggests(Word::Key, &name)
+                    && origin != Origin::Header
+                    && origin != Origin::Cookie
+        };
+        let has_read_id = served.before_handler().iter().filter_map(Event::input).any(is_id);
         // A guard that has seen no id, and is not named as a check of one, cannot have checked it.
         let is_blind = |name: Name| {
             let words = [Word::Privilege, Word::Ownership, Word::Permission];
@@ -246,7 +250,8 @@ impl<'a> Service<'a> {
             && !self.is_administrative(served)
             && (is_used_unguarded
                 || 5 * precedent.meeting.iter().filter(|it| calls_a_check(it)).count()
-                    >= 4 * precedent.meeting.len());
+                    >= 4 * precedent.meeting.len()
+                    && !self.judge.function_suggests(Word::Denial, served.name));
         Some(Breach::new(served, served.name, is_sure, message).with_evidence(precedent.evidence()))
     }
 

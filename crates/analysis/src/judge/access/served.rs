@@ -6,12 +6,16 @@ use rustc_hash::FxHashSet;
 use super::authority::Authority;
 use super::inline::Strength;
 use super::table_key;
+use crate::events::Holder;
 use crate::interpret::{Access, Event, PasswordCheck, RouteRun, TaskResult};
 use crate::interpret::{Decision, DecisionKind};
 use crate::judge::Judge;
 use crate::spec::{AccessMode, Word};
 use crate::urls::glob_matches;
+use crate::value::Origin;
 use crate::value::{DataId, Label, LabelKind, Status};
+use crate::wording::wording_of;
+use lurcher_ir::Call;
 
 pub struct Served<'a> {
     pub run: &'a RouteRun,
@@ -61,6 +65,10 @@ impl<'a> Judge<'a> {
         let (name, code) = self.place_of_handler(run);
         let own_events = &events
             [events.iter().position(|it| matches!(it, Event::Handler)).unwrap_or_default()..];
+        // Where records are plain structs, a page fills in their fields to show them.
+        let only_shows =
+            run.endpoint.method == "GET" && self.program.semantics(name.file).checks_types;
+        let counts = |access: &Access| !only_shows || access.holder != Holder::Memory;
         let mut served = Served {
             run,
             events,
@@ -69,7 +77,7 @@ impl<'a> Judge<'a> {
             code,
             kind: self.kind_of(run),
             guards: Vec::new(),
-            operations: operations(own_events, events.len() - own_events.len()),
+            operations: operations(own_events, events.len() - own_events.len(), counts),
             checked_inputs: FxHashSet::default(),
             is_for_administrators: false,
             seems_signed_in: false,
@@ -91,6 +99,9 @@ impl<'a> Judge<'a> {
 
     /// A member who merely holds some role, as an editor does, is no administrator.
     fn is_for_administrators(&self, route: &Served) -> bool {
+        if route.guards.iter().any(|it| self.asks_for(Word::Administration, it)) {
+            return true;
+        }
         let Some(guard) = route.guard(Status::Role) else { return false };
         let guards = route.guards.iter().map(|it| it.name.as_str());
         let mut names = guards.chain(route.run.endpoint.path.split('/'));
@@ -110,6 +121,24 @@ impl<'a> Judge<'a> {
                     }
                     false => self.code_suggests(Word::Administration, guard.site),
                 }
+    }
+
+    /// Whether a guard that can refuse a caller is named for a kind of right, or is made with one, as in
+    /// `requires(Right.ADMIN)`, and offers no other way past.
+    pub(super) fn asks_for(&self, right: Word, guard: &RouteGuard) -> bool {
+        if !matches!(guard.status, Status::Role | Status::Unresolved) || guard.name.is_empty() {
+            return false;
+        }
+        let name = guard.name.rsplit('.').next().unwrap_or_default();
+        let makers = self.calls_in(guard.site).into_iter().map(|(_, call)| call);
+        let is_its_maker = |call: &&Call| {
+            wording_of(self.program.module(guard.site.file), &call.callee).ends_with(name)
+        };
+        let arguments = makers.filter(is_its_maker).flat_map(|call| &call.arguments);
+        let terms =
+            arguments.map(|it| self.wording_at(Site { span: it.value().span, ..guard.site }));
+        let wording = terms.fold(name.to_owned(), |all, term| all + &term);
+        self.suggests(right, &wording) && !self.suggests(Word::Alternative, &wording)
     }
 
     fn kind_of(&self, run: &RouteRun) -> EntryKind {
@@ -206,11 +235,37 @@ pub fn share_callers(routes: &mut [Served]) {
     }
 }
 
+/// Most files and keys are caches, counters and assets. They are records only where some route shows
+/// that they have owners.
+pub fn keep_owned_paths(routes: &mut [Served]) {
+    let is_path = |it: &Operation| it.accesses[0].holder == Holder::Path;
+    let shows_owner = |it: &&Operation| {
+        it.is_authorised()
+            && it.keys().any(|(_, key)| {
+                key.kind == LabelKind::Input
+                    && key.origin != Origin::Header
+                    && key.origin != Origin::Cookie
+            })
+    };
+    let operations = routes.iter().flat_map(|route| &route.operations);
+    let owned: FxHashSet<Name> =
+        operations.filter(|it| is_path(it)).filter(shows_owner).map(|it| it.table).collect();
+    for route in routes {
+        route.operations.retain(|it| !is_path(it) || owned.contains(&it.table));
+    }
+}
+
 /// `first` is the position of the first of the events among the route's.
-fn operations(events: &[Event], first: usize) -> Vec<Operation<'_>> {
+fn operations(
+    events: &[Event],
+    first: usize,
+    counts: impl Fn(&Access) -> bool,
+) -> Vec<Operation<'_>> {
     let mut operations: Vec<Operation> = Vec::new();
-    for (access, position) in
-        events.iter().zip(first..).filter_map(|(it, at)| Some((it.access()?, at)))
+    for (access, position) in events
+        .iter()
+        .zip(first..)
+        .filter_map(|(it, at)| Some((it.access().filter(|it| counts(it))?, at)))
     {
         match operations.iter_mut().find(|it| it.record() == access.record) {
             Some(operation) => {
@@ -234,6 +289,11 @@ fn operations(events: &[Event], first: usize) -> Vec<Operation<'_>> {
 impl<'a> Served<'a> {
     pub fn label(&self) -> String {
         format!("{} {}", self.run.endpoint.method, self.run.endpoint.path)
+    }
+
+    /// Whether its method says that it changes something.
+    pub(super) fn has_changing_method(&self) -> bool {
+        matches!(&*self.run.endpoint.method, "POST" | "PUT" | "PATCH" | "DELETE" | "MUTATION")
     }
 
     pub fn guard(&self, status: Status) -> Option<&RouteGuard> {
@@ -299,9 +359,7 @@ impl<'a> Served<'a> {
 
     /// The origin and name of each part of the request that is read.
     pub fn inputs(&self) -> impl Iterator<Item = (Name, Name)> {
-        self.events.iter().filter_map(|it| {
-            if let Event::Input { origin, name } = it { Some((*origin, *name)) } else { None }
-        })
+        self.events.iter().filter_map(Event::input)
     }
 
     pub(super) fn mark(&self, wanted: &str) -> impl Iterator<Item = Site> {

@@ -21,6 +21,12 @@ pub fn lower(text: &str) -> Module {
         tag.prints &=
             !text[tag.inner.range()].starts_with(['#', '^', '/']) && tag.keyword(text) != "else";
     }
+    // Benchpress writes its blocks in three braces, and ends each with `end`.
+    let is_triple =
+        |tag: &Tag, words: &[&str]| tag.opener == "{{{" && words.contains(&tag.keyword(text));
+    if tags.iter().any(|tag| is_triple(tag, &["end"])) {
+        tags.retain(|tag| !is_triple(tag, &["if", "each", "else", "end"]));
+    }
     let mut page = Page::begin(text, &tags);
     for tag in tags.into_iter().filter(|tag| !tag.opener.contains('!')) {
         if page.gives_up_at(tag.span) {

@@ -304,7 +304,9 @@ impl<'a> Machine<'a> {
                 (Operation::Prepend, items) => {
                     items.iter().rev().for_each(|item| object.insert(0, item.clone()))
                 }
-                (_, items) => items.iter().for_each(|item| object.push(item.clone())),
+                (_, items) => {
+                    items.iter().for_each(|item| object.push(self.heap.with_proofs(item.clone())))
+                }
             }
             *self.heap.object_mut(id) = object;
         }

@@ -87,7 +87,10 @@ impl<'a> Machine<'a> {
             Some(Shape::Library(library)) => {
                 !library.path.contains("()") && receiver.labels().is_empty()
             }
-            Some(Shape::Object(id)) => matches!(self.heap.object(*id).kind, Kind::Module(_)),
+            Some(&Shape::Object(id)) => {
+                matches!(self.heap.object(id).kind, Kind::Module(_))
+                    || self.semantics().checks_types && !self.heap.library_bases(id).is_empty()
+            }
             _ => false,
         }
     }

@@ -12,7 +12,7 @@ use crate::interpret::{Event, TaskResult};
 use crate::spec::{Excuse, RuleId, Word};
 use crate::value::{Derivation, Trail};
 use crate::value::{Label, LabelKind, Origin};
-use lurcher_base::FileId;
+use lurcher_ir::{Expr, ExprKind, Node};
 
 /// A function of more statements does several things.
 const LONGEST_HELPER: usize = 12;
@@ -146,36 +146,35 @@ impl<'a> Tiers<'a> {
         }
     }
 
-    /// Whether a digest is of a password, a token or a key, or is a signature that is checked here.
+    /// Whether a digest is of a password, a token or a key, or is a signature that its file also checks.
     fn may_guard(&self, digest: Site) -> bool {
         let judge = self.judge;
-        let function = judge.function_at(digest);
-        let around = function.map_or(digest, |it| Site { span: it.span, ..digest });
-        // In a long function, only its own name and those of its parameters speak of the digest.
-        let is_short = judge.wording_at(around).lines().count() <= LONGEST_HELPER;
-        let mut wording = judge.wording_at(if is_short { around } else { digest });
-        for function in function.iter() {
-            let parameters =
-                function.parameters.iter().map(|it| function.variables[it.var.index()].name);
-            let locals = function.variables.iter().map(|it| it.name).filter(|_| is_short);
-            parameters
-                .chain(locals)
-                .chain([function.name])
-                .for_each(|name| wording.extend([" ", &name]));
+        let Some(function) = judge.function_at(digest) else {
+            return judge.code_suggests(Word::Guarded, digest);
+        };
+        // One that a service only makes, away from its routes, is in the form that its receiver asks for.
+        if judge.suggests(Word::Signature, &function.name) {
+            let functions = &judge.program.module(digest.file).functions;
+            let is_beside_route = self.routes.iter().any(|it| it.name.file == digest.file);
+            return self.routes.is_empty()
+                || is_beside_route
+                || functions.iter().any(|it| judge.suggests(Word::Comparing, &it.name));
         }
-        let name = function.map(|it| it.name).unwrap_or_default();
-        match judge.suggests(Word::Signature, &name) {
-            // One that is only made is in the form that its receiver asks for.
-            true => judge.suggests(Word::Comparing, &name) || !self.calls_out(digest.file),
-            false => judge.suggests(Word::Guarded, &wording),
-        }
-    }
-
-    /// Whether a file's folder holds a client of some other service, and no route.
-    fn calls_out(&self, file: FileId) -> bool {
-        let folder = |file: FileId| self.judge.program.snapshot()[file].folder();
-        !self.routes.iter().any(|it| folder(it.name.file) == folder(file))
-        && self.judge.events().any(|(_, it)| matches!(it, Event::Sent { site, .. } if folder(site.file) == folder(file)))
+        // In a long function, only its name and the digest's own arguments speak of it.
+        let whole = Site { span: function.span, ..digest };
+        let is_short = judge.wording_at(whole).lines().count() <= LONGEST_HELPER;
+        let near = if is_short { whole } else { digest };
+        let mut names = vec![function.name];
+        judge.walk_around(digest, |node| match node {
+            Node::Expr(Expr { kind: ExprKind::Var(var), span }) if near.span.contains(*span) => {
+                names.push(
+                    judge.program.module(digest.file)[var.function].variables[var.var.index()].name,
+                )
+            }
+            _ => {}
+        });
+        judge.code_suggests(Word::Guarded, near)
+            || names.iter().any(|it| judge.suggests(Word::Guarded, it))
     }
 
     fn holds_at(&self, excuse: Excuse, site: Site) -> bool {

@@ -147,9 +147,16 @@ impl<'a> Writes<'a> {
             && is_nameless
             && self.judge.program.specs.traits(rule).presumes == Presumes::Column
             && !self.judge.suggests(Word::Transient, &read.name);
+        let path = self.judge.program.snapshot()[read.trail.site.file]
+            .path
+            .to_lowercase()
+            .replace(['_', '-'], "");
         let tables = self.by_table.iter().filter(move |_| !column.is_empty());
         tables.flat_map(move |(&table, writes)| {
-            let fits = may_be_any || names.iter().any(|&name| resembles(name, table));
+            // With no name to go by, a file is taken to show the table that its path speaks of.
+            let is_shown_here =
+                may_be_any && table.len() >= SHORTEST_STEM && path.contains(&*table);
+            let fits = is_shown_here || names.iter().any(|&name| resembles(name, table));
             let is_declared = fits && self.tables.has_column(table, column);
             let writes = writes.iter().take(if fits { usize::MAX } else { 0 });
             writes.filter(move |it| it.column.map_or(is_declared, |it| it == column))

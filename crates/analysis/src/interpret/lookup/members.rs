@@ -136,7 +136,10 @@ impl<'a> Machine<'a> {
         // written.
         if base.has(crate::value::LabelKind::Input)
             && let Some(rewritten) = self.heap.stored_on_library(path)
-            && rewritten.labels().iter().any(|label| label.name == name)
+            && rewritten
+                .labels()
+                .iter()
+                .any(|label| label.kind == crate::value::LabelKind::Input && label.name == name)
         {
             return rewritten.clone();
         }

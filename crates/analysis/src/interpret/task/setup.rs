@@ -280,20 +280,16 @@ impl<'a> Machine<'a> {
             });
         }
         let (steps, effects) = (self.effort.steps, self.routing.effects.len());
-        // The order in which set-up runs things is partly a guess, so a call that always fails may
-        // only have come before what it needs.
-        let before = self.heap.state.clone();
-        let result = self.execute(closure, call).or_else(|_| {
-            self.heap.state = before;
-            Ok(Value::UNKNOWN)
-        });
+        // A call that never returns serves for ever, or has only come before what it needs, since the
+        // order in which set-up runs things is partly a guess.
+        let result = self.execute(closure, call).unwrap_or_default();
         if self.effort.steps >= steps + COSTLY_STEPS {
-            let last = result.clone().ok().filter(|_| self.routing.effects.len() == effects);
+            let last = Some(result.clone()).filter(|_| self.routing.effects.len() == effects);
             let costly = self.loading.costly.entry(closure.function).or_default();
             *costly =
                 Costly { runs: costly.runs + 1, last: last.map(|value| (call.constants(), value)) };
         }
-        result
+        Ok(result)
     }
 
     /// An instance as a container would build it. Nothing for a class with no constructor of its

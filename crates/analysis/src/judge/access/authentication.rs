@@ -271,7 +271,7 @@ impl<'a> Service<'a> {
             || way.any(|site| self.judge.function_suggests(Word::Denial, site))
             || served.events.iter().any(refuses)
             || served.own_events.iter().any(is_presented)
-            || self.judge.refusing_decorator(served).is_some()
+            || !self.judge.refusing_decorators(served).is_empty()
     }
 
     /// Whether any user passes its guards. One that compares a key with the server's own admits

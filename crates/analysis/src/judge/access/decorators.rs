@@ -9,11 +9,13 @@ use crate::link::Target;
 use crate::spec::Word;
 
 impl Judge<'_> {
-    /// One that is not known as any guard and has a way to turn a caller away, with where it is
+    /// Those that are not known as any guard and have a way to turn a caller away, with where each is
     /// applied.
-    pub(in crate::judge) fn refusing_decorator(&self, served: &Served) -> Option<(Name, Site)> {
+    pub(in crate::judge) fn refusing_decorators(&self, served: &Served) -> Vec<(Name, Site)> {
         let (program, file) = (self.program, served.name.file);
-        let parent = program.function(served.run.endpoint.function).parent?;
+        let Some(parent) = program.function(served.run.endpoint.function).parent else {
+            return Vec::new();
+        };
         let mut applied = Vec::new();
         walk(&program.module(file)[parent].body, &mut |node| {
             if let Node::Expr(Expr { kind: ExprKind::Call(call), .. }) = node
@@ -25,7 +27,7 @@ impl Judge<'_> {
                 applied.push((name, Site { file, span: call.callee.span }));
             }
         });
-        applied.into_iter().find(|&(name, _)| {
+        applied.retain(|&(name, _)| {
             let links = program.links(file);
             let home = match links.imported.get(&name).map(|it| links.targets[it.index()]) {
                 Some(Target::File(home)) if program.has_code(home) => home,
@@ -38,6 +40,7 @@ impl Judge<'_> {
                 let site = Site { file: home, span };
                 [Word::Denial, Word::Login].into_iter().any(|word| self.code_suggests(word, site))
             })
-        })
+        });
+        applied
     }
 }

@@ -142,7 +142,13 @@ impl<'a> Service<'a> {
                 }
                 _ => false,
             });
+        // Beside routes that ask for a login, one that only shows a record to anyone is a public page.
+        let is_public_page = !is_signed_in
+            && !operation.alters()
+            && self.has_users()
+            && !self.exposes(served, operation);
         let is_sure = is_its_purpose
+            && !is_public_page
             && !is_search
             && !has_untraced_check
             && (is_against_policy

@@ -83,11 +83,15 @@ impl<'a> Judge<'a> {
             seems_signed_in: false,
         };
         served.guards = self.guards(&served);
-        if served.reach() == Reach::Anonymous
+        if matches!(served.reach(), Reach::Anonymous | Reach::Unknown)
             && !served.has(Status::Public)
-            && let Some((name, site)) = self.refusing_decorator(&served)
         {
-            served.guards.push(RouteGuard { status: Status::Unresolved, name, site });
+            let decorators = self.refusing_decorators(&served).into_iter();
+            served.guards.extend(decorators.map(|(name, site)| RouteGuard {
+                status: Status::Unresolved,
+                name,
+                site,
+            }));
         }
         served.seems_signed_in = served.guards.iter().any(|it| {
             it.status == Status::Unresolved && self.suggests(Word::Authenticating, &it.name)
@@ -129,15 +133,17 @@ impl<'a> Judge<'a> {
         if !matches!(guard.status, Status::Role | Status::Unresolved) || guard.name.is_empty() {
             return false;
         }
-        let name = guard.name.rsplit('.').next().unwrap_or_default();
+        let parts = || guard.name.rsplit('.').take(2);
         let makers = self.calls_in(guard.site).into_iter().map(|(_, call)| call);
         let is_its_maker = |call: &&Call| {
-            wording_of(self.program.module(guard.site.file), &call.callee).ends_with(name)
+            let callee = wording_of(self.program.module(guard.site.file), &call.callee);
+            parts().any(|name| callee.rsplit([' ', '.']).next() == Some(name))
         };
         let arguments = makers.filter(is_its_maker).flat_map(|call| &call.arguments);
         let terms =
             arguments.map(|it| self.wording_at(Site { span: it.value().span, ..guard.site }));
-        let wording = terms.fold(name.to_owned(), |all, term| all + &term);
+        let wording =
+            terms.fold(parts().next().unwrap_or_default().to_owned(), |all, term| all + &term);
         self.suggests(right, &wording) && !self.suggests(Word::Alternative, &wording)
     }
 

@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -24,10 +24,15 @@ def claimed_lines(opening: str) -> list[Json]:
     return citations
 
 
+def answer_tool(request: Json) -> str:
+    """The name of the tool or schema that a request is to be answered with, which tells its stage."""
+    tools = request.get("tools")
+    return str((tools[-1]["function"] if tools else request["response_format"]["json_schema"])["name"])
+
+
 def answer(request: Json) -> Json:
     """It keeps every lead, confirms every claim and finds nothing of its own."""
-    tools = request.get("tools")
-    name = (tools[-1]["function"] if tools else request["response_format"]["json_schema"])["name"]
+    name = answer_tool(request)
     arguments: Json
     match name:
         case "submit_threat_model":
@@ -45,8 +50,9 @@ def answer(request: Json) -> Json:
 
 
 class Model(ThreadingHTTPServer):
-    def __init__(self) -> None:
+    def __init__(self, on_request: Callable[[bytes], None] | None) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
+        self.on_request = on_request
         self.calls: list[int] = []
         """The prompt tokens of each call so far."""
 
@@ -62,6 +68,8 @@ class Handler(BaseHTTPRequestHandler):
         request = self.rfile.read(int(self.headers["content-length"]))
         tokens = len(request) // 4
         self.server.calls.append(tokens)
+        if self.server.on_request:
+            self.server.on_request(request)
         choice = {"message": answer(json.loads(request)), "finish_reason": "stop"}
         reply = json.dumps({"choices": [choice], "usage": {"prompt_tokens": tokens, "completion_tokens": 50}}).encode()
         self.send_response(200)
@@ -75,8 +83,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def scripted_model() -> Iterator[Model]:
-    with Model() as model:
+def scripted_model(on_request: Callable[[bytes], None] | None = None) -> Iterator[Model]:
+    with Model(on_request) as model:
         threading.Thread(target=model.serve_forever).start()
         try:
             yield model

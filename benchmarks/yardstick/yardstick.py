@@ -96,11 +96,15 @@ def suite_targets(args: argparse.Namespace) -> list[Target]:
     return targets
 
 
+def git_folder(repo: str, copies: Path) -> Path | None:
+    base = copies / repo.replace("/", "+")
+    places = (base / "repo/.git", base / "repo", base / ".git", base)
+    return next((p for p in places if (p / "objects").is_dir()), None)
+
+
 def unpack(target: Target, copies: Path) -> None:
     """Writes out the pinned commit. Unlike `git archive`, passes over blobs that a copy lacks."""
-    base = copies / target.repo.replace("/", "+")
-    places = (base / "repo/.git", base / "repo", base / ".git", base)
-    git_dir = next((p for p in places if (p / "objects").is_dir()), None)
+    git_dir = git_folder(target.repo, copies)
     if git_dir is None:
         print(f"no copy of {target.repo}")
         return

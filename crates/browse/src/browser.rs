@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use crate::navigation::{self, Outline};
-use lurcher_base::{CodeMap, FileId, Name, Route, Snapshot, SourceFile, Span};
+use lurcher_base::{CodeMap, FileId, LeftOut, Name, Route, Snapshot, SourceFile, Span};
 use lurcher_imports::Imports;
 use lurcher_secrets::Mask;
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 
-use crate::index::{Calls, Names};
+use crate::index::{Calls, Definers, Names};
 use crate::suggest;
 
 /// A snapshot, with what a scan found out about it.
@@ -48,6 +48,7 @@ pub struct Browser {
     /// Only once every file is parsed.
     names: OnceLock<Names>,
     calls: OnceLock<Calls>,
+    definers: OnceLock<Definers>,
 }
 
 impl Browser {
@@ -63,6 +64,7 @@ impl Browser {
             imports: OnceLock::new(),
             names: OnceLock::new(),
             calls: OnceLock::new(),
+            definers: OnceLock::new(),
         }
     }
 
@@ -94,6 +96,16 @@ impl Browser {
         if self.names.get().is_none() {
             self.navigable().for_each(|id| self.prepare(id));
             self.index();
+        }
+    }
+
+    /// Does on all cores what `Links` would wait for. Tests and copied libraries stay unparsed, and
+    /// may be most of a tree.
+    pub fn index_product(&self) {
+        if self.definers.get().is_none() {
+            let files = self.navigable().filter(|&id| is_product(&self.snapshot()[id]));
+            let outlines: Vec<_> = files.map(|id| (id, self.outline(id))).collect();
+            self.definers.get_or_init(|| Definers::new(&outlines));
         }
     }
 
@@ -212,6 +224,16 @@ impl Browser {
         self.navigable().map(|id| (id, self.outline(id))).collect()
     }
 
+    /// The outlines that may define a name, outside tests and copied libraries.
+    pub(crate) fn product_outlines_with(&self, name: Name) -> Vec<(FileId, &Outline)> {
+        let Some(definers) = self.definers.get() else {
+            let mut outlines = self.outlines_with(name);
+            outlines.retain(|(id, _)| is_product(&self.snapshot()[*id]));
+            return outlines;
+        };
+        definers.of(name).iter().map(|&id| (id, self.outline(id))).collect()
+    }
+
     /// The outlines that may hold a name. A file is parsed only if its text does.
     pub(crate) fn outlines_with(&self, name: Name) -> Vec<(FileId, &Outline)> {
         if let Some(names) = self.names.get() {
@@ -224,6 +246,10 @@ impl Browser {
         };
         self.navigable().filter(may_hold).map(|id| (id, self.outline(id))).collect()
     }
+}
+
+fn is_product(file: &SourceFile) -> bool {
+    !matches!(file.left_out, Some(LeftOut::Test | LeftOut::Vendored))
 }
 
 /// With spaces for comments, so that lines and offsets stay.

@@ -1,6 +1,6 @@
 //! Finds definitions by the name that a model or client gives, and shows them.
 
-use crate::navigation::{Definition, Kind};
+use crate::navigation::{Definition, Kind, Outline};
 use lurcher_base::{FileId, Name};
 use rustc_hash::FxHashSet;
 
@@ -78,8 +78,21 @@ impl<'a> Query<'a> {
 impl Browser {
     /// In path order, the project's own code before what a scan leaves out.
     pub(crate) fn definitions_named(&self, name: Name) -> Vec<Defined<'_>> {
+        self.definitions_among(self.outlines_with(name), name)
+    }
+
+    /// Likewise, less those in tests and copied libraries.
+    pub(crate) fn product_definitions_named(&self, name: Name) -> Vec<Defined<'_>> {
+        self.definitions_among(self.product_outlines_with(name), name)
+    }
+
+    fn definitions_among<'a>(
+        &self,
+        outlines: Vec<(FileId, &'a Outline)>,
+        name: Name,
+    ) -> Vec<Defined<'a>> {
         let mut found = Vec::new();
-        for (file, outline) in self.outlines_with(name) {
+        for (file, outline) in outlines {
             found.extend(
                 outline.definitions_of(name).map(|definition| Defined { file, definition }),
             );

@@ -40,6 +40,26 @@ impl Names {
     }
 }
 
+/// The files that define each name, in order.
+pub struct Definers(FxHashMap<Name, Vec<FileId>>);
+
+impl Definers {
+    pub fn new(outlines: &[(FileId, &Outline)]) -> Self {
+        let mut definers: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (file, outline) in outlines {
+            for definition in &outline.definitions {
+                definers.entry(definition.name).or_default().push(*file);
+            }
+        }
+        definers.values_mut().for_each(Vec::dedup);
+        Self(definers)
+    }
+
+    pub fn of(&self, name: Name) -> &[FileId] {
+        self.0.get(&name).map_or(&[], Vec::as_slice)
+    }
+}
+
 /// The engine's calls, as the file and end of what each one calls, and its place among the uses.
 pub struct Calls(Vec<(FileId, u32, usize)>);
 

@@ -26,6 +26,8 @@ pub struct Link {
     pub symbol: Symbol,
     /// Only its name speaks for it.
     pub is_guess: bool,
+    /// Otherwise it is passed on, or used as a type or a value.
+    pub is_call: bool,
 }
 
 /// It remembers what it has resolved, so keep one for many questions.
@@ -38,7 +40,7 @@ pub struct Links<'a> {
 
 impl<'a> Links<'a> {
     pub fn new(browser: &'a Browser) -> Self {
-        Self { browser, resolver: Resolver::new(browser), references: FxHashMap::default() }
+        Self { browser, resolver: Resolver::of_product(browser), references: FxHashMap::default() }
     }
 
     /// The definitions that some lines name and do not hold, in order, once for each line.
@@ -48,7 +50,7 @@ impl<'a> Links<'a> {
         let everything = || browser.outline(file).references_in(Span { start: 0, end: u32::MAX });
         let all = self.references.entry(file).or_insert_with(|| everything().into()).clone();
         let inside = all[all.partition_point(|it| it.span.start < lines.start)..].iter();
-        let mut found: Vec<(u32, Defined, bool)> = Vec::new();
+        let mut found: Vec<(u32, Defined, bool, bool)> = Vec::new();
         for reference in inside.take_while(|it| it.span.end <= lines.end).take(MAX_NAMES_FOLLOWED) {
             let line = text.line_of(reference.span.start);
             let (meant, is_guess) = self.meanings(file, reference);
@@ -56,15 +58,16 @@ impl<'a> Links<'a> {
                 let is_inside = defined.file == file && lines.contains(defined.name_span);
                 let mut on_this_line = found.iter().rev().take_while(|it| it.0 == line);
                 if !is_inside && !on_this_line.any(|it| it.1 == defined) {
-                    found.push((line, defined, is_guess));
+                    found.push((line, defined, is_guess, reference.is_call));
                 }
             }
         }
-        let link = |(line, defined, is_guess): (_, Defined, _)| Link {
+        let link = |(line, defined, is_guess, is_call): (_, Defined, _, _)| Link {
             line,
             file: defined.file,
             symbol: browser.symbol(defined),
             is_guess,
+            is_call,
         };
         found.into_iter().map(link).collect()
     }

@@ -25,7 +25,7 @@ pub fn list_routes(browser: &Browser, arguments: Arguments, page: &mut Page) -> 
         false => page.line(format_args!("{} with `{filter}`.", counted(routes.len(), "route"))),
     }
     page.list(&routes, arguments.offset(), usize::MAX, |route, _| {
-        let mut details = format!("\n  guards: {}", guards(route));
+        let mut details = format!("\n  reach: {}; guards: {}", route.reach.name(), guards(route));
         let policy = Vec::from_iter(route.policy.iter().map(ToString::to_string));
         for (label, items) in
             [("inputs", &route.inputs), ("data", &route.data), ("policy", &policy)]

@@ -10,6 +10,7 @@ use lurcher_base::{
 use lurcher_browse::SymbolKind;
 use serde_json::{Value, json};
 
+use crate::access::{access_of, describe_route};
 use crate::code::{Block, Code, Listing, bytes_of, distinct, one_line};
 use crate::uses::Uses;
 
@@ -197,6 +198,7 @@ impl<'s, 'a> Evidence<'s, 'a> {
     pub fn claim(&self, number: usize, said: &mut Said) -> String {
         let Candidate { title, message, location, cwe, .. } = self.candidate;
         let cwe = cwe.map(|cwe| format!(" (CWE-{cwe})")).unwrap_or_default();
+        let message = &without_gain(self.candidate, message);
         let [title, message] = [title, message].map(|text| self.code.scrub(self.candidate, text));
         let message = match *said.entry(message.clone()).or_insert(number) {
             first if first == number => message,
@@ -336,6 +338,19 @@ fn routes_of<'a>(code: &Code<'a>, candidate: &Candidate, path: &[Block]) -> Vec<
     routes
 }
 
+/// An engine's message ends by saying what a caller of some route can gain. A model knows that from the
+/// CWE, and is told the route of the trace that it is shown, which may be another.
+fn without_gain(candidate: &Candidate, message: &str) -> String {
+    let labels = || candidate.traces.iter().filter_map(|trace| trace.route.as_ref());
+    let is_gain = |sentence: &str| {
+        candidate.origin == Origin::Engine
+            && labels().any(|label| sentence.contains(&format!("`{label}` can ")))
+    };
+    let sentences = message.split_inclusive(". ").enumerate();
+    let kept: String = sentences.filter(|it| it.0 == 0 || !is_gain(it.1)).map(|it| it.1).collect();
+    kept.trim_end().into()
+}
+
 fn line_of(place: &Location) -> (&str, u32) {
     (&place.file, place.line)
 }
@@ -376,19 +391,4 @@ pub(crate) fn places(candidate: &Candidate) -> impl Iterator<Item = &Location> {
         steps.partition(|step| step.kind == StepKind::Evidence);
     std::iter::once(&candidate.location)
         .chain(flow.into_iter().chain(evidence).map(|step| &step.location))
-}
-
-pub(crate) fn describe_route(route: &Route) -> String {
-    one_line(&format!("{} -> {}; {}", route.label(), route.handler, access_of(route)))
-}
-
-/// Who may call a route, as far as the engine knows. It says what it does not know, since a model
-/// takes "no guard" for a finding.
-pub(crate) fn access_of(route: &Route) -> String {
-    let guards = route.guards.iter().map(|guard| format!("{} ({})", guard.name, guard.kind));
-    let settles = |guard: &Guard| {
-        matches!(guard.kind, GuardKind::Authentication | GuardKind::Role | GuardKind::Public)
-    };
-    let unknown = (!route.guards.iter().any(settles)).then(|| "who may call is unknown".to_owned());
-    distinct(unknown.into_iter().chain(guards)).join(", ")
 }

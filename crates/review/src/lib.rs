@@ -4,6 +4,7 @@
 //! masked; all that it cites is checked against that view; and whatever it does not finish becomes
 //! a gap.
 
+mod access;
 mod agent;
 mod analysis;
 mod causes;
@@ -23,7 +24,7 @@ mod uses;
 
 use std::sync::Arc;
 
-use lurcher_base::{Candidate, Event, Journal, ModelCall, Snapshot, Stage, ThreatModel};
+use lurcher_base::{Candidate, Event, Gap, Journal, ModelCall, Snapshot, Stage, ThreatModel};
 use lurcher_browse::Browser;
 use lurcher_ir::Module;
 
@@ -51,6 +52,8 @@ pub struct Project<'a> {
     pub settled: &'a [Candidate],
     /// By `FileId`, whether it lies behind a gap in the route table. Hunt reads such code in full.
     pub is_unmapped: &'a [bool],
+    /// The engine's own: where it stopped following input.
+    pub gaps: &'a [Gap],
     /// Nothing, if the whole project is under review.
     pub focus: Option<&'a Focus>,
 }
@@ -66,7 +69,7 @@ pub struct Review<'a> {
 impl<'a> Review<'a> {
     /// Hunt follows every name in the code, which is far quicker with the index of names.
     fn indexed_session(&self) -> session::Session<'a> {
-        self.project.browser.finish_warm_up();
+        self.project.browser.index_product();
         self.session()
     }
 

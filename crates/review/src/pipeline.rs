@@ -68,7 +68,8 @@ impl<'a> Review<'a> {
         let sinks = Sinks::of(project.snapshot, candidates.iter().chain(project.settled));
         let (parts, coverage) =
             parts(code, project, &threats.surfaces, &sinks, self.reviewer.is_thorough);
-        let reports = hunt(session, &threats, &parts, &candidates).await;
+        let reports =
+            hunt(session, &threats, &parts, &Known::new(code, &candidates, project.gaps)).await;
 
         // A lead that Hunt has seen too is judged now, to know whether it stands for the report.
         let is_first = |it: &Candidate| {
@@ -129,12 +130,11 @@ async fn hunt<'a>(
     session: &Session<'a>,
     threats: &ThreatModel,
     parts: &[Part<'_, 'a>],
-    candidates: &[Candidate],
+    known: &Known<'_, 'a>,
 ) -> Vec<Candidate> {
     session.advance(|progress| progress.units += parts.len() as u64);
-    let (overview, known) =
-        (crate::threat::overview(threats), Known::new(&session.code, candidates));
-    let hunts = parts.iter().map(|part| Hunt::new(session, part, &overview, &known).run());
+    let overview = crate::threat::overview(threats, session.code.browser.routes());
+    let hunts = parts.iter().map(|part| Hunt::new(session, part, &overview, known).run());
     let (mut reports, mut unfinished) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for (part, (its_reports, outcome)) in parts.iter().zip(concurrently(session, hunts).await) {
         reports.extend(its_reports);

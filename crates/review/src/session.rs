@@ -16,7 +16,7 @@ use crate::{Event, Focus, Journal, Stage, TeamContext};
 
 /// Raise it when what a prompt is given, or how an answer is judged, changes. The prompts are
 /// hashed themselves.
-const CACHE_VERSION: &str = "2";
+const CACHE_VERSION: &str = "3";
 
 /// The models, and the limits that they work under.
 pub struct Reviewer {

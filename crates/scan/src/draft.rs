@@ -37,6 +37,7 @@ pub struct Draft<'a> {
     pub(crate) former_secrets: Vec<String>,
     /// What the route table lacks. A review reads the code behind it in full.
     pub(crate) unseen: unseen::UnseenCode,
+    pub(crate) taught: crate::teach::Taught,
     pub(crate) scanner: &'a Scanner,
 }
 
@@ -57,6 +58,7 @@ impl Scanner {
             memory: Memory::default(),
             former_secrets: Vec::new(),
             unseen: Default::default(),
+            taught: Default::default(),
             scanner: self,
         };
         draft.account();

@@ -224,8 +224,8 @@ impl Scanner {
     ) -> Result<T, ReviewError> {
         self.install(|| {
             let (snapshot, analysed) = (draft.parsed.snapshot(), draft.analysed);
-            let (code_map, routes, mask) =
-                (analysed.code_map.clone(), analysed.routes.clone(), analysed.mask.clone());
+            let (code_map, mask) = (analysed.code_map.clone(), analysed.mask.clone());
+            let routes = [&analysed.routes[..], &draft.taught.routes].concat();
             let view =
                 lurcher_browse::Project { snapshot: snapshot.clone(), code_map, routes, mask };
             let settled: Vec<_> =
@@ -239,6 +239,7 @@ impl Scanner {
                 team: draft.parsed.loaded.threat_model(),
                 settled: &settled,
                 is_unmapped: &draft.unseen.files(draft.parsed, &analysed.routes),
+                gaps: &analysed.gaps,
                 focus: focus.as_ref(),
             };
             work(project, lurcher_review::threat_model(&project).map_err(ReviewError::Surface)?)
@@ -268,15 +269,17 @@ impl Draft<'_> {
         Some(Focus { lines: lines.collect(), is_change: change.is_some() })
     }
 
-    /// Hunt's findings of earlier reviews, at their places in today's code. Only a review of the
-    /// whole project can close a finding, and no other should report what it was not asked about.
+    /// Hunt's findings of earlier reviews, at their places in today's code, and then what drafts of
+    /// specs reveal. Only a review of the whole project can close a finding, and no other should
+    /// report what it was not asked about.
     fn hunted(&self, project: &Project) -> Vec<Candidate> {
         let hunted = self.memory.hunted.iter().filter(|_| project.focus.is_none());
         let mut earlier: Vec<_> = hunted.filter_map(|it| relocated(it, project)).collect();
         // One whose line is gone may come to rest on a sibling's, and must not take that finding's
         // place.
         earlier.sort_by_key(|(_, is_unchanged)| !is_unchanged);
-        earlier.into_iter().map(|(candidate, _)| candidate).collect()
+        let earlier = earlier.into_iter().map(|(candidate, _)| candidate);
+        earlier.chain(self.taught.reports.iter().cloned()).collect()
     }
 
     fn take_shortfall(&mut self, gaps: Vec<Gap>, note: Option<String>) {

@@ -45,6 +45,7 @@ impl<'a> Meaning<'a> {
 /// Holds what one tool call has worked out so far.
 pub struct Resolver<'a> {
     browser: &'a Browser,
+    definitions_named: fn(&Browser, Name) -> Vec<Defined<'_>>,
     namesakes: FxHashMap<Name, Rc<[Defined<'a>]>>,
     exports: FxHashMap<(FileId, Name), Meaning<'a>>,
     globals: FxHashMap<(FileId, Name), Meaning<'a>>,
@@ -54,7 +55,13 @@ pub struct Resolver<'a> {
 impl<'a> Resolver<'a> {
     pub fn new(browser: &'a Browser) -> Self {
         let (namesakes, exports, globals, bases) = Default::default();
-        Self { browser, namesakes, exports, globals, bases }
+        let definitions_named = Browser::definitions_named;
+        Self { browser, definitions_named, namesakes, exports, globals, bases }
+    }
+
+    /// It looks into tests and copied libraries only where an import leads there.
+    pub fn of_product(browser: &'a Browser) -> Self {
+        Self { definitions_named: Browser::product_definitions_named, ..Self::new(browser) }
     }
 
     pub fn resolve(&mut self, file: FileId, reference: &Reference) -> Meaning<'a> {
@@ -71,7 +78,7 @@ impl<'a> Resolver<'a> {
     pub fn namesakes(&mut self, name: Name) -> Rc<[Defined<'a>]> {
         self.namesakes
             .entry(name)
-            .or_insert_with(|| self.browser.definitions_named(name).into())
+            .or_insert_with(|| (self.definitions_named)(self.browser, name).into())
             .clone()
     }
 

@@ -53,6 +53,10 @@ pub struct Args {
     #[arg(long, value_name = "DETAIL", value_enum, num_args = 0..=1, require_equals = true, default_missing_value = "summary")]
     #[arg(requires = "model", conflicts_with_all = ["output", "upload"])]
     dry_run: Option<Detail>,
+    /// Before the review, have the model draft specs for unknown frameworks. Those that only add
+    /// routes and findings serve this review, and nothing is written
+    #[arg(long, requires = "model", conflicts_with_all = ["diff", "dry_run"])]
+    teach: bool,
 }
 
 /// None never fails.
@@ -113,6 +117,9 @@ pub fn run(args: Args) -> Result<Status> {
     match agents {
         Some(mut agents) => {
             let _progress = model_args::announce(&mut agents);
+            if args.teach {
+                super::teach::serve_review(scanner, &mut draft, &agents)?;
+            }
             scanner.review(&mut draft, &agents)?;
         }
         // The server draws it.

@@ -23,6 +23,9 @@ use notes::Notes;
 /// How often in a row an answer may go back for repair.
 const MOST_REPAIRS: u32 = 2;
 
+/// A spec is written against a test whose results are all that the model knows of the engine.
+const MOST_REPAIRS_OF_A_SPEC: u32 = 5;
+
 /// The part of a conversation's room that its first message may take. The rest is for tool results.
 const OPENING_PERCENT: usize = 65;
 
@@ -169,11 +172,13 @@ impl<'s, 'a> Agent<'s, 'a> {
             return Ok(());
         }
         let mut conversation = None;
+        let most_repairs =
+            if self.role.stage == Stage::Teach { MOST_REPAIRS_OF_A_SPEC } else { MOST_REPAIRS };
         loop {
             if turns == self.role.iterations {
                 return Err(Stop::Iterations(turns));
             }
-            let is_last = strikes == MOST_REPAIRS || turns + 1 == self.role.iterations;
+            let is_last = strikes == most_repairs || turns + 1 == self.role.iterations;
             // A model that cannot answer by a tool often can when the server holds it to the
             // schema.
             let schema_only = is_last && self.role.closing.is_none();
@@ -227,7 +232,7 @@ impl<'s, 'a> Agent<'s, 'a> {
                 Err(failure) => return Err(Stop::Failed(failure)),
             };
             if let Some(fault) = &fault {
-                if strikes == MOST_REPAIRS {
+                if strikes == most_repairs {
                     return Err(Stop::Nonsense(fault.clone()));
                 }
                 strikes += 1;

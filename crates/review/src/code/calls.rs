@@ -15,6 +15,8 @@ pub(crate) struct Named<'a> {
     pub kind: SymbolKind,
     /// Only its name speaks for it.
     pub is_guess: bool,
+    /// Otherwise it is passed on, or used as a type or a value.
+    pub is_call: bool,
     /// At least one. The functions inside it are left out: they count when they are named.
     pub blocks: Vec<Block<'a>>,
 }
@@ -31,7 +33,7 @@ impl<'a> Code<'a> {
     }
 
     fn followed(&self, from: &Block, link: Link) -> Option<Named<'a>> {
-        let Link { line, file, symbol, is_guess } = link;
+        let Link { line, file, symbol, is_guess, is_call } = link;
         let lines = symbol.line_start..=symbol.line_end.max(symbol.line_start);
         // A decorator calls every handler that it wraps, and would tie each of them to all the
         // others.
@@ -49,6 +51,7 @@ impl<'a> Code<'a> {
             name: symbol.name,
             kind: symbol.kind,
             is_guess,
+            is_call,
             blocks,
         })
     }

@@ -1,6 +1,6 @@
 //! Numbered lines from several files, gathered up to a size and shown once each.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lurcher_base::{Language, SourceFile};
 
@@ -9,9 +9,21 @@ use super::Block;
 /// A longer line is data, or a minified library.
 const MOST_CHARACTERS: usize = 300;
 
+/// What stands above a handler.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Caption {
+    pub routes: String,
+    /// It is not repeated from one caption to the next, so the handler that differs stands out.
+    pub access: String,
+    /// Empty, or a sentence after a space.
+    pub question: String,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Listing<'a> {
     files: Vec<(&'a SourceFile, BTreeSet<u32>)>,
+    /// By path and line.
+    captions: BTreeMap<(&'a str, u32), Vec<Caption>>,
     bytes: usize,
 }
 
@@ -43,6 +55,16 @@ impl<'a> Listing<'a> {
         }
     }
 
+    /// Adds the line too.
+    pub fn add_caption(&mut self, file: &'a SourceFile, line: u32, caption: Caption) {
+        self.add_lines(file, [line]);
+        let captions = self.captions.entry((&file.path, line)).or_default();
+        if !captions.contains(&caption) {
+            self.bytes += caption.routes.len() + caption.access.len() + caption.question.len();
+            captions.push(caption);
+        }
+    }
+
     /// The bytes that some blocks would add.
     pub fn lacks(&self, blocks: &[Block]) -> usize {
         let new = |block: &Block| {
@@ -69,10 +91,19 @@ impl std::fmt::Display for Listing<'_> {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         for (file, lines) in &self.files {
             writeln!(out, "\n# {}", super::one_line(&file.path))?;
-            let mut previous = lines.first().copied().unwrap_or_default();
+            let (mut previous, mut told) = (lines.first().copied().unwrap_or_default(), "");
             for &line in lines {
                 if (previous + 1..line).any(|between| !file.line(between).trim().is_empty()) {
                     writeln!(out, "…")?;
+                }
+                for caption in self.captions.get(&(&*file.path, line)).into_iter().flatten() {
+                    let Caption { routes, access, question } = caption;
+                    let is_told = std::mem::replace(&mut told, access) == access;
+                    writeln!(
+                        out,
+                        "> {routes}: {}.{question}",
+                        if is_told { "as above" } else { access }
+                    )?;
                 }
                 out.write_str(&numbered_line(file, line))?;
                 previous = line;
@@ -94,9 +125,11 @@ fn text_of(file: &SourceFile, line: u32) -> &str {
     if file.language == Some(Language::Template) { text.trim_start() } else { text }
 }
 
+/// Nobody cites a line that only closes brackets, and its number would cost more than it does.
 fn numbered_line(file: &SourceFile, line: u32) -> String {
     let text = text_of(file, line);
     match text.char_indices().nth(MOST_CHARACTERS) {
+        None if text.trim_start().chars().all(|it| ")]},;".contains(it)) => format!("{text}\n"),
         Some((end, _)) => format!("{line}| {}… ({} more bytes)\n", &text[..end], text.len() - end),
         None => format!("{line}| {text}\n"),
     }

@@ -11,19 +11,21 @@ mod shape;
 
 use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use lurcher_base::{Candidate, FileId, Origin, Route, Snapshot, SourceFile};
+use lurcher_base::{
+    Candidate, FileId, Origin, Route, Snapshot, SourceFile, folders_up, service_markers,
+};
 use lurcher_browse::{Browser, Links, SymbolKind};
 use lurcher_ir::Module;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use block::{Block, BlockId, bytes_of};
 pub(crate) use calls::Named;
-pub(crate) use listing::Listing;
+pub(crate) use listing::{Caption, Listing};
 use shape::Shape;
 
 /// A line, by the block that holds it and its place among that block's lines of code.
@@ -54,6 +56,8 @@ pub(crate) struct Code<'a> {
     /// By the file and line of their handler.
     handlers: BTreeMap<(FileId, u32), Vec<&'a Route>>,
     routes_by_label: HashMap<String, Vec<&'a Route>>,
+    /// The folders that hold a manifest.
+    service_roots: HashSet<&'a str>,
 }
 
 impl<'a> Code<'a> {
@@ -69,7 +73,10 @@ impl<'a> Code<'a> {
                 handlers.entry((file, route.line)).or_insert_with(Vec::new).push(route);
             }
         }
+        let files = original.files().iter();
+        let markers = files.filter(|file| service_markers().any(|name| name == file.name()));
         Self {
+            service_roots: markers.map(SourceFile::folder).collect(),
             browser,
             original,
             modules,
@@ -85,6 +92,12 @@ impl<'a> Code<'a> {
     pub fn file(&self, path: &str) -> Result<&'a SourceFile, String> {
         let found = &self.original[self.browser.find_file(path)?];
         self.browser.file(&found.path).ok_or_else(|| format!("there is no file `{path}`"))
+    }
+
+    /// The root folder of the service that a file belongs to.
+    pub fn service_of(&self, path: &str) -> &'a str {
+        let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        folders_up(folder).find_map(|it| self.service_roots.get(it).copied()).unwrap_or_default()
     }
 
     /// A file as agents see it.

@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use lurcher_base::{FileId, Guard, Route};
+use lurcher_base::{FileId, Guard, Route, Span};
 use lurcher_browse::{Symbol, SymbolKind};
-use lurcher_ir::FunctionKind;
+use lurcher_ir::{Argument, ExprKind, Function, FunctionKind, Module, Node, walk};
 
 use super::{Block, Code, bytes_of};
 
@@ -62,7 +62,8 @@ impl<'a> Code<'a> {
         std::iter::once(own).chain(bodies).collect()
     }
 
-    /// The closures that handle routes. Outlines list only what has a name.
+    /// The closures that handle routes, each with the call that registers it, which names its guards
+    /// and its schema. Outlines list only what has a name.
     pub(super) fn unnamed_handlers(
         &self,
         file: FileId,
@@ -70,18 +71,41 @@ impl<'a> Code<'a> {
         named: &[Symbol],
     ) -> Vec<Symbol> {
         let (text, module) = (&self.original[file], self.module(file));
+        let mut earlier_end = 0;
         let closure = |&line: &u32| {
             let functions = module?.functions.iter().filter(|it| {
                 it.kind != FunctionKind::Initializer && text.line_of(it.name_span.start) == line
             });
-            let end = functions.map(|it| it.span.end).max()?;
-            let line_end = text.line_of(end.saturating_sub(1));
+            let function = functions.max_by_key(|it| it.span.end)?;
+            let line_end = text.line_of(function.span.end.saturating_sub(1));
+            // One chain of calls may register several handlers.
+            let free = std::mem::replace(&mut earlier_end, line_end) + 1;
+            let call = call_given(module?, function).map(|span| text.line_of(span.start));
+            let line_start = call.map_or(line, |first| first.max(free).min(line));
             let is_named = named.iter().any(|it| {
                 it.kind == SymbolKind::Function && it.line_start <= line && it.line_end == line_end
             });
             let (name, kind) = (String::new(), SymbolKind::Function);
-            (!is_named).then_some(Symbol { name, kind, line_start: line, line_end })
+            (!is_named).then_some(Symbol { name, kind, line_start, line_end })
         };
         handlers.iter().filter_map(closure).collect()
     }
+}
+
+/// The call that has a closure for an argument.
+fn call_given(module: &Module, closure: &Function) -> Option<Span> {
+    let is_closure = |argument: &Argument| {
+        let value = argument.value();
+        matches!(value.kind, ExprKind::Closure(_)) && value.span.end == closure.span.end
+    };
+    let mut found = None;
+    walk(&module[closure.parent?].body, &mut |node| {
+        if let Node::Expr(expr) = node
+            && let ExprKind::Call(call) = &expr.kind
+            && call.arguments.iter().any(is_closure)
+        {
+            found = Some(expr.span);
+        }
+    });
+    found
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use lurcher_base::{Name, SourceFile};
-use lurcher_ir::{Expr, ExprKind, Module, Node, Operator, Stmt, walk};
+use lurcher_ir::{Argument, Const, Expr, ExprKind, Module, Node, Operator, Stmt, walk};
 
 use super::Block;
 
@@ -16,6 +16,10 @@ pub(crate) struct Shape {
     tests: Vec<u32>,
     /// Where two values are compared to answer or refuse the caller, or a call's result to refuse.
     decisions: Vec<u32>,
+    /// Where a call is given a path and then other arguments, as in the registration of a route.
+    paths: Vec<u32>,
+    /// By the first line of each function.
+    parameter_types: HashMap<u32, Vec<Name>>,
     /// The line of each method that is declared outside its type, with the type's name.
     receivers: HashMap<u32, Name>,
     /// Without it, all code is taken to do something.
@@ -30,6 +34,9 @@ impl Shape {
             if let Some(&name) = function.extends.as_ref().and_then(|it| it.path.last()) {
                 shape.receivers.insert(file.line_of(function.span.start), name);
             }
+            let types = function.parameters.iter().filter_map(|it| it.ty.as_ref()?.path.last());
+            let first = file.line_of(function.span.start);
+            shape.parameter_types.entry(first).or_default().extend(types);
             // A framework may write the body from them, as for a query.
             if function.is_abstract && !function.annotations.is_empty() {
                 shape.work.push(file.line_of(function.name_span.start));
@@ -51,11 +58,18 @@ impl Shape {
                 Node::Stmt(Stmt::Return(value, _)) if holds(value, compares) => {
                     shape.decisions.push(line(value));
                 }
-                Node::Expr(expr) if computes(expr) => shape.work.push(line(expr)),
+                Node::Expr(expr) if computes(expr) => {
+                    shape.work.push(line(expr));
+                    if let ExprKind::Call(call) = &expr.kind
+                        && let Some(at) = call.arguments.iter().take(2).position(is_path)
+                    {
+                        shape.paths.extend(call.arguments[at..].iter().map(|it| line(it.value())));
+                    }
+                }
                 _ => {}
             });
         }
-        for lines in [&mut shape.work, &mut shape.tests, &mut shape.decisions] {
+        for lines in [&mut shape.work, &mut shape.tests, &mut shape.decisions, &mut shape.paths] {
             lines.sort_unstable();
             lines.dedup();
         }
@@ -79,6 +93,18 @@ impl Shape {
         self.tests.binary_search(&line).is_ok()
     }
 
+    pub fn tests(&self, block: &Block) -> &[u32] {
+        within(&self.tests, block)
+    }
+
+    pub fn paths(&self, block: &Block) -> &[u32] {
+        within(&self.paths, block)
+    }
+
+    pub fn parameter_types(&self, block: &Block) -> &[Name] {
+        self.parameter_types.get(&block.definition).map_or(&[], Vec::as_slice)
+    }
+
     pub fn decisions(&self, block: &Block) -> &[u32] {
         within(&self.decisions, block)
     }
@@ -95,6 +121,11 @@ fn computes(expr: &Expr) -> bool {
         ExprKind::Op(_, parts) | ExprKind::Concat(parts) => !parts.iter().all(is_constant),
         _ => false,
     }
+}
+
+fn is_path(argument: &Argument) -> bool {
+    matches!(&argument.value().kind, ExprKind::Const(Const::Str(text))
+        if (text.starts_with('/') || text.ends_with('/')) && !text.contains(' '))
 }
 
 fn is_constant(expr: &Expr) -> bool {

@@ -1,29 +1,34 @@
 //! What the engine knows, and does not know, about the code that a Hunt agent is shown.
 //!
-//! Each section is one function. Whatever else the engine learns about routes or tables reaches
-//! Hunt through `access_of`, or as one more section.
+//! What concerns one handler is a caption above it. All else is a section before the code.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 
-use lurcher_base::{Candidate, Confidence, FileId, Origin, Route, StepKind};
+use lurcher_base::{Candidate, Confidence, FileId, Gap, Origin, Route, StepKind};
 
 use super::entry::{Entry, Pass};
 use crate::Focus;
-use crate::code::{Block, Code, distinct, one_line};
-use crate::evidence::access_of;
+use crate::access::{Policy, access_beyond, reach_of};
+use crate::code::{Block, Caption, Code, Listing, distinct, one_line};
 
 /// More paths of one handler say nothing new.
 const MOST_LABELS: usize = 4;
 
-/// The engine's and the imports' candidates, by the lines of their flows.
-pub(crate) struct Known<'c> {
-    /// With the line's own kind of step, in order of line.
+/// Handlers that touch more do so through general helpers.
+const MOST_TABLES: usize = 8;
+
+/// What the scan has found and learnt of the whole project.
+pub(crate) struct Known<'c, 'a> {
+    policy: Policy<'a>,
+    /// Where the engine stopped following input.
+    gaps: &'c [Gap],
+    /// The engine's and the imports' candidates by the lines of their flows, each with the line's own kind of step, in order.
     by_file: HashMap<FileId, Vec<(u32, StepKind, &'c Candidate)>>,
 }
 
-impl<'c> Known<'c> {
-    pub fn new(code: &Code, candidates: &'c [Candidate]) -> Self {
+impl<'c, 'a> Known<'c, 'a> {
+    pub fn new(code: &Code<'a>, candidates: &'c [Candidate], gaps: &'c [Gap]) -> Self {
         let mut by_file: HashMap<_, Vec<_>> = HashMap::new();
         for candidate in candidates {
             let steps = candidate.traces.iter().flat_map(|trace| &trace.steps);
@@ -36,7 +41,44 @@ impl<'c> Known<'c> {
             }
         }
         by_file.values_mut().for_each(|steps| steps.sort_by_key(|step| step.0));
-        Self { by_file }
+        Self { policy: Policy::learn(code), gaps, by_file }
+    }
+
+    /// Puts above each handler of an entry its routes, their reach and guards, and the rows that it
+    /// does not check. `told` are the guards that the briefing names for all.
+    pub(super) fn add_captions(
+        &self,
+        code: &Code<'a>,
+        entry: &Entry<'a>,
+        told: &[String],
+        listing: &mut Listing<'a>,
+    ) {
+        let mut handlers: BTreeMap<_, BTreeMap<_, Vec<_>>> = BTreeMap::new();
+        for &route in entry.handled() {
+            let of_handler = handlers.entry((&route.file, route.line)).or_default();
+            of_handler.entry(access_beyond(route, told)).or_default().push(route);
+        }
+        let plain = |text: &str| one_line(&code.browser.mask(text));
+        for ((path, line), by_access) in handlers {
+            let Some(block) = code.block_at(path, line) else { continue };
+            // Above its decorators, unless it shares its block with other code.
+            let line = if block.is_function { code.whole(block)[0].start } else { line };
+            for (access, routes) in by_access.into_iter().take(MOST_LABELS) {
+                let labels = distinct(routes.iter().take(4 * MOST_LABELS).map(|it| it.label()));
+                let more = if labels.len() > MOST_LABELS { ", …" } else { "" };
+                let labels = labels[..labels.len().min(MOST_LABELS)].join(", ");
+                let lapses = routes.iter().flat_map(|route| self.policy.lapses(code, route));
+                let lapses = distinct(lapses.map(|it| format!("{} {}", it.operation, it.table)));
+                let question = match &lapses[..lapses.len().min(MOST_LABELS)] {
+                    [] => String::new(),
+                    some => {
+                        format!(" No check of the row was seen for: {}.", plain(&some.join(", ")))
+                    }
+                };
+                let (routes, access) = (plain(&labels) + more, plain(&access));
+                listing.add_caption(block.file, line, Caption { routes, access, question });
+            }
+        }
     }
 
     fn inside(&self, block: &Block) -> &[(u32, StepKind, &'c Candidate)] {
@@ -48,7 +90,9 @@ impl<'c> Known<'c> {
 
 pub(super) struct Briefing<'b, 'a> {
     pub code: &'b Code<'a>,
-    pub known: &'b Known<'b>,
+    pub known: &'b Known<'b, 'a>,
+    /// The middleware before all of its routes.
+    pub common_guards: &'b [String],
     pub focus: Option<&'b Focus>,
     pub entries: Vec<&'b Entry<'a>>,
     /// What this agent reported in an earlier conversation.
@@ -60,15 +104,19 @@ impl Briefing<'_, '_> {
     pub fn text(&self, room: usize) -> String {
         let sections = [
             ("Changed lines; judge the change and what it exposes", self.changes()),
-            ("Entry points, under the guards that the analyser recognised", self.entry_points()),
+            ("Before every route here", self.common_guards.to_vec()),
+            ("How many of the service's handlers check the rows of each table", self.policy()),
             ("Code that is called from entry points which others review", self.callers()),
             ("Found already; do not report these again", self.claims(Confidence::High)),
-            ("Claimed already, and verified by others", self.claims(Confidence::Medium)),
+            (
+                "Claimed already, for others to verify; do not report these",
+                self.claims(Confidence::Medium),
+            ),
             (
                 "Open questions, which the analyser could not decide; report any that you can prove",
                 self.claims(Confidence::Low),
             ),
-            ("Calls that take input and that the analyser could not see into", self.unresolved()),
+            ("Where the analyser lost sight of input", self.unresolved()),
         ];
         let mut text = String::new();
         for (heading, lines) in sections.into_iter().filter(|(_, lines)| !lines.is_empty()) {
@@ -98,25 +146,12 @@ impl Briefing<'_, '_> {
         distinct(self.blocks().map(|it| it.file_id)).into_iter().filter_map(describe).collect()
     }
 
-    /// One line for each set of guards, which also shows the route that lacks its siblings'.
-    fn entry_points(&self) -> Vec<String> {
-        let entries = self.entries.iter().filter(|entry| entry.pass == Pass::EntryPoints);
-        let mut by_access: BTreeMap<String, BTreeMap<_, Vec<&Route>>> = BTreeMap::new();
-        for &route in entries.flat_map(|entry| &entry.routes) {
-            let handlers = by_access.entry(access_of(route)).or_default();
-            handlers.entry((&route.file, route.line)).or_default().push(route);
-        }
-        let handler = |routes: &Vec<&Route>| {
-            let labels = distinct(routes.iter().map(|route| route.label()));
-            let more = if labels.len() > MOST_LABELS { ", …" } else { "" };
-            let name = routes[0].handler.rsplit('.').next().filter(|name| !name.is_empty());
-            let name = name.map_or_else(|| format!("line {}", routes[0].line), String::from);
-            format!("{}{more} -> {name}", labels[..labels.len().min(MOST_LABELS)].join(", "))
-        };
-        let describe = |(access, handlers): (String, BTreeMap<_, _>)| {
-            format!("{access}: {}", handlers.values().map(handler).collect::<Vec<_>>().join("; "))
-        };
-        by_access.into_iter().map(describe).collect()
+    fn policy(&self) -> Vec<String> {
+        let routes: Vec<_> =
+            self.entries.iter().flat_map(|entry| entry.handled()).copied().collect();
+        let mut tables = self.known.policy.of_tables(self.code, &routes);
+        tables.truncate(MOST_TABLES);
+        tables
     }
 
     fn callers(&self) -> Vec<String> {
@@ -124,7 +159,10 @@ impl Briefing<'_, '_> {
         let mut reached: Vec<_> =
             behind.filter_map(|it| Some((&it.blocks[0].file.path, it.routes.first()?))).collect();
         reached.dedup_by_key(|(path, _)| *path);
-        reached.iter().map(|(path, route)| format!("{path}, as from {}", route.label())).collect()
+        let describe = |(path, route): (_, &&Route)| {
+            format!("{path}, as from {} ({})", route.label(), reach_of(route))
+        };
+        reached.into_iter().map(describe).collect()
     }
 
     /// Only what no model can dismiss counts as found. A lead is told only where it is flagged.
@@ -154,6 +192,10 @@ impl Briefing<'_, '_> {
         for block in self.blocks() {
             for step in self.known.inside(block).iter().filter(|it| it.1 == StepKind::Assumed) {
                 lines.entry(&block.file.path).or_default().push(step.0);
+            }
+            let gaps = self.known.gaps.iter().filter_map(|gap| gap.file.as_ref().zip(gap.line));
+            for (path, line) in gaps.filter(|(path, line)| block.holds(path, *line)) {
+                lines.entry(path).or_default().push(line);
             }
         }
         lines.into_iter().map(|(path, lines)| places(path, lines)).collect()

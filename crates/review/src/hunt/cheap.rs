@@ -5,12 +5,29 @@ use std::collections::HashMap;
 use lurcher_base::{Candidate, FileId, Language, Snapshot, StepKind};
 
 use crate::code::markup::{is_component, raw_output};
-use crate::code::{Block, Code};
+use crate::code::{Block, Code, words};
 
 /// Lines before and after.
 const AROUND_A_SINK: (u32, u32) = (6, 2);
 const AROUND_A_DECISION: (u32, u32) = (2, 2);
 const AROUND_RAW_OUTPUT: (u32, u32) = (0, 0);
+
+/// A test that names one of these is about who the caller is. `session` and `token` mean too much
+/// else.
+const OF_THE_CALLER: [&str; 12] = [
+    "admin",
+    "auth",
+    "authenticated",
+    "authorised",
+    "authorization",
+    "authorized",
+    "cookie",
+    "owner",
+    "password",
+    "permission",
+    "role",
+    "superuser",
+];
 
 /// The lines where the engine saw a value reach a dangerous call.
 pub(crate) struct Sinks(HashMap<FileId, Vec<u32>>);
@@ -45,6 +62,9 @@ pub(super) fn windows<'a>(
         return Vec::new();
     }
     let window = |block: &Block<'a>| {
+        if is_served && block.is_function && tests_the_caller(code, block) {
+            return Some(block.clone());
+        }
         let decisions = if is_served { code.shape(file).decisions(block) } else { &[] };
         let raw_span = if is_component(view) { AROUND_A_SINK } else { AROUND_RAW_OUTPUT };
         let kinds = [(sinks, AROUND_A_SINK), (decisions, AROUND_A_DECISION), (&raw, raw_span)];
@@ -57,4 +77,20 @@ pub(super) fn windows<'a>(
         (!spans.is_empty()).then(|| block.narrowed(is_kept)).filter(|it| !it.shown.is_empty())
     };
     code.blocks(file).iter().filter(|block| is_wanted(block)).filter_map(window).collect()
+}
+
+/// Such a function may be a guard that nothing is seen to apply, and a window would not show what it
+/// lets through.
+fn tests_the_caller(code: &Code, block: &Block) -> bool {
+    let tests = code.shape(block.file_id).tests(block).iter();
+    let names = tests.flat_map(|&line| words(block.file.line(line)));
+    let mut parts = names.flat_map(|name| {
+        let humps =
+            name.as_bytes().chunk_by(|a, b| !(a.is_ascii_lowercase() && b.is_ascii_uppercase()));
+        humps.flat_map(|hump| hump.split(|&letter| letter == b'_'))
+    });
+    parts.any(|part| {
+        let part = part.strip_suffix(b"s").unwrap_or(part);
+        OF_THE_CALLER.iter().any(|word| part.eq_ignore_ascii_case(word.as_bytes()))
+    })
 }

@@ -65,6 +65,11 @@ impl<'a> Entry<'a> {
         self.routes.extend(routes);
     }
 
+    /// The routes whose handlers come with it.
+    pub fn handled(&self) -> &[&'a Route] {
+        if self.pass == Pass::EntryPoints { &self.routes } else { &[] }
+    }
+
     pub fn with_blocks(&self, blocks: Vec<Block<'a>>) -> Self {
         Self { blocks, ..self.clone() }
     }
@@ -80,7 +85,7 @@ impl<'a> Entry<'a> {
             let changes = !matches!(route.method.as_str(), "GET" | "HEAD" | "OPTIONS");
             1 + 2 * usize::from(takes_input) + usize::from(changes || !route.data.is_empty())
         };
-        let routes = self.routes.iter().filter(|_| self.pass == Pass::EntryPoints);
+        let routes = self.handled().iter();
         let is_function = self.blocks[0].is_function;
         routes.map(of_route).max().unwrap_or(usize::from(is_function) + self.decisions.min(2))
     }

@@ -22,9 +22,9 @@ use lurcher_llm::Schema;
 use serde_json::{Value, json};
 
 use crate::Stage;
+use crate::access::{common_guards, describe_route};
 use crate::agent::{Agent, Role, Stop, Task};
 use crate::code::{Block, Listing, bytes_of};
-use crate::evidence::describe_route;
 use crate::plan::Subject;
 use crate::session::{Cached, Session};
 use briefing::Briefing;
@@ -40,14 +40,7 @@ pub(crate) use report::is_same_flaw;
 pub(crate) static ROLE: LazyLock<Role> = LazyLock::new(|| Role {
     stage: Stage::Hunt,
     prompt: include_str!("../../prompts/hunt.md"),
-    browse_tools: &[
-        "find_references",
-        "read_definition",
-        "read_source",
-        "read_file",
-        "search_code",
-        "get_callers",
-    ],
+    browse_tools: &["find_references", "read_definition", "read_source", "search_code"],
     answer: Schema::of::<report::Answer>("report_finding", "Report one new flaw."),
     iterations: 25,
     closing: Some("INVESTIGATION COMPLETE"),
@@ -67,7 +60,9 @@ pub(crate) struct Hunt<'s, 'a> {
     session: &'s Session<'a>,
     part: &'s Part<'s, 'a>,
     overview: &'s str,
-    known: &'s Known<'s>,
+    known: &'s Known<'s, 'a>,
+    /// Told once, and not in each caption.
+    common_guards: Vec<String>,
     key: String,
     waiting: VecDeque<Entry<'a>>,
     /// How many of `waiting` the present conversation shows.
@@ -80,19 +75,32 @@ impl<'s, 'a> Hunt<'s, 'a> {
         session: &'s Session<'a>,
         part: &'s Part<'s, 'a>,
         overview: &'s str,
-        known: &'s Known<'s>,
+        known: &'s Known<'s, 'a>,
     ) -> Self {
         let subject = |entry: &Entry| {
             let shared = entry.guards.iter().chain(&entry.deciders).flatten();
             let blocks = entry.blocks.iter().chain(shared).map(|it| (&it.digest, it.shown.len()));
-            let routes: Vec<_> = entry.routes.iter().map(|route| describe_route(route)).collect();
+            let routes: Vec<_> =
+                entry.routes.iter().map(|it| (describe_route(it), &it.policy)).collect();
             json!([routes, blocks.collect::<Vec<_>>()])
         };
         let entries: Value = part.entries.iter().map(subject).collect();
         let is_change = session.focus.is_some_and(|focus| focus.is_change);
         let key = session.key(&ROLE, json!([part.surfaces[0].brief, is_change, entries]));
         let waiting = part.entries.iter().cloned().collect();
-        Self { session, part, overview, known, key, waiting, shown: 0, reports: Vec::new() }
+        let routes: Vec<_> = part.entries.iter().flat_map(Entry::handled).copied().collect();
+        let common_guards = common_guards(&routes);
+        Self {
+            session,
+            part,
+            overview,
+            known,
+            common_guards,
+            key,
+            waiting,
+            shown: 0,
+            reports: Vec::new(),
+        }
     }
 
     async fn cached(&self) -> Option<Cached<Vec<Candidate>>> {
@@ -129,12 +137,22 @@ impl<'s, 'a> Hunt<'s, 'a> {
     /// with each piece.
     fn take(&mut self, room: usize) -> Listing<'a> {
         let mut listing = Listing::default();
-        self.shown =
-            self.waiting.iter().take_while(|entry| listing.add_within(&entry.blocks, room)).count();
+        let add_captions = |entry: &Entry<'a>, listing: &mut Listing<'a>| {
+            self.known.add_captions(&self.session.code, entry, &self.common_guards, listing);
+        };
+        self.shown = 0;
+        for entry in &self.waiting {
+            if !listing.add_within(&entry.blocks, room) {
+                break;
+            }
+            add_captions(entry, &mut listing);
+            self.shown += 1;
+        }
         if self.shown == 0
             && let Some(entry) = self.waiting.pop_front()
         {
             listing.add(&entry.blocks[..1]);
+            add_captions(&entry, &mut listing);
             let fitting = entry.blocks[1..]
                 .iter()
                 .take_while(|it| listing.add_within(std::slice::from_ref(it), room));
@@ -199,6 +217,7 @@ impl Task for Hunt<'_, '_> {
         let briefing = Briefing {
             code: &session.code,
             known: self.known,
+            common_guards: &self.common_guards,
             focus: session.focus,
             entries: self.waiting.range(..self.shown).collect(),
             reported: &self.candidates(&self.reports).unwrap_or_default(),

@@ -84,7 +84,7 @@ pub(crate) fn parts<'s, 'a>(
         .collect();
     // A surface's entry points are read together, for an agent to compare them with each other.
     let by_route = |entry: &Entry| {
-        let routes = entry.routes.iter().filter(|_| entry.pass == Pass::EntryPoints);
+        let routes = entry.handled().iter();
         routes.filter_map(|&route| of_route.get(&std::ptr::from_ref(route))).next().copied()
     };
     let group = |entry: &Entry| (entry.pass, by_route(entry).map(|surface| &surface.id));

@@ -151,8 +151,9 @@ fn rank(model: &mut ThreatModel) {
 }
 
 /// A paragraph for every Hunt agent.
-pub(crate) fn overview(model: &ThreatModel) -> String {
-    let stack = distinct(model.stack.iter().chain(&model.frameworks).map(String::as_str));
+pub(crate) fn overview(model: &ThreatModel, routes: &[Route]) -> String {
+    let frameworks = routes.iter().map(|route| &route.framework).filter(|name| !name.is_empty());
+    let stack = distinct(model.stack.iter().chain(frameworks).map(String::as_str));
     let summary = if model.refined_by.is_some() { model.summary.as_str() } else { "" };
     one_line(&format!("Project: {}. {summary}", stack.join(", ")))
 }

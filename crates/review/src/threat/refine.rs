@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{AddedSurface, Surface, ThreatModel};
+use crate::access::{describe_route, reach_of};
 use crate::agent::{Agent, Role, Task};
 use crate::code::one_line;
-use crate::evidence::describe_route;
 use crate::plan::Subject;
 use crate::session::{Cached, Session};
 use crate::{Project, Stage};
@@ -167,17 +167,20 @@ impl<'s, 'a> Refinement<'s, 'a> {
         let mut text = String::new();
         for surface in &self.computed.surfaces {
             let _ = writeln!(text, "\nSurface `{}`: {}", surface.id, surface.description);
-            let routes = surface
-                .routes
-                .iter()
-                .map(|&index| describe_route(&self.project.browser.routes()[index]));
-            let lines: Vec<String> =
-                if surface.routes.is_empty() { surface.files.clone() } else { routes.collect() };
-            for line in lines.iter().take(most_listed) {
-                let _ = writeln!(text, "- {line}");
+            let (mut lines, mut listed) = (BTreeMap::<_, Vec<_>>::new(), surface.routes.len());
+            for &index in surface.routes.iter().take(most_listed) {
+                let route = &self.project.browser.routes()[index];
+                lines.entry(reach_of(route)).or_default().push(route.label());
             }
-            if lines.len() > most_listed {
-                let _ = writeln!(text, "- and {} more", lines.len() - most_listed);
+            if surface.routes.is_empty() {
+                lines.insert("files", surface.files.iter().take(most_listed).cloned().collect());
+                listed = surface.files.len();
+            }
+            for (heading, members) in lines {
+                let _ = writeln!(text, "- {heading}: {}", one_line(&members.join(", ")));
+            }
+            if listed > most_listed {
+                let _ = writeln!(text, "- and {} more", listed - most_listed);
             }
         }
         text

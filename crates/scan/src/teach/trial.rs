@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lurcher_analysis::SpecFile;
-use lurcher_base::{Confidence, Route, Site};
+use lurcher_base::{Confidence, Report, Route, Site};
 use serde::Serialize;
 
 use crate::memory::Memory;
-use crate::{Analysed, Error, Extras, Parsed, Scanner};
+use crate::{Analysed, Error, Extras, MapGap, Parsed, Scanner, map_gaps, unseen};
 
 /// What a draft does. All of its text is masked.
 #[derive(Clone, Debug, Serialize)]
@@ -22,11 +22,27 @@ pub struct SpecTrial {
     pub added_findings: Vec<String>,
     /// Also those that it lowers to leads.
     pub removed_findings: Vec<String>,
+    /// The entry points that are still unseen with it.
+    pub open_gaps: Vec<MapGap>,
 }
 
 impl SpecTrial {
     pub fn changes_results(&self) -> bool {
         self.difference().next().is_some()
+    }
+
+    pub fn only_adds(&self) -> bool {
+        self.removed_findings.is_empty() && self.removed_routes.is_empty()
+    }
+
+    pub fn adds_route_in(&self, path: &str) -> bool {
+        self.added_routes.iter().any(|route| route.contains(&format!(" at {path}:")))
+    }
+
+    pub fn still_unseen(&self) -> impl Iterator<Item = String> {
+        let describe =
+            |it: &MapGap| format!("still unseen at {}:{}: {}", it.file, it.line, it.description);
+        self.open_gaps.iter().map(describe)
     }
 
     /// A line for each change, the removal of findings first.
@@ -55,8 +71,7 @@ impl Scanner {
         spec: &str,
         cited: (&str, u32),
     ) -> Result<SpecTrial, Error> {
-        let draft = SpecFile { path: "draft.toml".into(), text: spec.into() };
-        let after = self.probed(parsed, cited, Some(draft))?;
+        let after = self.probed(parsed, cited, Some(spec))?;
         let before = self.probed(parsed, cited, None)?;
         let (old_routes, new_routes) = (routes(&before), routes(&after));
         let (old_findings, new_findings) = (findings(&before), findings(&after));
@@ -75,7 +90,14 @@ impl Scanner {
         };
         let [old_here, new_here] =
             [&before, &after].map(|it| it.routes.iter().filter(is_there).collect::<BTreeSet<_>>());
+        let mut report = Report::default();
+        self.install(|| unseen::account(parsed, &after, &self.target, &mut report));
+        let mut open_gaps = map_gaps(&report.gaps, &[], &[]);
+        open_gaps
+            .iter_mut()
+            .for_each(|it| it.description = after.mask.text(&it.description).into());
         Ok(SpecTrial {
+            open_gaps,
             matches: before.observations != after.observations || old_here != new_here,
             observations: observations(&after, parsed),
             added_routes: only_in(&new_routes, &old_routes),
@@ -89,7 +111,7 @@ impl Scanner {
         &self,
         parsed: &Parsed,
         (path, line): (&str, u32),
-        draft: Option<SpecFile>,
+        draft: Option<&str>,
     ) -> Result<Analysed, Error> {
         let snapshot = parsed.snapshot();
         let file =
@@ -97,10 +119,19 @@ impl Scanner {
         let file =
             file.ok_or_else(|| Error::Settings(format!("the project has no line {path}:{line}")))?;
         let probe = Some(Site { file, span: snapshot[file].line_span(line) });
+        self.analyse_with_draft(parsed, draft, &Extras { map_code: false, probe })
+    }
+
+    pub(super) fn analyse_with_draft(
+        &self,
+        parsed: &Parsed,
+        draft: Option<&str>,
+        extras: &Extras,
+    ) -> Result<Analysed, Error> {
+        let draft = draft.map(|text| SpecFile { path: "draft.toml".into(), text: text.into() });
         let specs: Vec<_> = parsed.loaded.setup.specs.iter().cloned().chain(draft).collect();
-        let extras = Extras { map_code: false, probe };
         let analysed =
-            self.analyse_by(&specs, parsed, &extras, Vec::new(), &mut Memory::default())?;
+            self.analyse_by(&specs, parsed, extras, Vec::new(), &mut Memory::default())?;
         match analysed.has_crashed {
             true => Err(Error::Settings("the analysis stopped at a bug in lurcher".into())),
             false => Ok(analysed),

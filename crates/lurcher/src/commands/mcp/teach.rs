@@ -57,7 +57,8 @@ pub fn try_spec(
         } else if !trial.changes_results() {
             page.line("It changes no route and no finding.");
         }
-        trial.difference().chain(trial.observations.iter().cloned()).collect()
+        let lines = trial.difference().chain(trial.still_unseen());
+        lines.chain(trial.observations.iter().cloned()).collect()
     };
     page.list(&lines, arguments.offset(), usize::MAX, |line, _| TextBlock::line(line));
     Ok(())

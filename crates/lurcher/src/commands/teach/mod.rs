@@ -10,8 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
 use lurcher_report::{counted, printable};
-use lurcher_review::CheckedTask;
-use lurcher_scan::{MapGap, SpecTrial, map_gaps};
+use lurcher_scan::{Agents, Draft, MapGap, MapGapKind, Scanner, SpecTrial, map_gaps};
 use serde::Serialize;
 
 use crate::Status;
@@ -21,6 +20,9 @@ use crate::project_args::{ProjectArgs, Run};
 
 /// The JSON has them all. Findings that a draft removes are always listed in full.
 const MOST_CHANGES_LISTED: usize = 20;
+
+/// A service seldom has more frameworks.
+const MOST_FOR_A_REVIEW: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,6 +55,9 @@ struct Lesson {
     summary: String,
     spec: Option<String>,
     trial: Option<SpecTrial>,
+    /// The model was down, or met a cap.
+    #[serde(skip)]
+    was_cut_short: bool,
 }
 
 impl Lesson {
@@ -65,13 +70,8 @@ pub fn run(args: Args) -> Result<Status> {
     let agents = args.model.agents(true)?;
     let run = Run::with_map(args.project.request(), agents.is_some())?;
     let (scanner, draft) = (run.scanner, run.draft()?);
-    let mut gaps = map_gaps(&draft.report.gaps, &draft.analysed.routes, &draft.candidates);
-    gaps.retain(|gap| {
-        draft.target.covers(&gap.file)
-            && (args.only.is_empty() || args.only.contains(&gap.kind.to_string()))
-    });
-    gaps.iter_mut()
-        .for_each(|it| it.description = draft.analysed.mask.text(&it.description).into());
+    let mut gaps = gaps_of(&draft);
+    gaps.retain(|gap| args.only.is_empty() || args.only.contains(&gap.kind.to_string()));
     let Some(mut agents) = agents.filter(|_| !gaps.is_empty()) else {
         return output::print(|out| match args.format {
             Listing::Text => write_gaps(&gaps, out),
@@ -79,26 +79,11 @@ pub fn run(args: Args) -> Result<Status> {
         });
     };
 
-    let lesson = |(number, gap): (usize, &MapGap)| {
-        let (summary, spec, trial) = Default::default();
-        Lesson { name: format!("{}-{number}", gap.kind), gap: gap.clone(), summary, spec, trial }
-    };
-    let mut lessons: Vec<_> = (1..=args.most.get()).zip(&gaps).map(lesson).collect();
-    let checked_tasks =
-        lessons.iter_mut().map(|lesson| model::checked_task(scanner, &draft, lesson));
-    let checked_tasks = checked_tasks.collect::<Result<_>>()?;
     let progress = model_args::announce(&mut agents);
-    let outcomes = scanner.run_checked_tasks(&draft, &agents, checked_tasks)?;
+    let (lessons, left) = model::draft_lessons(scanner, &draft, &agents, &gaps, args.most.get())?;
     drop(progress);
-    let mut status = Status::Clean;
-    for (lesson, outcome) in lessons.iter_mut().zip(outcomes) {
-        if let Err(cause) = outcome {
-            status = if cause == CheckedTask::NONE_ACCEPTED { status } else { Status::Incomplete };
-            lesson.summary = format!("No draft: {cause}.");
-        }
-    }
-
-    let left = gaps.len() - lessons.len();
+    let status =
+        if lessons.iter().any(|it| it.was_cut_short) { Status::Incomplete } else { Status::Clean };
     output::print(|out| match args.format {
         Listing::Text => write_lessons(&lessons, left, out),
         Listing::Json => output::json(out, &serde_json::json!({ "gaps": gaps, "drafts": lessons })),
@@ -108,6 +93,42 @@ pub fn run(args: Args) -> Result<Status> {
         None => _ = writeln!(io::stderr(), "Nothing was written. --write DIR saves the drafts."),
     }
     Ok(status)
+}
+
+/// For `scan --teach`: drafts specs for unknown frameworks, and gives the review those that only add.
+pub fn serve_review(scanner: &Scanner, draft: &mut Draft, agents: &Agents) -> Result<()> {
+    let mut gaps = gaps_of(draft);
+    gaps.retain(|gap| gap.kind == MapGapKind::Framework);
+    let (lessons, _) = model::draft_lessons(scanner, draft, agents, &gaps, MOST_FOR_A_REVIEW)?;
+    let mut specs = Vec::new();
+    for lesson in &lessons {
+        let place = format!("{}:{}", lesson.gap.file, lesson.gap.line);
+        let note = match lesson.spec.as_deref().zip(lesson.trial.as_ref()) {
+            Some((spec, trial)) if trial.only_adds() => {
+                specs.push(spec);
+                format!(
+                    "A model's draft of a spec for {place} gave this review {} and {}. `lurcher teach --write DIR` writes one that every scan can use.",
+                    counted(trial.added_routes.len(), "route"),
+                    counted(trial.added_findings.len(), "claim")
+                )
+            }
+            Some(_) => format!(
+                "A model's draft of a spec for {place} was not used, since it takes findings or routes away. `lurcher teach` shows its drafts."
+            ),
+            None => format!("No spec was drafted for {place}. {}", lesson.summary),
+        };
+        let report = &mut draft.report;
+        if lesson.was_cut_short { &mut report.incomplete } else { &mut report.notes }.push(note);
+    }
+    Ok(scanner.teach_review(draft, &specs)?)
+}
+
+fn gaps_of(draft: &Draft) -> Vec<MapGap> {
+    let mut gaps = map_gaps(&draft.report.gaps, &draft.analysed.routes, &draft.candidates);
+    gaps.retain(|gap| draft.target.covers(&gap.file));
+    gaps.iter_mut()
+        .for_each(|it| it.description = draft.analysed.mask.text(&it.description).into());
+    gaps
 }
 
 fn write_gaps(gaps: &[MapGap], out: &mut dyn Write) -> io::Result<()> {
@@ -122,7 +143,7 @@ fn write_gaps(gaps: &[MapGap], out: &mut dyn Write) -> io::Result<()> {
 
 fn write_lessons(lessons: &[Lesson], left: usize, out: &mut dyn Write) -> io::Result<()> {
     for lesson in lessons {
-        let Lesson { name, gap, summary, spec, trial } = lesson;
+        let Lesson { name, gap, summary, spec, trial, .. } = lesson;
         let mut lines = vec![format!("{name} at {}:{}: {}", gap.file, gap.line, gap.description)];
         lines.push(format!("  {summary}"));
         if let Some((spec, trial)) = spec.as_ref().zip(trial.as_ref()) {
@@ -136,6 +157,9 @@ fn write_lessons(lessons: &[Lesson], left: usize, out: &mut dyn Write) -> io::Re
             lines.extend(trial.difference().take(most).map(|line| format!("  {line}")));
             if let more @ 1.. = trial.difference().skip(most).count() {
                 lines.push(format!("  and {more} more"));
+            }
+            if gap.kind == MapGapKind::Framework {
+                lines.extend(trial.still_unseen().map(|line| format!("  {line}")));
             }
         }
         lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line).trim_end()))?;

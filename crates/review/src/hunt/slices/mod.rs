@@ -3,10 +3,11 @@
 //! Invariant: a block is in at most one entry. It goes to the nearest handler that reaches it, so
 //! an edit moves few blocks between entries.
 
+mod indirect;
+
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use lurcher_base::{FileId, Language, Name, Support, folders_up, service_markers};
-use lurcher_browse::SymbolKind;
+use lurcher_base::{FileId, Language, Support};
 
 use super::cheap::{self, Sinks};
 use super::entry::{Entry, Pass};
@@ -54,25 +55,26 @@ impl<'c, 'a> Slices<'c, 'a> {
         is_thorough: bool,
     ) -> Self {
         let (entries, reached, far, waiting) = Default::default();
+        let services = files.iter().map(|&it| (it, code.service_of(&code.original[it].path)));
         let mut slices =
-            Self { code, entries, reached, far, services: services(code, files), waiting };
+            Self { code, entries, reached, far, services: services.collect(), waiting };
         slices.start_at_handlers(files);
         for file in unmapped(code, project, files) {
             slices.take_file(file, Pass::EntryPoints);
         }
         slices.follow();
         let served = slices.served(files);
+        slices.add_registered(&served);
         slices.add_set_up(&served);
         slices.add_callbacks(&served);
+        slices.add_unfollowed(&served, project.gaps);
         if is_thorough {
             slices.add_unshown(files);
             return slices;
         }
         for &file in files {
             let is_served = served.binary_search(&file).is_ok();
-            let is_left = |block: &Block| {
-                !slices.reached.contains(&block.id()) || slices.far.contains(&block.id())
-            };
+            let is_left = |block: &Block| !slices.is_read(block);
             let windows = cheap::windows(code, file, sinks, is_served, is_left);
             let entry = |block| Entry::new(code, Pass::Unreached, vec![block]);
             slices.entries.extend(windows.into_iter().map(entry));
@@ -104,8 +106,12 @@ impl<'c, 'a> Slices<'c, 'a> {
     }
 
     fn start_at(&mut self, entry: Entry<'a>) {
+        self.start_at_depth(entry, 0);
+    }
+
+    fn start_at_depth(&mut self, entry: Entry<'a>, depth: usize) {
         let (blocks, origin) = (entry.blocks.clone(), self.entries.len());
-        self.waiting.push_back(Step { blocks, origin, depth: 0 });
+        self.waiting.push_back(Step { blocks, origin, depth });
         self.entries.push(entry);
     }
 
@@ -132,6 +138,18 @@ impl<'c, 'a> Slices<'c, 'a> {
         blocks.iter().filter(is_open).filter(|it| self.reached.insert(it.id())).cloned().collect()
     }
 
+    /// Also those that were too far from what reached them before.
+    fn claim_near(&mut self, blocks: &[Block<'a>]) -> Vec<Block<'a>> {
+        for block in blocks.iter().filter(|block| self.far.remove(&block.id())) {
+            self.reached.remove(&block.id());
+        }
+        self.claim(blocks)
+    }
+
+    fn is_read(&self, block: &Block) -> bool {
+        self.reached.contains(&block.id()) && !self.far.contains(&block.id())
+    }
+
     /// Breadth first, so that the nearest handler comes to each block first.
     fn follow(&mut self) {
         while let Some(Step { blocks, origin, depth }) = self.waiting.pop_front() {
@@ -154,7 +172,7 @@ impl<'c, 'a> Slices<'c, 'a> {
     }
 
     fn reach(&mut self, blocks: &[Block<'a>], origin: usize, depth: usize) {
-        let blocks = self.claim(blocks);
+        let blocks = if depth <= MOST_STEPS { self.claim_near(blocks) } else { self.claim(blocks) };
         let Some(first) = blocks.first() else { return };
         let (bytes, from) = (bytes_of(&blocks), &mut self.entries[origin]);
         let is_slice = from.pass == Pass::EntryPoints && !from.routes.is_empty();
@@ -200,83 +218,6 @@ impl<'c, 'a> Slices<'c, 'a> {
         };
         files.iter().copied().filter(is_served).collect()
     }
-
-    /// Code that registers a handler says who may call it, and so may the middleware that it names.
-    fn add_set_up(&mut self, served: &[FileId]) {
-        let code = self.code;
-        let is_handler = |named: &Named| {
-            let (first, last) = (&named.blocks[0], &named.blocks[named.blocks.len() - 1]);
-            let class = code.class_around(first).last().filter(|_| named.kind == SymbolKind::Class);
-            let lines = first.start..=class.unwrap_or(last).end;
-            !named.is_guess && code.handlers_in(first.file_id, lines).next().is_some()
-        };
-        for &file in served {
-            let has_handlers = code.handlers_in(file, 0..=u32::MAX).next().is_some();
-            for block in code.blocks(file) {
-                if self.reached.contains(&block.id())
-                    || !code.shape(file).does_work(block)
-                    || !(has_handlers && !block.is_function
-                        || code.named(block).iter().any(is_handler))
-                {
-                    continue;
-                }
-                let blocks = self.claim(code.whole(block));
-                self.start_at(Entry::new(code, Pass::Behind, blocks));
-            }
-        }
-        // One step only: set-up starts everything, and most of that serves no caller.
-        for Step { blocks, origin, .. } in std::mem::take(&mut self.waiting) {
-            for block in &blocks {
-                for named in code.named(block).iter() {
-                    if self.leads_on(block, named) {
-                        self.reach(&named.blocks, origin, MOST_STEPS);
-                    }
-                }
-            }
-        }
-        self.waiting.clear();
-    }
-
-    /// A method that nothing names, of a class that is reached, is called by a framework.
-    fn add_callbacks(&mut self, served: &[FileId]) {
-        let code = self.code;
-        let blocks = || served.iter().flat_map(|&file| code.blocks(file));
-        let (mut called, mut types) = (HashSet::new(), HashSet::new());
-        for block in blocks() {
-            for named in code.named(block).iter().filter(|it| !it.is_guess) {
-                let first = &named.blocks[0];
-                called.insert(first.id());
-                if named.kind == SymbolKind::Class && self.reached.contains(&block.id()) {
-                    types.insert((first.file.folder(), Name::from(&named.name)));
-                }
-            }
-        }
-        let is_callback = |block: &&Block| {
-            let class = code.class_around(block).first();
-            let receiver = code.shape(block.file_id).receiver(block);
-            block.is_function
-                && !called.contains(&code.whole(block)[0].id())
-                && (class.is_some_and(|heading| self.reached.contains(&heading.id()))
-                    || receiver.is_some_and(|name| types.contains(&(block.file.folder(), name))))
-                && code.does_work(code.whole(block))
-        };
-        for block in blocks().filter(is_callback).collect::<Vec<_>>() {
-            let blocks = self.claim(code.whole(block));
-            if !blocks.is_empty() {
-                self.start_at(Entry::new(code, Pass::Behind, blocks));
-            }
-        }
-        self.follow();
-    }
-}
-
-fn services<'a>(code: &Code<'a>, files: &[FileId]) -> HashMap<FileId, &'a str> {
-    let all = code.original.files().iter();
-    let markers = all.filter(|file| service_markers().any(|name| name == file.name()));
-    let roots: HashSet<&str> = markers.map(|file| file.folder()).collect();
-    let root =
-        |file: FileId| folders_up(code.original[file].folder()).find(|it| roots.contains(it));
-    files.iter().map(|&file| (file, root(file).unwrap_or_default())).collect()
 }
 
 /// The files that are read in full, since nothing says which of their code a caller reaches: those

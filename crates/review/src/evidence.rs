@@ -282,7 +282,7 @@ impl<'s, 'a> Evidence<'s, 'a> {
         let (mut said, mut listing) = (Said::new(), Listing::default());
         let text = format!("Claim: {}{}", self.claim(1, &mut said), self.ways(1, &mut said));
         let fits = self.add_code(&mut listing, room.saturating_sub(text.len()));
-        format!("{text}{listing}{}", if fits { "" } else { DOES_NOT_FIT })
+        format!("{text}{listing:#}{}", if fits { "" } else { DOES_NOT_FIT })
     }
 
     /// Says whether it all fits in a listing of `room` bytes.

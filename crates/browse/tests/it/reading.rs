@@ -195,7 +195,7 @@ fn routes_show_their_guards_and_appear_in_the_overview() {
     let browser = Browser::new(project, Comments::Kept);
     let expected = "1 route with `login`.
 GET /pets -> show at src/main/web/app.py:3
-  guards: login_required (authentication); inputs: query.id";
+  reach: unknown; guards: login_required (authentication); inputs: query.id";
     assert_eq!(answer(&browser, "list_routes", json!({ "filter": "Login" })), expected);
     let expected = "3 text files.
 Languages, in files: Python 2, Rust 1 (no data flow)

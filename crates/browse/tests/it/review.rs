@@ -90,3 +90,14 @@ fn a_function_is_read_though_it_is_asked_for_through_an_alias_or_a_variable() {
     }
     crate::refusal(&browser, "read_definition", json!({ "symbol": "ledger.Reopen" }));
 }
+
+#[test]
+fn a_link_says_whether_it_is_a_call_with_or_without_the_index() {
+    let browser = browser(&[("app.js", APP), DB]);
+    for _ in 0..2 {
+        let links = Links::new(&browser).from_lines(FileId(0), 4, 4);
+        let calls: Vec<_> = links.iter().map(|it| (it.symbol.name.as_str(), it.is_call)).collect();
+        assert_eq!(calls, [("load", true), ("LIMIT", false)]);
+        browser.index_product();
+    }
+}

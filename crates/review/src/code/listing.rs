@@ -86,7 +86,8 @@ impl<'a> Listing<'a> {
     }
 }
 
-/// `…` stands wherever code is left out.
+/// `…` stands wherever code is left out. Nobody cites a line that only closes brackets, and its number
+/// would cost more than it does, so only `{:#}` gives it one, for a model that edits lines.
 impl std::fmt::Display for Listing<'_> {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         for (file, lines) in &self.files {
@@ -105,7 +106,12 @@ impl std::fmt::Display for Listing<'_> {
                         if is_told { "as above" } else { access }
                     )?;
                 }
-                out.write_str(&numbered_line(file, line))?;
+                let only_closes = file.line(line).trim().chars().all(|it| ")]},;".contains(it));
+                match only_closes && !out.alternate() && text_of(file, line).len() < MOST_CHARACTERS
+                {
+                    true => writeln!(out, "{}", text_of(file, line))?,
+                    false => out.write_str(&numbered_line(file, line))?,
+                }
                 previous = line;
             }
         }
@@ -125,11 +131,9 @@ fn text_of(file: &SourceFile, line: u32) -> &str {
     if file.language == Some(Language::Template) { text.trim_start() } else { text }
 }
 
-/// Nobody cites a line that only closes brackets, and its number would cost more than it does.
 fn numbered_line(file: &SourceFile, line: u32) -> String {
     let text = text_of(file, line);
     match text.char_indices().nth(MOST_CHARACTERS) {
-        None if text.trim_start().chars().all(|it| ")]},;".contains(it)) => format!("{text}\n"),
         Some((end, _)) => format!("{line}| {}… ({} more bytes)\n", &text[..end], text.len() - end),
         None => format!("{line}| {text}\n"),
     }

@@ -47,7 +47,7 @@ fn a_rust_service_is_hunted_with_navigation_only() {
     ]);
     bench.project.scan(&[]).expect(3);
     let model = Model::start(|call| match call.role() {
-        "hunt" if call.turn() == 0 => tool("get_callers", json!({ "symbol": "load_note" })),
+        "hunt" if call.turn() == 0 => tool("find_references", json!({ "symbol": "load_note" })),
         "hunt" if call.last().contains("src/notes.rs") => {
             reply(DONE, call.report("Json(load_note", 639))
         }

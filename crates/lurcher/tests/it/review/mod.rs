@@ -1,11 +1,13 @@
 //! Review by a model, end to end, against scripted servers.
 
+mod briefing;
 mod budget;
 mod cache;
 mod causes;
 mod commands;
 mod dossier;
 mod hunt;
+mod indirect;
 mod life;
 mod merging;
 pub mod script;
@@ -105,6 +107,12 @@ fn roles(calls: &[Call]) -> Vec<&'static str> {
     let mut roles: Vec<_> = calls.iter().map(Call::role).collect();
     roles.sort_unstable();
     roles
+}
+
+/// The first message of every Hunt conversation.
+fn hunted(model: &Model) -> String {
+    let calls = model.take_calls();
+    calls.iter().filter(|call| call.role() == "hunt").map(Call::opening).collect()
 }
 
 fn finding<'a>(report: &'a Value, rule: &str) -> &'a Value {

@@ -1,7 +1,7 @@
 //! Which code Hunt is shown: in a review of the whole project, of a change and of one file.
 
-use super::script::{Call, Model, diligent};
-use super::{Bench, PRICE, has, roles};
+use super::script::{Model, diligent};
+use super::{Bench, PRICE, has, hunted, roles};
 
 const ROUTES: &str = r#"from flask import Flask, request
 
@@ -91,11 +91,6 @@ fn depot() -> Bench {
     ])
 }
 
-fn hunted(model: &Model) -> String {
-    let calls = model.take_calls();
-    calls.iter().filter(|call| call.role() == "hunt").map(Call::opening).collect()
-}
-
 #[test]
 fn what_entry_points_reach_is_read_once_and_the_rest_only_at_its_sinks_and_decisions() {
     let (bench, model) = (depot(), Model::start(diligent));
@@ -145,7 +140,7 @@ fn code_behind_a_gap_in_the_route_table_is_read_in_full() {
 }
 
 #[test]
-fn a_guard_that_is_a_class_comes_with_its_methods_and_no_guard_is_said_to_be_unknown() {
+fn a_guard_that_is_a_class_comes_with_its_methods() {
     let views = "from rest_framework.permissions import BasePermission
 from rest_framework.views import APIView
 
@@ -180,7 +175,6 @@ urlpatterns = [path('crates', views.Crates.as_view()), path('hours', views.Hours
     let hunt = calls.iter().find(|it| it.role() == "hunt" && it.cite("params.copy").is_some());
     let opening = hunt.unwrap().opening();
     assert!(opening.contains("request.user.keeps(view)"), "{opening}");
-    assert!(opening.contains("- who may call is unknown: GET /hours"), "{opening}");
 }
 
 fn committed(bench: Bench) -> Bench {

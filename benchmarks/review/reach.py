@@ -69,7 +69,9 @@ def measure(options: argparse.Namespace, flaws: list[dict[str, str]]) -> None:
             print(f"| {flaw['id']} | {flaw['kind']} | {size} | {fate} |", flush=True)
     print()
     summarise("Access flaws", [it for it in outcomes if it.is_access])
-    summarise("Other flaws that the engine misses", [it for it in outcomes if not it.is_access and not it.is_found_by_engine])
+    summarise(
+        "Other flaws that the engine misses", [it for it in outcomes if not it.is_access and not it.is_found_by_engine]
+    )
 
 
 def summarise(name: str, outcomes: list[Outcome]) -> None:

@@ -26,6 +26,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "tenfold": scale.tenfold,
     "commands": commands.scans,
     "review": commands.review,
+    "planning": commands.planning,
     "findings": commands.findings,
     "rescan": servers.rescan,
     "mcp": servers.mcp,

@@ -80,6 +80,18 @@ def time_review(bench: Bench, tree: Tree) -> Seconds:
     return times | {"`transcript`": bench.time(tree, "transcript").wall}
 
 
+def planning(bench: Bench) -> None:
+    rows, ratios = [], {}
+    with scripted_model() as model:
+        for tree in bench.applications():
+            scan = bench.scan(tree).run
+            plan = bench.time(tree, "scan", "--model", "openai:scripted", "--base-url", model.url, "--dry-run")
+            ratios[tree.name] = plan.cpu / scan.cpu
+            rows.append([tree.name, duration(scan.cpu), duration(plan.cpu), f"{ratios[tree.name]:.1f}x"])
+    table(["Tree", "Scan, CPU", "Dry run, CPU", "Ratio"], rows)
+    bench.at_most("A dry run against a scan, CPU", 2, "x", ratios)
+
+
 def findings(bench: Bench) -> None:
     compare(bench, time_findings)
 

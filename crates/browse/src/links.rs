@@ -72,6 +72,12 @@ impl<'a> Links<'a> {
         found.into_iter().map(link).collect()
     }
 
+    /// The files that an import of `file` brings in whole under a name.
+    pub fn module_named(&self, file: FileId, name: &str) -> &'a [FileId] {
+        let import = self.resolver.import_of(file, name.into());
+        import.filter(|it| it.0.member.is_none_or(|it| it == "default")).map_or(&[], |it| it.1)
+    }
+
     fn meanings(&mut self, file: FileId, reference: &Reference) -> (Vec<Defined<'a>>, bool) {
         let most = match self.resolver.resolve(file, reference) {
             Meaning::Defined(definitions) => {

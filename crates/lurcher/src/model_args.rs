@@ -30,7 +30,8 @@ pub struct ModelArgs {
     connection: ConnectionArgs,
     #[command(flatten)]
     limits: LimitArgs,
-    /// Have Hunt read all the code, and not only what entry points reach
+    /// Have Hunt read all the code, and not only what entry points reach, and have leads of low
+    /// severity judged too
     #[arg(long, requires = "model")]
     #[serde(default)]
     thorough: bool,

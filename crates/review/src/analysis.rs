@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use lurcher_base::{Candidate, Citation, Confidence, Origin, Outcome, Severity, Verdict};
+use lurcher_base::{Candidate, Citation, Confidence, Location, Origin, Outcome, Severity, Verdict};
 use lurcher_llm::{Schema, validate};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -114,9 +114,12 @@ impl<'s, 'a> Claim<'s, 'a> {
         is_rehearing: bool,
     ) -> Self {
         let (code, evidence) = (&session.code, Evidence::new(&session.code, candidate));
-        let is_near = |it: &&Candidate| {
-            evidence.own.iter().any(|block| block.holds(&it.location.file, it.location.line))
-                && evidence.shows(&it.location)
+        let is_own =
+            |at: &Location| evidence.own.iter().any(|block| block.holds(&at.file, at.line));
+        // Two reports of one flaw may each flag the place that the other rests on.
+        let is_near = |it: &&Candidate| match (&candidate.origin, &it.origin) {
+            (Origin::Hunt, Origin::Hunt) => evidence.shows(&it.location),
+            _ => is_own(&it.location) && evidence.shows(&it.location),
         };
         let standing = standing.take_while(|_| candidate.confidence == Confidence::Low);
         let neighbours: Vec<_> = standing.filter(is_near).take(MOST_NEIGHBOURS).collect();
@@ -190,7 +193,10 @@ impl<'s, 'a> Analysis<'s, 'a> {
     /// What follows the code: the findings nearby, and what is wanted beyond a verdict.
     fn closing(&self, count: usize) -> String {
         let claims = &self.waiting[..count];
-        let neighbours = claims.iter().flat_map(|claim| &claim.neighbours).map(|it| {
+        let is_claim =
+            |it: &Candidate| claims.iter().any(|claim| std::ptr::eq(claim.evidence.candidate, it));
+        let neighbours = claims.iter().flat_map(|claim| &claim.neighbours);
+        let neighbours = neighbours.filter(|it| !is_claim(it)).map(|it| {
             let title = self.session.code.scrub(it, &it.title);
             format!("- {}:{} {title}\n", one_line(&it.location.file), it.location.line)
         });
@@ -198,6 +204,12 @@ impl<'s, 'a> Analysis<'s, 'a> {
         let heading = if neighbours.is_empty() { "" } else { "\nReported already:\n" };
         let asks = distinct(claims.iter().map(|claim| ask(claim.evidence.candidate))).concat();
         format!("{heading}{neighbours}{asks}")
+    }
+
+    /// Whether the dismissal of one of some claims has been sent back, and is still open.
+    fn is_repair_due(&self, numbers: &[usize]) -> bool {
+        let mut claims = numbers.iter().map(|number| &self.waiting[number - 1]);
+        claims.any(|claim| claim.ruling.is_none() && claim.dismissal_was_sent_back)
     }
 
     /// What an answer means for one claim. `is_alone` says that it was given for no other.
@@ -250,7 +262,10 @@ impl<'s, 'a> Analysis<'s, 'a> {
                 Err(lack)
                     if !is_last && !std::mem::replace(&mut claim.dismissal_was_sent_back, true) =>
                 {
-                    return Err(format!("{lack}; cite it, or answer unsure"));
+                    return Err(format!(
+                        "for claim {}, {lack}. It must lie in a function on the trace, a guard of its route, or what these call; cite that, or answer unsure",
+                        at + 1
+                    ));
                 }
                 Err(lack) => {
                     reason = format!("The model would dismiss this, but {lack}. It said: {reason}");
@@ -324,9 +339,12 @@ impl Task for Analysis<'_, '_> {
                 Err(fault) => faults.push(fault),
             }
         }
-        match faults.first() {
-            Some(fault) if faults.len() == numbers.len() => Err(fault.clone()),
-            _ => Ok("Recorded.".into()),
+        // A claim that the answer does not cite at all is asked about afresh, with its own code.
+        let must_repair = faults.len() == numbers.len() || !is_last && self.is_repair_due(&numbers);
+        if must_repair && !faults.is_empty() {
+            Err(faults.join("; "))
+        } else {
+            Ok("Recorded.".into())
         }
     }
 

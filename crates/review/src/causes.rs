@@ -10,6 +10,7 @@ use crate::code::Listing;
 
 /// Few enough for a model to give each its due.
 const MOST_CLAIMS: usize = 16;
+const MOST_REPORTS: usize = 6;
 
 /// Of code, so that one claim's browsing does not resend too much of the others'.
 const MOST_BYTES: usize = 24_000;
@@ -17,8 +18,8 @@ const MOST_BYTES: usize = 24_000;
 /// The conversations that Analysis has, the gravest first.
 ///
 /// Claims with one cause lie side by side, where one can be seen to repeat another,
-/// and so do those in one file. Each of Hunt's reports is verified alone, since it rests on nothing
-/// but a model's word.
+/// and so do those in one file. Hunt's reports rest on nothing but a model's word, so they are kept
+/// apart from the others, and fewer share a conversation.
 pub(crate) fn group<'s, 'a>(claims: Vec<Claim<'s, 'a>>) -> Vec<Vec<Claim<'s, 'a>>> {
     let candidates = Vec::from_iter(claims.iter().map(|claim| claim.evidence.candidate));
     let causes = causes(&candidates);
@@ -27,7 +28,9 @@ pub(crate) fn group<'s, 'a>(claims: Vec<Claim<'s, 'a>>) -> Vec<Vec<Claim<'s, 'a>
         let first = first_of_cause.entry((&candidate.rule, cause)).or_insert(&candidate.location);
         *first = (*first).min(&candidate.location);
     }
-    let class = |it: &Candidate| (only_a_person_may_dismiss(it), Reverse(it.confidence));
+    let class = |it: &Candidate| {
+        (only_a_person_may_dismiss(it), Reverse(it.confidence), it.origin == Origin::Hunt)
+    };
     let mut claims = Vec::from_iter(claims.into_iter().zip(&causes));
     claims.sort_by_cached_key(|(claim, cause)| {
         let it = claim.evidence.candidate;
@@ -42,8 +45,8 @@ pub(crate) fn group<'s, 'a>(claims: Vec<Claim<'s, 'a>>) -> Vec<Vec<Claim<'s, 'a>
         let has_room = groups.last().is_some_and(|group| {
             let first = group[0].evidence.candidate;
             class(first) == class(next)
-                && [first, next].iter().all(|it| it.origin != Origin::Hunt)
-                && group.len() < MOST_CLAIMS
+                && group.len()
+                    < if next.origin == Origin::Hunt { MOST_REPORTS } else { MOST_CLAIMS }
                 && listing.bytes() + claim.evidence.bytes_beyond(&listing) <= MOST_BYTES
         });
         if !has_room {

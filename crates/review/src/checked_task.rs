@@ -85,11 +85,13 @@ impl Review<'_> {
     }
 }
 
-/// The code around a line, the top of its file, where the imports are, and what that code names.
+/// The code around a line, the heading of its class, the top of its file, where the imports are, and what that code names.
 fn excerpt(code: &Code, path: &str, line: u32, room: usize) -> String {
     const SUPPORT_BYTES: usize = 4_000;
     let mut blocks = code.around(path, line);
     let named = code.reached_from(&blocks, 1, SUPPORT_BYTES);
+    let heading = blocks.first().and_then(|block| code.class_around(block).first());
+    blocks.extend(heading.cloned());
     blocks.extend(code.original.find(path).and_then(|file| code.blocks(file).first()).cloned());
     let mut listing = Listing::default();
     for block in blocks.chunks(1).chain(named.chunks(1)) {

@@ -106,6 +106,20 @@ fn stops(
             || (!is_too_late
                 && (citation.quote.trim_start().starts_with('@') || shares_a_word(&flow)));
     }
+    // Settings qualify each other, and each is a block of its own.
+    let is_setting = code.block_at(&sink.file, sink.line).is_some_and(|it| !it.is_function);
+    if steps.is_empty() && is_setting && !block.is_function && citation.file == sink.file {
+        return true;
+    }
+    // A template or a registry calls a function by a name that no import leads to.
+    let name =
+        code.browser.enclosing(&citation.file, citation.line_start).filter(|_| block.is_function);
+    let mut assumed = steps.iter().filter(|step| step.kind == StepKind::Assumed);
+    if name.is_some_and(|it| {
+        assumed.any(|step| words(&text_at(code, &step.location)).any(|word| word == it.name))
+    }) {
+        return true;
+    }
     // A field's constraint can stop a value. The connection that the sink uses cannot.
     let before_the_sink: Vec<&Step> = flow
         .into_iter()

@@ -23,7 +23,7 @@ const SUPPORT_BYTES_WITHOUT_TRACE: usize = 2_000;
 /// Lines before and after each step of a trace.
 const AROUND_A_STEP: (u32, u32) = (3, 1);
 
-/// A function of this size is shown whole, since a window would save little.
+/// A function of this size is shown whole, since a window would save little. A finding gets twice as much.
 const SHORT_BYTES: usize = 600;
 
 /// Enough routes to show how the code is reached.
@@ -53,7 +53,7 @@ impl<'s, 'a> Evidence<'s, 'a> {
         let mut evidence = Self::bare(code, candidate);
         evidence.shown = match candidate.confidence {
             _ if is_secret(candidate) => Vec::new(),
-            _ if candidate.origin == Origin::Hunt => evidence.whole_functions(),
+            _ if candidate.origin == Origin::Hunt => evidence.whole_functions(is_access(candidate)),
             // No verdict takes it out of the report.
             Confidence::High => Vec::new(),
             Confidence::Medium => evidence.windows(SUPPORT_BYTES),
@@ -66,7 +66,7 @@ impl<'s, 'a> Evidence<'s, 'a> {
     pub fn in_full(code: &'s Code<'a>, candidate: &'s Candidate) -> Self {
         let mut evidence = Self::bare(code, candidate);
         if !is_secret(candidate) {
-            evidence.shown = evidence.whole_functions();
+            evidence.shown = evidence.whole_functions(true);
         }
         evidence
     }
@@ -84,11 +84,17 @@ impl<'s, 'a> Evidence<'s, 'a> {
         Self { code, candidate, routes, own, shown: Vec::new(), uses: Uses::find(code, candidate) }
     }
 
-    fn whole_functions(&self) -> Vec<Block<'a>> {
+    /// Without `guards`, only the functions of its traces.
+    fn whole_functions(&self, guards: bool) -> Vec<Block<'a>> {
         let others =
             evidence_steps(self.candidate).filter(|_| self.candidate.origin == Origin::Hunt);
         let others = others.flat_map(|it| self.code.around(&it.location.file, it.location.line));
-        let mut shown = distinct(self.own.iter().cloned().chain(others));
+        let is_on_trace = |block: &Block| {
+            let pieces = self.code.whole(block);
+            places(self.candidate).any(|at| pieces.iter().any(|it| it.holds(&at.file, at.line)))
+        };
+        let own = self.own.iter().filter(|block| guards || is_on_trace(block));
+        let mut shown = distinct(own.cloned().chain(others));
         shown.extend(self.code.reached_from(&shown, 2, SUPPORT_BYTES_WITHOUT_TRACE));
         shown
     }
@@ -114,7 +120,9 @@ impl<'s, 'a> Evidence<'s, 'a> {
             // The line after a test shows whether it stops anything.
             let is_test =
                 |line: u32| line < last && (shape.is_test(line) || shape.is_test(line - 1));
-            let is_short = block.is_function && bytes_of(pieces) <= SHORT_BYTES;
+            let most =
+                SHORT_BYTES * if self.candidate.confidence > Confidence::Low { 2 } else { 1 };
+            let is_short = block.is_function && bytes_of(pieces) <= most;
             let has_tests = block.is_function && self.candidate.confidence > Confidence::Low;
             let is_kept =
                 |line| is_short || near.shown.contains(&line) || has_tests && is_test(line);
@@ -222,7 +230,7 @@ impl<'s, 'a> Evidence<'s, 'a> {
             let _ = writeln!(text, "Route: {}", self.code.browser.mask(&route));
         }
         let traces = candidate.traces.iter().filter(|trace| !trace.steps.is_empty());
-        let told = self.told_traces();
+        let (told, mut listed) = (self.told_traces(), HashMap::new());
         for (number, trace) in (1..).zip(traces.clone()).filter(|it| told.contains(&it.1)) {
             let mut file = "";
             let steps =
@@ -230,10 +238,12 @@ impl<'s, 'a> Evidence<'s, 'a> {
                     same if same == file => format!("{} {}", it.kind, it.location.line),
                     _ => format!("{} {}:{}", it.kind, one_line(file), it.location.line),
                 });
-            let steps = distinct(steps);
-            if !steps.is_empty() {
-                let _ = writeln!(text, "Trace {number}: {}", steps.join(" > "));
-            }
+            let steps = distinct(steps).join(" > ");
+            let _ = match *listed.entry(steps.clone()).or_insert(number) {
+                _ if steps.is_empty() => Ok(()),
+                first if first == number => writeln!(text, "Trace {number}: {steps}"),
+                first => writeln!(text, "Trace {number}: the lines of trace {first}"),
+            };
         }
         let more = traces.count() - told.len();
         if more > 0 && candidate.confidence == Confidence::Medium {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use futures_util::{StreamExt, stream};
-use lurcher_base::{Candidate, Confidence, Funnel, Gap, Origin, Outcome, Verdict};
+use lurcher_base::{Candidate, Confidence, Funnel, Gap, Origin, Outcome, Severity, Verdict};
 
 use crate::agent::Stop;
 use crate::analysis::{Analysis, Claim, Judged, cites, only_a_person_may_dismiss};
@@ -28,6 +28,8 @@ pub struct Reviewed {
     pub conduct: Conduct,
     pub threats: ThreatModel,
     pub coverage: Coverage,
+    /// How many leads of low severity have no verdict.
+    pub slight_leads: usize,
 }
 
 impl<'a> Review<'a> {
@@ -81,15 +83,17 @@ impl<'a> Review<'a> {
         name(&mut new);
         candidates.extend(new);
         judge(session, &mut candidates, |it| it.origin == Origin::Hunt).await;
-        discover(session, &mut candidates).await;
-        judge(session, &mut candidates, |_| true).await;
+        let is_wanted = |it: &Candidate| self.reviewer.is_thorough || !is_slight(it);
+        discover(session, &mut candidates, is_wanted).await;
+        judge(session, &mut candidates, is_wanted).await;
 
         name_unreviewed(session, &candidates);
         let mut gaps = session.gaps.take();
         gaps.sort();
         gaps.dedup();
+        let slight_leads = candidates.iter().filter(|it| it.verdict.is_none()).count();
         let (funnel, conduct) = (funnel(session, &candidates), session.conduct.take());
-        Reviewed { funnel, conduct, gaps, candidates, threats, coverage }
+        Reviewed { funnel, conduct, gaps, candidates, threats, coverage, slight_leads }
     }
 
     /// The reports, old and new, that are no known flaw and not each other, sorted by place.
@@ -158,11 +162,22 @@ fn is_lead(candidate: &Candidate) -> bool {
         || (candidate.origin != Origin::Engine && !only_a_person_may_dismiss(candidate))
 }
 
+/// Such leads, as of text in a log, come by the hundred and gain an attacker little even if they are
+/// real. Hunt is asked about them, and one that it reports is judged.
+fn is_slight(candidate: &Candidate) -> bool {
+    let Candidate { origin, confidence, severity, .. } = candidate;
+    *origin == Origin::Engine && *confidence == Confidence::Low && *severity <= Severity::Low
+}
+
 /// Drops the leads that plainly are nothing. Those about access go straight to Analysis, since the
 /// check that would settle one may be anywhere in its function.
-async fn discover(session: &Session<'_>, candidates: &mut [Candidate]) {
+async fn discover(
+    session: &Session<'_>,
+    candidates: &mut [Candidate],
+    is_chosen: impl Fn(&Candidate) -> bool,
+) {
     let (mut fresh, mut dropped) = (Vec::new(), Vec::new());
-    let is_open = |it: &Candidate| it.verdict.is_none() && !is_access(it);
+    let is_open = |it: &Candidate| it.verdict.is_none() && !is_access(it) && is_chosen(it);
     let mut leads: Vec<_> = candidates.iter().enumerate().filter(|it| is_open(it.1)).collect();
     leads.sort_by_key(|(_, candidate)| Reverse(candidate.severity));
     session.advance(|progress| progress.units += leads.len() as u64);

@@ -11,11 +11,14 @@ use serde::Serialize;
 
 use crate::agent::Task;
 use crate::session::Session;
-use crate::{Coverage, Review, Reviewer, analysis};
+use crate::{Coverage, Review, Reviewer};
 
-/// What Hunt will report cannot be known. This allows one report for each of its conversations, of
-/// this many tokens.
-const REPORT_TOKENS: u64 = 1_200;
+/// What Hunt will report cannot be known. A capable model made about one report for this many tokens
+/// of its input, on small applications.
+const TOKENS_A_REPORT: u64 = 4_000;
+
+/// What one report adds to a conversation of Analysis, with its share of the prompt.
+const REPORT_TOKENS: u64 = 2_500;
 
 /// A request's own estimate errs high, since it must keep within a context. Code takes about this
 /// share of it.
@@ -64,13 +67,14 @@ impl Review<'_> {
         let coverage = review.conduct(&session, computed, candidates, earlier, name).await.coverage;
         let planner = session.plan.unwrap_or_default();
         let hunts = |unit: &&PlannedUnit| unit.stage == Stage::Hunt && !unit.cached;
-        let reporters: Vec<_> =
-            planner.0.borrow().iter().filter(hunts).map(|it| it.subject.name.clone()).collect();
-        let prompt = analysis::ROLE.request().estimated_tokens() + REPORT_TOKENS;
-        for reporter in reporters {
+        let reporter =
+            |it: &PlannedUnit| (it.subject.name.clone(), it.input_tokens.div_ceil(TOKENS_A_REPORT));
+        let reporters: Vec<_> = planner.0.borrow().iter().filter(hunts).map(reporter).collect();
+        for (reporter, reports) in reporters {
             let subject =
                 Subject { name: format!("what {reporter} reports"), ..Subject::default() };
-            planner.push(self.reviewer, Stage::Analysis, subject, Some((prompt, 1)));
+            let size = (reports * REPORT_TOKENS, reports);
+            planner.push(self.reviewer, Stage::Analysis, subject, Some(size));
         }
         Plan { units: planner.0.take(), coverage }
     }
@@ -91,13 +95,13 @@ impl Planner {
 
     /// `size` is the tokens of its first request, and how many answers that asks for.
     fn push(&self, reviewer: &Reviewer, stage: Stage, subject: Subject, size: Option<(u64, u64)>) {
-        // Assumed, for a model that does not reason at length: how often the conversation is sent,
-        // and the tokens of each answer.
+        // For a model that does not reason at length: how often the conversation is sent, and the
+        // tokens of each answer. Analysis mostly takes one turn to browse, and Hunt seldom does.
         let (sends, output) = match stage {
             Stage::ThreatModel => (1.0, 800),
             Stage::Discovery => (1.0, 25),
-            Stage::Analysis => (1.3, 150),
-            Stage::Hunt | Stage::Verify | Stage::Fix | Stage::Teach => (1.6, 700),
+            Stage::Analysis => (2.0, 250),
+            Stage::Hunt | Stage::Verify | Stage::Fix | Stage::Teach => (1.3, 1_200),
         };
         let usage = size.map_or_else(Usage::default, |(prompt, answers)| {
             Usage::new((prompt as f64 * LIKELY_SHARE * sends) as u64, output * answers)

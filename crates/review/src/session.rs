@@ -27,7 +27,7 @@ pub struct Reviewer {
     /// The most that one agent may use in one scan.
     pub unit_tokens: u64,
     pub use_cache: bool,
-    /// Hunt reads all the code, and not only what entry points reach.
+    /// Hunt reads all the code, and not only what entry points reach, and every lead is judged.
     pub is_thorough: bool,
 }
 

@@ -118,6 +118,12 @@ impl Scanner {
                 (reviewed, gaps)
             })?;
         draft.report.notes.extend(reviewed.coverage.note());
+        if reviewed.slight_leads > 0 {
+            let leads = lurcher_report::counted(reviewed.slight_leads, "lead");
+            draft.report.notes.push(format!(
+                "No verdict was sought for {leads} of low severity. `--thorough` seeks one."
+            ));
+        }
         // The ids named their transcripts. `finish` gives them again, as it applies suppressions
         // and the baseline.
         reviewed.candidates[draft.candidates.len()..].iter_mut().for_each(|new| new.id.clear());

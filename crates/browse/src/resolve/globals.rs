@@ -112,11 +112,7 @@ impl<'a> Resolver<'a> {
         )
     }
 
-    pub(super) fn import_of(
-        &self,
-        file: FileId,
-        local: Name,
-    ) -> Option<(&'a Import, &'a [FileId])> {
+    pub fn import_of(&self, file: FileId, local: Name) -> Option<(&'a Import, &'a [FileId])> {
         let imports = &self.browser.outline(file).imports;
         let index = imports.iter().position(|import| import.binding == Binding::Name(local))?;
         Some((&imports[index], &self.browser.import_targets(file)[index]))

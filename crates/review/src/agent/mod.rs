@@ -29,8 +29,8 @@ const MOST_REPAIRS_OF_A_SPEC: u32 = 5;
 /// The part of a conversation's room that its first message may take. The rest is for tool results.
 const OPENING_PERCENT: usize = 65;
 
-/// The least and most that one tool result takes, in bytes.
-const RESULT_BYTES: (usize, usize) = (600, 8_000);
+/// The least and most that one tool result takes, in bytes. To read on costs a whole turn.
+const RESULT_BYTES: (usize, usize) = (600, 12_000);
 
 pub(crate) struct Role {
     pub stage: Stage,
@@ -39,7 +39,7 @@ pub(crate) struct Role {
     /// The tool that it answers with.
     pub answer: Schema,
     pub iterations: u32,
-    /// The words that end its work. A role without them ends at its first accepted answer.
+    /// The words that end its work. A role without them ends with a turn whose answers are all accepted.
     pub closing: Option<&'static str>,
 }
 
@@ -61,14 +61,9 @@ impl Role {
     }
 }
 
-/// Agents seldom browse, and pay for their tools in every call, so these come without paging or
-/// help on each argument.
+/// Agents pay for their tools in every call, so these come without help on each argument.
 fn lean(schema: &Value) -> Value {
-    let arguments = schema["properties"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(name, _)| *name != "offset");
+    let arguments = schema["properties"].as_object().into_iter().flatten();
     let properties: Map<_, _> =
         arguments.map(|(name, it)| (name.clone(), json!({ "type": it["type"] }))).collect();
     let required: Vec<_> = properties.keys().collect();
@@ -193,10 +188,10 @@ impl<'s, 'a> Agent<'s, 'a> {
                 Ok((reply, was_sent)) => {
                     turns += u32::from(was_sent);
                     let turn = self.act(task, &request, &reply, &mut notes, is_last).await;
-                    if self.is_finished(&reply, &turn) {
+                    if self.is_finished(&reply, &turn, is_last) {
                         return Ok(());
                     }
-                    if turn.answered || (turn.browsed && self.role.closing.is_some()) {
+                    if (turn.answered || turn.browsed) && self.role.closing.is_some() {
                         strikes = 0;
                     }
                     let fault = turn
@@ -353,10 +348,9 @@ impl<'s, 'a> Agent<'s, 'a> {
         let role = self.role;
         let (text, is_error) = match task.submit(answer, is_last) {
             Ok(receipt) => (receipt, false),
-            Err(fault) => (
-                format!("Not accepted: {fault}. Correct it and call {} again.", role.answer.name),
-                true,
-            ),
+            Err(fault) => {
+                (format!("Not accepted: {fault}. Call {} again.", role.answer.name), true)
+            }
         };
         turn.answered |= !is_error;
         if is_error {
@@ -381,8 +375,11 @@ impl<'s, 'a> Agent<'s, 'a> {
         (answer.text, answer.is_error)
     }
 
-    fn is_finished(&self, reply: &Reply, turn: &Turn) -> bool {
-        let Some(closing) = self.role.closing else { return turn.answered };
+    fn is_finished(&self, reply: &Reply, turn: &Turn, is_last: bool) -> bool {
+        // One answer among several may need repair, and what was read for it is in this conversation.
+        let Some(closing) = self.role.closing else {
+            return turn.answered && (turn.fault.is_none() || is_last);
+        };
         let mut lines = reply
             .text
             .lines()

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use lurcher_base::FileId;
 use lurcher_browse::{Link, SymbolKind};
 
 use super::{Block, Code, bytes_of};
@@ -54,6 +55,11 @@ impl<'a> Code<'a> {
             is_call,
             blocks,
         })
+    }
+
+    /// The project's files that a name in a file stands for, if it imports them whole.
+    pub fn module_named(&self, file: FileId, name: &str) -> &'a [FileId] {
+        self.links.borrow().module_named(file, name)
     }
 
     pub fn does_work(&self, blocks: &[Block]) -> bool {

@@ -114,6 +114,9 @@ impl std::fmt::Display for Listing<'_> {
                 }
                 previous = line;
             }
+            if (previous + 1..=file.line_count()).any(|later| !file.line(later).trim().is_empty()) {
+                writeln!(out, "…")?;
+            }
         }
         Ok(())
     }

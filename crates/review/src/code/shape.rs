@@ -18,6 +18,10 @@ pub(crate) struct Shape {
     decisions: Vec<u32>,
     /// Where a call is given a path and then other arguments, as in the registration of a route.
     paths: Vec<u32>,
+    /// Those of such arguments that are plain names, each with its line.
+    names_by_paths: Vec<(u32, Name)>,
+    /// Where a value is joined to the text of a tag.
+    markup: Vec<u32>,
     /// By the first line of each function.
     parameter_types: HashMap<u32, Vec<Name>>,
     /// The line of each method that is declared outside its type, with the type's name.
@@ -61,15 +65,33 @@ impl Shape {
                 Node::Expr(expr) if computes(expr) => {
                     shape.work.push(line(expr));
                     if let ExprKind::Call(call) = &expr.kind
-                        && let Some(at) = call.arguments.iter().take(2).position(is_path)
+                        && let Some(at) = call.arguments.iter().position(is_path)
                     {
-                        shape.paths.extend(call.arguments[at..].iter().map(|it| line(it.value())));
+                        for value in call.arguments[at + 1..].iter().map(Argument::value) {
+                            shape.paths.push(line(value));
+                            let text = file.slice(value.span);
+                            if text.chars().all(|it| it.is_alphanumeric() || it == '_') {
+                                shape.names_by_paths.push((line(value), text.into()));
+                            }
+                        }
+                    } else if let ExprKind::Concat(parts)
+                    | ExprKind::Op(Operator::Add | Operator::Remainder, parts) =
+                        &expr.kind
+                        && parts.iter().any(has_tag)
+                    {
+                        shape.markup.extend(parts.iter().filter(|it| !is_constant(it)).map(line));
                     }
                 }
                 _ => {}
             });
         }
-        for lines in [&mut shape.work, &mut shape.tests, &mut shape.decisions, &mut shape.paths] {
+        for lines in [
+            &mut shape.work,
+            &mut shape.tests,
+            &mut shape.decisions,
+            &mut shape.paths,
+            &mut shape.markup,
+        ] {
             lines.sort_unstable();
             lines.dedup();
         }
@@ -101,6 +123,14 @@ impl Shape {
         within(&self.paths, block)
     }
 
+    pub fn names_by_paths(&self) -> &[(u32, Name)] {
+        &self.names_by_paths
+    }
+
+    pub fn markup(&self, block: &Block) -> &[u32] {
+        within(&self.markup, block)
+    }
+
     pub fn parameter_types(&self, block: &Block) -> &[Name] {
         self.parameter_types.get(&block.definition).map_or(&[], Vec::as_slice)
     }
@@ -126,6 +156,11 @@ fn computes(expr: &Expr) -> bool {
 fn is_path(argument: &Argument) -> bool {
     matches!(&argument.value().kind, ExprKind::Const(Const::Str(text))
         if (text.starts_with('/') || text.ends_with('/')) && !text.contains(' '))
+}
+
+/// An opening tag alone may be a generic type or a placeholder.
+fn has_tag(part: &Expr) -> bool {
+    matches!(&part.kind, ExprKind::Const(Const::Str(text)) if text.contains("</") || text.contains("/>"))
 }
 
 fn is_constant(expr: &Expr) -> bool {

@@ -65,9 +65,17 @@ pub(super) fn windows<'a>(
         if is_served && block.is_function && tests_the_caller(code, block) {
             return Some(block.clone());
         }
-        let decisions = if is_served { code.shape(file).decisions(block) } else { &[] };
+        let (decisions, built) = match is_served {
+            true => (code.shape(file).decisions(block), code.shape(file).markup(block)),
+            false => Default::default(),
+        };
         let raw_span = if is_component(view) { AROUND_A_SINK } else { AROUND_RAW_OUTPUT };
-        let kinds = [(sinks, AROUND_A_SINK), (decisions, AROUND_A_DECISION), (&raw, raw_span)];
+        let kinds = [
+            (sinks, AROUND_A_SINK),
+            (built, AROUND_A_SINK),
+            (decisions, AROUND_A_DECISION),
+            (&raw, raw_span),
+        ];
         let spans = kinds.into_iter().flat_map(|(lines, (before, after))| {
             let inside = lines.iter().filter(|line| (block.start..=block.end).contains(line));
             inside.map(move |line| line.saturating_sub(before)..=line + after)

@@ -15,8 +15,7 @@ use crate::rubric::Level;
 
 /// One of these, twice on one path through a function, is one missing check. Other flaws can recur
 /// a few lines apart.
-const ONCE_A_FUNCTION: [u32; 13] =
-    [204, 284, 285, 287, 306, 307, 352, 362, 367, 639, 862, 863, 915];
+const ONCE_A_FUNCTION: [u32; 12] = [204, 284, 285, 306, 307, 352, 362, 367, 639, 862, 863, 915];
 
 /// The catalogue's rules for these CWEs are narrower than the CWE, so their names and remedies
 /// would mislead.

@@ -101,6 +101,8 @@ fn checked_task<'a>(
                     "it matches nothing on that line. {}",
                     seen(&tried.observations)
                 ));
+            } else if gap.kind == MapGapKind::Framework && tried.added_routes.is_empty() {
+                return Err(format!("it adds no route. {}", seen(&tried.observations)));
             } else if !tried.changes_results() {
                 let seen = seen(&tried.observations);
                 return Err(format!("it changes no route and no finding. {seen}"));
@@ -129,10 +131,11 @@ fn effect(trial: &SpecTrial) -> String {
     let sample = trial.added_routes.iter().step_by(count.div_ceil(MOST_ROUTES_SHOWN).max(1));
     let lines: Vec<_> = sample.cloned().chain(trial.still_unseen()).collect();
     format!(
-        "it works, but check its effect first. It adds {}, such as:\n- {}\n\
+        "it passes, but check its effect first. It adds {} and {}. Some of the routes, with their guards and inputs:\n- {}\n\
          Are the paths whole, with every prefix, and are guards and inputs seen? If nothing is \
          missing, submit it unchanged",
         counted(count, "route"),
+        counted(trial.added_findings.len(), "finding"),
         lines.join("\n- ")
     )
 }

@@ -154,3 +154,40 @@ fn no_model_is_asked_about_info_even_when_it_is_shown() {
     assert_eq!(ran.expect(0).findings().len(), 3);
     assert!(roles(&model.take_calls()).iter().all(|it| !["discovery", "analysis"].contains(it)));
 }
+
+#[test]
+fn a_dismissal_that_is_sent_back_is_repaired_in_its_own_conversation() {
+    let routes = "import os, vendor
+from flask import Flask, request
+app = Flask(__name__)
+@app.get('/pack')
+def pack():
+    name = vendor.tidy(request.args['name'])
+    os.system('tar ' + name)
+    os.system('gzip ' + name)
+";
+    let model = judging(|call| match call.turn() {
+        0 => vec![
+            ruling(1, "confirmed", call.cite("tar")),
+            ruling(2, "dismissed", call.cite("gzip")),
+        ],
+        _ => vec![ruling(2, "dismissed", call.cite("vendor.tidy"))],
+    });
+    let ran = Bench::new(&[("app.py", routes)]).review(&model, &[]).expect(1);
+    assert_eq!(ran.set_aside("dismissed"), ["command-injection app.py:8"]);
+    let calls = analyses(&model);
+    assert!(calls.len() == 2 && calls[1].last().contains("for claim 2, no citation shows"));
+}
+
+#[test]
+fn a_lead_of_low_severity_is_put_to_hunt_and_judged_only_in_a_thorough_review() {
+    let model = Model::start(diligent);
+    let settings = "[rules]\ncommand-injection = \"low\"\n";
+    let bench = Bench::new(&[("jobs.py", JOBS), ("lurcher.toml", settings)]);
+    bench.review(&model, &[]).expect(0).says("No verdict was sought for 3 leads of low severity");
+    let calls = model.take_calls();
+    assert_eq!(roles(&calls), ["hunt", "threat-model"]);
+    assert!(calls[1].opening().contains("can prove:\n- jobs.py:5,6,10"), "{}", calls[1].opening());
+    let ran = bench.review(&model, &["--thorough"]).never_says("No verdict was sought");
+    assert_eq!(ran.findings().len(), 3);
+}

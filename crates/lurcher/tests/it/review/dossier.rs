@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::script::{Call, DONE, Model, diligent, reply, tool, verdict};
+use super::script::{Call, DONE, Model, diligent, reply, tool};
 use super::{Bench, PRICE, finding, has};
 use crate::support::token;
 
@@ -66,43 +66,38 @@ fn a_secret_comes_with_its_uses_and_a_new_use_is_judged_again() {
     );
 }
 
-#[test]
-fn of_two_reports_in_one_function_only_the_second_can_repeat_the_other() {
-    let model = Model::start(|call| match call.role() {
-        "hunt" => reply(
+/// It reports two lines of one function, and gives the first one verdict and the second another.
+fn reporting_twice(first: &'static str) -> Model {
+    Model::start(move |call| match (call.role(), call.claims().len()) {
+        ("hunt", _) => reply(
             DONE,
             [call.report("amount = 2", 193), call.report("[\"price\"]", 840)].into_iter().flatten(),
         ),
+        ("analysis", 2) => {
+            let ruling = |(claim, verdict)| {
+                let citations = [call.cite("amount = 2")];
+                let answer = json!({ "claims": [claim], "reason": "", "verdict": verdict, "citations": citations });
+                ("submit_verdict", answer)
+            };
+            reply("", [(1, first), (2, "duplicate")].map(ruling))
+        }
         _ => diligent(call),
-    });
-    Bench::shop().review(&model, &[]).expect(1);
-    let calls = model.take_calls();
-    assert!(
-        analysis_of(&calls, "CWE-840")
-            .contains("Reported already:\n- orders.py:18 A scripted report\n")
-    );
-    for claim in ["CWE-193", "CWE-89"] {
-        assert!(!analysis_of(&calls, claim).contains("Reported already"), "{claim}");
-    }
+    })
+}
+
+#[test]
+fn two_reports_in_one_function_are_judged_together_and_apart_from_the_engines_findings() {
+    let model = reporting_twice("confirmed");
+    let ran = Bench::shop().review(&model, &[]).expect(1);
+    assert_eq!(ran.set_aside("duplicate"), [PRICE]);
+    let opening = analysis_of(&model.take_calls(), "CWE-840");
+    assert_eq!(opening.matches("def quote").count(), 1, "{opening}");
+    assert!(!opening.contains("CWE-89") && !opening.contains("Reported already"), "{opening}");
 }
 
 #[test]
 fn a_repeat_is_judged_again_when_what_it_repeats_is_not_confirmed() {
-    let model = Model::start(|call| match call.role() {
-        "hunt" => reply(
-            DONE,
-            [call.report("amount = 2", 193), call.report("[\"price\"]", 840)].into_iter().flatten(),
-        ),
-        "analysis" if call.opening().contains("CWE-193") => {
-            verdict("unsure", call.cite_the_claim())
-        }
-        "analysis" if call.opening().contains("orders.py:18 A scripted report") => verdict(
-            "duplicate",
-            json!({ "file_path": "orders.py", "line": 18, "quote": "amount = 2" }),
-        ),
-        _ => diligent(call),
-    });
-    let report = Bench::shop().review(&model, &[]).expect(1).json();
+    let report = Bench::shop().review(&reporting_twice("unsure"), &[]).expect(1).json();
     assert_eq!(finding(&report, "logic-flaw")["cwe"], 840);
 }
 

@@ -114,3 +114,39 @@ fn code_where_the_engine_stopped_following_input_is_read_and_pointed_out() {
     assert!(shown.contains(&format!("lost sight of input:\n- deep.py:{line}\n")), "{shown}");
     assert!(shown.contains(&format!("\n{line}| ")) && !shown.contains("def step9("), "{shown}");
 }
+
+#[test]
+fn a_module_that_is_handed_over_beside_a_path_is_read_whole() {
+    let server = "const app = require('express')();
+const vats = require('./vats');
+const broom = require('./broom');
+app.get('/hours', (req, res) => res.sendStatus(200));
+acme.serve('/vats', vats);
+acme.keep('broom', broom);
+";
+    let vats = "module.exports = {\n  drain({ vat }) {\n    return vat.drain();\n  },\n};\n";
+    let broom = vats.replace("drain", "brush");
+    let files = [("server.js", server), ("vats.js", vats), ("broom.js", &broom)];
+    assert_reads(&files, &["vat.drain()"], "vat.brush()");
+}
+
+#[test]
+fn a_decorated_function_is_read_and_of_others_the_lines_that_build_markup() {
+    let helpers = "@register.filter
+def shorten(text):
+    return text.clip()
+
+
+def link(address):
+    return f'<a href=\"{address}\">here</a>'
+
+
+def sweep(floor):
+    return f'<{floor.brush()}>'
+";
+    assert_reads(
+        &[("app.py", APP), ("helpers.py", helpers)],
+        &["text.clip()", "<a href"],
+        "brush()",
+    );
+}

@@ -1,6 +1,6 @@
 //! Adds the code that serves callers though no call from a known handler leads to it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use lurcher_base::{FileId, Gap, Name};
 use lurcher_browse::SymbolKind;
@@ -8,6 +8,9 @@ use lurcher_browse::SymbolKind;
 use super::{MOST_STEPS, Slices, Step};
 use crate::code::{Block, Named};
 use crate::hunt::entry::{Entry, Pass};
+
+/// Among this many paths, a function that is called beside one makes its handler.
+const LEAST_PATHS_OF_A_TABLE: usize = 3;
 
 /// Code on which there is only a suspicion is read with its callees, and no further.
 const SUSPECTED: usize = MOST_STEPS - 1;
@@ -20,26 +23,37 @@ impl<'a> Slices<'_, 'a> {
         }
     }
 
-    /// A function or class that is handed over beside a path is a handler, whatever the route table
+    /// A function, class or module that is handed over beside a path handles it, whatever the route table
     /// says. It may give a dispatcher as the handler of them all, and then shows no gap.
     pub(super) fn add_registered(&mut self, served: &[FileId]) {
         let code = self.code;
+        for &file in served {
+            let names = code.shape(file).names_by_paths().iter();
+            for &module in names.flat_map(|(_, name)| code.module_named(file, name)) {
+                if code.handlers_in(module, 0..=u32::MAX).next().is_none()
+                    && served.binary_search(&module).is_ok()
+                {
+                    self.take_file(module, Pass::EntryPoints);
+                }
+            }
+        }
         for block in served.iter().flat_map(|&file| code.blocks(file)) {
             let paths = code.shape(block.file_id).paths(block);
             let is_handed_over = |it: &&Named| {
-                !it.is_guess
-                    && !it.is_call
-                    && it.kind != SymbolKind::Constant
-                    && paths.contains(&it.line)
+                let is_sure =
+                    if it.is_call { paths.len() >= LEAST_PATHS_OF_A_TABLE } else { !it.is_guess };
+                is_sure && it.kind != SymbolKind::Constant && paths.contains(&it.line)
             };
             for named in code.named(block).iter().filter(is_handed_over) {
                 let whole = code.definition_at(&named.blocks[0]);
                 let is_known = whole.iter().any(|it| code.routes_at(it).next().is_some());
-                if is_known || !code.does_work(whole) || !self.leads_on(block, named) {
+                if is_known || !self.leads_on(block, named) {
                     continue;
                 }
                 let blocks = self.claim_near(whole);
-                if !blocks.is_empty() {
+                if !blocks.is_empty()
+                    && (named.kind == SymbolKind::Function || code.does_work(&blocks))
+                {
                     let mut entry = Entry::new(code, Pass::EntryPoints, blocks);
                     entry.guards.push(vec![block.narrowed(|line| line == named.line)]);
                     self.start_at(entry);
@@ -91,8 +105,8 @@ impl<'a> Slices<'_, 'a> {
     }
 
     /// A method that nothing names, of a class that is reached, is called by a framework. So is a
-    /// function that nothing calls and that takes a type which is read: a bus or a table of
-    /// plug-ins finds it.
+    /// function that nothing calls, if it is decorated or takes a type which is read: a registry, a
+    /// bus or a table of plug-ins finds it.
     pub(super) fn add_callbacks(&mut self, served: &[FileId]) {
         let code = self.code;
         let blocks = || served.iter().flat_map(|&file| code.blocks(file));
@@ -128,13 +142,23 @@ impl<'a> Slices<'_, 'a> {
             } else {
                 let takes_one =
                     shape.parameter_types(block).iter().any(|it| read_types.contains(it));
-                (takes_one && !called.contains(&whole[0].id())).then_some(SUSPECTED)
+                let is_decorated = class.is_none()
+                    && block.file.line(block.definition).trim_start().starts_with('@');
+                ((takes_one || is_decorated) && !called.contains(&whole[0].id()))
+                    .then_some(SUSPECTED)
             }
         };
         let mut callbacks: Vec<_> = blocks().filter_map(|it| Some((depth_of(it)?, it))).collect();
         callbacks.sort_by_key(|(depth, _)| *depth);
+        let slices = self.entries.iter().enumerate().filter(|it| it.1.pass == Pass::EntryPoints);
+        let holders: HashMap<_, _> =
+            slices.flat_map(|(at, it)| it.blocks.iter().map(move |it| (it.id(), at))).collect();
         for (depth, block) in callbacks {
-            self.start_behind(block, depth);
+            // A form's or a mixin's methods decide for the handler that names it.
+            match code.class_around(block).first().and_then(|heading| holders.get(&heading.id())) {
+                Some(&origin) if depth == 0 => self.reach(code.whole(block), origin, 1),
+                _ => self.start_behind(block, depth),
+            }
         }
         self.follow();
     }

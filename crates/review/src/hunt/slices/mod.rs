@@ -18,6 +18,10 @@ use crate::code::{Block, BlockId, Code, Named, bytes_of};
 /// How far, and how much of, what a handler calls is read with it. The rest is read by file.
 const NEAR: (usize, usize) = (2, 4_000);
 
+/// With no more routes than this, every handler is read early however much comes with it.
+const FEW_ROUTES: usize = 100;
+const NEAR_AMONG_FEW: (usize, usize) = (MOST_STEPS, 12_000);
+
 /// A handler, a service and a store decide what a caller may do. Code further down is mostly
 /// general helpers, where the engine's sinks are the likelier flaws, so it gets the cheap pass.
 const MOST_STEPS: usize = 3;
@@ -177,7 +181,9 @@ impl<'c, 'a> Slices<'c, 'a> {
         let (bytes, from) = (bytes_of(&blocks), &mut self.entries[origin]);
         let is_slice = from.pass == Pass::EntryPoints && !from.routes.is_empty();
         let callees = &from.blocks[self.code.whole(&from.blocks[0]).len().min(from.blocks.len())..];
-        let is_near = is_slice && depth <= NEAR.0 && bytes_of(callees) + bytes <= NEAR.1;
+        let near =
+            if self.code.browser.routes().len() <= FEW_ROUTES { NEAR_AMONG_FEW } else { NEAR };
+        let is_near = is_slice && depth <= near.0 && bytes_of(callees) + bytes <= near.1;
         let does_work = self.code.does_work(&blocks);
         if is_near && (does_work || depth == 1 && !first.is_function && bytes <= MOST_DATA_BYTES) {
             from.blocks.extend(blocks.iter().cloned());

@@ -10,6 +10,7 @@ use lurcher_base::{
 use lurcher_browse::SymbolKind;
 use serde_json::{Value, json};
 
+use crate::access::{access_of, describe_route};
 use crate::code::{Block, Code, Listing, bytes_of, distinct, one_line};
 use crate::uses::Uses;
 
@@ -22,7 +23,7 @@ const SUPPORT_BYTES_WITHOUT_TRACE: usize = 2_000;
 /// Lines before and after each step of a trace.
 const AROUND_A_STEP: (u32, u32) = (3, 1);
 
-/// A function of this size is shown whole, since a window would save little.
+/// A function of this size is shown whole, since a window would save little. A finding gets twice as much.
 const SHORT_BYTES: usize = 600;
 
 /// Enough routes to show how the code is reached.
@@ -52,7 +53,7 @@ impl<'s, 'a> Evidence<'s, 'a> {
         let mut evidence = Self::bare(code, candidate);
         evidence.shown = match candidate.confidence {
             _ if is_secret(candidate) => Vec::new(),
-            _ if candidate.origin == Origin::Hunt => evidence.whole_functions(),
+            _ if candidate.origin == Origin::Hunt => evidence.whole_functions(is_access(candidate)),
             // No verdict takes it out of the report.
             Confidence::High => Vec::new(),
             Confidence::Medium => evidence.windows(SUPPORT_BYTES),
@@ -65,7 +66,7 @@ impl<'s, 'a> Evidence<'s, 'a> {
     pub fn in_full(code: &'s Code<'a>, candidate: &'s Candidate) -> Self {
         let mut evidence = Self::bare(code, candidate);
         if !is_secret(candidate) {
-            evidence.shown = evidence.whole_functions();
+            evidence.shown = evidence.whole_functions(true);
         }
         evidence
     }
@@ -83,11 +84,17 @@ impl<'s, 'a> Evidence<'s, 'a> {
         Self { code, candidate, routes, own, shown: Vec::new(), uses: Uses::find(code, candidate) }
     }
 
-    fn whole_functions(&self) -> Vec<Block<'a>> {
+    /// Without `guards`, only the functions of its traces.
+    fn whole_functions(&self, guards: bool) -> Vec<Block<'a>> {
         let others =
             evidence_steps(self.candidate).filter(|_| self.candidate.origin == Origin::Hunt);
         let others = others.flat_map(|it| self.code.around(&it.location.file, it.location.line));
-        let mut shown = distinct(self.own.iter().cloned().chain(others));
+        let is_on_trace = |block: &Block| {
+            let pieces = self.code.whole(block);
+            places(self.candidate).any(|at| pieces.iter().any(|it| it.holds(&at.file, at.line)))
+        };
+        let own = self.own.iter().filter(|block| guards || is_on_trace(block));
+        let mut shown = distinct(own.cloned().chain(others));
         shown.extend(self.code.reached_from(&shown, 2, SUPPORT_BYTES_WITHOUT_TRACE));
         shown
     }
@@ -113,7 +120,9 @@ impl<'s, 'a> Evidence<'s, 'a> {
             // The line after a test shows whether it stops anything.
             let is_test =
                 |line: u32| line < last && (shape.is_test(line) || shape.is_test(line - 1));
-            let is_short = block.is_function && bytes_of(pieces) <= SHORT_BYTES;
+            let most =
+                SHORT_BYTES * if self.candidate.confidence > Confidence::Low { 2 } else { 1 };
+            let is_short = block.is_function && bytes_of(pieces) <= most;
             let has_tests = block.is_function && self.candidate.confidence > Confidence::Low;
             let is_kept =
                 |line| is_short || near.shown.contains(&line) || has_tests && is_test(line);
@@ -197,6 +206,7 @@ impl<'s, 'a> Evidence<'s, 'a> {
     pub fn claim(&self, number: usize, said: &mut Said) -> String {
         let Candidate { title, message, location, cwe, .. } = self.candidate;
         let cwe = cwe.map(|cwe| format!(" (CWE-{cwe})")).unwrap_or_default();
+        let message = &without_gain(self.candidate, message);
         let [title, message] = [title, message].map(|text| self.code.scrub(self.candidate, text));
         let message = match *said.entry(message.clone()).or_insert(number) {
             first if first == number => message,
@@ -220,7 +230,7 @@ impl<'s, 'a> Evidence<'s, 'a> {
             let _ = writeln!(text, "Route: {}", self.code.browser.mask(&route));
         }
         let traces = candidate.traces.iter().filter(|trace| !trace.steps.is_empty());
-        let told = self.told_traces();
+        let (told, mut listed) = (self.told_traces(), HashMap::new());
         for (number, trace) in (1..).zip(traces.clone()).filter(|it| told.contains(&it.1)) {
             let mut file = "";
             let steps =
@@ -228,10 +238,12 @@ impl<'s, 'a> Evidence<'s, 'a> {
                     same if same == file => format!("{} {}", it.kind, it.location.line),
                     _ => format!("{} {}:{}", it.kind, one_line(file), it.location.line),
                 });
-            let steps = distinct(steps);
-            if !steps.is_empty() {
-                let _ = writeln!(text, "Trace {number}: {}", steps.join(" > "));
-            }
+            let steps = distinct(steps).join(" > ");
+            let _ = match *listed.entry(steps.clone()).or_insert(number) {
+                _ if steps.is_empty() => Ok(()),
+                first if first == number => writeln!(text, "Trace {number}: {steps}"),
+                first => writeln!(text, "Trace {number}: the lines of trace {first}"),
+            };
         }
         let more = traces.count() - told.len();
         if more > 0 && candidate.confidence == Confidence::Medium {
@@ -280,7 +292,7 @@ impl<'s, 'a> Evidence<'s, 'a> {
         let (mut said, mut listing) = (Said::new(), Listing::default());
         let text = format!("Claim: {}{}", self.claim(1, &mut said), self.ways(1, &mut said));
         let fits = self.add_code(&mut listing, room.saturating_sub(text.len()));
-        format!("{text}{listing}{}", if fits { "" } else { DOES_NOT_FIT })
+        format!("{text}{listing:#}{}", if fits { "" } else { DOES_NOT_FIT })
     }
 
     /// Says whether it all fits in a listing of `room` bytes.
@@ -336,6 +348,19 @@ fn routes_of<'a>(code: &Code<'a>, candidate: &Candidate, path: &[Block]) -> Vec<
     routes
 }
 
+/// An engine's message ends by saying what a caller of some route can gain. A model knows that from the
+/// CWE, and is told the route of the trace that it is shown, which may be another.
+fn without_gain(candidate: &Candidate, message: &str) -> String {
+    let labels = || candidate.traces.iter().filter_map(|trace| trace.route.as_ref());
+    let is_gain = |sentence: &str| {
+        candidate.origin == Origin::Engine
+            && labels().any(|label| sentence.contains(&format!("`{label}` can ")))
+    };
+    let sentences = message.split_inclusive(". ").enumerate();
+    let kept: String = sentences.filter(|it| it.0 == 0 || !is_gain(it.1)).map(|it| it.1).collect();
+    kept.trim_end().into()
+}
+
 fn line_of(place: &Location) -> (&str, u32) {
     (&place.file, place.line)
 }
@@ -376,19 +401,4 @@ pub(crate) fn places(candidate: &Candidate) -> impl Iterator<Item = &Location> {
         steps.partition(|step| step.kind == StepKind::Evidence);
     std::iter::once(&candidate.location)
         .chain(flow.into_iter().chain(evidence).map(|step| &step.location))
-}
-
-pub(crate) fn describe_route(route: &Route) -> String {
-    one_line(&format!("{} -> {}; {}", route.label(), route.handler, access_of(route)))
-}
-
-/// Who may call a route, as far as the engine knows. It says what it does not know, since a model
-/// takes "no guard" for a finding.
-pub(crate) fn access_of(route: &Route) -> String {
-    let guards = route.guards.iter().map(|guard| format!("{} ({})", guard.name, guard.kind));
-    let settles = |guard: &Guard| {
-        matches!(guard.kind, GuardKind::Authentication | GuardKind::Role | GuardKind::Public)
-    };
-    let unknown = (!route.guards.iter().any(settles)).then(|| "who may call is unknown".to_owned());
-    distinct(unknown.into_iter().chain(guards)).join(", ")
 }

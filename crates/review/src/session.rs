@@ -16,7 +16,7 @@ use crate::{Event, Focus, Journal, Stage, TeamContext};
 
 /// Raise it when what a prompt is given, or how an answer is judged, changes. The prompts are
 /// hashed themselves.
-const CACHE_VERSION: &str = "2";
+const CACHE_VERSION: &str = "3";
 
 /// The models, and the limits that they work under.
 pub struct Reviewer {
@@ -27,7 +27,7 @@ pub struct Reviewer {
     /// The most that one agent may use in one scan.
     pub unit_tokens: u64,
     pub use_cache: bool,
-    /// Hunt reads all the code, and not only what entry points reach.
+    /// Hunt reads all the code, and not only what entry points reach, and every lead is judged.
     pub is_thorough: bool,
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use lurcher_base::FileId;
 use lurcher_browse::{Link, SymbolKind};
 
 use super::{Block, Code, bytes_of};
@@ -15,6 +16,8 @@ pub(crate) struct Named<'a> {
     pub kind: SymbolKind,
     /// Only its name speaks for it.
     pub is_guess: bool,
+    /// Otherwise it is passed on, or used as a type or a value.
+    pub is_call: bool,
     /// At least one. The functions inside it are left out: they count when they are named.
     pub blocks: Vec<Block<'a>>,
 }
@@ -31,7 +34,7 @@ impl<'a> Code<'a> {
     }
 
     fn followed(&self, from: &Block, link: Link) -> Option<Named<'a>> {
-        let Link { line, file, symbol, is_guess } = link;
+        let Link { line, file, symbol, is_guess, is_call } = link;
         let lines = symbol.line_start..=symbol.line_end.max(symbol.line_start);
         // A decorator calls every handler that it wraps, and would tie each of them to all the
         // others.
@@ -49,8 +52,14 @@ impl<'a> Code<'a> {
             name: symbol.name,
             kind: symbol.kind,
             is_guess,
+            is_call,
             blocks,
         })
+    }
+
+    /// The project's files that a name in a file stands for, if it imports them whole.
+    pub fn module_named(&self, file: FileId, name: &str) -> &'a [FileId] {
+        self.links.borrow().module_named(file, name)
     }
 
     pub fn does_work(&self, blocks: &[Block]) -> bool {

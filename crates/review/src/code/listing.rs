@@ -1,6 +1,6 @@
 //! Numbered lines from several files, gathered up to a size and shown once each.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lurcher_base::{Language, SourceFile};
 
@@ -9,9 +9,21 @@ use super::Block;
 /// A longer line is data, or a minified library.
 const MOST_CHARACTERS: usize = 300;
 
+/// What stands above a handler.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Caption {
+    pub routes: String,
+    /// It is not repeated from one caption to the next, so the handler that differs stands out.
+    pub access: String,
+    /// Empty, or a sentence after a space.
+    pub question: String,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Listing<'a> {
     files: Vec<(&'a SourceFile, BTreeSet<u32>)>,
+    /// By path and line.
+    captions: BTreeMap<(&'a str, u32), Vec<Caption>>,
     bytes: usize,
 }
 
@@ -43,6 +55,16 @@ impl<'a> Listing<'a> {
         }
     }
 
+    /// Adds the line too.
+    pub fn add_caption(&mut self, file: &'a SourceFile, line: u32, caption: Caption) {
+        self.add_lines(file, [line]);
+        let captions = self.captions.entry((&file.path, line)).or_default();
+        if !captions.contains(&caption) {
+            self.bytes += caption.routes.len() + caption.access.len() + caption.question.len();
+            captions.push(caption);
+        }
+    }
+
     /// The bytes that some blocks would add.
     pub fn lacks(&self, blocks: &[Block]) -> usize {
         let new = |block: &Block| {
@@ -64,18 +86,36 @@ impl<'a> Listing<'a> {
     }
 }
 
-/// `…` stands wherever code is left out.
+/// `…` stands wherever code is left out. Nobody cites a line that only closes brackets, and its number
+/// would cost more than it does, so only `{:#}` gives it one, for a model that edits lines.
 impl std::fmt::Display for Listing<'_> {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         for (file, lines) in &self.files {
             writeln!(out, "\n# {}", super::one_line(&file.path))?;
-            let mut previous = lines.first().copied().unwrap_or_default();
+            let (mut previous, mut told) = (lines.first().copied().unwrap_or_default(), "");
             for &line in lines {
                 if (previous + 1..line).any(|between| !file.line(between).trim().is_empty()) {
                     writeln!(out, "…")?;
                 }
-                out.write_str(&numbered_line(file, line))?;
+                for caption in self.captions.get(&(&*file.path, line)).into_iter().flatten() {
+                    let Caption { routes, access, question } = caption;
+                    let is_told = std::mem::replace(&mut told, access) == access;
+                    writeln!(
+                        out,
+                        "> {routes}: {}.{question}",
+                        if is_told { "as above" } else { access }
+                    )?;
+                }
+                let only_closes = file.line(line).trim().chars().all(|it| ")]},;".contains(it));
+                match only_closes && !out.alternate() && text_of(file, line).len() < MOST_CHARACTERS
+                {
+                    true => writeln!(out, "{}", text_of(file, line))?,
+                    false => out.write_str(&numbered_line(file, line))?,
+                }
                 previous = line;
+            }
+            if (previous + 1..=file.line_count()).any(|later| !file.line(later).trim().is_empty()) {
+                writeln!(out, "…")?;
             }
         }
         Ok(())

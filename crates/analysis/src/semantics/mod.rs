@@ -1,5 +1,5 @@
 //! What sets one language apart from another. The interpreter asks these questions, and never which
-//! language it is running, so a new language must answer each of them in `tables.rs`.
+//! language it is running, so a new language must answer each of them in `tables/`.
 
 mod tables;
 
@@ -192,7 +192,7 @@ impl Semantics {
         let (_, extension) = path.rsplit_once('.')?;
         let is_its =
             |own: &&Self| own.page_extensions.iter().any(|it| it.eq_ignore_ascii_case(extension));
-        tables::ALL.into_iter().find(is_its)
+        tables::ALL.iter().copied().find(is_its)
     }
 
     /// A template runs with the semantics of the code that renders it.

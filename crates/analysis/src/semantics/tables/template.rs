@@ -1,0 +1,53 @@
+//! The answers for a template that no code renders.
+
+use lurcher_ir::Function;
+
+use crate::semantics::{
+    CallbackArguments, Converts, Members, Packages, Receiver, Semantics, Subtyping,
+};
+use crate::spec::Family;
+use crate::value::Kind;
+
+pub static TEMPLATE: Semantics = Semantics {
+    family: Family::Common,
+    checks_types: false,
+    has_type_namespace: false,
+    subtyping: Subtyping::Inheritance,
+    calling_type_converts: Converts::None,
+    copies_structs: false,
+    packages: Packages::None,
+    has_implicit_members: false,
+    bare_name_reads_method: true,
+    has_extensions: false,
+    members: Members::Attributes,
+    maps_have_attributes: true,
+    inherited_keys: &[],
+    prototype_key: None,
+    accessor_prefixes: &[],
+    reads_accessors_as_fields: false,
+    can_call_fields: true,
+    unpacks_instances: true,
+    receiver: Receiver::Declared,
+    has_overloads: false,
+    has_trailing_lambdas: false,
+    rest_arguments: Kind::List,
+    spreads_lone_array: false,
+    decorates_by_call: false,
+    wraps_functions: true,
+    guesses_methods: false,
+    returns_errors: false,
+    guards_raise: false,
+    dispatches_by_arity: false,
+    has_channels: false,
+    constructor: Function::CONSTRUCTOR,
+    hooks: &[],
+    operator_methods: &[],
+    computes_with_objects: false,
+    empty_is_false: false,
+    in_tests_keys: false,
+    indexing_throws: false,
+    split_limit_drops_rest: false,
+    iterates_keys: false,
+    callback_arguments: CallbackArguments::Item,
+    page_extensions: &[],
+};

@@ -101,10 +101,9 @@ impl Language {
     pub fn support(self) -> Support {
         use Language::*;
         match self {
-            Python | Java | Kotlin | JavaScript | TypeScript | Go | Template | Vue | Svelte => {
-                Support::DataFlow
-            }
-            Rust | Php | Ruby | CSharp | C | Cpp => Support::Navigation,
+            Python | Java | Kotlin | JavaScript | TypeScript | Go | CSharp | Php | Ruby
+            | Template | Vue | Svelte => Support::DataFlow,
+            Rust | C | Cpp => Support::Navigation,
             _ => Support::Text,
         }
     }

@@ -178,6 +178,9 @@ impl Semantics {
             Language::Kotlin => &tables::KOTLIN,
             Language::JavaScript | Language::TypeScript => &tables::JAVASCRIPT,
             Language::Go => &tables::GO,
+            Language::CSharp => &tables::CSHARP,
+            Language::Php => &tables::PHP,
+            Language::Ruby => &tables::RUBY,
             _ => &tables::TEMPLATE,
         }
     }

@@ -27,13 +27,24 @@ pub enum Family {
     Jvm,
     JavaScript,
     Go,
+    DotNet,
+    Php,
+    Ruby,
     /// Specs for every language, and templates.
     Common,
 }
 
 impl Family {
-    pub const ALL: [Family; 5] =
-        [Self::Python, Self::Jvm, Self::JavaScript, Self::Go, Self::Common];
+    pub const ALL: [Family; 8] = [
+        Self::Python,
+        Self::Jvm,
+        Self::JavaScript,
+        Self::Go,
+        Self::DotNet,
+        Self::Php,
+        Self::Ruby,
+        Self::Common,
+    ];
 
     pub fn of(language: Language) -> Self {
         match language {
@@ -41,6 +52,9 @@ impl Family {
             Language::Java | Language::Kotlin => Self::Jvm,
             Language::JavaScript | Language::TypeScript => Self::JavaScript,
             Language::Go => Self::Go,
+            Language::CSharp => Self::DotNet,
+            Language::Php => Self::Php,
+            Language::Ruby => Self::Ruby,
             _ => Self::Common,
         }
     }
@@ -51,6 +65,9 @@ impl Family {
             "java" | "kotlin" => Self::Jvm,
             "javascript" | "typescript" => Self::JavaScript,
             "go" => Self::Go,
+            "csharp" => Self::DotNet,
+            "php" => Self::Php,
+            "ruby" => Self::Ruby,
             "common" => Self::Common,
             _ => return None,
         })
@@ -133,6 +150,9 @@ impl Specs {
                 &["common", "javascript"]
             }
             Language::Go => &["common", "go"],
+            Language::CSharp => &["common", "csharp"],
+            Language::Php => &["common", "php"],
+            Language::Ruby => &["common", "ruby"],
             _ => &["common"],
         }
     }
@@ -296,7 +316,7 @@ fn parse(file: &SpecFile) -> Result<(Family, Document), SpecError> {
     let folder = || file.path.rsplit(['/', '\\']).nth(1);
     let family = document.language.as_deref().or_else(folder).and_then(Family::named).ok_or_else(|| {
         SpecError(format!(
-            "{}: start it with language = \"python\", \"java\", \"kotlin\", \"javascript\", \"typescript\" or \"go\"",
+            "{}: start it with language = \"python\", \"java\", \"kotlin\", \"javascript\", \"typescript\", \"go\", \"csharp\", \"php\" or \"ruby\"",
             file.path
         ))
     })?;

@@ -1,12 +1,15 @@
 //! The front ends, a folder a language. They only lower: none of them analyses.
 
 mod control;
+mod csharp;
 mod go;
 mod java;
 mod javascript;
 mod kotlin;
 mod literal;
+mod php;
 mod python;
+mod ruby;
 mod sugar;
 mod template;
 #[cfg(test)]
@@ -29,6 +32,9 @@ pub fn lower(file: &SourceFile) -> Option<Module> {
         Language::Kotlin => kotlin::lower,
         Language::JavaScript | Language::TypeScript => javascript::lower,
         Language::Go => go::lower,
+        Language::CSharp => csharp::lower,
+        Language::Php => php::lower,
+        Language::Ruby => ruby::lower,
         Language::Template => return template::lower(file),
         Language::Vue | Language::Svelte => return Some(javascript::lower_component(file)),
         _ => return None,

@@ -1,0 +1,56 @@
+//! The answers of C#.
+
+use lurcher_ir::{Function, Operator};
+
+use crate::semantics::{
+    CallbackArguments, Converts, Hook, Members, Packages, Receiver, Semantics, Subtyping,
+};
+use crate::spec::Family;
+use crate::value::Kind;
+
+const JAVA_BEANS: &[&str] = &["get", "set", "is", "with"];
+const JVM_HOOKS: &[(Hook, &str)] = &[(Hook::Call, "invoke"), (Hook::Text, "toString")];
+
+pub static CSHARP: Semantics = Semantics {
+    family: Family::DotNet,
+    checks_types: true,
+    has_type_namespace: true,
+    subtyping: Subtyping::Inheritance,
+    calling_type_converts: Converts::Interfaces,
+    copies_structs: false,
+    packages: Packages::Dotted,
+    has_implicit_members: true,
+    bare_name_reads_method: true,
+    has_extensions: true,
+    members: Members::Declared,
+    maps_have_attributes: true,
+    inherited_keys: &[],
+    prototype_key: None,
+    accessor_prefixes: JAVA_BEANS,
+    reads_accessors_as_fields: true,
+    can_call_fields: true,
+    unpacks_instances: true,
+    receiver: Receiver::Optional,
+    has_overloads: true,
+    has_trailing_lambdas: true,
+    rest_arguments: Kind::List,
+    spreads_lone_array: false,
+    decorates_by_call: false,
+    wraps_functions: false,
+    guesses_methods: false,
+    returns_errors: false,
+    guards_raise: false,
+    dispatches_by_arity: false,
+    has_channels: false,
+    constructor: Function::CONSTRUCTOR,
+    hooks: JVM_HOOKS,
+    operator_methods: &[(Operator::Divide, "div")],
+    computes_with_objects: false,
+    empty_is_false: false,
+    in_tests_keys: false,
+    indexing_throws: true,
+    split_limit_drops_rest: false,
+    iterates_keys: false,
+    callback_arguments: CallbackArguments::KeyOfMapThenItem,
+    page_extensions: &[],
+};

@@ -1,0 +1,53 @@
+//! Ruby's answers.
+
+use lurcher_ir::Function;
+
+use crate::semantics::{
+    CallbackArguments, Converts, Hook, Members, Packages, Receiver, Semantics, Subtyping,
+};
+use crate::spec::Family;
+use crate::value::Kind;
+
+pub static RUBY: Semantics = Semantics {
+    family: Family::Ruby,
+    checks_types: false,
+    has_type_namespace: false,
+    subtyping: Subtyping::Inheritance,
+    calling_type_converts: Converts::None,
+    copies_structs: false,
+    packages: Packages::None,
+    has_implicit_members: false,
+    bare_name_reads_method: true,
+    has_extensions: false,
+    members: Members::Properties,
+    maps_have_attributes: true,
+    inherited_keys: &["constructor", "toString", "hasOwnProperty", "__proto__"],
+    prototype_key: Some("__proto__"),
+    accessor_prefixes: &[],
+    reads_accessors_as_fields: false,
+    can_call_fields: true,
+    unpacks_instances: true,
+    receiver: Receiver::Dynamic,
+    has_overloads: false,
+    has_trailing_lambdas: false,
+    rest_arguments: Kind::List,
+    spreads_lone_array: false,
+    decorates_by_call: false,
+    wraps_functions: true,
+    guesses_methods: false,
+    returns_errors: false,
+    guards_raise: false,
+    dispatches_by_arity: true,
+    has_channels: false,
+    constructor: Function::CONSTRUCTOR,
+    hooks: &[(Hook::Text, "toString")],
+    operator_methods: &[],
+    computes_with_objects: false,
+    empty_is_false: false,
+    in_tests_keys: true,
+    indexing_throws: false,
+    split_limit_drops_rest: true,
+    iterates_keys: false,
+    callback_arguments: CallbackArguments::ItemThenKey,
+    page_extensions: &[],
+};

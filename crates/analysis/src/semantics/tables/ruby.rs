@@ -1,12 +1,20 @@
 //! Ruby's answers.
 
-use lurcher_ir::Function;
+use lurcher_ir::Operator;
 
 use crate::semantics::{
     CallbackArguments, Converts, Hook, Members, Packages, Receiver, Semantics, Subtyping,
 };
 use crate::spec::Family;
 use crate::value::Kind;
+
+const HOOKS: &[(Hook, &str)] = &[
+    (Hook::Call, "call"),
+    (Hook::Text, "to_s"),
+    (Hook::GetItem, "[]"),
+    (Hook::SetItem, "[]="),
+    (Hook::Missing, "method_missing"),
+];
 
 pub static RUBY: Semantics = Semantics {
     family: Family::Ruby,
@@ -15,39 +23,39 @@ pub static RUBY: Semantics = Semantics {
     subtyping: Subtyping::Inheritance,
     calling_type_converts: Converts::None,
     copies_structs: false,
-    packages: Packages::None,
+    packages: Packages::Nested,
     has_implicit_members: false,
     bare_name_reads_method: true,
     has_extensions: false,
-    members: Members::Properties,
-    maps_have_attributes: true,
-    inherited_keys: &["constructor", "toString", "hasOwnProperty", "__proto__"],
-    prototype_key: Some("__proto__"),
+    members: Members::Methods,
+    maps_have_attributes: false,
+    inherited_keys: &[],
+    prototype_key: None,
     accessor_prefixes: &[],
     reads_accessors_as_fields: false,
-    can_call_fields: true,
-    unpacks_instances: true,
-    receiver: Receiver::Dynamic,
+    can_call_fields: false,
+    unpacks_instances: false,
+    receiver: Receiver::Optional,
     has_overloads: false,
     has_trailing_lambdas: false,
     rest_arguments: Kind::List,
     spreads_lone_array: false,
     decorates_by_call: false,
-    wraps_functions: true,
-    guesses_methods: false,
+    wraps_functions: false,
+    guesses_methods: true,
     returns_errors: false,
-    guards_raise: false,
-    dispatches_by_arity: true,
+    guards_raise: true,
+    dispatches_by_arity: false,
     has_channels: false,
-    constructor: Function::CONSTRUCTOR,
-    hooks: &[(Hook::Text, "toString")],
-    operator_methods: &[],
-    computes_with_objects: false,
+    constructor: "initialize",
+    hooks: HOOKS,
+    operator_methods: &[(Operator::Divide, "/"), (Operator::Add, "+")],
+    computes_with_objects: true,
     empty_is_false: false,
-    in_tests_keys: true,
+    in_tests_keys: false,
     indexing_throws: false,
-    split_limit_drops_rest: true,
+    split_limit_drops_rest: false,
     iterates_keys: false,
-    callback_arguments: CallbackArguments::ItemThenKey,
-    page_extensions: &[],
+    callback_arguments: CallbackArguments::KeyOfMapThenItem,
+    page_extensions: &["erb", "haml", "slim"],
 };

@@ -1,0 +1,134 @@
+//! The methods that a model of Active Record, Mongoid or Sequel declares: associations, as the
+//! queries that they make, scopes, and columns that a validation limits.
+
+use lurcher_base::Span;
+use lurcher_ir::{Argument, CallStyle, Expr, ExprKind, Field, FunctionKind, Operator, Stmt};
+
+use super::calls::{Written, symbol_key};
+use super::functions::{Header, code_of};
+use super::inflection::{camelized, singular, underscored};
+use super::{Ruby, parts};
+use crate::tree::Node;
+
+/// The options with which a validation is not always made.
+const CONDITIONS: &[&str] = &["if", "unless", "on"];
+
+impl<'a> Ruby<'a> {
+    /// False if the call is still to be made.
+    pub(super) fn record_macro(&mut self, call: &Written<'a>) -> bool {
+        let Some((name, name_span)) = call.names().into_iter().next() else { return false };
+        let owner = underscored(&self.builder.class().name);
+        let own_key = call.text_option("foreign_key");
+        match &*call.name {
+            "belongs_to" | "many_to_one" => {
+                let key = own_key.unwrap_or(format!("{name}_id"));
+                let column = Field { name: key.as_str().into(), span: name_span, ..Field::default() };
+                self.builder.class().fields.push(column);
+                self.association(call, &name, &name, "find_by", ("id", &key));
+            }
+            kind @ ("has_one" | "one_to_one" | "has_many" | "one_to_many" | "many_to_many"
+            | "has_and_belongs_to_many") => {
+                let key = own_key.unwrap_or(format!("{owner}_id"));
+                let model = call.text_option("source").unwrap_or(name.clone());
+                match kind.ends_with("one") {
+                    true => self.association(call, &name, &model, "find_by", (&key, "id")),
+                    false => self.association(call, &name, &singular(&model), "where", (&key, "id")),
+                }
+            }
+            "scope" => {
+                let is_code = |it: &Node| it.kind() == "lambda" || it.field("block").is_some();
+                let Some(code) = call.positional().find(is_code) else { return false };
+                let header = Header::generated(&name, FunctionKind::ClassMethod, call.span);
+                let (parameters, body) = code_of(code);
+                self.written_method(Header { name_span, ..header }, parameters, body);
+            }
+            kind if kind.starts_with("validates") => return self.validation(call),
+            _ => return false,
+        }
+        true
+    }
+
+    /// `Model.query(column: self.key)`.
+    fn association(
+        &mut self,
+        call: &Written,
+        name: &str,
+        model: &str,
+        query: &str,
+        (column, key): (&str, &str),
+    ) {
+        let span = call.span;
+        let model = call.text_option("class_name").unwrap_or(camelized(model));
+        let is_polymorphic = call.option("polymorphic").is_some();
+        self.method(Header::generated(name, FunctionKind::Plain, span), |ruby| {
+            let key = ruby.builder.this(span).field(key, span).apply(Vec::new(), span);
+            let model = if is_polymorphic { "::ActiveRecord::Base" } else { &model };
+            let condition = vec![Argument::Named(column.into(), key)];
+            let query = Expr::global(model, span).field(query, span);
+            vec![Stmt::Return(query.call(condition, CallStyle::Plain, span), span)]
+        });
+    }
+
+    /// A column that is always validated only ever holds what passes.
+    fn validation(&mut self, call: &Written<'a>) -> bool {
+        let setting = |validator: &str, keys: &[&str]| {
+            if call.name == format!("validates_{validator}_of").as_str() {
+                return keys.iter().find_map(|key| call.option(key));
+            }
+            let given = call.option(validator)?;
+            let is_for = |keys: &[&str], pair: Node| {
+                symbol_key(pair).is_some_and(|key| keys.contains(&key.as_str()))
+            };
+            match given.kind() {
+                "hash" if parts(given).any(|it| is_for(CONDITIONS, it)) => None,
+                "hash" => parts(given).find(|&it| is_for(keys, it))?.field("value"),
+                _ => Some(given),
+            }
+        };
+        let (format, choices) = (setting("format", &["with"]), setting("inclusion", &["in"]));
+        let is_number = call.option("numericality").is_some();
+        if CONDITIONS.iter().any(|it| call.option(it).is_some())
+            || format.is_none() && choices.is_none() && !is_number
+        {
+            return false;
+        }
+        for (name, span) in call.names() {
+            self.validated_column(&name, format, choices, span);
+        }
+        true
+    }
+
+    fn validated_column(
+        &mut self,
+        name: &str,
+        format: Option<Node<'a>>,
+        choices: Option<Node<'a>>,
+        span: Span,
+    ) {
+        let Some(class) = self.builder.current_class() else { return };
+        let module = &self.builder.module;
+        if module[class].methods.iter().any(|&id| module[id].name == name) {
+            return;
+        }
+        self.method(Header::generated(name, FunctionKind::Plain, span), |ruby| {
+            let above = Expr::new(ExprKind::Super(ruby.builder.this(span).into()), span);
+            let mut out = Vec::new();
+            let value = ruby.builder.hold(above.field(name, span).apply(Vec::new(), span), &mut out);
+            let test = match (format, choices) {
+                (_, Some(choices)) => {
+                    Some(Expr::op(Operator::In, vec![value.clone(), ruby.expr(choices)], span))
+                }
+                (Some(format), _) => {
+                    Some(ruby.expr(format).field("match?", span).apply(vec![value.clone()], span))
+                }
+                _ => None,
+            };
+            let passed = match test {
+                Some(test) => Expr::op(Operator::Choose, vec![test, value, Expr::null(span)], span),
+                None => super::intrinsic("number", vec![value], span),
+            };
+            out.push(Stmt::Return(passed, span));
+            out
+        });
+    }
+}

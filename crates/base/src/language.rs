@@ -61,7 +61,7 @@ impl Language {
             "go" => Self::Go,
             "html" | "htm" | "xhtml" | "jinja" | "jinja2" | "j2" | "njk" | "jsp" | "jspf"
             | "jspx" | "ejs" | "hbs" | "handlebars" | "mustache" | "tmpl" | "tpl" | "gohtml"
-            | "pug" | "jade" | "ftlh" | "ftlx" | "xml" => Self::Template,
+            | "pug" | "jade" | "ftlh" | "ftlx" | "erb" | "haml" | "slim" | "xml" => Self::Template,
             "rs" => Self::Rust,
             "php" => Self::Php,
             "rb" => Self::Ruby,

@@ -227,6 +227,9 @@ pub enum Argument {
 }
 
 impl Argument {
+    /// The name of the argument, and of the parameter, that holds a Ruby block.
+    pub const BLOCK: &str = "&";
+
     pub fn value(&self) -> &Expr {
         let (Self::Positional(value)
         | Self::Named(_, value)

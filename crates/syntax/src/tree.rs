@@ -22,6 +22,11 @@ const SPARE_READ_BYTES: usize = 32 << 20;
 /// tree-sitter's id for the kind `ERROR`, in every grammar.
 const ERROR_KIND: u16 = u16::MAX;
 
+/// A Ruby here-document may stand between any two tokens, as a comment does.
+fn is_text(extra: tree_sitter::Node) -> bool {
+    extra.kind() == "heredoc_body"
+}
+
 pub struct Grammar {
     language: tree_sitter::Language,
     kinds: Vec<(Name, bool)>,
@@ -100,8 +105,18 @@ impl<'a> Tree<'a> {
         code: &str,
         lead: u32,
     ) -> Option<Self> {
-        let Tree { mut entries, mut skipped, mut comments, .. } = Tree::parse(grammar, code)?;
         let place = |at: u32| part.end.min(part.start + at.saturating_sub(lead));
+        Self::parse_placed(grammar, text, code, place)
+    }
+
+    /// The same for code that is made of any parts. `place` gives an offset's place in the text.
+    pub(crate) fn parse_placed(
+        grammar: &'a Grammar,
+        text: &'a str,
+        code: &str,
+        place: impl Fn(u32) -> u32,
+    ) -> Option<Self> {
+        let Tree { mut entries, mut skipped, mut comments, .. } = Tree::parse(grammar, code)?;
         let spans = entries.iter_mut().map(|entry| &mut entry.span);
         for span in spans.chain(&mut skipped).chain(&mut comments) {
             *span = Span { start: place(span.start), end: place(span.end) };
@@ -132,7 +147,7 @@ impl<'a> Tree<'a> {
             }
             if node.is_extra() && node.kind().ends_with("comment") {
                 self.comments.push(span);
-            } else if index == 0 || !node.is_extra() || node.is_error() {
+            } else if index == 0 || !node.is_extra() || node.is_error() || is_text(node) {
                 let field = cursor.field_id().map_or(0, u16::from);
                 self.entries.push(Entry {
                     span,

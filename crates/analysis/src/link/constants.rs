@@ -93,6 +93,11 @@ impl Program<'_> {
         classes.find(|it| it.file == file)
     }
 
+    /// As a base, it comes before the superclass and before the mixins listed earlier.
+    pub fn is_mixin(&self, class: ClassRef) -> bool {
+        self.class(class).kind == ClassKind::Interface && self.whole_name(class).is_some()
+    }
+
     pub fn whole_name(&self, class: ClassRef) -> Option<Name> {
         self.tables.constants.texts.get(&class).map(|it| it.0)
     }
@@ -111,7 +116,7 @@ impl Program<'_> {
         let code = self.class(self.main_text(class));
         let path = self.whole_name(class).filter(|_| !has_superclass(code))?.replace("::", ".");
         // A project may well have a module of its own that is named like a library's.
-        let is_own = code.kind == ClassKind::Mixin && !code.methods.is_empty();
+        let is_own = self.is_mixin(class) && !code.methods.is_empty();
         (!is_own && self.specs.known(self.family(class.file), &path).is_named)
             .then(|| path.as_str().into())
     }

@@ -46,6 +46,7 @@ impl<'a> Resolver<'a> {
         let package = match family {
             Family::Jvm => Some(module.package.unwrap_or_default()),
             Family::Go => Some(self.project.snapshot[file].folder().into()),
+            Family::Ruby => Some(super::SHARED_SCOPE.into()),
             _ => None,
         };
         let mut links = FileLinks { package, ..FileLinks::default() };

@@ -6,6 +6,7 @@
 mod aliases;
 mod builds;
 mod changes;
+mod constants;
 mod graph;
 mod imports;
 mod members;
@@ -18,6 +19,7 @@ mod tables;
 
 use std::sync::OnceLock;
 
+pub use constants::SHARED_SCOPE;
 pub use graph::ImportGraph;
 
 pub use imports::missing_imports;

@@ -28,6 +28,7 @@ pub struct Tables {
     /// The same for languages in which any function may be made a member.
     pub functions: FxHashMap<Name, Vec<FuncRef>>,
     pub(super) imports: Imports,
+    pub(super) constants: super::constants::Constants,
     pub(super) files: Vec<FileLinks>,
     /// The files that define each name of a JVM or Go package.
     pub(super) members: FxHashMap<(Name, Name), SmallVec<[FileId; 1]>>,
@@ -90,6 +91,7 @@ impl Tables {
             members: FxHashMap::default(),
             packages: resolver.imports.python_folders().map(Name::from).collect(),
             programs: builds::programs(project, &file_services),
+            constants: super::constants::Constants::new(project, &file_services),
             file_services,
             templates: FxHashMap::default(),
             outside_methods: FxHashMap::default(),

@@ -123,6 +123,8 @@ pub enum Packages {
     Dotted,
     /// A folder whose files share one scope.
     Flat,
+    /// Classes within classes. Any file may add to one, and all files share the top level.
+    Nested,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -133,6 +135,9 @@ pub enum Members {
     Attributes,
     /// The same, and a name that an object lacks reads as null. Items and fields are one thing.
     Properties,
+    /// Every use of a member is a call, and a field's name starts with `@`. A class has methods of
+    /// its own, and named arguments that a function does not declare are one map.
+    Methods,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -168,6 +173,8 @@ pub enum Hook {
     Make,
     /// Runs after a generated constructor.
     Complete,
+    /// Answers for a method that the class lacks. It gets the name and then the arguments.
+    Missing,
 }
 
 impl Semantics {

@@ -41,6 +41,7 @@ pub enum Operation {
     Contains,
     Position,
     Slice,
+    Pick,
     // Collections with a callback.
     Map,
     FlatMap,

@@ -232,6 +232,9 @@ impl Specs {
     }
 
     pub(crate) fn suggests(&self, word: Word, name: &str) -> bool {
+        // The mark that ends a Ruby method's name is no part of its words.
+        let is_word = |it: &&str| it.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let name = name.strip_suffix(['?', '!']).filter(is_word).unwrap_or(name);
         self.words.iter().any(|(known, pattern)| *known == word && pattern.matches(name))
     }
 

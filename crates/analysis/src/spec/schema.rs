@@ -102,6 +102,7 @@ tables! {
         router: Vec<Router>,
         mount: Vec<Mount>,
         middleware: Vec<Middleware>,
+        filter: Vec<Filter>,
         policy: Vec<Policy>,
         entry: Vec<Entry>,
         element: Vec<Element>,
@@ -201,6 +202,8 @@ wrapper_fields: Vec<Name>,
         field_annotations: Vec<Name>,
         actions: Option<String>,
         view: Option<Name>,
+        filters: Vec<Name>,
+        in_class: bool,
     }
 
     /// A handling method that library base classes supply.
@@ -314,6 +317,7 @@ call_tables! {
         skips: Many<Name>,
         unless_origin: Many<Name>,
         marked: Option<Name>,
+        unless_marked: Option<Name>,
         label: Many<LabelKind>,
         word: Many<Word>,
         traits: Many<Trait>,
@@ -432,6 +436,7 @@ call_tables! {
         prefix: Option<Operand>,
         calls: Option<Operand>,
         pages: Option<Operand>,
+        fields: Option<Operand>,
     }
 
     Router in router {
@@ -451,6 +456,17 @@ call_tables! {
         prefix: Option<Operand>,
         replaces_prefix: bool,
         middleware: Option<Operand>,
+    }
+
+    /// Methods that run before some actions of the class that the call is made on.
+    Filter in filter {
+        handler: Option<Operand>,
+        only: Option<Operand>,
+        except: Option<Operand>,
+        only_if: Option<Operand>,
+        skip_if: Option<Operand>,
+        withdraws: bool,
+        first: bool,
     }
 
     Middleware in middleware {

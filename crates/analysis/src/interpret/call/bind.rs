@@ -1,12 +1,12 @@
 //! Matches a call's arguments to a function's parameters.
 
-use lurcher_ir::{Parameter, ParameterKind, TypeRef, VarRef};
+use lurcher_ir::{Argument, Parameter, ParameterKind, TypeRef, VarRef};
 use smallvec::SmallVec;
 
 use crate::interpret::call::invoke::Invocation;
 use crate::interpret::lookup::types::Type;
 use crate::interpret::{Flow, Machine};
-use crate::semantics::Receiver;
+use crate::semantics::{Members, Receiver};
 use crate::value::{Bound, Kind, Object, Shape, Value};
 
 /// Kotlin's `T.() -> R`: its first argument is its receiver.
@@ -19,7 +19,9 @@ impl<'a> Machine<'a> {
         let own = |var| VarRef { function: function.id, var };
         let syntax = self.syntax();
         let first = call.receiver.iter().filter(|_| syntax.receiver == Receiver::FirstParameter);
-        let mut positional: SmallVec<[&Value; 4]> = first.chain(&call.positional).collect();
+        let gathered = (syntax.members == Members::Methods).then(|| self.gathered(call)).flatten();
+        let mut positional: SmallVec<[&Value; 4]> =
+            first.chain(&call.positional).chain(&gathered).collect();
         if let Some(var) = code.receiver {
             let receiver = match &call.receiver {
                 Some(receiver) => receiver.clone(),
@@ -56,7 +58,8 @@ impl<'a> Machine<'a> {
                 ParameterKind::Named => call.named(&name).cloned(),
                 ParameterKind::Single => {
                     let last = trailing.filter(|_| position + 1 == code.parameters.len());
-                    positional.next().or(call.named(&name)).or(last).cloned()
+                    let by_name = call.named(&name).filter(|_| syntax.members != Members::Methods);
+                    positional.next().or(by_name).or(last).cloned()
                 }
             };
             let value = match given {
@@ -76,6 +79,18 @@ impl<'a> Machine<'a> {
         }
         self.on_entering(function);
         Ok(())
+    }
+
+    /// The named arguments as a last positional one, for a function that declares none.
+    fn gathered(&mut self, call: &Invocation<'a>) -> Option<Value> {
+        let code = self.frame.code;
+        let is_named = |it: &Parameter| {
+            matches!(it.kind, ParameterKind::Named | ParameterKind::NamedRest)
+                && code.variables[it.var.index()].name != Argument::BLOCK
+        };
+        let has_any =
+            call.named_rest.is_some() || call.named.iter().any(|it| it.0 != Argument::BLOCK);
+        (has_any && !code.parameters.iter().any(is_named)).then(|| self.named_as_map(call))
     }
 
     fn as_parameter(&mut self, value: Value, parameter: &'a Parameter) -> Value {
@@ -152,7 +167,7 @@ impl<'a> Machine<'a> {
         map.rest_keys = spread_keys.or(from_route.map(|_| Value::UNKNOWN));
         call.named
             .iter()
-            .filter(|(name, _)| !is_taken(*name))
+            .filter(|(name, _)| !is_taken(*name) && *name != Argument::BLOCK)
             .for_each(|(name, value)| map.set(*name, value.clone()));
         self.heap.allocated(map)
     }

@@ -2,7 +2,7 @@
 //! are named with no receiver, and the attributes that a library gives its records.
 
 use lurcher_base::{Name, Site};
-use lurcher_ir::{Argument, ClassKind, FunctionKind};
+use lurcher_ir::{Argument, FunctionKind};
 
 use super::invoke::Invocation;
 use super::methods::Callee;
@@ -47,7 +47,10 @@ impl<'a> Machine<'a> {
         let known = self.heap.library_behind(&builtin.shapes()[0]).map(|it| self.known(it.path));
         let is_exact = known.iter().any(|it| it.builtin.is_some() || !it.calls.sink.is_empty());
         let is_mixed_in = self.is_in_template()
-            || self.frame.class.is_some_and(|id| self.frame.module[id].kind == ClassKind::Mixin);
+            || self
+                .frame
+                .class
+                .is_some_and(|id| self.program.is_mixin(ClassRef { file: self.file(), id }));
         // A view's helpers come before what a library offers under a pattern of names.
         if is_mixed_in
             && !is_exact
@@ -81,7 +84,8 @@ impl<'a> Machine<'a> {
         }
         let library = self.heap.library_behind(shape);
         let is_record = library.is_some_and(|it| self.has_attributes(it));
-        let class = self.heap.class_of(shape).or(library.filter(|_| is_record).and_then(|it| it.owner));
+        let class =
+            self.heap.class_of(shape).or(library.filter(|_| is_record).and_then(|it| it.owner));
         is_record && lookup == Lookup::Call(Some(0))
             || class.is_some_and(|class| {
                 !matches!(self.class_member(class, name, lookup, None), Member::Missing)
@@ -115,14 +119,20 @@ impl<'a> Machine<'a> {
     fn stray_method(&mut self, name: Name) -> Option<Value> {
         let (program, all) = (self.program, self.definers(name));
         let is_unmistakable = name.contains(['_', '!']) && all.clone().count() == 1;
-        let mixins = all.filter(|it| is_unmistakable || program.class(*it).kind == ClassKind::Mixin);
+        let mixins = all.filter(|it| is_unmistakable || program.is_mixin(*it));
         self.method_of(program.nearest_class(mixins, self.file())?, name)
     }
 
     /// A method of the class itself. Those of its mixins count, since it may extend them.
-    fn class_method(&mut self, class: ObjectId, name: Name, after: Option<ClassRef>) -> Option<Value> {
+    fn class_method(
+        &mut self,
+        class: ObjectId,
+        name: Name,
+        after: Option<ClassRef>,
+    ) -> Option<Value> {
         let program = self.program;
-        let mut lineage = self.heap.lineage(class).into_iter().filter_map(|it| self.heap.class_info(it));
+        let mut lineage =
+            self.heap.lineage(class).into_iter().filter_map(|it| self.heap.class_info(it));
         if let Some(after) = after {
             lineage.by_ref().find(|info| info.code == after);
         }
@@ -133,7 +143,7 @@ impl<'a> Machine<'a> {
                 let method = Shape::Function(Closure { function, scope: info.scope });
                 match program.function(function).kind {
                     FunctionKind::ClassMethod => return Some(method.into()),
-                    FunctionKind::Plain if program.class(info.code).kind == ClassKind::Mixin => {
+                    FunctionKind::Plain if program.is_mixin(info.code) => {
                         of_mixin = of_mixin.or(Some(method.into()))
                     }
                     _ => {}
@@ -154,9 +164,9 @@ impl<'a> Machine<'a> {
     ) -> Option<Callee> {
         let on_receiver = |method| Callee::Value(method, Some(receiver.clone()));
         let object = if let Shape::Object(id) = *shape { Some(id) } else { None };
-        let is_set = object.map(|id| self.heap.object(id)).is_some_and(|it| {
-            (it.open || !it.is_collection()) && it.get(name).is_some()
-        });
+        let is_set = object
+            .map(|id| self.heap.object(id))
+            .is_some_and(|it| (it.open || !it.is_collection()) && it.get(name).is_some());
         let is_read = call.arguments().next().is_none();
         if let Some(class) = object.filter(|&id| self.heap.class_info(id).is_some()) {
             return Some(match self.class_method(class, name, after) {
@@ -169,24 +179,44 @@ impl<'a> Machine<'a> {
             return Some(Callee::Attribute);
         } else if let Some(class) = self.heap.class_of(shape) {
             let member = self.class_member(class, name, Lookup::Read, after);
-            return matches!(member, Member::Field(..) | Member::Value(_)).then_some(Callee::Attribute);
+            return matches!(member, Member::Field(..) | Member::Value(_))
+                .then_some(Callee::Attribute);
         }
         // One type stands for a model's records and for its queries, which have its class methods.
-        let Shape::Library(library @ Library { owner: Some(model), .. }) = *shape else { return None };
+        let Shape::Library(library @ Library { owner: Some(model), .. }) = *shape else {
+            return None;
+        };
         if !self.has_attributes(library) {
             let unowned = Library::at(library.path);
-            return Some(self.outside_callee(Some(unowned), receiver, &Shape::Library(unowned), name, call));
+            return Some(self.outside_callee(
+                Some(unowned),
+                receiver,
+                &Shape::Library(unowned),
+                name,
+                call,
+            ));
         }
-        let count = call.positional.len() + call.named.iter().filter(|it| it.0 != Argument::BLOCK).count().min(1);
+        let count = call.positional.len()
+            + call.named.iter().filter(|it| it.0 != Argument::BLOCK).count().min(1);
         match self.class_member(model, name, Lookup::Call(None), None) {
-            Member::Methods(method, code) if accepts(code, count) || code.parameters.len() > count => {
+            Member::Methods(method, code)
+                if accepts(code, count) || code.parameters.len() > count =>
+            {
                 let record = Value::new(Shape::Instance(model), receiver.labels().to_vec());
                 Some(Callee::Value(method, Some(record)))
             }
             _ => Some(match self.class_method(model, name, None) {
                 Some(method) => on_receiver(method),
-                None => match self.outside_callee(Some(library), receiver, &Shape::Instance(model), name, call) {
-                    Callee::ByName(_) if is_read && receiver.labels().is_empty() => Callee::Attribute,
+                None => match self.outside_callee(
+                    Some(library),
+                    receiver,
+                    &Shape::Instance(model),
+                    name,
+                    call,
+                ) {
+                    Callee::ByName(_) if is_read && receiver.labels().is_empty() => {
+                        Callee::Attribute
+                    }
                     callee => callee,
                 },
             }),
@@ -212,24 +242,35 @@ impl<'a> Machine<'a> {
             return Callee::Value(method, Some(receiver.clone()));
         }
         let is_missing = self.heap.library_behind(&receiver.shapes()[0]).is_none();
-        if let Some(hook) = is_missing.then(|| self.hook(&receiver.shapes()[0], Hook::Missing)).flatten() {
+        if let Some(hook) =
+            is_missing.then(|| self.hook(&receiver.shapes()[0], Hook::Missing)).flatten()
+        {
             let (receiver, arguments) = (Some(receiver.clone()), vec![Value::text(&name)]);
             let bound = Bound { callee: hook, receiver, arguments, takes_receiver: false };
             return Callee::Value(Shape::Bound(bound.into()).into(), None);
         }
         // Input, and a column's value, have methods and no attributes.
         let is_plain_data = receiver.labels().iter().any(|label| {
-            label.kind == LabelKind::Input || label.kind == LabelKind::Stored && !label.name.is_empty()
+            label.kind == LabelKind::Input
+                || label.kind == LabelKind::Stored && !label.name.is_empty()
         });
         let is_collection = receiver.objects().any(|id| {
             let object = self.heap.object(id);
-            object.is_collection() && !object.open || object.kind == Kind::Builder || object.rest.is_some()
+            object.is_collection() && !object.open
+                || object.kind == Kind::Builder
+                || object.rest.is_some()
         });
         let is_read = call.arguments().next().is_none() && !is_plain_data && !is_collection;
         if is_read { Callee::Attribute } else { callee }
     }
 
-    pub(super) fn read_attribute(&mut self, receiver: &Value, name: Name, above: bool, site: Site) -> Value {
+    pub(super) fn read_attribute(
+        &mut self,
+        receiver: &Value,
+        name: Name,
+        above: bool,
+        site: Site,
+    ) -> Value {
         let name = name.strip_suffix('?').map_or(name, Name::from);
         // A record's methods have been asked already.
         let unowned = receiver.map_shapes(|shape| match shape {
@@ -242,7 +283,9 @@ impl<'a> Machine<'a> {
             .iter()
             .map(|shape| match shape {
                 Shape::Library(it) if self.known(it.path).is_named => shape.clone(),
-                Shape::Library(it) if it.owner.is_none() && value.labels().is_empty() => shape.clone(),
+                Shape::Library(it) if it.owner.is_none() && value.labels().is_empty() => {
+                    shape.clone()
+                }
                 Shape::Library(_) | Shape::Bound(_) => Shape::Unknown,
                 _ => shape.clone(),
             })

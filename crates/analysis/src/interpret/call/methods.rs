@@ -26,6 +26,8 @@ pub enum Callee {
     /// A generated accessor, as Lombok and records have.
     Get(Name),
     Set(Name),
+    /// The call only reads the member that it names.
+    Attribute,
     Constructor(ObjectId),
     /// An abstract method, and the template that implements it.
     Template(FuncRef, FuncRef),
@@ -70,6 +72,12 @@ impl<'a> Machine<'a> {
         let has_better = receiver.shapes().iter().any(|shape| !is_vague(shape));
         for shape in receiver.shapes().iter().filter(|shape| !has_better || !is_vague(shape)) {
             for callee in self.callees(&receiver.narrowed(shape), shape, name, after, &call) {
+                let callee = match self.semantics().members {
+                    Members::Methods => {
+                        self.for_undescribed(callee, &receiver.narrowed(shape), name, &call)
+                    }
+                    _ => callee,
+                };
                 if !callees.contains(&callee) {
                     callees.push(callee);
                 }
@@ -94,6 +102,7 @@ impl<'a> Machine<'a> {
                 machine.call_value(method, Some(receiver), &call)
             }
             Callee::Get(field) => Ok(machine.read_member(&receiver, *field, false, call.site)),
+            Callee::Attribute => Ok(machine.read_attribute(&receiver, name, above, call.site)),
             Callee::Set(field) => {
                 machine.store(
                     &receiver,
@@ -120,6 +129,12 @@ impl<'a> Machine<'a> {
     ) -> SmallVec<[Callee; 1]> {
         self.check_stack();
         let one = |callee| SmallVec::from_buf([callee]);
+        let members = self.semantics().members;
+        if members == Members::Methods
+            && let Some(callee) = self.message_callee(receiver, shape, name, after, call)
+        {
+            return one(callee);
+        }
         let this = (self.semantics().receiver == Receiver::Dynamic).then(|| receiver.clone());
         let object = if let Shape::Object(id) = shape {
             Some((*id, self.heap.object(*id).kind.clone()))
@@ -137,7 +152,7 @@ impl<'a> Machine<'a> {
                 return self.static_callees(class, receiver, name, after, call);
             }
             (_, Some((id, kind)))
-                if after.is_none() && self.semantics().members != Members::Declared =>
+                if after.is_none() && !matches!(members, Members::Declared | Members::Methods) =>
             {
                 let is_attribute = kind != Kind::Map
                     || self.semantics().maps_have_attributes
@@ -216,10 +231,11 @@ impl<'a> Machine<'a> {
         {
             return Vec::new();
         }
+        let own = usize::from(self.semantics().receiver == Receiver::FirstParameter);
         let guess = |class| match self.own_member(class, name, call.lookup()) {
             Member::Methods(method, first)
                 if first.kind == FunctionKind::Plain
-                    && first.parameters.len() > call.positional.len() =>
+                    && first.parameters.len() >= call.positional.len() + own =>
             {
                 Some(Callee::Guess(method, Shape::Instance(class).into()))
             }
@@ -251,19 +267,25 @@ impl<'a> Machine<'a> {
                 Callee::Value(self.bound(methods, first.kind, class, receiver), None)
             }
             Member::Value(value) => Callee::Value(value, None),
-            _ => {
-                let library = self
-                    .library_base_with(class, name)
-                    .map(|path| Library { path, owner: Some(class) });
-                let shape = Shape::Object(class);
-                match self.outside_callee(library, receiver, &shape, name, call) {
-                    Callee::ByName(_) if library.is_some() => {
-                        Callee::Library(self.library_method(library, name))
-                    }
-                    callee => callee,
-                }
-            }
+            _ => self.inherited_static_callee(class, receiver, name, call),
         }])
+    }
+
+    pub(super) fn inherited_static_callee(
+        &mut self,
+        class: ObjectId,
+        receiver: &Value,
+        name: Name,
+        call: &Invocation<'a>,
+    ) -> Callee {
+        let library =
+            self.library_base_with(class, name).map(|path| Library { path, owner: Some(class) });
+        match self.outside_callee(library, receiver, &Shape::Object(class), name, call) {
+            Callee::ByName(_) if library.is_some() => {
+                Callee::Library(self.library_method(library, name))
+            }
+            callee => callee,
+        }
     }
 
     fn instance_callees(

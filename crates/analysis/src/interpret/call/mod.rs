@@ -6,5 +6,6 @@ pub(super) mod fallbacks;
 pub(super) mod follow;
 mod guesses;
 pub(super) mod invoke;
+mod messages;
 pub(super) mod methods;
 mod summarise;

@@ -11,6 +11,7 @@ use crate::heap::{Memo, NameFilter, Reads};
 use crate::interpret::Machine;
 use crate::interpret::call::methods::Override;
 use crate::interpret::lookup::classes::Lookup;
+use crate::interpret::lookup::constants::Start;
 use crate::interpret::lookup::types::Type;
 use crate::patterns::PatternUse;
 use crate::spec::{Family, Known, Word};
@@ -33,6 +34,9 @@ type Guards = Vec<(Status, Name, Site)>;
 /// A class, the method that is sought below it, and whether subtyping is structural.
 type Dispatch = (ObjectId, Name, Lookup, bool);
 
+/// A name, and the file and class in which it is written.
+type Spelling = (FileId, Option<lurcher_ir::ClassId>, Name);
+
 #[derive(Default)]
 pub struct Lookups<'a> {
     known: FxHashMap<(Family, Address), Arc<Known<'a>>>,
@@ -51,6 +55,7 @@ pub struct Lookups<'a> {
     pub(in crate::interpret) types: FxHashMap<(Family, usize), Memo<Type>>,
     pub(in crate::interpret) builtins: FxHashMap<(FileId, Family, Name), Value>,
     pub(in crate::interpret) qualified: FxHashMap<(FileId, Name), Memo<Value>>,
+    pub(in crate::interpret) constants: FxHashMap<Spelling, Memo<Start>>,
     pub(in crate::interpret) project_paths: FxHashMap<FuncRef, Option<Name>>,
     pub(in crate::interpret) implementations: FxHashMap<ObjectId, Memo<Arc<[ObjectId]>>>,
     pub(in crate::interpret) overrides: FxHashMap<Dispatch, Memo<Arc<[Override]>>>,

@@ -77,18 +77,21 @@ impl<'a> Machine<'a> {
                 (None, Some(rest)) => vec![self.index(rest, &Value::text(&name), call.site)],
                 (None, None) => Vec::new(),
             },
-            Head::AllNamed => {
-                let mut map = Object::new(Kind::Map);
-                call.named_rest.iter().for_each(|rest| self.spread_into(&mut map, rest, call.site));
-                call.named.iter().for_each(|(name, value)| map.set(*name, value.clone()));
-                vec![self.heap.allocated(map)]
-            }
+            Head::AllNamed => vec![self.named_as_map(call)],
             Head::All => call.arguments().cloned().collect(),
             Head::Receiver => call.receiver.iter().cloned().collect(),
             Head::Result => result.cloned().into_iter().collect(),
             Head::Text(constant) => vec![Value::text(&constant)],
             Head::Instance(path) => vec![self.library_instance(path, call.site)],
         }
+    }
+
+    pub(in crate::interpret) fn named_as_map(&mut self, call: &Invocation<'a>) -> Value {
+        let mut map = Object::new(Kind::Map);
+        call.named_rest.iter().for_each(|rest| self.spread_into(&mut map, rest, call.site));
+        let named = call.named.iter().filter(|it| it.0 != Argument::BLOCK);
+        named.for_each(|(name, value)| map.set(*name, value.clone()));
+        self.heap.allocated(map)
     }
 
     /// A field that an object is known to lack selects nothing, so that a condition can ask for it.

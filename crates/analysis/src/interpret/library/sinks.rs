@@ -30,8 +30,9 @@ impl<'a> Machine<'a> {
             return;
         }
         for &sink in &known.calls.sink {
+            let is_set = |mark| self.heap.stored_on_library(mark).is_some();
             let is_switched_on =
-                sink.marked.is_none_or(|mark| self.heap.stored_on_library(mark).is_some());
+                sink.marked.is_none_or(is_set) && !sink.unless_marked.is_some_and(is_set);
             if is_switched_on && self.applies(sink, call) {
                 let values = self.select(&sink.arg, call, None);
                 match sink.argv {

@@ -9,7 +9,7 @@ use crate::heap::Slot;
 use crate::interpret::call::invoke::Invocation;
 use crate::interpret::{Flow, Machine};
 use crate::link::Declared;
-use crate::semantics::{Converts, Hook, Subtyping};
+use crate::semantics::{Converts, Hook, Members, Subtyping};
 use crate::value::{
     Ancestor, ClassInfo, ClassRef, Closure, FuncRef, Key, Kind, Library, Object, ObjectId, Shape,
     Value,
@@ -49,6 +49,13 @@ impl<'a> Machine<'a> {
             .rfind(|(defined, _)| *defined == code)
             .map(|(_, class)| class);
         own.or_else(|| self.heap.world.classes.get(&code)).copied()
+    }
+
+    /// The class that one text is a part of.
+    pub(in crate::interpret) fn main_class(&self, text: ObjectId) -> ObjectId {
+        let code = self.heap.class_info(text).map(|info| info.code);
+        let main = code.map(|code| self.program.main_text(code)).filter(|main| Some(*main) != code);
+        main.and_then(|main| self.class_object(main)).unwrap_or(text)
     }
 
     pub(in crate::interpret) fn class_site(&self, class: ClassRef) -> Site {
@@ -102,9 +109,22 @@ impl<'a> Machine<'a> {
     }
 
     fn ancestors(&mut self, code: ClassRef, class: ObjectId) -> Vec<Ancestor> {
-        let mut all = Vec::new();
-        for base in &self.program.class(code).bases {
-            for shape in self.eval(base).unwrap_or_default().shapes() {
+        let (mut all, mut late, program) = (Vec::new(), Vec::new(), self.program);
+        let mut bases: Vec<_> =
+            program.class(code).bases.iter().map(|it| self.eval(it).unwrap_or_default()).collect();
+        // Libraries are asked in the order that they are written, so a superclass's comes first.
+        let mixins = bases.extract_if(.., |base| {
+            let info = base.as_object().and_then(|id| self.heap.class_info(id));
+            info.is_some_and(|info| program.is_mixin(info.code))
+        });
+        let mut first: Vec<_> = mixins.collect();
+        first.extend(program.further_texts(code).iter().map(|&text| self.declared_class(text)));
+        let of_first = first.len();
+        for (position, base) in first.into_iter().rev().chain(bases).enumerate() {
+            if position == of_first && of_first > 0 {
+                late = all.extract_if(.., |it| matches!(it, Ancestor::Library(_))).collect();
+            }
+            for shape in base.shapes() {
                 match *shape {
                     Shape::Library(library) => all.push(Ancestor::Library(library.path)),
                     Shape::Object(id) if id != class => match &self.heap.object(id).kind {
@@ -122,6 +142,7 @@ impl<'a> Machine<'a> {
                 }
             }
         }
+        all.append(&mut late);
         // Keeping the last of each puts a shared base after all that inherit from it, as Python's
         // order does.
         let last_of_each =
@@ -154,8 +175,11 @@ impl<'a> Machine<'a> {
         if let Some(id) = code.static_init {
             let closure =
                 Closure { function: FuncRef { file: info.code.file, id }, scope: info.scope };
-            let _left =
-                self.enter(closure, Some(Shape::Object(class).into()), &Invocation::new([], site));
+            let main = Shape::Object(self.main_class(class));
+            let _left = self.enter(closure, Some(main.into()), &Invocation::new([], site));
+        }
+        for &text in self.program.further_texts(info.code) {
+            self.class_object(text).into_iter().for_each(|part| self.ensure_initialised(part));
         }
         if code.kind == ClassKind::Singleton {
             let instance = self.construct(class, &Invocation::new([], site)).unwrap_or_default();
@@ -230,6 +254,8 @@ impl<'a> Machine<'a> {
             let function = self.program.function(*method);
             let counts = |count| !semantics.has_overloads || accepts(function, count);
             (function.kind == FunctionKind::Setter) == (lookup == Lookup::Write)
+                && (function.kind != FunctionKind::ClassMethod
+                    || semantics.members != Members::Methods)
                 && !matches!(lookup, Lookup::Call(Some(count)) if !counts(count))
         };
         let mut methods: smallvec::SmallVec<[FuncRef; 2]> = named.filter(fits).collect();
@@ -420,7 +446,13 @@ impl<'a> Machine<'a> {
             .library_bases(class)
             .into_iter()
             .any(|base| !self.known(base).calls.flow.is_empty());
-        let positional = if is_described { &[] } else { &call.positional[..] };
+        let mut positional = if is_described { &[] } else { &call.positional[..] };
+        if let (Members::Methods, [attributes]) = (self.semantics().members, positional)
+            && attributes.objects().any(|id| self.heap.object(id).kind == Kind::Map)
+        {
+            self.spread_into(&mut object, attributes, call.site);
+            positional = &[];
+        }
         for (position, value) in positional.iter().enumerate() {
             object.set(
                 fields
@@ -490,7 +522,7 @@ impl<'a> Machine<'a> {
     }
 }
 
-fn accepts(function: &Function, count: usize) -> bool {
+pub fn accepts(function: &Function, count: usize) -> bool {
     let is_rest = |kind| kind == ParameterKind::Rest;
     let required =
         function.parameters.iter().filter(|it| it.default.is_none() && !is_rest(it.kind)).count();

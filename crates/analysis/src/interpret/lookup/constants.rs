@@ -67,7 +67,8 @@ impl Machine<'_> {
     fn constant_in(&mut self, scope: Option<Name>, names: &[Name]) -> Option<Start> {
         (usize::from(scope.is_none())..=names.len()).rev().find_map(|length| {
             let whole: Vec<&str> = scope.iter().chain(&names[..length]).map(Name::as_str).collect();
-            let class = self.program.constant_class(whole.join("::").as_str().into(), self.file())?;
+            let class =
+                self.program.constant_class(whole.join("::").as_str().into(), self.file())?;
             let (value, rest) = (self.declared_class(class), &names[length..]);
             let is_there = match rest.first() {
                 Some(&next) => self.has_constant(value.as_object()?, next),

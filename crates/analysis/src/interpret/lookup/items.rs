@@ -21,6 +21,10 @@ impl<'a> Machine<'a> {
                     &Shape::method(method, one).into(),
                     &Invocation::new([key.clone()], site),
                 ));
+            } else if let Some(library) = self.library_indexer(shape) {
+                let call =
+                    Invocation { receiver: Some(one), ..Invocation::new([key.clone()], site) };
+                found.extend(self.call_library(library, &call).ok());
             } else if let Some(keys) = &keys {
                 found.extend(keys.iter().map(|&key| self.item_at(&one, shape, key, site)));
             } else {
@@ -41,6 +45,15 @@ impl<'a> Machine<'a> {
             }
         }
         self.observe_lookup(&base, key, Value::any_of(found).unwrap_or_default(), site)
+    }
+
+    /// The method by which specs describe the items of a library's value.
+    fn library_indexer(&mut self, shape: &Shape) -> Option<crate::value::Library> {
+        let &Shape::Library(library) = shape else { return None };
+        let &(_, name) = self.semantics().hooks.iter().find(|it| it.0 == Hook::GetItem)?;
+        let path = self.described_member(library.path, name.into())?;
+        let is_its_own = self.semantics().members == crate::semantics::Members::Methods;
+        is_its_own.then_some(crate::value::Library { path, ..library })
     }
 
     /// An unknown key reads every item: we accept a false alarm to avoid a miss.

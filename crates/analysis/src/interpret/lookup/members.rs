@@ -284,8 +284,16 @@ impl<'a> Machine<'a> {
                 ));
             }
         }
+        if self.is_private_field(name) {
+            return None;
+        }
         let path = self.library_base_with(class, name).map(|base| self.instance_path(base))?;
         Some(self.library_member(Library { path, owner: Some(class) }, instance, name, site))
+    }
+
+    /// No library base answers for such a name.
+    fn is_private_field(&self, name: Name) -> bool {
+        self.semantics().members == Members::Methods && name.starts_with('@')
     }
 
     pub(super) fn getter_name(&self, field: Name) -> Name {
@@ -458,6 +466,7 @@ impl<'a> Machine<'a> {
             Member::Methods(methods, first) => self.bound(methods, first.kind, class, &own),
             Member::Value(value) => self.as_manager_of(value, class, name),
             Member::Field(field, owner) => self.field_value(field, owner, Value::UNKNOWN, site),
+            Member::Missing if self.is_private_field(name) => Value::UNKNOWN,
             Member::Missing => match self.library_base_with(class, name) {
                 Some(path) => {
                     self.library_member(Library { path, owner: Some(class) }, &own, name, site)
@@ -498,7 +507,12 @@ impl<'a> Machine<'a> {
     }
 
     /// Whether an implicit receiver answers to a name.
-    pub(super) fn has_member(&mut self, receiver: &Value, name: Name, lookup: Lookup) -> bool {
+    pub(in crate::interpret) fn has_member(
+        &mut self,
+        receiver: &Value,
+        name: Name,
+        lookup: Lookup,
+    ) -> bool {
         receiver.shapes().iter().any(|shape| {
             let object =
                 if let Shape::Object(id) = shape { Some(self.heap.object(*id)) } else { None };

@@ -1,6 +1,7 @@
 //! Finds what a name, a member, an item or a type stands for.
 
 pub(super) mod classes;
+pub(super) mod constants;
 pub(super) mod contents;
 pub(super) mod items;
 pub(super) mod members;

@@ -9,7 +9,7 @@ use crate::interpret::call::invoke::Invocation;
 use crate::interpret::lookup::classes::{Lookup, Member};
 use crate::interpret::{Machine, World};
 use crate::link::{Target, python_child, python_initialiser};
-use crate::semantics::Packages;
+use crate::semantics::{Members, Packages};
 use crate::value::{ClassRef, Closure, FuncRef, Key, Kind, Library, ObjectId, Shape, Value};
 
 /// Deeper than inner classes are ever nested.
@@ -115,6 +115,13 @@ impl<'a> Machine<'a> {
     ) -> Resolved {
         let receivers: smallvec::SmallVec<[Value; 2]> =
             receivers.iter().map(|&var| self.variable(var)).collect();
+        if self.semantics().members == Members::Methods {
+            if let Lookup::Call(_) = lookup {
+                return self.resolve_own_call(receivers.first(), name, lookup, site);
+            } else if super::constants::is_constant(&name) {
+                return Resolved::Value(self.constant(name, site));
+            }
+        }
         // Code in a page also names classes and packages.
         let is_in_page = self.is_in_template();
         let is_type = is_in_page
@@ -251,7 +258,7 @@ impl<'a> Machine<'a> {
     }
 
     /// A name from a library that a wildcard or the language imports, or else a built-in.
-    fn builtin_name(&mut self, name: Name, site: Site) -> Value {
+    pub(in crate::interpret) fn builtin_name(&mut self, name: Name, site: Site) -> Value {
         let (file, family) = (self.file(), self.family());
         let value =
             self.lookups.builtins.get(&(file, family, name)).cloned().unwrap_or_else(|| {
@@ -339,6 +346,9 @@ impl<'a> Machine<'a> {
         // Which file it means depends on those with these names, and on the aliases in manifests.
         name.split(['.', ':', '/']).for_each(|part| self.note_name(part.into()));
         self.note_read(Slot::SETTINGS);
+        if self.semantics().packages == Packages::Nested {
+            return self.constant_named_by(name);
+        }
         let name = name.replace(':', ".");
         let mut splits = name
             .match_indices('.')

@@ -85,6 +85,7 @@ impl<'a> Machine<'a> {
                 .map(|closure| self.enter(closure, receiver.clone(), &call));
         }
         if let Some((view, instance)) = protocol.view.zip(receiver) {
+            self.request().layers.is_in_handler = true;
             for page in &endpoint.pages {
                 let shown = Invocation::new([page.clone(), instance.clone()], site);
                 let _left = self.call_library(Library::at(view), &shown);
@@ -205,6 +206,15 @@ impl<'a> Machine<'a> {
 
     /// Runs one link, and leaves the state in which it lets the request through.
     pub(super) fn pass_link(&mut self, link: &Link) -> Flow {
+        if !link.conditions.is_empty() {
+            let bare = Link { conditions: Vec::new(), ..link.clone() };
+            match self.meets_conditions(link) {
+                Some(true) => return self.pass_link(&bare),
+                Some(false) => {}
+                None => self.pass_or_skip(&bare, self.name_of_link(&link.value)),
+            }
+            return Ok(Value::UNKNOWN);
+        }
         let Some((callee, chain)) = self.link_callee(link)? else { return Ok(Value::UNKNOWN) };
         let (outer, arguments) =
             (std::mem::take(&mut self.activation.continued), self.ask(Question::Arguments));
@@ -280,17 +290,25 @@ impl<'a> Machine<'a> {
         may_refuse: bool,
         site: Site,
     ) {
-        let Some(closure) = self.innermost(callee) else { return };
-        let name = Name::from(
-            self.program
-                .symbol(closure.function)
-                .split('.')
-                .take(2)
-                .collect::<Vec<_>>()
-                .join(".")
-                .as_str(),
-        );
-        self.observe_link(first_event, earlier, name, may_refuse, site);
+        if self.innermost(callee).is_some() {
+            self.observe_link(first_event, earlier, self.name_of_link(callee), may_refuse, site);
+        }
+    }
+
+    fn name_of_link(&self, callee: &Value) -> Name {
+        let Some(Closure { function, .. }) = self.innermost(callee) else {
+            return self
+                .heap
+                .library_behind(&callee.shapes()[0])
+                .map(|it| it.path)
+                .unwrap_or_default();
+        };
+        let symbol = self.program.symbol(function);
+        // The classes around a method's own may only be its namespace.
+        let nests =
+            self.program.semantics(function.file).packages == crate::semantics::Packages::Nested;
+        let outer = if nests { symbol.matches('.').count().saturating_sub(1) } else { 0 };
+        symbol.split('.').skip(outer).take(2).collect::<Vec<_>>().join(".").as_str().into()
     }
 
     /// The project function that a link runs, and how it hands on. A library's link is applied here
@@ -305,6 +323,10 @@ impl<'a> Machine<'a> {
             .find(|it| !matches!(it, Shape::Unknown | Shape::Null))
             .unwrap_or(&link.value.shapes()[0]);
         let class = match *shape {
+            Shape::Function(_) if protocol.in_class => {
+                let own = self.handling_instance().unwrap_or_default();
+                return Ok(Some((Shape::method(link.value.clone(), own).into(), chain)));
+            }
             Shape::Function(closure) => {
                 // More parameters than a handler has mark an error handler, which requests do not
                 // pass through.

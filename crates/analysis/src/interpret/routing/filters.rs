@@ -27,7 +27,8 @@ pub struct Filter {
 
 impl Filter {
     fn is_for(&self, action: Name) -> bool {
-        self.only.as_ref().is_none_or(|only| only.contains(&action)) && !self.except.contains(&action)
+        self.only.as_ref().is_none_or(|only| only.contains(&action))
+            && !self.except.contains(&action)
     }
 }
 
@@ -38,13 +39,15 @@ impl<'a> Machine<'a> {
             (!given.is_empty()).then(|| self.heap.flattened(given))
         };
         let [only, except, only_if, skip_if, handlers] =
-            [&spec.only, &spec.except, &spec.only_if, &spec.skip_if, &spec.handler].map(&mut listed);
+            [&spec.only, &spec.except, &spec.only_if, &spec.skip_if, &spec.handler]
+                .map(&mut listed);
         let tests = |tests: Option<Vec<Value>>, answer| {
             tests.into_iter().flatten().map(move |test| (test, answer))
         };
         let mut conditions: Vec<_> = tests(only_if, true).chain(tests(skip_if, false)).collect();
         let [only, except] = [only, except].map(|actions| {
-            let names: Option<Vec<Name>> = actions?.iter().map(|it| it.as_str().map(Name::from)).collect();
+            let names: Option<Vec<Name>> =
+                actions?.iter().map(|it| it.as_str().map(Name::from)).collect();
             // Actions that are not known may be any.
             conditions.extend(names.is_none().then_some((Value::UNKNOWN, true)));
             names
@@ -70,7 +73,8 @@ impl<'a> Machine<'a> {
         let Some(class) = endpoint.class else { return Vec::new() };
         let action = Name::from(endpoint.name.rsplit('.').next().unwrap_or_default());
         let standard = self.program.specs.protocols[&endpoint.protocol].filters.iter();
-        let standard = standard.filter(|&&name| self.library_filter(class, name).1).collect::<Vec<_>>();
+        let standard =
+            standard.filter(|&&name| self.library_filter(class, name).1).collect::<Vec<_>>();
         let mut chain: Vec<_> =
             standard.into_iter().map(|name| Link::new(Value::text(name), endpoint.site)).collect();
         for filter in filters {
@@ -108,12 +112,14 @@ impl<'a> Machine<'a> {
 
     /// Nothing for a library's method that is neither described nor named like a guard.
     fn filter_callee(&mut self, class: ObjectId, handler: &Value) -> Option<Value> {
-        let on_instance = |method| Some(Shape::method(method, Shape::Instance(class).into()).into());
+        let on_instance =
+            |method| Some(Shape::method(method, Shape::Instance(class).into()).into());
         let Some(name) = handler.as_str().map(Name::from) else {
             let is_block = matches!(handler.single(), Some(Shape::Function(_)));
             return if is_block { on_instance(handler.clone()) } else { Some(handler.clone()) };
         };
-        if let Member::Methods(method, _) = self.class_member(class, name, Lookup::Call(None), None) {
+        if let Member::Methods(method, _) = self.class_member(class, name, Lookup::Call(None), None)
+        {
             return on_instance(method);
         }
         let (path, is_named) = self.library_filter(class, name);
@@ -131,7 +137,9 @@ impl<'a> Machine<'a> {
             let call = Invocation::new([], link.site);
             let answer = match test.as_str() {
                 Some(name) => self.call_method(&instance, name.into(), false, call),
-                None if self.heap.is_callable(test) => self.call_value(test, Some(&instance), &call),
+                None if self.heap.is_callable(test) => {
+                    self.call_value(test, Some(&instance), &call)
+                }
                 None => Ok(test.clone()),
             };
             let truth = answer.ok().and_then(|answer| self.truth(&answer));

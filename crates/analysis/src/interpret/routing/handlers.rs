@@ -57,6 +57,10 @@ impl Machine<'_> {
                     |name: Name| (name, ANY.to_owned(), route.url.replacen('*', &name, 1));
                 return self.action_methods(class).into_iter().map(with_url).collect();
             }
+            Some(name) if route.names_methods => {
+                let served = |verb: &String| (name.into(), verb.clone(), route.url.clone());
+                return route.methods.iter().map(served).collect();
+            }
             Some(name) => return vec![(name.into(), ANY.to_owned(), route.url.clone())],
             None => {}
         }
@@ -139,7 +143,8 @@ impl Machine<'_> {
         let is_instance = instance.is_some() && !protocol.per_request;
         let mut endpoints = Vec::new();
         for (name, verb, url) in found {
-            let Some(method) = self.serving(class, name, protocol) else { continue };
+            let method = self.serving(class, name, protocol);
+            let Some(method) = method.or_else(|| self.lone_page(route)) else { continue };
             let method = if is_instance {
                 Shape::method(method, layers.last().cloned().map(Value::from).unwrap_or_default())
                     .into()
@@ -178,6 +183,11 @@ impl Machine<'_> {
             }
             _ => self.program.symbol(function),
         };
+        let lexical = self.program.function(function).class;
+        let lexical = lexical.filter(|_| self.program.specs.protocols[&route.protocol].in_class);
+        let lexical = lexical
+            .and_then(|id| self.class_object(crate::value::ClassRef { file: function.file, id }));
+        let class = class.or(lexical.map(|it| self.main_class(it)));
         let (method, path, signature) =
             (method.to_owned(), path.to_owned(), route.signature.unwrap_or(function));
         Some(Endpoint {
@@ -222,6 +232,14 @@ impl Machine<'_> {
             .map(|id| FuncRef { file: info.code.file, id });
         hook.or(body.map(|function| Shape::Function(Closure { function, scope: info.scope }).into()))
             .filter(|_| self.heap.library_bases(class).iter().any(|base| supplied.from.matches(base)))
+    }
+
+    /// An action needs no method if its page can run on the class's instance.
+    fn lone_page(&mut self, route: &RouteEffect) -> Option<Value> {
+        let runs_on_instance = self.semantics().members == crate::semantics::Members::Methods;
+        let mut names = route.pages.iter().filter(|_| runs_on_instance);
+        let page = names.find_map(|name| self.pages_named(name, route.site).pop())?;
+        Some(Shape::Function(page).into())
     }
 
     /// A handler is served by the protocol that claims its base class or decorator, if one does.

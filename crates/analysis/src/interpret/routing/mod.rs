@@ -4,6 +4,7 @@ mod annotations;
 mod chain;
 mod discover;
 mod elements;
+mod filters;
 mod handlers;
 mod instances;
 mod layers;
@@ -137,11 +138,12 @@ pub struct Link {
     chain: Option<Chain>,
     /// How many segments of the path lie above the place where it is mounted.
     hidden_segments: usize,
+    conditions: Vec<filters::Condition>,
 }
 
 impl Link {
     fn new(value: Value, site: Site) -> Self {
-        Self { value, site, chain: None, hidden_segments: 0 }
+        Self { value, site, chain: None, hidden_segments: 0, conditions: Vec::new() }
     }
 
     fn chained(value: Value, site: Site, chain: Chain) -> Self {
@@ -209,6 +211,7 @@ pub enum Effect {
         links: Vec<Link>,
     },
     Use(Use),
+    Filter(filters::Filter),
     /// This middleware is not run for these paths, wherever it is used.
     Exemption {
         middleware: Value,

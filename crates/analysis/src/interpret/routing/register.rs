@@ -63,6 +63,11 @@ impl<'a> Machine<'a> {
                 self.add_rule(spec, library, call);
             }
         }
+        for &spec in &calls.filter {
+            if self.applies(spec, call) {
+                self.add_filters(spec, call);
+            }
+        }
         for &spec in &calls.policy {
             if self.applies(spec, call) {
                 self.add_scope(spec, call);
@@ -324,7 +329,13 @@ impl<'a> Machine<'a> {
     ) {
         let handlers = self.select(&spec.handler, call, None);
         let mut handlers = self.links(handlers, call);
-        let Some(handler) = handlers.pop() else { return };
+        let Some(mut handler) = handlers.pop() else { return };
+        for fields in self.select_optional(&spec.fields, call, None) {
+            let Some(class) = self.class_behind(&handler.value) else { break };
+            let mut instance = Object { open: true, ..Object::new(Kind::Instance(class)) };
+            self.spread_into(&mut instance, &fields, call.site);
+            handler.value = self.heap.allocated(instance);
+        }
         let mut links = self.links_at(&spec.middleware, call);
         links.append(&mut handlers);
         let named = self.select_optional(&spec.methods, call, None);

@@ -82,7 +82,16 @@ impl Machine<'_> {
             }
             let handlers: Vec<_> =
                 handlers.into_iter().flat_map(|it| self.split_by_method(it)).collect();
-            for endpoint in handlers {
+            for mut endpoint in handlers {
+                let lineage = endpoint.class.map(|it| self.heap.lineage(it)).unwrap_or_default();
+                let filters = table.filters(&lineage);
+                if !filters.is_empty()
+                    || !self.program.specs.protocols[&endpoint.protocol].filters.is_empty()
+                {
+                    let links = self
+                        .at_top_of(file, None, |machine| machine.filter_links(&filters, &endpoint));
+                    endpoint.links.extend(links.into_iter().flatten());
+                }
                 let protocol = &self.program.specs.protocols[&endpoint.protocol];
                 let start = Way {
                     path: endpoint.path.clone(),
@@ -204,6 +213,7 @@ impl Machine<'_> {
                 Effect::Router { router, .. }
                 | Effect::Methods { router, .. }
                 | Effect::Mount { child: router, .. }
+                | Effect::Filter(super::filters::Filter { class: router, .. })
                 | Effect::Use(Use { router: Some(router), .. }) => {
                     table.of_router.entry(router).or_default().push(position);
                 }
@@ -297,6 +307,17 @@ impl Use {
 }
 
 impl Table {
+    /// Those of the last class come first.
+    fn filters(&self, lineage: &[ObjectId]) -> Vec<&super::filters::Filter> {
+        let positions =
+            lineage.iter().rev().filter_map(|class| self.of_router.get(class)).flatten();
+        positions
+            .filter_map(
+                |&at| if let Effect::Filter(it) = &self.effects[at] { Some(it) } else { None },
+            )
+            .collect()
+    }
+
     /// The methods that a router, or the nearest one above it, is limited to.
     fn methods_of(&self, router: Option<ObjectId>, depth: usize) -> Option<&[String]> {
         // A limit is stated after the router is made, so the search runs backwards.

@@ -13,7 +13,7 @@ use crate::interpret::routing::Effect;
 use crate::interpret::task::run::{Task, TaskResult};
 use crate::interpret::{Flow, Frame, Machine, Watch};
 use crate::link::{Target, folders_up, python_initialiser};
-use crate::semantics::Packages;
+use crate::semantics::{Members, Packages, Semantics};
 use crate::summary::Footprint;
 use crate::value::{ClassRef, Closure, FuncRef, Kind, Object, ObjectId, Shape, Value};
 
@@ -149,7 +149,10 @@ impl<'a> Machine<'a> {
             let declared = module.declarations.iter().filter_map(|it| {
                 if let Item::Function(id) = it.1 { Some(FuncRef { file, id }) } else { None }
             });
-            let is_code = !self.program.semantics(file).is_template();
+            // A page that runs on its controller reads the request by itself.
+            let page = Semantics::of_page(&self.program.snapshot()[file].path);
+            let is_code = !self.program.semantics(file).is_template()
+                || page.is_some_and(|it| it.members == Members::Methods);
             let class_of = |function| {
                 self.program.owner_of(function).and_then(|owner| self.class_object(owner))
             };
@@ -180,6 +183,7 @@ impl<'a> Machine<'a> {
             .iter()
             .map(|&id| FuncRef { file: info.code.file, id });
         let concrete = methods.filter(|&function| !self.program.function(function).is_abstract);
+        let class = self.main_class(class);
         concrete.map(|function| (Closure { function, scope: info.scope }, Some(class))).collect()
     }
 

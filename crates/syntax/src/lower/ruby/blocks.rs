@@ -96,7 +96,8 @@ impl<'a> Ruby<'a> {
             self.body.formats = variable.map(|it| (it.name(), labels.0, false));
         }
         let gives_value = matches!(how, Inlined::Then | Inlined::Within);
-        let mut body = self.inlined_body(call.block, given, if gives_value { fate } else { &Fate::Dropped });
+        let mut body =
+            self.inlined_body(call.block, given, if gives_value { fate } else { &Fate::Dropped });
         self.builder.end_target();
         let once = |body| Stmt::Block(labels.0, vec![Stmt::Block(labels.1, body)]);
         out.push(match how {
@@ -127,7 +128,12 @@ impl<'a> Ruby<'a> {
         }
     }
 
-    fn inlined_body(&mut self, block: Option<Node<'a>>, given: Vec<Expr>, fate: &Fate) -> Vec<Stmt> {
+    fn inlined_body(
+        &mut self,
+        block: Option<Node<'a>>,
+        given: Vec<Expr>,
+        fate: &Fate,
+    ) -> Vec<Stmt> {
         let (parameters, body) = block.map(code_of).unwrap_or_default();
         let mut out = Vec::new();
         self.in_block(|ruby| {

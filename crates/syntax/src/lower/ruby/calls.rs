@@ -13,9 +13,29 @@ use crate::tree::Node;
 
 /// Methods that change their receiver. Each is lowered as its name less any `!`.
 const IN_PLACE: &[&str] = &[
-    "gsub!", "sub!", "strip!", "lstrip!", "rstrip!", "chomp!", "squish!", "squeeze!", "tr!",
-    "downcase!", "upcase!", "delete_prefix!", "delete_suffix!", "encode!", "scrub!", "concat",
-    "map!", "collect!", "select!", "filter!", "reject!", "compact!", "transform_values!",
+    "gsub!",
+    "sub!",
+    "strip!",
+    "lstrip!",
+    "rstrip!",
+    "chomp!",
+    "squish!",
+    "squeeze!",
+    "tr!",
+    "downcase!",
+    "upcase!",
+    "delete_prefix!",
+    "delete_suffix!",
+    "encode!",
+    "scrub!",
+    "concat",
+    "map!",
+    "collect!",
+    "select!",
+    "filter!",
+    "reject!",
+    "compact!",
+    "transform_values!",
 ];
 
 /// The parts of a call.
@@ -70,7 +90,8 @@ impl<'a> Written<'a> {
 
 /// The names that a template may have, with a format and without.
 pub fn pages(name: &str, span: Span) -> Expr {
-    let names = [&format!("{name}.html"), name].map(|it| lurcher_ir::Entry::Item(Expr::string(it, span)));
+    let names =
+        [&format!("{name}.html"), name].map(|it| lurcher_ir::Entry::Item(Expr::string(it, span)));
     Expr::aggregate(AggregateKind::List, names.into(), span)
 }
 
@@ -112,9 +133,7 @@ impl<'a> Ruby<'a> {
         let name = if is_in_place { call.name.trim_end_matches('!').into() } else { call.name };
         let is_new = name == "new" && (call.receiver.is_some() || !self.body.is_of_instance);
         let callee = match call.receiver {
-            Some(receiver) => {
-                self.expr(receiver).field(name, receiver.span().to(call.name_span))
-            }
+            Some(receiver) => self.expr(receiver).field(name, receiver.span().to(call.name_span)),
             None if is_new => self.builder.this(span).field(name, call.name_span),
             None => self.own_method(name, call.name_span),
         };
@@ -124,7 +143,12 @@ impl<'a> Ruby<'a> {
     }
 
     /// Calls a callee with a call's arguments and its block.
-    pub(super) fn with_arguments(&mut self, callee: Expr, call: &Written<'a>, style: CallStyle) -> Expr {
+    pub(super) fn with_arguments(
+        &mut self,
+        callee: Expr,
+        call: &Written<'a>,
+        style: CallStyle,
+    ) -> Expr {
         let (span, mut arguments) = (call.span, self.arguments(call.arguments.clone()));
         let Some(block) = call.block else { return callee.call(arguments, style, span) };
         let had_returned = std::mem::take(&mut self.body.has_returned);
@@ -162,9 +186,8 @@ impl<'a> Ruby<'a> {
                     };
                     arguments.push(Argument::Named(BLOCK.into(), block));
                 }
-                "forward_argument" => {
-                    arguments.extend(self.forwarded(|it| [REST, NAMED_REST, BLOCK].contains(&it), span))
-                }
+                "forward_argument" => arguments
+                    .extend(self.forwarded(|it| [REST, NAMED_REST, BLOCK].contains(&it), span)),
                 "pair" => match symbol_key(node) {
                     Some(key) => {
                         arguments.push(Argument::Named(key.as_str().into(), self.pair_value(node)))
@@ -268,7 +291,9 @@ impl<'a> Ruby<'a> {
                 self.expr(receiver).field(method, span).apply(vec![self.expr(given)], span)
             }
             ("freeze", [], _) => self.expr(receiver),
-            ("new", [], Some(block)) if receiver.text() == "Proc" => self.block(block, false, false),
+            ("new", [], Some(block)) if receiver.text() == "Proc" => {
+                self.block(block, false, false)
+            }
             (name, ..) if name.starts_with("perform_") => return self.job(call, receiver),
             _ => return None,
         })
@@ -285,7 +310,8 @@ impl<'a> Ruby<'a> {
         let class = if is_set_up { receiver.field("receiver")? } else { receiver };
         let (span, arguments) = (call.span, call.arguments.get(skipped..)?.to_vec());
         let job = self.expr(class).field("new", span).call(Vec::new(), CallStyle::New, span);
-        let run = job.field("perform", span).call(self.arguments(arguments), CallStyle::Plain, span);
+        let run =
+            job.field("perform", span).call(self.arguments(arguments), CallStyle::Plain, span);
         let perhaps = control::only_if(undecided(Vec::new(), span), vec![Stmt::Eval(run)]);
         Some(Expr::block(vec![perhaps], Expr::unknown(Vec::new(), span), span))
     }
@@ -301,7 +327,8 @@ impl<'a> Ruby<'a> {
         let of_controller = owner.as_deref().and_then(|it| it.strip_suffix("_controller"));
         let is_short = Some(named) == first
             && (self.view.is_some() || owner.as_ref().is_some_and(|it| it.ends_with("helper")));
-        let (folder, file) = name.rsplit_once('/').unwrap_or((of_controller.unwrap_or_default(), &name));
+        let (folder, file) =
+            name.rsplit_once('/').unwrap_or((of_controller.unwrap_or_default(), &name));
         let mark = if partial.is_some() || is_short { "_" } else { "" };
         let page = pages(&format!("{folder}/{mark}{file}"), named.span());
         let own_name = call.text_option("as").unwrap_or(file.to_owned());
@@ -318,8 +345,10 @@ impl<'a> Ruby<'a> {
         let pairs = self.collection(AggregateKind::Map, pairs.copied().collect(), span);
         locals.push(lurcher_ir::Entry::Spread(pairs));
         let locals = Expr::aggregate(AggregateKind::Map, locals, span);
-        let mut arguments =
-            vec![Argument::Named("<page>".into(), page), Argument::Named("<locals>".into(), locals)];
+        let mut arguments = vec![
+            Argument::Named("<page>".into(), page),
+            Argument::Named("<locals>".into(), locals),
+        ];
         let block = call.block.map(|block| self.block(block, false, false));
         arguments.extend(block.map(|block| Argument::Named(BLOCK.into(), block)));
         let status = call.option("status").map(|status| self.expr(status));

@@ -12,8 +12,18 @@ use crate::tree::Node;
 const HANDLERS: &[&str] = &["get", "post", "put", "patch", "delete", "options", "head"];
 /// The other calls that a file's top level passes on to Sinatra's one application.
 const DELEGATED: &[&str] = &[
-    "before", "after", "helpers", "configure", "set", "enable", "disable", "use", "namespace",
-    "error", "not_found", "register",
+    "before",
+    "after",
+    "helpers",
+    "configure",
+    "set",
+    "enable",
+    "disable",
+    "use",
+    "namespace",
+    "error",
+    "not_found",
+    "register",
 ];
 
 pub struct OpenClass {
@@ -49,9 +59,9 @@ impl<'a> Ruby<'a> {
     pub(super) fn class(&mut self, node: Node<'a>) {
         let Some(written) = node.field("name").and_then(constant_name) else { return };
         let outer = self.classes.last().map(|it| it.path.as_str()).unwrap_or_default();
-        let starts_again = written.split_once("::").is_some_and(|(first, _)| {
-            first.is_empty() || outer.split("::").next() == Some(first)
-        });
+        let starts_again = written
+            .split_once("::")
+            .is_some_and(|(first, _)| first.is_empty() || outer.split("::").next() == Some(first));
         let path = match starts_again || outer.is_empty() {
             true => written.trim_start_matches(':').to_owned(),
             false => format!("{outer}::{written}"),
@@ -73,7 +83,7 @@ impl<'a> Ruby<'a> {
             let name = if name == written { format!("::{name}") } else { name };
             Some(Expr::global(name.as_str(), it.span()))
         });
-        let kind = if is_module { ClassKind::Mixin } else { ClassKind::Class };
+        let kind = if is_module { ClassKind::Interface } else { ClassKind::Class };
         self.declare_class(path, kind, base, node.span(), |ruby| {
             ruby.sequence(node.field("body"), &Fate::Dropped)
         });
@@ -102,7 +112,8 @@ impl<'a> Ruby<'a> {
         self.builder.module.declarations.push((path.as_str().into(), Item::Class(id)));
         self.classes.push(OpenClass { path, defines_class_methods: false });
         let (kind, name_span) = (FunctionKind::Initializer, Span { end: span.start, ..span });
-        let init = self.builder.begin_function(Function { span, name_span, kind, ..Function::default() });
+        let init =
+            self.builder.begin_function(Function { span, name_span, kind, ..Function::default() });
         self.builder.function().parent = Some(FuncId::BODY);
         self.builder.declare_receiver();
         let mut body = self.in_body(Body::default(), lower);
@@ -127,7 +138,9 @@ impl<'a> Ruby<'a> {
 
     pub(super) fn class_methods(&mut self, body: Option<Node<'a>>, out: &mut Vec<Stmt>) {
         let set = |ruby: &mut Self, value| {
-            ruby.classes.last_mut().map(|it| std::mem::replace(&mut it.defines_class_methods, value))
+            ruby.classes
+                .last_mut()
+                .map(|it| std::mem::replace(&mut it.defines_class_methods, value))
         };
         let before = set(self, true);
         out.extend(self.sequence(body, &Fate::Dropped));
@@ -136,7 +149,8 @@ impl<'a> Ruby<'a> {
 
     /// `include` and its kin. A module that a class extends is taken to serve its instances too.
     pub(super) fn mix_in(&mut self, call: &Written<'a>, out: &mut Vec<Stmt>) {
-        for (name, span) in call.positional().filter_map(|it| Some((constant_name(it)?, it.span()))) {
+        for (name, span) in call.positional().filter_map(|it| Some((constant_name(it)?, it.span())))
+        {
             let module = Expr::global(name.as_str(), span);
             self.builder.class().bases.push(module.clone());
             match &*call.name {

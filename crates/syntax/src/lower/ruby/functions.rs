@@ -87,7 +87,8 @@ impl<'a> Ruby<'a> {
     /// Adds a method to the open class, or else a function to the file.
     pub(super) fn method(&mut self, header: Header, lower: impl FnOnce(&mut Self) -> Vec<Stmt>) {
         let Header { name, kind, span, name_span } = header;
-        let function = Function { name, span, name_span, kind, is_public: true, ..Function::default() };
+        let function =
+            Function { name, span, name_span, kind, is_public: true, ..Function::default() };
         let id = self.builder.begin_function(function);
         // It captures nothing, wherever it is written.
         self.builder.function().parent = Some(FuncId::BODY);
@@ -165,7 +166,11 @@ impl<'a> Ruby<'a> {
                     self.parameter(name.unwrap_or(REST.into()), ParameterKind::Rest, span);
                 }
                 "hash_splat_parameter" => {
-                    self.parameter(name.unwrap_or(NAMED_REST.into()), ParameterKind::NamedRest, span);
+                    self.parameter(
+                        name.unwrap_or(NAMED_REST.into()),
+                        ParameterKind::NamedRest,
+                        span,
+                    );
                 }
                 "block_parameter" => {
                     let block = self.block_parameter(span);
@@ -250,9 +255,12 @@ impl<'a> Ruby<'a> {
     /// A block of several parameters that is given one list finds them in it. The first keeps the
     /// whole list, which errs towards a false alarm.
     fn spread_lone_argument(&mut self, span: Span) {
-        let Some(first) = self.builder.function().parameters.first().map(|it| it.var) else { return };
+        let Some(first) = self.builder.function().parameters.first().map(|it| it.var) else {
+            return;
+        };
         let whole = self.builder.var(first, span);
-        for (parameter, position) in self.builder.function().parameters.iter_mut().zip(0..).skip(1) {
+        for (parameter, position) in self.builder.function().parameters.iter_mut().zip(0..).skip(1)
+        {
             if parameter.kind == ParameterKind::Single && parameter.default.is_none() {
                 parameter.default = Some(whole.clone().index(Expr::int(position, span), span));
             }
@@ -267,5 +275,9 @@ pub fn implicit_parameter(parameters: Option<Node>, body: Option<Node>) -> Optio
     let is_implicit = |it: &Node| {
         it.kind() == "identifier" && it.field_name() != "method" && matches!(it.text(), "it" | "_1")
     };
-    body.filter(|_| parameters.is_none())?.descendants().take(REACH).find(is_implicit).map(Node::name)
+    body.filter(|_| parameters.is_none())?
+        .descendants()
+        .take(REACH)
+        .find(is_implicit)
+        .map(Node::name)
 }

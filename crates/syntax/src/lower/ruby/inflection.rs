@@ -18,7 +18,8 @@ const IRREGULAR: &[(&str, &str)] = &[
 pub fn singular(word: &str) -> String {
     let regular = [("y", "ies"), ("ss", "sses"), ("x", "xes"), ("ch", "ches"), ("sh", "shes")];
     let endings = IRREGULAR.iter().chain(&regular).chain(&[("ss", "ss"), ("us", "us"), ("", "s")]);
-    let mut forms = endings.filter_map(|(one, many)| Some([word.strip_suffix(many)?, one].concat()));
+    let mut forms =
+        endings.filter_map(|(one, many)| Some([word.strip_suffix(many)?, one].concat()));
     forms.next().unwrap_or_else(|| word.to_owned())
 }
 

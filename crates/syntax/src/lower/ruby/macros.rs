@@ -51,7 +51,8 @@ impl<'a> Ruby<'a> {
                 }
             }
             "define_method" => {
-                let (Some((name, name_span)), Some(block)) = (call.names().pop(), call.block) else {
+                let (Some((name, name_span)), Some(block)) = (call.names().pop(), call.block)
+                else {
                     return false;
                 };
                 let header = Header::generated(&name, self.kind_of_methods(), call.span);
@@ -70,7 +71,8 @@ impl<'a> Ruby<'a> {
     }
 
     fn accessors(&mut self, name: &str, reads: bool, writes: bool, span: Span) {
-        let field = |ruby: &mut Self| ruby.builder.this(span).field(format!("@{name}").as_str(), span);
+        let field =
+            |ruby: &mut Self| ruby.builder.this(span).field(format!("@{name}").as_str(), span);
         if reads {
             let header = Header::generated(name, self.kind_of_methods(), span);
             self.method(header, |ruby| vec![Stmt::Return(field(ruby), span)]);

@@ -22,17 +22,24 @@ impl<'a> Ruby<'a> {
         match &*call.name {
             "belongs_to" | "many_to_one" => {
                 let key = own_key.unwrap_or(format!("{name}_id"));
-                let column = Field { name: key.as_str().into(), span: name_span, ..Field::default() };
+                let column =
+                    Field { name: key.as_str().into(), span: name_span, ..Field::default() };
                 self.builder.class().fields.push(column);
                 self.association(call, &name, &name, "find_by", ("id", &key));
             }
-            kind @ ("has_one" | "one_to_one" | "has_many" | "one_to_many" | "many_to_many"
+            kind @ ("has_one"
+            | "one_to_one"
+            | "has_many"
+            | "one_to_many"
+            | "many_to_many"
             | "has_and_belongs_to_many") => {
                 let key = own_key.unwrap_or(format!("{owner}_id"));
                 let model = call.text_option("source").unwrap_or(name.clone());
                 match kind.ends_with("one") {
                     true => self.association(call, &name, &model, "find_by", (&key, "id")),
-                    false => self.association(call, &name, &singular(&model), "where", (&key, "id")),
+                    false => {
+                        self.association(call, &name, &singular(&model), "where", (&key, "id"))
+                    }
                 }
             }
             "scope" => {
@@ -113,7 +120,8 @@ impl<'a> Ruby<'a> {
         self.method(Header::generated(name, FunctionKind::Plain, span), |ruby| {
             let above = Expr::new(ExprKind::Super(ruby.builder.this(span).into()), span);
             let mut out = Vec::new();
-            let value = ruby.builder.hold(above.field(name, span).apply(Vec::new(), span), &mut out);
+            let value =
+                ruby.builder.hold(above.field(name, span).apply(Vec::new(), span), &mut out);
             let test = match (format, choices) {
                 (_, Some(choices)) => {
                     Some(Expr::op(Operator::In, vec![value.clone(), ruby.expr(choices)], span))

@@ -62,7 +62,8 @@ pub fn are_listed_in(root: Node) -> bool {
             return false;
         };
         let names_action = || node.field("block").is_none() && node.text().contains('#');
-        matches!(name.text(), "resources" | "resource") || VERBS.contains(&name.text()) && names_action()
+        matches!(name.text(), "resources" | "resource")
+            || VERBS.contains(&name.text()) && names_action()
     };
     let is_bare = |it: Node| {
         !matches!(it.kind(), "class" | "module" | "method") && it.field("receiver").is_none()
@@ -129,13 +130,21 @@ impl<'a> Ruby<'a> {
             return false;
         };
         let engine = routes.field("receiver").and_then(constant_name).unwrap_or_default();
-        self.route_table(body, &underscored(engine.strip_suffix("::Engine").unwrap_or_default()), out);
+        self.route_table(
+            body,
+            &underscored(engine.strip_suffix("::Engine").unwrap_or_default()),
+            out,
+        );
         true
     }
 
     pub(super) fn route_table(&mut self, body: Node<'a>, module: &str, out: &mut Vec<Stmt>) {
         let mut table = Table::default();
-        self.routes(Some(body), &Scope { module: module.to_owned(), ..Scope::default() }, &mut table);
+        self.routes(
+            Some(body),
+            &Scope { module: module.to_owned(), ..Scope::default() },
+            &mut table,
+        );
         out.append(&mut table.out);
     }
 
@@ -166,7 +175,8 @@ impl<'a> Ruby<'a> {
         let mut inner = scope.below("");
         match &*call.name {
             "each" => {
-                let variable = parameters.and_then(Node::first_child).map(|it| it.text().to_owned());
+                let variable =
+                    parameters.and_then(Node::first_child).map(|it| it.text().to_owned());
                 let items = call.receiver.map(strings::literals).filter(|it| !it.is_empty());
                 for item in items.unwrap_or(vec!["*".to_owned()]) {
                     inner.variables.push((variable.clone().unwrap_or_default(), item));
@@ -174,7 +184,9 @@ impl<'a> Ruby<'a> {
                 }
                 return;
             }
-            name if name == "root" || VERBS.contains(&name) => return self.verb(&call, scope, table),
+            name if name == "root" || VERBS.contains(&name) => {
+                return self.verb(&call, scope, table);
+            }
             "resources" | "resource" => {
                 for name in call.positional().filter_map(|it| scope.text(it)) {
                     self.resource(&call, &name, scope, table);
@@ -183,7 +195,9 @@ impl<'a> Ruby<'a> {
             }
             "mount" => return self.mount(&call, scope, table),
             "concern" => return table.concerns.extend(first.zip(body)),
-            "concerns" => return self.concerns(call.names().into_iter().map(|it| it.0), &inner, table),
+            "concerns" => {
+                return self.concerns(call.names().into_iter().map(|it| it.0), &inner, table);
+            }
             "namespace" => {
                 inner = scope.below(&path).with_options(&call);
                 if call.option("module").is_none() {
@@ -205,7 +219,12 @@ impl<'a> Ruby<'a> {
         self.routes(body, &inner, table);
     }
 
-    fn concerns(&mut self, names: impl Iterator<Item = String>, scope: &Scope, table: &mut Table<'a>) {
+    fn concerns(
+        &mut self,
+        names: impl Iterator<Item = String>,
+        scope: &Scope,
+        table: &mut Table<'a>,
+    ) {
         for name in names {
             self.routes(table.concerns.get(&name).copied(), scope, table);
         }
@@ -214,9 +233,8 @@ impl<'a> Ruby<'a> {
     /// A function that refuses the requests which Devise's `authenticate` or a constraint does.
     fn route_guard(&mut self, call: &Written<'a>) -> Option<Expr> {
         let is_login = matches!(&*call.name, "authenticate" | "authenticated");
-        let is_code = |it: &Node| {
-            matches!(it.kind(), "lambda" | "call") || constant_name(*it).is_some()
-        };
+        let is_code =
+            |it: &Node| matches!(it.kind(), "lambda" | "call") || constant_name(*it).is_some();
         let test = match is_login || call.name == "constraints" {
             true => call.positional().find(is_code),
             false => call.option("constraints").filter(is_code),
@@ -225,7 +243,8 @@ impl<'a> Ruby<'a> {
             return None;
         }
         let span = Span { end: call.name_span.end, ..call.span };
-        let ask = |name: &str| Expr::global("<rails>", span).field(name, span).apply(Vec::new(), span);
+        let ask =
+            |name: &str| Expr::global("<rails>", span).field(name, span).apply(Vec::new(), span);
         Some(self.closure(span, false, |ruby| {
             let mut out = Vec::from_iter(is_login.then(|| Stmt::Eval(ask("authenticate"))));
             if let Some(test) = test {
@@ -247,8 +266,10 @@ impl<'a> Ruby<'a> {
         scope.controller = Some(if is_single { plural(name) } else { name.to_owned() });
         let mut scope = scope.below(&segment).with_options(call);
         scope.guards.extend(self.route_guard(call));
-        let (all, key) = (scope.path.clone(), scope.option(call, "param").unwrap_or("id".to_owned()));
-        let start = if scope.is_shallow { joined(&scope.outer_path, &segment) } else { all.clone() };
+        let (all, key) =
+            (scope.path.clone(), scope.option(call, "param").unwrap_or("id".to_owned()));
+        let start =
+            if scope.is_shallow { joined(&scope.outer_path, &segment) } else { all.clone() };
         let [one, nested] = [key.clone(), format!("{}_{key}", singular(name))]
             .map(|key| if is_single { all.clone() } else { format!("{start}/:{key}") });
         let [only, except] = ["only", "except"].map(|it| call.option(it).map(strings::literals));
@@ -271,7 +292,8 @@ impl<'a> Ruby<'a> {
     fn verb(&mut self, call: &Written<'a>, outer: &Scope, table: &mut Table<'a>) {
         let mut scope = outer.clone().with_options(call);
         scope.guards.extend(self.route_guard(call));
-        let arrow = call.arguments.iter().find(|it| it.kind() == "pair" && symbol_key(**it).is_none());
+        let arrow =
+            call.arguments.iter().find(|it| it.kind() == "pair" && symbol_key(**it).is_none());
         let (first, is_root) = (call.positional().next(), call.name == "root");
         let target = arrow.and_then(|it| it.field("value")).or(call.option("to"));
         let target = match target.or(first.filter(|_| is_root)).map(|it| scope.text(it)) {
@@ -280,7 +302,8 @@ impl<'a> Ruby<'a> {
             target => target.flatten(),
         };
         let written = arrow.and_then(|it| it.field("key")).or(first).filter(|_| !is_root);
-        let written = written.map(|it| scope.text(it).unwrap_or("*".to_owned())).unwrap_or_default();
+        let written =
+            written.map(|it| scope.text(it).unwrap_or("*".to_owned())).unwrap_or_default();
         let implied = written.trim_matches('/').replace("(.:format)", "").replace('-', "_");
         let (controller, action) = match target.as_deref().map(|it| it.split_once('#').ok_or(it)) {
             Some(Ok((controller, action))) => (Some(controller), action),
@@ -304,11 +327,18 @@ impl<'a> Ruby<'a> {
             "match" => call.option("via").map(strings::literals).unwrap_or_default().join(","),
             verb => verb.to_owned(),
         };
-        table.out.extend(route(&scope, methods.trim_start_matches("all"), &path, &action, call.span));
+        table.out.extend(route(
+            &scope,
+            methods.trim_start_matches("all"),
+            &path,
+            &action,
+            call.span,
+        ));
     }
 
     fn mount(&mut self, call: &Written<'a>, scope: &Scope, table: &mut Table<'a>) {
-        let arrow = call.arguments.iter().find(|it| it.kind() == "pair" && symbol_key(**it).is_none());
+        let arrow =
+            call.arguments.iter().find(|it| it.kind() == "pair" && symbol_key(**it).is_none());
         let application = arrow.and_then(|it| it.field("key")).or(call.positional().next());
         let at = arrow.and_then(|it| it.field("value")).or(call.option("at"));
         let at = at.and_then(|it| scope.text(it)).unwrap_or_default();
@@ -318,7 +348,9 @@ impl<'a> Ruby<'a> {
             Expr::string(&spelt_out(&joined(&scope.path, &at)), span),
             guards_of(scope, span),
         ];
-        table.out.push(Stmt::Eval(Expr::global("<rails>", span).field("mount", span).apply(arguments, span)));
+        table.out.push(Stmt::Eval(
+            Expr::global("<rails>", span).field("mount", span).apply(arguments, span),
+        ));
     }
 }
 

@@ -39,10 +39,35 @@ impl Fate {
 /// Whether `statement` knows a kind of node, which `expr` then need not.
 pub fn is_compound(kind: &str) -> bool {
     const KINDS: &[&str] = &[
-        "if", "unless", "elsif", "if_modifier", "unless_modifier", "while", "until",
-        "while_modifier", "until_modifier", "for", "case", "case_match", "begin", "begin_block",
-        "end_block", "rescue_modifier", "return", "break", "next", "redo", "retry", "method",
-        "singleton_method", "class", "module", "singleton_class", "alias", "undef", "ERROR",
+        "if",
+        "unless",
+        "elsif",
+        "if_modifier",
+        "unless_modifier",
+        "while",
+        "until",
+        "while_modifier",
+        "until_modifier",
+        "for",
+        "case",
+        "case_match",
+        "begin",
+        "begin_block",
+        "end_block",
+        "rescue_modifier",
+        "return",
+        "break",
+        "next",
+        "redo",
+        "retry",
+        "method",
+        "singleton_method",
+        "class",
+        "module",
+        "singleton_class",
+        "alias",
+        "undef",
+        "ERROR",
     ];
     KINDS.contains(&kind)
 }
@@ -103,7 +128,8 @@ impl<'a> Ruby<'a> {
         match node.kind() {
             kind @ ("if" | "unless" | "elsif" | "if_modifier" | "unless_modifier") => {
                 let condition = self.field(node, "condition");
-                let then = self.branch(node.field("consequence").or(node.field("body")), fate, span);
+                let then =
+                    self.branch(node.field("consequence").or(node.field("body")), fate, span);
                 let otherwise = self.branch(node.field("alternative"), fate, span);
                 let condition =
                     if kind.starts_with("unless") { condition.negated() } else { condition };

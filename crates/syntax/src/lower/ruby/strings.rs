@@ -76,7 +76,8 @@ impl<'a> Ruby<'a> {
         let whole = whole.filter(|_| node.kind() == "heredoc_beginning").unwrap_or(node);
         let mut pieces: Vec<Expr> = Vec::new();
         let mut pending = String::new();
-        for part in whole.children().filter(|it| !matches!(it.kind(), "heredoc_end" | "heredoc_body"))
+        for part in
+            whole.children().filter(|it| !matches!(it.kind(), "heredoc_end" | "heredoc_body"))
         {
             if matches!(part.kind(), "interpolation" | "string") {
                 pieces.extend((!pending.is_empty()).then(|| Expr::string(&pending, span)));

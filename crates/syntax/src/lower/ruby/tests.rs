@@ -43,7 +43,8 @@ Rails.application.routes.draw do
 end
 "#;
 const HAML: &str = "- if a\n  %a.b{href: url,\n    id: 1}= link do |x|\n    != x\n- else\n  é #{b}\n:ruby\n  c = 1\n";
-const SLIM: &str = "- case a\n- when 1\n  a(href=url id=\"#{b}\")== c\n  li: b = form d\n    | é #{{e}}\n";
+const SLIM: &str =
+    "- case a\n- when 1\n  a(href=url id=\"#{b}\")== c\n  li: b = form d\n    | é #{{e}}\n";
 const ERB: &str = "<%= form a do |f| -%>é<a href=\"<%= f.b %>\"><%# c %><% end %><%== d if e %>";
 
 fn has_all(printed: &str, parts: &[&str]) {

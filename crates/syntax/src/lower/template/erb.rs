@@ -66,7 +66,10 @@ impl Program {
 
 pub fn lower(path: &str, text: &str) -> Module {
     let path = path.to_ascii_lowercase();
-    let format = path.rsplit('/').next().and_then(|name| name.split('.').rev().nth(1).filter(|_| name.matches('.').count() > 1));
+    let format = path
+        .rsplit('/')
+        .next()
+        .and_then(|name| name.split('.').rev().nth(1).filter(|_| name.matches('.').count() > 1));
     let is_html = format.is_none_or(|it| it.starts_with("html") || it == "turbo_stream");
     // Rails escapes what it prints. ERB by itself does not.
     let is_of_rails = format.is_some() || path.contains("app/");
@@ -85,7 +88,9 @@ pub fn lower(path: &str, text: &str) -> Module {
             opener => program.on_value(at, move |value| {
                 let name = if opener == "<%=" { "print" } else { "print_inverted" };
                 let text = Expr::concat(vec![Expr::string(marker, span), value], span);
-                vec![Stmt::Eval(Expr::global("<erb>", span).field(name, span).apply(vec![text], span))]
+                vec![Stmt::Eval(
+                    Expr::global("<erb>", span).field(name, span).apply(vec![text], span),
+                )]
             }),
         }
     }

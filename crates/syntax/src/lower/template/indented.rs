@@ -153,11 +153,15 @@ impl Reader<'_> {
     fn interpolations(&mut self, mut at: usize, marker: &'static str, output: Output) -> usize {
         let end = self.end_of_line(at);
         while let Some(start) = self.text[at..end].find("#{").map(|offset| at + offset + 2) {
-            let Some(length) = closer_in_code(&self.text[start..end], b'}', Some(b'\\')) else { break };
+            let Some(length) = closer_in_code(&self.text[start..end], b'}', Some(b'\\')) else {
+                break;
+            };
             let inner = &self.text[start..start + length];
-            let is_raw = self.dialect == Dialect::Slim && inner.starts_with('{') && inner.ends_with('}');
+            let is_raw =
+                self.dialect == Dialect::Slim && inner.starts_with('{') && inner.ends_with('}');
             let braces = usize::from(is_raw);
-            let (output, last) = (if is_raw { Output::Raw } else { output }, start + length - braces);
+            let (output, last) =
+                (if is_raw { Output::Raw } else { output }, start + length - braces);
             self.printed(self.past_spaces(start + braces).min(last), last, marker, output);
             at = start + length;
         }
@@ -187,11 +191,15 @@ impl Reader<'_> {
         }
         let rest = &text[at..];
         let (length, output) = match (self.dialect, rest.as_bytes()) {
-            (Dialect::Slim, [b':', b' ', ..]) if is_tag && self.open.len() < usize::from(u8::MAX) => {
+            (Dialect::Slim, [b':', b' ', ..])
+                if is_tag && self.open.len() < usize::from(u8::MAX) =>
+            {
                 self.open.push((usize::MAX, Below::Markup));
                 return self.element(self.past_spaces(at + 1));
             }
-            (Dialect::Haml, [b'!', b'=', ..]) | (Dialect::Slim, [b'=', b'=', ..]) => (2, Output::Raw),
+            (Dialect::Haml, [b'!', b'=', ..]) | (Dialect::Slim, [b'=', b'=', ..]) => {
+                (2, Output::Raw)
+            }
             (Dialect::Haml, [b'&', b'=', ..]) => (2, Output::Escaped),
             (Dialect::Haml, [b'=', b'=', ..]) => return self.plain(at, Output::Escaped),
             (_, [b'=', ..]) | (Dialect::Haml, [b'~', ..]) => (1, Output::Escaped),

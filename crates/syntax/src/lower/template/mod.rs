@@ -8,10 +8,12 @@ mod blocks;
 mod cursor;
 mod ejs;
 mod embedded;
+mod erb;
 mod expressions;
 mod freemarker;
 mod go;
 mod handlebars;
+mod indented;
 mod jinja;
 mod jsp;
 mod mapper_annotations;
@@ -39,6 +41,9 @@ pub fn lower(file: &SourceFile) -> Option<Module> {
         "xml" => return mybatis::lower(text),
         "jsp" | "jspf" | "jspx" => jsp::lower,
         "ejs" => ejs::lower,
+        "erb" => return Some(erb::lower(&file.path, text)),
+        "haml" => return Some(indented::lower(text, indented::Dialect::Haml)),
+        "slim" => return Some(indented::lower(text, indented::Dialect::Slim)),
         "hbs" | "handlebars" | "mustache" => handlebars::lower,
         "pug" | "jade" => pug::lower,
         "gohtml" => go::lower,

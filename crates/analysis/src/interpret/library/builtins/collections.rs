@@ -195,6 +195,7 @@ impl<'a> Machine<'a> {
                     Shape::Scalar
                 }])
             }
+            Pick => self.pick(&first, operands.from(1), site),
             Slice => self.slice(&first, &second, &operands.at(2), site),
             _ => return Ok(None),
         }))
@@ -213,6 +214,20 @@ impl<'a> Machine<'a> {
             None => Object::of_unknown_size(Kind::List, self.heap.scalar(bounds, site)),
         };
         self.heap.allocated(list)
+    }
+
+    /// A map of the items under some keys. A map among the keys stands for its own.
+    fn pick(&mut self, from: &Value, keys: &[Value], site: Site) -> Value {
+        let mut map = Object::new(Kind::Map);
+        for key in self.heap.flattened(keys.iter().cloned()) {
+            let listed =
+                self.heap.exact_object(&key).map(|it| it.fields.iter().map(|it| it.0.value()));
+            for key in listed.map_or(vec![key.clone()], Vec::from_iter) {
+                let item = self.index(from, &key, site);
+                map.put(&key, item);
+            }
+        }
+        self.heap.allocated(map)
     }
 
     /// A map is built from a map or from pairs.

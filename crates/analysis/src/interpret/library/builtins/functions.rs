@@ -12,7 +12,7 @@ use crate::interpret::call::invoke::Invocation;
 use crate::interpret::lookup::classes::{Lookup, Member};
 use crate::interpret::lookup::types::Type;
 use crate::interpret::{Flow, Machine};
-use crate::semantics::Hook;
+use crate::semantics::{Hook, Members};
 use crate::spec::Operation;
 use crate::value::{
     Bound, Closure, FuncRef, Key, Kind, Library, Object, ObjectId, Shape, Text, Value,
@@ -354,14 +354,21 @@ impl<'a> Machine<'a> {
 
     fn render(&mut self, name: &Value, contexts: &[Value], site: Site) -> Value {
         let mut context = Object::new(Kind::Map);
+        let mut contexts = contexts;
+        if let (Members::Methods, [owner, locals @ ..]) = (self.semantics().members, contexts) {
+            // The page runs on a copy of the first, which has the others as attributes.
+            let owner = owner.objects().map(|id| self.heap.object(id)).find(|it| it.is_data());
+            (context, contexts) = (owner.cloned().unwrap_or(Object::new(Kind::Library)), locals);
+        }
         for from in contexts.iter().filter(|it| !it.is_null()) {
             self.spread_into(&mut context, from, site);
         }
         let context = match contexts {
             [only]
-                if only.shapes().iter().any(|shape| {
-                    self.heap.class_of(shape).is_some() || matches!(shape, Shape::Text(_))
-                }) =>
+                if context.kind == Kind::Map
+                    && only.shapes().iter().any(|shape| {
+                        self.heap.class_of(shape).is_some() || matches!(shape, Shape::Text(_))
+                    }) =>
             {
                 only.clone()
             }
@@ -376,23 +383,25 @@ impl<'a> Machine<'a> {
                 self.heap.allocated(context)
             }
         };
-        for name in self
-            .heap
-            .flattened([name.clone()])
-            .iter()
-            .flat_map(Value::texts)
-            .filter_map(Text::exact)
-        {
+        for page in self.pages_named(name, site) {
+            self.perhaps(|machine| {
+                machine.enter(page, Some(context.clone()), &Invocation::new([], site))
+            });
+        }
+        Value::UNKNOWN
+    }
+
+    /// The templates that a name, or a list of names, may mean.
+    pub(in crate::interpret) fn pages_named(&mut self, names: &Value, site: Site) -> Vec<Closure> {
+        let (names, mut pages) = (self.heap.flattened([names.clone()]), Vec::new());
+        for name in names.iter().flat_map(Value::texts).filter_map(Text::exact) {
             self.note_name(lurcher_base::stem(name).into());
             let Some(file) = self.program.template(name, site.file) else { continue };
             self.heap.reads.note_object(World::module(file));
             if let Some(&(_, Item::Function(id))) = self.program.module(file).declarations.first() {
-                let page = Closure { function: FuncRef { file, id }, scope: None };
-                self.perhaps(|machine| {
-                    machine.enter(page, Some(context.clone()), &Invocation::new([], site))
-                });
+                pages.push(Closure { function: FuncRef { file, id }, scope: None });
             }
         }
-        Value::UNKNOWN
+        pages
     }
 }

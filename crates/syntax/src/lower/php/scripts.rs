@@ -1,0 +1,123 @@
+//! A file's top-level code, and the `include`s that run it.
+
+use lurcher_base::{Name, Span};
+use lurcher_ir::{Binding, Const, Expr, ExprKind, Function, Item, Operator, Stmt};
+use rustc_hash::FxHashSet;
+
+use super::calls::called_name;
+use super::variables::{Usage, fixed, has_own_scope, is_superglobal, moved, variable_name};
+use super::{Lowering, built_in, search, unknown, unwrapped};
+use crate::tree::Node;
+
+impl Lowering<'_> {
+    /// The function's receiver holds the variables of whatever includes or renders it.
+    pub(super) fn script(&mut self, root: Node) {
+        let (span, usage) = (Span::new(0, self.text.len()), Usage::of(root));
+        let name_span = root.first_child().map_or(span, Node::span);
+        let name_span = Span { end: name_span.start, ..name_span };
+        let is_page = !self.output.is_blade && stands_alone(root, &usage);
+        let name = Name::from(if is_page { Function::PAGE } else { Function::SCRIPT });
+        let function = Function { name, span, name_span, is_public: true, ..Function::default() };
+        let id = self.builder.begin_function(function);
+        let (given, mut body) = (self.builder.declare_receiver(), Vec::new());
+        let holder = built_in("<scope>", vec![self.builder.var(given, name_span)], name_span);
+        self.scope.holder = Some(self.builder.hold(holder, &mut body));
+        self.adopt(usage, name_span, &mut body);
+        let prologue = body.len();
+        root.children().for_each(|node| self.statement(node, &mut body));
+        if body.len() == prologue {
+            body.clear();
+        } else {
+            self.builder.module.declarations.insert(0, (name, Item::Function(id)));
+        }
+        self.builder.end_function(body);
+    }
+
+    pub(super) fn include(&mut self, node: Node) -> Expr {
+        let (path, span) = (self.inner(node), node.span());
+        let holder = self.scope.holder.as_ref().map_or(unknown(span), |it| moved(it, span));
+        if self.output.is_directive(path.span) {
+            return built_in("<view>", vec![path, holder], span);
+        }
+        let is_bare = matches!(path.kind, ExprKind::Const(_));
+        if let Some(end) = known_end(&path).filter(|end| end.contains('.') && (is_bare || end.contains('/'))) {
+            self.builder.import(&format!("./{}", end.trim_start_matches('/')), None, Binding::Unbound, span);
+        }
+        let name = if node.kind().contains("once") { "<include once>" } else { "<include>" };
+        built_in(name, vec![path, holder], span)
+    }
+
+    /// A constant is defined for the whole project, wherever its definition stands. One that is a
+    /// switch, or is defined twice, may be otherwise where the project is deployed.
+    pub(super) fn define(&mut self, name: Name, value: Expr, span: Span) {
+        let is_switch = matches!(value.kind, ExprKind::Const(Const::Bool(_) | Const::Null));
+        let (place, value) = (Expr::global(name, span), fixed(value));
+        let value = match () {
+            () if is_switch => unknown(span),
+            () if self.constants.insert(name) => value,
+            () => Expr::op(Operator::Choose, vec![unknown(span), value, place.clone()], span),
+        };
+        self.definitions.push(Stmt::assign(place, value));
+    }
+}
+
+/// The constant text with which a path ends.
+fn known_end(path: &Expr) -> Option<String> {
+    let text = |part: &Expr| match &part.kind {
+        ExprKind::Const(Const::Str(text)) => Some(text.to_string()),
+        _ => None,
+    };
+    let ExprKind::Concat(parts) = &path.kind else { return text(path) };
+    let known: Vec<String> = parts.iter().rev().map_while(text).collect();
+    let end = String::from_iter(known.into_iter().rev());
+    // After a base that ends in a slash comes the name of a file.
+    let has_base = matches!(parts.first()?.kind, ExprKind::Free(..));
+    Some(if has_base && !end.starts_with(['/', '.']) { format!("/{end}") } else { end })
+}
+
+/// Whether a request for the file itself could run it: it does not turn such requests away, and
+/// does not rely on variables that nothing gives it.
+fn stands_alone(root: Node, usage: &Usage) -> bool {
+    let mut first_statements = root.children().filter(|it| !has_own_scope(*it)).take(4);
+    !first_statements.any(refuses_direct_access) && (usage.includes || !has_free_variables(root))
+}
+
+/// `defined('LOADED') or die;` and `if (!defined('LOADED')) exit;`.
+fn refuses_direct_access(statement: Node) -> bool {
+    let test = match statement.kind() {
+        "if_statement" => statement.field("condition").map(unwrapped).and_then(Node::first_child),
+        "expression_statement" => statement.first_child().and_then(|it| it.field("left")),
+        _ => None,
+    };
+    let exits = |node: Node| {
+        node.kind() == "exit_statement"
+            || node.kind() == "name" && matches!(&*node.text().to_lowercase(), "exit" | "die")
+    };
+    test.is_some_and(|it| called_name(unwrapped(it)) == "defined") && statement.descendants().any(exits)
+}
+
+/// Whether some variable that is used as an object or printed is never given a value.
+fn has_free_variables(root: Node) -> bool {
+    let (mut read, mut given) = (FxHashSet::default(), FxHashSet::default());
+    let variables = |node: Node| {
+        let all = node.descendants().chain([node]).filter(|it| it.kind() == "variable_name");
+        Vec::from_iter(all.map(variable_name))
+    };
+    search(root, &mut |node| {
+        match node.kind() {
+            "variable_name" if node.field_name() == "object" => _ = read.insert(variable_name(node)),
+            "echo_statement" => read.extend(variables(node)),
+            "foreach_statement" => given.extend(node.children().nth(1).into_iter().flat_map(variables)),
+            "catch_clause" => given.extend(node.field("name").map(variable_name)),
+            "argument" => {
+                given.extend(node.children().filter(|it| it.kind() == "variable_name").map(variable_name));
+            }
+            kind if kind.ends_with("assignment_expression") => {
+                given.extend(node.field("left").into_iter().flat_map(variables));
+            }
+            _ => {}
+        }
+        !has_own_scope(node) && node.kind() != "arrow_function"
+    });
+    read.iter().any(|name| !given.contains(name) && !is_superglobal(name))
+}

@@ -29,6 +29,15 @@ fn text_of(expr: &Expr) -> Option<&str> {
     if let ExprKind::Const(Const::Str(text)) = &expr.kind { Some(text) } else { None }
 }
 
+/// The address in a `Location` header that is put together.
+fn location_in(header: &Expr) -> Option<Expr> {
+    let ExprKind::Concat(parts) = &header.kind else { return None };
+    let (name, start) = text_of(parts.first()?)?.split_once(':')?;
+    let start = Expr::string(start.trim_start(), parts[0].span);
+    let parts = [start].into_iter().chain(parts[1..].iter().cloned());
+    name.eq_ignore_ascii_case("location").then(|| Expr::concat(parts.collect(), header.span))
+}
+
 impl Lowering<'_> {
     pub(super) fn arguments(&mut self, list: Option<Node>) -> Vec<Argument> {
         let argument = |node: Node| match (node.field("name"), node.children().last()) {
@@ -56,7 +65,8 @@ impl Lowering<'_> {
     fn construct(&mut self, name: &str, arguments: &mut Vec<Argument>, node: Node) -> Option<Expr> {
         let (span, count) = (node.span(), arguments.len());
         let first = arguments.first().map(|it| it.value());
-        let holder = self.scope.holder.as_ref().map(|it| moved(it, span));
+        let location = first.filter(|_| name == "header").and_then(location_in);
+let holder = self.scope.holder.as_ref().map(|it| moved(it, span));
         let defined = first.and_then(text_of).filter(|_| name == "define").map(Into::into);
         let is_own_place = name == "dirname" && node.text().len() < 200 && node.descendants().all(|it| match it.kind() {
             "name" => matches!(it.text(), "dirname" | "__DIR__" | "__FILE__"),
@@ -95,7 +105,8 @@ impl Lowering<'_> {
                 Expr::aggregate(AggregateKind::Map, names.filter_map(pair).collect(), span)
             }
             ("extract", 1..) => built_in("<extract>", [holder?].into_iter().chain(values()).collect(), span),
-            ("get_defined_vars", 0) => holder?,
+            ("header", 1..) => built_in("<redirect>", vec![location?], span),
+("get_defined_vars", 0) => holder?,
             ("func_get_args", 0) => {
                 let own: Vec<_> = self.builder.function().parameters.iter().map(|it| it.var).collect();
                 let items = own.into_iter().map(|var| Entry::Item(self.builder.var(var, span)));

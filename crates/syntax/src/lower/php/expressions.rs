@@ -130,7 +130,11 @@ impl Lowering<'_> {
 
     fn array(&mut self, node: Node) -> Expr {
         let entry = |element: Node| match element.children().collect::<Vec<_>>()[..] {
-            [key, value] => {
+            // The options of cURL have no value here, so they are known by their names.
+[key, value] if key.kind() == "name" && key.text().starts_with("CURLOPT_") => {
+    Entry::Pair(Expr::string(key.text(), key.span()), self.expr(value))
+}
+[key, value] => {
                 let (key, value) = (self.expr(key), self.expr(value));
                 sugar::name_closure(&mut self.builder, &value, &key);
                 Entry::Pair(key, value)
@@ -204,6 +208,10 @@ pub fn binary(operator: &str, left: Expr, right: Expr, span: Span) -> Expr {
     let is_constant = |side: &Expr| matches!(side.kind, ExprKind::Const(_));
     match operator {
         "." => joined(vec![left, right], span),
+// A set of the XML parser's flags is each of them.
+"|" if matches!(right.kind, ExprKind::Free(name, _) if name.starts_with("LIBXML_")) => {
+    Expr::op(Operator::Choose, vec![unknown(span), left, right], span)
+}
         "!==" => binary("===", left, right, span).negated(),
         "!=" | "<>" => binary("==", left, right, span).negated(),
         "==" | "===" if is_constant(&left) && !is_constant(&right) => binary(operator, right, left, span),

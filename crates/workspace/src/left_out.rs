@@ -116,10 +116,19 @@ fn is_vendored(file: &SourceFile) -> bool {
         |name: &str| name.rsplit_once(['-', '@']).is_some_and(|(_, version)| has_version(version));
     folders().any(|name| VENDOR_FOLDERS.contains(&name))
         || is_script && file.folder().starts_with("vendor/")
+|| file.language == Some(Language::Php) && is_installed_by_composer(file.folder())
         || among_assets().any(is_release)
         || (is_script || file.language.is_none())
             && among_assets().any(|name| ASSET_LIBRARY_FOLDERS.contains(&name))
         || is_script && among_assets().next().is_some() && has_library_banner(file)
+}
+
+/// Composer puts each package in `vendor/OWNER/NAME`. Published views and the like keep that layout
+/// under a project's own `resources`, and an application may have a part for its vendors.
+fn is_installed_by_composer(folder: &str) -> bool {
+    let mut parts = folder.split('/');
+    let is_own = |name: &str| matches!(name, "resources" | "views" | "app" | "src");
+    parts.find(|&name| name == "vendor" || is_own(name)) == Some("vendor") && parts.count() >= 2
 }
 
 fn has_version(text: &str) -> bool {

@@ -22,7 +22,7 @@ fn routes_are_a_table_or_json() {
         .says("1 route, 0 behind authentication");
     let route = &project.run(&["routes", "--format", "json"]).expect(0).json()["routes"][0];
     assert_eq!([&route["method"], &route["path"], &route["file"]], ["GET", "/pets", "views.py"]);
-    project.write("index.php", "<?php\n".repeat(100));
+    project.write("index.pl", "print 1;\n".repeat(100));
     project.run(&["routes"]).expect(3).says("incomplete: Most of the source");
 }
 

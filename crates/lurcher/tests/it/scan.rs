@@ -26,11 +26,11 @@ fn the_exit_status_follows_the_findings_and_the_threshold() {
 #[test]
 fn a_project_mostly_in_another_language_is_incomplete() {
     let project =
-        Project::new(&[("index.php", &"<?php echo 1;\n".repeat(50)), ("tool.py", "print(1)\n")]);
+        Project::new(&[("index.pl", &"print STDOUT 1;\n".repeat(50)), ("tool.py", "print(1)\n")]);
     let sarif = project
         .run(&["scan", "--format", "sarif"])
         .expect(3)
-        .says("Most of the source is in PHP")
+        .says("Most of the source is in Perl")
         .json();
     assert_eq!(sarif["runs"][0]["invocations"][0]["executionSuccessful"], false);
 }
@@ -294,7 +294,7 @@ fn a_loss_fails_only_a_change_that_it_could_bear_on() {
 #[test]
 fn so_do_a_file_that_is_too_large_and_another_language() {
     let project = Project::new(&[("a.py", "x = 1\n"), ("huge.py", &"x = 1\n".repeat(800_000))]);
-    project.write("index.php", "<?php echo 1;\n".repeat(50));
+    project.write("index.pl", "print STDOUT 1;\n".repeat(50));
     let project = project.committed();
     project.write("a.py", "x = 2\n");
     project.scan(&["--diff", "main"]).expect(0);
@@ -305,8 +305,8 @@ fn so_do_a_file_that_is_too_large_and_another_language() {
         .says("was not analysed")
         .never_says("Most of the source");
     project.write("a.py", "x = 1\n");
-    project.edit("index.php", "1", "2");
-    project.scan(&["--diff", "main"]).expect(3).says("Most of the source is in PHP");
+    project.edit("index.pl", "1", "2");
+    project.scan(&["--diff", "main"]).expect(3).says("Most of the source is in Perl");
 }
 
 #[test]

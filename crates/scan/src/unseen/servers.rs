@@ -21,6 +21,7 @@ pub struct Servers {
     javascript: Ecosystem,
     go: Ecosystem,
     jvm: Ecosystem,
+    php: Ecosystem,
 }
 
 #[derive(Deserialize)]
@@ -95,14 +96,14 @@ impl Servers {
         Some(match language? {
             Language::Python => &self.python,
             Language::JavaScript | Language::TypeScript => &self.javascript,
-            Language::Go => &self.go,
+            Language::Go => &self.go, Language::Php => &self.php,
             Language::Java | Language::Kotlin => &self.jvm,
             _ => return None,
         })
     }
 
-    pub fn ecosystems(&self) -> [&Ecosystem; 4] {
-        [&self.python, &self.javascript, &self.go, &self.jvm]
+    pub fn ecosystems(&self) -> [&Ecosystem; 5] {
+        [&self.python, &self.javascript, &self.go, &self.jvm, &self.php]
     }
 }
 

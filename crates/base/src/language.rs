@@ -59,11 +59,13 @@ impl Language {
             "js" | "jsx" | "mjs" | "cjs" => Self::JavaScript,
             "ts" | "tsx" | "mts" | "cts" => Self::TypeScript,
             "go" => Self::Go,
-            "html" | "htm" | "xhtml" | "jinja" | "jinja2" | "j2" | "njk" | "jsp" | "jspf"
-            | "jspx" | "ejs" | "hbs" | "handlebars" | "mustache" | "tmpl" | "tpl" | "gohtml"
-            | "pug" | "jade" | "ftlh" | "ftlx" | "erb" | "haml" | "slim" | "xml" => Self::Template,
+            "html" | "htm" | "xhtml" | "jinja" | "jinja2" | "j2" | "njk" | "twig" | "jsp"
+            | "jspf" | "jspx" | "ejs" | "hbs" | "handlebars" | "mustache" | "tmpl" | "tpl"
+            | "gohtml" | "pug" | "jade" | "ftlh" | "ftlx" | "erb" | "haml" | "slim" | "xml" => {
+                Self::Template
+            }
             "rs" => Self::Rust,
-            "php" => Self::Php,
+            "php" | "phtml" => Self::Php,
             "rb" => Self::Ruby,
             "cs" => Self::CSharp,
             "c" | "h" => Self::C,

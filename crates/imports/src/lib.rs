@@ -5,6 +5,7 @@
 mod by_path;
 mod go;
 mod javascript;
+mod php;
 mod python;
 
 use std::sync::{Arc, OnceLock};
@@ -48,6 +49,7 @@ pub struct Imports {
     python: python::Roots,
     javascript: javascript::Packages,
     go: go::Modules,
+    php: php::Scripts,
     /// The engine does not need it.
     by_path: OnceLock<by_path::Index>,
 }
@@ -58,6 +60,7 @@ impl Imports {
             python: python::Roots::new(snapshot),
             javascript: javascript::Packages::new(snapshot, settings),
             go: go::Modules::new(snapshot, settings),
+            php: php::Scripts::new(snapshot),
             by_path: OnceLock::new(),
         }
     }
@@ -74,6 +77,7 @@ impl Imports {
         match language {
             Language::Python => self.python.resolve(snapshot, from, module, Some(is_library)),
             Language::Go => self.go.resolve(snapshot, from, module),
+            Language::Php => self.php.resolve(snapshot, from, module),
             Language::Java | Language::Kotlin => Target::Dotted(module.into()),
             _ => self.javascript.resolve(snapshot, from, module),
         }

@@ -7,6 +7,7 @@ mod build;
 mod code;
 mod module;
 mod print;
+mod reserved;
 mod rewrite;
 mod validate;
 mod walk;

@@ -152,8 +152,10 @@ impl<'a> GuardCode<'a> {
         let all = self.definitions.get_or_init(|| self.index()).get(&name).into_iter().flatten();
         let all: Vec<Definition> =
             all.filter(|it| !it.1 || mention.form == Form::Guard).map(|it| it.0).collect();
-        let shares_names =
-            matches!(module.language, Language::Go | Language::Java | Language::Kotlin | Language::Php);
+        let shares_names = matches!(
+            module.language,
+            Language::Go | Language::Java | Language::Kotlin | Language::Php
+        );
         let imported: Vec<&str> = match all.is_empty() {
             true => Vec::new(),
             false => module.imports.iter().flat_map(names_imported).collect(),

@@ -202,6 +202,11 @@ impl<'t> Node<'t> {
         self.tree.text.get(self.span().range()).unwrap_or_default()
     }
 
+    /// The text of the whole file.
+    pub fn source(self) -> &'t str {
+        self.tree.text
+    }
+
     pub fn name(self) -> Name {
         self.text().into()
     }

@@ -116,7 +116,7 @@ fn is_vendored(file: &SourceFile) -> bool {
         |name: &str| name.rsplit_once(['-', '@']).is_some_and(|(_, version)| has_version(version));
     folders().any(|name| VENDOR_FOLDERS.contains(&name))
         || is_script && file.folder().starts_with("vendor/")
-|| file.language == Some(Language::Php) && is_installed_by_composer(file.folder())
+        || file.language == Some(Language::Php) && is_installed_by_composer(file.folder())
         || among_assets().any(is_release)
         || (is_script || file.language.is_none())
             && among_assets().any(|name| ASSET_LIBRARY_FOLDERS.contains(&name))

@@ -56,7 +56,8 @@ pub(crate) fn is_test(file: &SourceFile) -> bool {
     }
     match file.language {
         Some(Language::Go) => file.name().to_ascii_lowercase().ends_with("_test.go"),
-        Some(Language::Python) => is_python_test(file), Some(Language::Php) => is_php_test(file, &folders),
+        Some(Language::Python) => is_python_test(file),
+        Some(Language::Php) => is_php_test(file, &folders),
         Some(Language::Java | Language::Kotlin | Language::Groovy | Language::Scala) => {
             is_jvm_test(file, &folders)
         }
@@ -86,12 +87,15 @@ fn is_jvm_test(file: &SourceFile, folders: &[&str]) -> bool {
 
 /// PHPUnit's and Codeception's classes, and Pest's files, which are named alike.
 fn is_php_test(file: &SourceFile, folders: &[&str]) -> bool {
-    let is_collected = ["Test.php", "Cest.php", "TestCase.php"].iter().any(|it| file.name().ends_with(it));
-    let is_among_tests = folders.iter().any(|it| LIKELY_FOLDERS.contains(&&*it.to_ascii_lowercase()));
+    let is_collected =
+        ["Test.php", "Cest.php", "TestCase.php"].iter().any(|it| file.name().ends_with(it));
+    let is_among_tests =
+        folders.iter().any(|it| LIKELY_FOLDERS.contains(&&*it.to_ascii_lowercase()));
     let extends_case = |line: &str| {
         line.split_once(" extends ").is_some_and(|(_, base)| base.contains("TestCase"))
     };
-    is_collected && is_among_tests || (is_collected || is_among_tests) && file.text.lines().any(extends_case)
+    is_collected && is_among_tests
+        || (is_collected || is_among_tests) && file.text.lines().any(extends_case)
 }
 
 fn is_python_test(file: &SourceFile) -> bool {

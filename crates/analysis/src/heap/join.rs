@@ -62,6 +62,23 @@ impl Join {
         }
         let mine = Arc::make_mut(mine);
         let mut theirs = std::borrow::Cow::Borrowed(theirs);
+        if mine.kind == Kind::List && theirs.kind == Kind::Map {
+            // One path has given the list a key.
+            mine.kind = Kind::Map;
+        }
+        if mine.holds_variables() {
+            // A variable that one path has not set may be anything there.
+            for (key, value) in &mut mine.fields {
+                if theirs.get(*key).is_none() && value.shapes().iter().all(Shape::is_constant) {
+                    *value = value.clone().join(&Value::UNKNOWN);
+                }
+            }
+            let only_theirs = theirs.fields.iter().filter(|(key, value)| {
+                value.shapes().iter().all(Shape::is_constant) && mine.get(*key).is_none()
+            });
+            let unset: Vec<_> = only_theirs.map(|(key, _)| (*key, Value::UNKNOWN)).collect();
+            mine.fields.extend(unset);
+        }
         if mine.is_sequence() && mine.fields.len() != theirs.fields.len() {
             // Of two lengths, only the shared positions stay known.
             let shared = mine.fields.len().min(theirs.fields.len());

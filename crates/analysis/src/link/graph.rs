@@ -27,13 +27,15 @@ impl ImportGraph {
         let mut jvm_packages: FxHashMap<&str, Vec<&SourceFile>> = FxHashMap::default();
         for (id, module) in project.code() {
             let family = Family::of(module.language);
-            if matches!(family, Family::Go | Family::Jvm) {
+            if matches!(family, Family::Go | Family::Jvm | Family::Php) {
                 let folder = *folders.entry(snapshot[id].folder()).or_insert(imported.len());
                 imported.resize(imported.len().max(folder + 1), Vec::new());
                 imported[folder].push(id.index());
                 imported[id.index()].push(folder);
             }
-            if let Some(package) = module.package.filter(|_| family == Family::Jvm) {
+            if let Some(package) =
+                module.package.filter(|_| matches!(family, Family::Jvm | Family::Php))
+            {
                 jvm_packages.entry(package.as_str()).or_default().push(&snapshot[id]);
             }
         }

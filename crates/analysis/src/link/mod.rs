@@ -210,6 +210,18 @@ impl<'a> Program<'a> {
         self.tables.member(self.snapshot(), (package, name), from)
     }
 
+    /// The nearest file that declares a class whose dotted name ends so.
+    pub fn class_ending(&self, end: &str, from: FileId) -> Option<FileId> {
+        let (package, name) = end.rsplit_once('.').unwrap_or(("", end));
+        let files = self.tables.members.get(&(tables::ANY_PACKAGE.into(), name.into()))?;
+        let fits = |file: &FileId| {
+            let rest = self.links(*file).package.and_then(|own| own.as_str().strip_suffix(package));
+            rest.is_some_and(|rest| package.is_empty() || rest.is_empty() || rest.ends_with('.'))
+                && self.share_service(*file, from)
+        };
+        self.nearest(files.iter().copied().filter(fits), from)
+    }
+
     /// The root folder of the service that a file belongs to.
     pub fn service(&self, file: FileId) -> &'a str {
         self.tables.file_services[file.index()]

@@ -12,9 +12,12 @@ use smallvec::SmallVec;
 use super::imports::Resolver;
 use super::{FileLinks, Order, Survey, builds, survey};
 use crate::Project;
-use crate::semantics::{Members, Semantics};
+use crate::semantics::{Members, Packages, Semantics};
 use crate::spec::{Family, Specs};
 use crate::value::{ClassRef, FuncRef};
+
+/// The package under which classes are also listed, where their last names are enough to find them.
+pub(super) const ANY_PACKAGE: &str = "<any>";
 
 /// They borrow nothing, so that they can outlast an edit within functions.
 pub struct Tables {
@@ -150,7 +153,13 @@ impl Tables {
         for name in links.declared.keys().copied().chain(survey::assigned_globals(module)) {
             self.members.entry((package, name)).or_default().push(file);
         }
-        if Family::of(module.language) == Family::Jvm {
+        let semantics = Semantics::of(module.language);
+        for &(name, item) in module.declarations.iter().filter(|_| semantics.autoloads) {
+            if let Item::Class(_) = item {
+                self.members.entry((ANY_PACKAGE.into(), name)).or_default().push(file);
+            }
+        }
+        if semantics.packages == Packages::Dotted {
             let parents = package.match_indices('.').map(|(at, _)| Name::from(&package[..at]));
             self.packages.extend(parents.chain([package]));
         }

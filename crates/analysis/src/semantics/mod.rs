@@ -33,6 +33,11 @@ pub struct Semantics {
     pub bare_name_reads_method: bool,
     /// A top-level function may be called as a method of the type that it extends.
     pub has_extensions: bool,
+    /// A class is loaded by its name, wherever it is declared. An alias is then taken to mean the class
+    /// of that last name, and a library's class is the library's even if the project has a copy.
+    pub autoloads: bool,
+    /// The names of built-in functions may be written in any case.
+    pub ignores_case: bool,
 
     // Members.
     pub members: Members,
@@ -47,6 +52,10 @@ pub struct Semantics {
     /// A library's getters and setters are read and written as fields.
     pub reads_accessors_as_fields: bool,
     pub can_call_fields: bool,
+    /// A member that is read and not called may be a method.
+    pub reads_methods: bool,
+    /// A list becomes a map when it is given a key.
+    pub lists_take_keys: bool,
     /// A position picks out one of an instance's fields.
     pub unpacks_instances: bool,
 
@@ -80,6 +89,8 @@ pub struct Semantics {
     pub operator_methods: &'static [(Operator, &'static str)],
     /// `*`, `/`, `&` and `|` also work on text, paths and sets.
     pub computes_with_objects: bool,
+    /// `+` joins texts, instead of reading them as numbers.
+    pub adds_texts: bool,
     /// Of a collection.
     pub empty_is_false: bool,
     /// `in` asks a list for its positions.
@@ -175,6 +186,11 @@ pub enum Hook {
     Complete,
     /// Answers for a method that the class lacks. It gets the name and then the arguments.
     Missing,
+    /// The same, with the arguments as one list.
+    MissingWithList,
+    /// Answer for a field that the class lacks.
+    GetMissing,
+    SetMissing,
 }
 
 impl Semantics {

@@ -122,6 +122,14 @@ pub enum Operation {
     Remember,
     Recall,
     Render,
+    // Scripts.
+    Scope,
+    NewScope,
+    Include,
+    IncludeOnce,
+    View,
+    Exit,
+    Alias,
     RoutePath,
     /// The path below where the running code is mounted.
     RouteSubpath,

@@ -46,6 +46,16 @@ pub enum Part {
     LibraryObject,
     /// The constant that a function always returns.
     Always,
+    /// The function that a name, or a pair of an owner and a name, stands for.
+    Callable,
+    /// The class that a name stands for.
+    Class,
+    /// Some instance of the class that the value is, or was reached through.
+    Instance,
+    /// A pattern, less the marks around it.
+    Delimited,
+    /// The middleware that each name stands for.
+    Middleware,
 }
 
 impl Default for Operand {
@@ -99,6 +109,11 @@ fn parse_choice(text: &str) -> Option<Choice> {
         "<library>" => Some(Part::LibraryObject),
         "<always>" => Some(Part::Always),
         "<first>" => Some(Part::First),
+        "<callable>" => Some(Part::Callable),
+        "<class>" => Some(Part::Class),
+        "<instance>" => Some(Part::Instance),
+        "<delimited>" => Some(Part::Delimited),
+        "<middleware>" => Some(Part::Middleware),
         _ => Some(part.parse().map_or_else(|_| Part::Field(part.into()), Part::Position)),
     };
     let tail = tail.replace("[]", ".[]").split('.').skip(1).map(part).collect::<Option<_>>()?;

@@ -118,6 +118,8 @@ tables! {
         matches: Option<Pattern>,
         below: Option<i64>,
         r#type: Many<Name>,
+        /// On the operand's class.
+        annotation: Many<Name>,
         shape: Many<ShapeTest>,
         label: Many<LabelKind>,
         word: Many<Word>,
@@ -178,6 +180,8 @@ presumes: Presumes,
         parameters: Vec<Name>,
         receiver: Option<Name>,
         others: Option<Name>,
+        middleware_parameters: Vec<Name>,
+        binds: Option<Name>,
         structured: Option<Name>,
         segments: bool,
         validates: bool,
@@ -224,6 +228,9 @@ wrapper_fields: Vec<Name>,
         imports: Many<Name>,
         /// Its own body names one of these members.
         uses: Many<Name>,
+        /// No other file includes its file.
+        unless_included: bool,
+        unless_file: Option<Pattern>,
         /// Conditions on the arguments of `annotation`.
         unless: Vec<Condition>,
         base: Many<Name>,
@@ -445,6 +452,7 @@ call_tables! {
         middleware: Option<Operand>,
         body: Option<Operand>,
         scoped: bool,
+        ambient: bool,
         global: bool,
         context: bool,
         protocol: Many<Name>,
@@ -480,6 +488,10 @@ call_tables! {
         chain: Option<Chain>,
         matching: Matching,
         except: Option<Operand>,
+        only_actions: Option<Operand>,
+        except_actions: Option<Operand>,
+        amends: bool,
+        withdraws: bool,
     }
 }
 

@@ -190,6 +190,15 @@ impl Object {
         Self { rest: Some(item), ..Self::new(kind) }
     }
 
+    /// The variables of a script, or of a function that shares its own with one.
+    pub fn of_variables() -> Self {
+        Self { open: true, ..Self::new(Kind::Library) }
+    }
+
+    pub fn holds_variables(&self) -> bool {
+        self.kind == Kind::Library && self.library.is_none() && self.open
+    }
+
     pub fn is_sequence(&self) -> bool {
         matches!(self.kind, Kind::List | Kind::Tuple | Kind::Set | Kind::Channel)
     }

@@ -96,7 +96,8 @@ impl Servers {
         Some(match language? {
             Language::Python => &self.python,
             Language::JavaScript | Language::TypeScript => &self.javascript,
-            Language::Go => &self.go, Language::Php => &self.php,
+            Language::Go => &self.go,
+            Language::Php => &self.php,
             Language::Java | Language::Kotlin => &self.jvm,
             _ => return None,
         })

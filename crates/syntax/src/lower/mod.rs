@@ -33,6 +33,7 @@ pub fn lower(file: &SourceFile) -> Option<Module> {
         Language::JavaScript | Language::TypeScript => javascript::lower,
         Language::Go => go::lower,
         Language::CSharp => csharp::lower,
+        Language::Php if php::is_blade(file) => return php::lower_blade(file),
         Language::Php => php::lower,
         Language::Ruby => ruby::lower,
         Language::Template => return template::lower(file),

@@ -75,6 +75,11 @@ impl<'a> Machine<'a> {
             let value = self.with_declared_source(value, parameter);
             let is_open = self.presumes && call.in_place;
             let value = if is_open { self.presumed_argument(value, parameter) } else { value };
+            let value = if super::references::is_reference(parameter) {
+                self.in_cell(value)
+            } else {
+                value
+            };
             self.set_variable(own(parameter.var), value);
         }
         self.on_entering(function);

@@ -43,6 +43,9 @@ impl<'a> Machine<'a> {
                     return Callee::Value(self.read_member(receiver, name, false, call.site), None);
                 }
             }
+            if let Some(callee) = self.missing_method(class, receiver, name, call) {
+                return callee;
+            }
             if let Some(callee) = self.accessor(class, name, call) {
                 return callee;
             }
@@ -65,6 +68,36 @@ impl<'a> Machine<'a> {
             (_, Some(declared)) => Callee::Value(declared, Some(receiver.clone())),
             (callee, None) => callee,
         }
+    }
+
+    /// The class's own answer to any method that it lacks. It takes two arguments, and so is blind to
+    /// the call's own, which follow them.
+    pub(super) fn missing_method(
+        &mut self,
+        class: ObjectId,
+        receiver: &Value,
+        name: Name,
+        call: &Invocation<'a>,
+    ) -> Option<Callee> {
+        let hook = self.hook(&Shape::Instance(class), crate::semantics::Hook::MissingWithList)?;
+        if self.library_base_with(class, name).is_some_and(|base| {
+            let path = self.member_path(base, name);
+            self.known(path).is_named
+        }) {
+            return None;
+        }
+        let given = Object {
+            rest: call.rest.clone(),
+            ..Object::sequence(Kind::List, call.positional.iter().cloned())
+        };
+        let arguments = vec![Value::text(&name), self.heap.allocated(given)];
+        let bound = crate::value::Bound {
+            callee: hook,
+            receiver: Some(receiver.clone()),
+            arguments,
+            takes_receiver: false,
+        };
+        Some(Callee::Value(Shape::Bound(bound.into()).into(), None))
     }
 
     /// The entity that a repository is for; any other class itself.

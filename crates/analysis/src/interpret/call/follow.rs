@@ -161,7 +161,8 @@ impl<'a> Machine<'a> {
             return result;
         }
         // An outline leaves out the stored data inside records, which is what a page prints.
-        let prints_records = self.program.semantics(closure.function.file).is_template()
+        let prints_records = (self.program.semantics(closure.function.file).is_template()
+            || self.program.function(closure.function).name == lurcher_ir::Function::SCRIPT)
             && self.heap.content(call.receiver.iter().chain(call.arguments()), closure.scope)
                 != Content::Plain;
         let detail = if prints_records { Detail::Exact } else { Detail::Outline };

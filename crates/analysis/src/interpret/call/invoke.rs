@@ -331,7 +331,11 @@ impl<'a> Machine<'a> {
             }
             Shape::Function(closure) => self.enter(closure, receiver.cloned(), call),
             Shape::Bound(ref bound) => {
-                let mut call = Invocation { syntax: None, ..call.clone() };
+                let is_as_written = bound.arguments.is_empty()
+                    && !bound.takes_receiver
+                    && matches!(bound.callee.single(), Some(Shape::Function(_)));
+                let mut call =
+                    Invocation { syntax: call.syntax.filter(|_| is_as_written), ..call.clone() };
                 call.positional.insert_many(0, bound.arguments.iter().cloned());
                 let first = (bound.takes_receiver && !call.positional.is_empty())
                     .then(|| call.positional.remove(0));
@@ -399,7 +403,7 @@ impl<'a> Machine<'a> {
         call: &Invocation<'a>,
     ) -> Flow {
         let code = self.program.function(closure.function);
-        let mut call = call.clone();
+        let (syntax, mut call) = (call.syntax, call.clone());
         (call.receiver, call.syntax, call.decorated) = (receiver, None, None);
         if let Some(result) = self.project_specs(closure.function, &call) {
             return result;
@@ -423,11 +427,13 @@ impl<'a> Machine<'a> {
             *argument =
                 std::mem::take(argument).map_labels(|label| label.step(StepKind::Call, site));
         }
+        let lent = self.lend_variables(code, syntax, &mut call);
         let followed = self.on_behalf_of(closure.function, |machine| match machine.presumes {
             true => machine.follow_presuming(closure, &call),
             false => machine.follow(closure, &call),
         });
-        followed.unwrap_or_else(|| Ok(self.unfollowed(closure, false, &call)))
+        let result = followed.unwrap_or_else(|| Ok(self.unfollowed(closure, false, &call)))?;
+        self.take_back(lent).map(|()| result)
     }
 
     /// Some of the functions that a call may run are not followed, which matters only if it brings

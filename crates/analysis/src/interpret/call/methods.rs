@@ -278,6 +278,9 @@ impl<'a> Machine<'a> {
         name: Name,
         call: &Invocation<'a>,
     ) -> Callee {
+        if let Some(callee) = self.missing_method(class, receiver, name, call) {
+            return callee;
+        }
         let library =
             self.library_base_with(class, name).map(|path| Library { path, owner: Some(class) });
         match self.outside_callee(library, receiver, &Shape::Object(class), name, call) {

@@ -8,4 +8,5 @@ mod guesses;
 pub(super) mod invoke;
 mod messages;
 pub(super) mod methods;
+mod references;
 mod summarise;

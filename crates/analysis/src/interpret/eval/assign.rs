@@ -114,8 +114,9 @@ impl<'a> Machine<'a> {
                 ExprKind::Field(base, _) => is_simple(base),
                 ExprKind::Index(pair) => {
                     is_simple(&pair[0])
-                        && matches!(pair[1].kind, ExprKind::Const(_) | ExprKind::Var(_))
+                        && (matches!(pair[1].kind, ExprKind::Const(_)) || is_simple(&pair[1]))
                 }
+                ExprKind::Op(Operator::Deref, pointer) => is_simple(&pointer[0]),
                 _ => false,
             }
         }
@@ -205,6 +206,12 @@ impl<'a> Machine<'a> {
                 }
                 _ => continue,
             };
+            if self.semantics().lists_take_keys
+                && self.heap.object(id).kind == Kind::List
+                && !key.shapes().iter().all(|it| matches!(it, Shape::Int(_) | Shape::Scalar))
+            {
+                self.heap.object_mut(id).kind = Kind::Map;
+            }
             let object = self.heap.object(id);
             if target.has(LabelKind::Input)
                 && object.open
@@ -227,6 +234,9 @@ impl<'a> Machine<'a> {
         let class = self.heap.class_of(shape)?;
         match key.as_str().map(|name| self.class_member(class, name.into(), Lookup::Write, None)) {
             Some(Member::Methods(setter, _)) => Some((setter, false)),
+            Some(Member::Missing) => {
+                Some((self.missing_field_hook(class, Hook::SetMissing)?, true))
+            }
             Some(_) => None,
             None => Some((self.hook(shape, Hook::SetItem)?, true)),
         }

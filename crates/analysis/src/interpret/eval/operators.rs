@@ -201,6 +201,17 @@ impl<'a> Machine<'a> {
         let is_number = |value: &Value| {
             value.shapes().iter().all(|it| matches!(it, Shape::Int(_) | Shape::Scalar))
         };
+        if !self.semantics().adds_texts && !self.is_in_template() {
+            // Of two collections, the first keeps its keys.
+            return match values
+                .iter()
+                .flat_map(Value::objects)
+                .any(|id| self.heap.object(id).is_collection())
+            {
+                true => self.combined(&Vec::from_iter(values.iter().rev().cloned()), site),
+                false => self.arithmetic(Operator::Add, values, site),
+            };
+        }
         let numbers = values.iter().take_while(|value| is_number(value)).count();
         if numbers >= 2 {
             let sum = values[1..numbers].iter().fold(values[0].clone(), |sum, next| {

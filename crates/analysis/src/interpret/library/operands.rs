@@ -151,6 +151,16 @@ impl<'a> Machine<'a> {
                     .collect()
             }
             Part::Imported => vec![self.imported(value, site)],
+            Part::Callable => vec![self.callable_named(&value, site)],
+            Part::Class => vec![self.class_named(&value, site)],
+            Part::Instance => value
+                .shapes()
+                .iter()
+                .filter_map(|it| self.model_behind(it))
+                .map(|it| Shape::Instance(it).into())
+                .collect(),
+            Part::Delimited => vec![self.undelimited(value)],
+            Part::Middleware => self.middleware_named(value, site),
         }
     }
 
@@ -289,6 +299,7 @@ impl<'a> Machine<'a> {
             && condition.matches.is_none()
             && condition.below.is_none()
             && condition.r#type.is_empty()
+            && condition.annotation.is_empty()
             && condition.shape.is_empty()
             && condition.label.is_empty()
             && condition.word.is_empty()
@@ -352,6 +363,14 @@ impl<'a> Machine<'a> {
             None
         });
         paths.extend(class.iter().flat_map(|&class| self.heap.library_bases(class)));
+        if let Some(class) = class.filter(|_| !condition.annotation.is_empty())
+            && self.has_annotation(class, &condition.annotation)
+        {
+            return true;
+        }
+        if !condition.annotation.is_empty() {
+            return false;
+        }
         let object = if let Shape::Object(id) = shape { Some(self.heap.object(*id)) } else { None };
         let has_shape = |test: &ShapeTest| match test {
             ShapeTest::Text => matches!(shape, Shape::Text(_)),

@@ -254,6 +254,7 @@ impl<'a> Machine<'a> {
             let function = self.program.function(*method);
             let counts = |count| !semantics.has_overloads || accepts(function, count);
             (function.kind == FunctionKind::Setter) == (lookup == Lookup::Write)
+                && (lookup != Lookup::Read || semantics.reads_methods)
                 && (function.kind != FunctionKind::ClassMethod
                     || semantics.members != Members::Methods)
                 && !matches!(lookup, Lookup::Call(Some(count)) if !counts(count))

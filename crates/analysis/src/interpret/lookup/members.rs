@@ -143,6 +143,20 @@ impl<'a> Machine<'a> {
         {
             return rewritten.clone();
         }
+        // Where methods are never read, a type may answer for every other name.
+        if !self.semantics().reads_methods
+            && self.known(path).returns.is_none()
+            && let Some(path) = self.described_member(library.path, name!("<attribute>"))
+            && library.owner.is_none_or(|it| {
+                matches!(self.class_member(it, name, Lookup::Read, None), Member::Missing)
+            })
+        {
+            let call = Invocation {
+                receiver: Some(base.clone()),
+                ..Invocation::new([Value::text(&name)], site)
+            };
+            return self.call_library(Library { path, ..library }, &call).unwrap_or_default();
+        }
         if !self.known(path).is_named {
             if let Some(path) = self.accessor_path(library.path, "get", name) {
                 let call = Invocation { receiver: Some(base.clone()), ..Invocation::new([], site) };
@@ -272,6 +286,12 @@ impl<'a> Machine<'a> {
         name: Name,
         site: Site,
     ) -> Option<Value> {
+        if let Some(hook) = self.missing_field_hook(class, Hook::GetMissing) {
+            let call = Invocation::new([Value::text(&name)], site);
+            return Some(
+                self.call_or_unknown(&Shape::method(hook, instance.clone()).into(), &call),
+            );
+        }
         if !self.semantics().accessor_prefixes.is_empty() || self.is_in_template() {
             // Kotlin and templates read a Java getter as a property.
             let getter = self.getter_name(name);
@@ -294,6 +314,17 @@ impl<'a> Machine<'a> {
     /// No library base answers for such a name.
     fn is_private_field(&self, name: Name) -> bool {
         self.semantics().members == Members::Methods && name.starts_with('@')
+    }
+
+    /// It does not answer for its own code.
+    pub(in crate::interpret) fn missing_field_hook(
+        &mut self,
+        class: ObjectId,
+        hook: Hook,
+    ) -> Option<Value> {
+        let hook = self.hook(&Shape::Instance(class), hook)?;
+        Some(hook)
+            .filter(|it| self.innermost(it).is_some_and(|it| it.function != self.frame.function))
     }
 
     pub(super) fn getter_name(&self, field: Name) -> Name {

@@ -1,5 +1,6 @@
 //! Finds what a name, a member, an item or a type stands for.
 
+mod callables;
 pub(super) mod classes;
 pub(super) mod constants;
 pub(super) mod contents;

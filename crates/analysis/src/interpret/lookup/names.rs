@@ -276,6 +276,11 @@ impl<'a> Machine<'a> {
                     {
                         Shape::Package(name).into()
                     }
+                    None if self.semantics().ignores_case
+                        && self.known(name.to_lowercase().as_str().into()).has_behaviour() =>
+                    {
+                        Shape::Library(Library::at(name.to_lowercase().as_str().into())).into()
+                    }
                     path => Value::from(Shape::Library(Library::at(path.unwrap_or(name)))),
                 };
                 self.lookups.builtins.insert((file, family, name), value.clone());
@@ -318,13 +323,15 @@ impl<'a> Machine<'a> {
 
     /// What a JVM name means from the root package. Of static members, only a class always means
     /// the same.
-    fn qualified(&mut self, name: Name, site: Site) -> Value {
+    pub(in crate::interpret) fn qualified(&mut self, name: Name, site: Site) -> Value {
         let key = (self.file(), name);
         if let Some(known) = self.lookups.qualified.get(&key) {
             return known.get(&self.heap.reads);
         }
         let earlier = self.heap.reads.begin();
-        let value = self.dotted(Shape::Package(name!("")).into(), &name, site);
+        let value = self
+            .autoloaded(name, site)
+            .unwrap_or_else(|| self.dotted(Shape::Package(name!("")).into(), &name, site));
         let is_own_name =
             |id| self.heap.class_info(id).is_some() && name.ends_with(self.class_name(id).as_str());
         let is_fixed = value.as_object().is_some_and(is_own_name)
@@ -335,6 +342,28 @@ impl<'a> Machine<'a> {
             self.lookups.qualified.insert(key, Memo::new(value.clone(), &reads));
         }
         value
+    }
+
+    /// What a whole name means, where that is not what the project declares under it.
+    fn autoloaded(&mut self, name: Name, site: Site) -> Option<Value> {
+        if !self.semantics().autoloads {
+            return None;
+        }
+        let known = self.known(name);
+        let is_described = known.has_members || known.has_behaviour();
+        if name.contains('.') {
+            return is_described.then(|| self.library_value(Library::at(name), site));
+        }
+        self.note_name(name);
+        let is_declared = self.program.member(name!(""), name, self.file()).is_some();
+        if is_declared || is_described { None } else { self.class_ending(&name, site) }
+    }
+
+    /// The project's class whose dotted name ends so.
+    pub(in crate::interpret) fn class_ending(&mut self, end: &str, site: Site) -> Option<Value> {
+        let name = end.rsplit('.').next()?.into();
+        self.note_name(name);
+        self.defined_in(self.program.class_ending(end, self.file())?, name, site)
     }
 
     fn dotted(&mut self, root: Value, path: &str, site: Site) -> Value {

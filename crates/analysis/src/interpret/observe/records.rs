@@ -113,7 +113,7 @@ impl<'a> Machine<'a> {
         self.update(&to, call, result, &Value::new(Shape::Unknown, labels), false)
     }
 
-    fn model_behind(&self, shape: &Shape) -> Option<ObjectId> {
+    pub(in crate::interpret) fn model_behind(&self, shape: &Shape) -> Option<ObjectId> {
         match shape {
             Shape::Object(id) if self.heap.class_info(*id).is_some() => Some(*id),
             Shape::Object(id) if self.heap.object(*id).is_sequence() => self

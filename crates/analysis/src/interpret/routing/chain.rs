@@ -216,8 +216,13 @@ impl<'a> Machine<'a> {
             return Ok(Value::UNKNOWN);
         }
         let Some((callee, chain)) = self.link_callee(link)? else { return Ok(Value::UNKNOWN) };
-        let (outer, arguments) =
+        let (outer, mut arguments) =
             (std::mem::take(&mut self.activation.continued), self.ask(Question::Arguments));
+        let own = self.protocol().map_or(&[][..], |(_, it)| &it.middleware_parameters);
+        if !own.is_empty() {
+            arguments = own.iter().map(|&kind| self.provided(kind, name!(""), link.site)).collect();
+            arguments.iter().for_each(|argument| self.mark_as_request(argument));
+        }
         let (events, refusals, before) =
             (self.activation.events.len(), self.activation.refusals, self.heap.state.clone());
         let earlier = before.facts.statuses;

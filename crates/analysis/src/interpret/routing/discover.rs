@@ -243,6 +243,14 @@ impl<'a> Machine<'a> {
         notes.iter().any(|note| self.is_a(note.path, &entry.url_annotation))
     }
 
+    pub(in crate::interpret) fn has_annotation(
+        &mut self,
+        class: ObjectId,
+        wanted: &[Name],
+    ) -> bool {
+        self.class_notes(class).iter().any(|note| self.is_a(note.path, wanted))
+    }
+
     pub(super) fn class_notes(&mut self, class: ObjectId) -> Vec<Note<'a>> {
         let Some(info) = self.heap.class_info(class) else { return Vec::new() };
         let annotations = &self.program.class(info.code).annotations;
@@ -327,6 +335,8 @@ impl<'a> Machine<'a> {
                 && entry.returns.is_empty()
                 && entry.class_annotation.is_empty()
                 && entry.file.as_ref().is_none_or(|it| it.matches(path))
+                && !entry.unless_file.as_ref().is_some_and(|it| it.matches(path))
+                && !(entry.unless_included && self.loading.imported.contains(&file))
                 && (entry.imports.is_empty() || self.has_imports_of(entry))
         });
         let file_notes = self.notes_on(&self.frame.code.annotations);
@@ -617,6 +627,8 @@ fn names_member(module: &Module, body: &[lurcher_ir::Stmt], names: &[Name]) -> b
     lurcher_ir::walk(body, &mut |node| {
         if let Node::Expr(Expr { kind: ExprKind::Field(owner, member), .. }) = node {
             found |= names.iter().any(|name| is_named(owner, *member, name));
+        } else if let Node::Expr(Expr { kind: ExprKind::Free(own, _), .. }) = node {
+            found |= own.starts_with(['<', '$']) && names.contains(own);
         }
     });
     found

@@ -1,5 +1,6 @@
 //! Entry points: how they are registered or discovered, put in a table, and served.
 
+mod aliases;
 mod annotations;
 mod chain;
 mod discover;
@@ -138,12 +139,21 @@ pub struct Link {
     chain: Option<Chain>,
     /// How many segments of the path lie above the place where it is mounted.
     hidden_segments: usize,
+    /// It is not run, and neither is the same middleware anywhere else on the route.
+    withdraws: bool,
     conditions: Vec<filters::Condition>,
 }
 
 impl Link {
     fn new(value: Value, site: Site) -> Self {
-        Self { value, site, chain: None, hidden_segments: 0, conditions: Vec::new() }
+        Self {
+            value,
+            site,
+            chain: None,
+            hidden_segments: 0,
+            conditions: Vec::new(),
+            withdraws: false,
+        }
     }
 
     fn chained(value: Value, site: Site, chain: Chain) -> Self {

@@ -149,6 +149,7 @@ impl<'a> Machine<'a> {
                 // A value that middleware has kept under its own type is injected by that type.
                 &Type::Class(class) => self
                     .recalled(&Shape::Instance(class).into())
+                    .or_else(|| self.bound_record(protocol.binds?, class, name, site))
                     .or_else(|| self.typed_input(&ty, name, site))
                     .unwrap_or_default(),
                 _ => self.typed_input(&ty, name, site).unwrap_or_default(),
@@ -170,6 +171,24 @@ impl<'a> Machine<'a> {
         let value =
             parameter.ty.iter().fold(value, |value, ty| self.constrained_by_alias(value, ty, site));
         Ok(self.conformed(value, &ty, enforced, true, site))
+    }
+
+    /// The record that the framework loads for a parameter, by the path's variable of its name or else by `id`.
+    fn bound_record(
+        &mut self,
+        loader: Name,
+        class: ObjectId,
+        name: Name,
+        site: Site,
+    ) -> Option<Value> {
+        let variable = [name, name!("id")]
+            .into_iter()
+            .find(|&it| self.path_variable(it) != Variable::Absent)?;
+        let key = self.provided(Origin::Path.name(), variable, site);
+        let call = Invocation::new([Shape::Object(class).into(), key], site);
+        let record = self.call_library(crate::value::Library::at(loader), &call).ok()?;
+        Some(Value::new(Shape::Unknown, record.labels().to_vec()))
+            .filter(|it| !it.labels().is_empty())
     }
 
     /// The class of the current function, if it is a method whose first parameter is the instance.

@@ -188,7 +188,7 @@ impl<'a> Machine<'a> {
         self.routing.effects.push(Effect::Router { router, prefix, links });
         let parent =
             self.select_optional(&spec.parent, call, None).iter().flat_map(Value::objects).next();
-        if parent.is_some() {
+        if parent.is_some() || spec.ambient {
             let prefix = String::new();
             self.routing.effects.push(Effect::Mount {
                 parent,
@@ -206,8 +206,8 @@ impl<'a> Machine<'a> {
             .collect::<Vec<_>>()
         {
             // The body gets the router as its argument and as its receiver, whichever it takes.
-            let this =
-                Some(&*result).filter(|_| self.semantics().receiver != Receiver::FirstParameter);
+            let this = Some(&*result)
+                .filter(|_| self.semantics().receiver != Receiver::FirstParameter && !spec.ambient);
             let made = self.call_value(&body, this, &Invocation::new([result.clone()], call.site));
             // One that takes no router makes its own.
             let is_supplier = self
@@ -216,7 +216,7 @@ impl<'a> Machine<'a> {
             if let Some(child) = made
                 .ok()
                 .and_then(|it| it.as_object())
-                .filter(|it| is_supplier && *it != router && Some(*it) != parent)
+                .filter(|it| is_supplier && !spec.ambient && *it != router && Some(*it) != parent)
             {
                 let (parent, prefix) = (Some(router), String::new());
                 self.routing.effects.push(Effect::Mount {
@@ -228,10 +228,12 @@ impl<'a> Machine<'a> {
                 });
             }
         }
-        for effect in self.routing.effects.iter_mut().skip(first).filter(|_| spec.scoped) {
+        for effect in
+            self.routing.effects.iter_mut().skip(first).filter(|_| spec.scoped || spec.ambient)
+        {
             if let Effect::Route(RouteEffect { router: owner, .. })
             | Effect::Mount { parent: owner, .. } = effect
-                && *owner == parent
+                && *owner == parent.filter(|_| spec.scoped)
             {
                 *owner = Some(router);
             }
@@ -330,6 +332,14 @@ impl<'a> Machine<'a> {
         let handlers = self.select(&spec.handler, call, None);
         let mut handlers = self.links(handlers, call);
         let Some(mut handler) = handlers.pop() else { return };
+        let mut class = None;
+        // A method of no instance in particular is served on one that is made for the request.
+        if self.program.specs.protocols[&spec.protocol].per_request
+            && let Some(Shape::Bound(bound)) = handler.value.single().cloned()
+            && let Some(&Shape::Instance(own)) = bound.receiver.as_ref().and_then(Value::single)
+        {
+            (handler.value, class) = (bound.callee.clone(), Some(own));
+        }
         for fields in self.select_optional(&spec.fields, call, None) {
             let Some(class) = self.class_behind(&handler.value) else { break };
             let mut instance = Object { open: true, ..Object::new(Kind::Instance(class)) };
@@ -367,6 +377,7 @@ impl<'a> Machine<'a> {
             let (url, handler) = (join_urls(&prefix, &url), handler.value.clone());
             let route = RouteEffect {
                 router,
+                class,
                 links: links.clone(),
                 names_methods,
                 calls: calls.clone(),
@@ -425,8 +436,17 @@ impl<'a> Machine<'a> {
         let links = self
             .links(handlers, call)
             .into_iter()
-            .map(|link| Link { chain: spec.chain, ..link })
+            .map(|link| Link { chain: spec.chain, withdraws: spec.withdraws, ..link })
             .collect::<Vec<_>>();
+        let actions = self.actions_named(spec, call);
+        if spec.amends {
+            if let Some(Effect::Use(Use { handlers: Some(earlier), .. })) =
+                self.routing.effects.last_mut()
+            {
+                *earlier = Selector::All([earlier.clone()].into_iter().chain(actions).collect());
+            }
+            return;
+        }
         if spec.except.is_some() {
             let named = self.select_optional(&spec.except, call, None);
             let patterns: Vec<_> =
@@ -471,6 +491,18 @@ impl<'a> Machine<'a> {
             .filter_map(|it| it.as_object().filter(is_class));
         let mut targets: Vec<_> =
             classes.map(|class| (String::new(), Some(Selector::Class(class)))).collect();
+        let builders = places.iter().filter_map(|it| self.heap.class_of(it.single()?));
+        targets.extend(builders.filter(|_| spec.only_actions.is_some()).map(|class| {
+            (
+                String::new(),
+                Some(Selector::All(
+                    [Selector::BuiltAs(class)].into_iter().chain(actions.clone()).collect(),
+                )),
+            )
+        }));
+        if spec.only_actions.is_some() && targets.is_empty() {
+            return;
+        }
         let prefixes =
             places.into_iter().filter(|it| it.texts().next().is_some() || it.as_object().is_some());
         targets.extend(self.urls(prefixes.collect()).into_iter().map(|prefix| (prefix, None)));

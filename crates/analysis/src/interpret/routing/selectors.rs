@@ -18,6 +18,8 @@ pub enum Selector {
     /// The handler or its class has the annotation of this name.
     Annotated(Name),
     Class(ObjectId),
+    /// The handler's instance is built by the same code as one of this class.
+    BuiltAs(ObjectId),
     /// A glob on the handler's qualified name.
     Named(String),
     All(Vec<Selector>),
@@ -43,6 +45,11 @@ impl<'a> Machine<'a> {
         match selector {
             Selector::Annotated(name) => self.annotations_of(endpoint).contains(name),
             Selector::Class(class) => endpoint.class == Some(*class),
+            Selector::BuiltAs(class) => {
+                let mut lineage = endpoint.class.into_iter().flat_map(|it| self.heap.lineage(it));
+                lineage.find(|it| matches!(self.heap.world.samples.get(it), Some(Some(_))))
+                    == Some(*class)
+            }
             Selector::Named(glob) => {
                 glob_matches(glob, &self.program.qualified_name(endpoint.function))
             }
@@ -50,6 +57,28 @@ impl<'a> Machine<'a> {
             Selector::Any(parts) => parts.iter().any(|it| self.selects(it, endpoint)),
             Selector::Not(part) => !self.selects(part, endpoint),
         }
+    }
+
+    /// The limits that a call puts on its middleware by the names of handlers. One that is not known
+    /// takes the middleware off, so that no open route looks guarded.
+    pub(super) fn actions_named(
+        &mut self,
+        spec: &crate::spec::Middleware,
+        call: &crate::interpret::call::invoke::Invocation<'a>,
+    ) -> Vec<Selector> {
+        let mut limits = Vec::new();
+        for (operand, is_exception) in [(&spec.only_actions, false), (&spec.except_actions, true)] {
+            let given = self.select_optional(operand, call, None);
+            if given.iter().all(Value::is_null) {
+                continue;
+            }
+            let names = self.heap.flattened(given);
+            let names = names.iter().filter_map(|it| it.as_str().or(is_exception.then_some("*")));
+            let any =
+                Selector::Any(names.map(|name| Selector::Named(format!("*.{name}"))).collect());
+            limits.push(if is_exception { Selector::Not(any.into()) } else { any });
+        }
+        limits
     }
 
     /// The handlers that the annotations of a class bind its middleware to. Nothing if it is for all.

@@ -119,7 +119,8 @@ impl Machine<'_> {
                     let inner_path = path_below(&endpoint.path, hidden);
                     let outer = self.central_links(&central, &endpoint, inner_path);
                     let outermost_links = outer.len() + way.outermost_links;
-                    let links = [&outer[..], &way.links, &endpoint.links].concat();
+                    let links =
+                        self.links_in_force([&outer[..], &way.links, &endpoint.links].concat());
                     let links = mounted_below(&links, hidden)
                         .map(|link| exempted(&central, link, inner_path));
                     (endpoint.links, endpoint.outermost_links) = (links.collect(), outermost_links);

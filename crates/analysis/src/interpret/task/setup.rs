@@ -48,6 +48,8 @@ impl Costly {
 pub struct Loading {
     pub uninitialised: FxHashSet<ObjectId>,
     pub reached: FxHashSet<FuncRef>,
+    /// The files that some other imports or includes.
+    pub imported: FxHashSet<FileId>,
     /// The calls being run, and whether each waits on a channel, which only requests fill.
     pub waiting: Vec<(Task, bool)>,
     /// Those that did.
@@ -96,6 +98,7 @@ impl<'a> Machine<'a> {
             .collect();
         let mut files: Vec<FileId> = program.project.code().map(|(file, _)| file).collect();
         files.sort_by_key(|file| imported.contains(file));
+        self.loading.imported = imported;
         files.into_iter().for_each(|file| self.load(file));
         declared.into_iter().for_each(|class| self.ensure_initialised(class));
         self.discover_entries();

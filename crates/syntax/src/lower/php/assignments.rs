@@ -15,7 +15,8 @@ fn is_pattern(node: Node) -> bool {
 
 /// The array in `$array[]`.
 fn appended_to(node: Node) -> Option<Node> {
-    node.first_child().filter(|_| node.kind() == "subscript_expression" && node.children().count() == 1)
+    node.first_child()
+        .filter(|_| node.kind() == "subscript_expression" && node.children().count() == 1)
 }
 
 fn after(statements: Vec<Stmt>, value: Expr, span: Span) -> Expr {
@@ -98,7 +99,10 @@ impl Lowering<'_> {
         }
         // A reference that walks down a structure, as in a loop, is only a copy.
         let name = variable_name(left);
-        if !(is_named || is_item) || !self.scope.targets.is_empty() || self.scope.aliases.contains_key(&name) {
+        if !(is_named || is_item)
+            || !self.scope.targets.is_empty()
+            || self.scope.aliases.contains_key(&name)
+        {
             return self.assign_to(left, value, span);
         }
         let place = sugar::repeatable_place(&mut self.builder, value, &mut out);

@@ -18,7 +18,16 @@ const BRANCHES: &[(&str, &str, &str)] = &[
 ];
 /// Those whose condition is the framework's to decide.
 const OTHER_BRANCHES: &[&str] = &[
-    "auth", "guest", "can", "cannot", "canany", "env", "production", "error", "session", "hasSection",
+    "auth",
+    "guest",
+    "can",
+    "cannot",
+    "canany",
+    "env",
+    "production",
+    "error",
+    "session",
+    "hasSection",
     "sectionMissing",
 ];
 /// Those that render another view, with the position of its name.
@@ -46,7 +55,7 @@ pub fn lower_blade(file: &SourceFile) -> Option<Module> {
         before.map_or(0, |(start, from)| from.end.min(from.start + (at - start)))
     };
     let mut builder = Builder::new(Language::Php, whole);
-    let Some(tree) = Tree::parse_moved(grammar::for_file(file)?, text, &code, place) else {
+    let Some(tree) = Tree::parse_placed(grammar::for_file(file)?, text, &code, place) else {
         builder.module.skipped.push(whole);
         return Some(builder.finish(Vec::new()));
     };
@@ -85,7 +94,8 @@ impl<'t> Compiler<'t> {
         } else if rest.starts_with("@{{") || rest.starts_with("@@") {
             return Some(start + 2);
         } else if rest.starts_with("{{") || rest.starts_with("{!!") {
-            let (opener, closer) = if rest.starts_with("{{") { ("{{", "}}") } else { ("{!!", "!!}") };
+            let (opener, closer) =
+                if rest.starts_with("{{") { ("{{", "}}") } else { ("{!!", "!!}") };
             let tag = Tag { prints: true, ..self.enclosed(start, opener, closer)? };
             self.print(tag.inner);
             tag
@@ -102,12 +112,22 @@ impl<'t> Compiler<'t> {
         Some(tag.span.end as usize)
     }
 
-    fn enclosed(&mut self, start: usize, opener: &'static str, closer: &'static str) -> Option<Tag> {
+    fn enclosed(
+        &mut self,
+        start: usize,
+        opener: &'static str,
+        closer: &'static str,
+    ) -> Option<Tag> {
         let from = start + opener.len();
         let length = (!self.missing.contains(&closer)).then(|| self.text[from..].find(closer))?;
         self.missing.extend(length.is_none().then_some(closer));
         let inner = Span::new(from, from + length?);
-        Some(Tag { opener, span: Span::new(start, inner.end as usize + closer.len()), inner, prints: false })
+        Some(Tag {
+            opener,
+            span: Span::new(start, inner.end as usize + closer.len()),
+            inner,
+            prints: false,
+        })
     }
 
     fn copy(&mut self, before: &str, piece: Span, after: &str) {
@@ -130,7 +150,8 @@ impl<'t> Compiler<'t> {
         let after_name = start + 1 + name.len();
         let list = self.text[after_name..].trim_start_matches([' ', '\t']).strip_prefix('(');
         let arguments = list.filter(|_| !self.missing.contains(&")")).and_then(|list| {
-            let (from, length) = (self.text.len() - list.len(), closer_in_code(list, b')', Some(b'\\')));
+            let (from, length) =
+                (self.text.len() - list.len(), closer_in_code(list, b')', Some(b'\\')));
             self.missing.extend((length.is_none() && name.starts_with("if")).then_some(")"));
             Some(Span::new(from, from + length?))
         });
@@ -146,7 +167,12 @@ impl<'t> Compiler<'t> {
         }
         let inner = arguments.unwrap_or(Span::new(after_name, after_name));
         let span = Span::new(start, inner.end as usize + usize::from(arguments.is_some()));
-        Some(Tag { opener: "@", span, inner, prints: matches!(name, "json" | "js" | "yield" | "lang") })
+        Some(Tag {
+            opener: "@",
+            span,
+            inner,
+            prints: matches!(name, "json" | "js" | "yield" | "lang"),
+        })
     }
 
     /// Nothing for a word that is no directive, such as `@media` in a style sheet.
@@ -159,7 +185,8 @@ impl<'t> Compiler<'t> {
         } else if let Some((_, position)) = INCLUDES.iter().find(|it| it.0 == name) {
             let mut from = arguments.start;
             if *position > 0 {
-                from += closer_in_code(&self.text[arguments.range()], b',', Some(b'\\'))? as u32 + 1;
+                from +=
+                    closer_in_code(&self.text[arguments.range()], b',', Some(b'\\'))? as u32 + 1;
             }
             self.copy("include [", Span { start: from, ..arguments }, "];");
         } else {
@@ -195,7 +222,9 @@ impl<'t> Compiler<'t> {
             "default" if innermost == "switch" => "default:",
             "break" => "break;",
             "continue" => "continue;",
-            _ if name.strip_prefix("end") == Some(innermost) && !innermost.is_empty() || name == "endif" && self.is_in_branch() => {
+            _ if name.strip_prefix("end") == Some(innermost) && !innermost.is_empty()
+                || name == "endif" && self.is_in_branch() =>
+            {
                 self.open.pop();
                 "}"
             }
@@ -207,6 +236,8 @@ impl<'t> Compiler<'t> {
     }
 
     fn is_in_branch(&self) -> bool {
-        self.open.last().is_some_and(|name| OTHER_BRANCHES.contains(name) || BRANCHES.iter().any(|it| it.0 == *name))
+        self.open.last().is_some_and(|name| {
+            OTHER_BRANCHES.contains(name) || BRANCHES.iter().any(|it| it.0 == *name)
+        })
     }
 }

@@ -1,7 +1,9 @@
 //! Calls, and the built-in functions that are really syntax.
 
 use lurcher_base::Span;
-use lurcher_ir::{AggregateKind, Argument, CallStyle, Const, Entry, Expr, ExprKind, Operator, Stmt};
+use lurcher_ir::{
+    AggregateKind, Argument, CallStyle, Const, Entry, Expr, ExprKind, Operator, Stmt,
+};
 
 use super::expressions::binary;
 use super::names::is_name;
@@ -41,9 +43,13 @@ fn location_in(header: &Expr) -> Option<Expr> {
 impl Lowering<'_> {
     pub(super) fn arguments(&mut self, list: Option<Node>) -> Vec<Argument> {
         let argument = |node: Node| match (node.field("name"), node.children().last()) {
-            (_, Some(all)) if all.kind() == "variadic_unpacking" => Argument::Spread(self.inner(all)),
+            (_, Some(all)) if all.kind() == "variadic_unpacking" => {
+                Argument::Spread(self.inner(all))
+            }
             (Some(name), Some(value)) => Argument::Named(name.name(), self.expr(value)),
-            (_, value) => Argument::Positional(value.map_or(unknown(node.span()), |it| self.expr(it))),
+            (_, value) => {
+                Argument::Positional(value.map_or(unknown(node.span()), |it| self.expr(it)))
+            }
         };
         list.into_iter().flat_map(Node::children).map(argument).collect()
     }
@@ -66,14 +72,25 @@ impl Lowering<'_> {
         let (span, count) = (node.span(), arguments.len());
         let first = arguments.first().map(|it| it.value());
         let location = first.filter(|_| name == "header").and_then(location_in);
-let holder = self.scope.holder.as_ref().map(|it| moved(it, span));
+        let holder = self.scope.holder.as_ref().map(|it| moved(it, span));
         let defined = first.and_then(text_of).filter(|_| name == "define").map(Into::into);
-        let is_own_place = name == "dirname" && node.text().len() < 200 && node.descendants().all(|it| match it.kind() {
-            "name" => matches!(it.text(), "dirname" | "__DIR__" | "__FILE__"),
-            kind => !it.is_named() || matches!(kind, "function_call_expression" | "arguments" | "argument" | "integer"),
-        });
+        let is_own_place = name == "dirname"
+            && node.text().len() < 200
+            && node.descendants().all(|it| match it.kind() {
+                "name" => matches!(it.text(), "dirname" | "__DIR__" | "__FILE__"),
+                kind => {
+                    !it.is_named()
+                        || matches!(
+                            kind,
+                            "function_call_expression" | "arguments" | "argument" | "integer"
+                        )
+                }
+            });
         let mut values = || {
-            let value = |(Argument::Positional(it) | Argument::Named(_, it) | Argument::Spread(it) | Argument::NamedSpread(it))| it;
+            let value = |(Argument::Positional(it)
+                         | Argument::Named(_, it)
+                         | Argument::Spread(it)
+                         | Argument::NamedSpread(it))| it;
             Vec::from_iter(arguments.drain(..).map(value))
         };
         Some(match (name, count) {
@@ -87,7 +104,10 @@ let holder = self.scope.holder.as_ref().map(|it| moved(it, span));
             ("define", 2..) if defined.is_some() => {
                 let value = values().swap_remove(1);
                 self.define(defined?, value.clone(), span);
-                let is_code = !matches!(super::variables::fixed(value.clone()).kind, ExprKind::Const(_) | ExprKind::Concat(_));
+                let is_code = !matches!(
+                    super::variables::fixed(value.clone()).kind,
+                    ExprKind::Const(_) | ExprKind::Concat(_)
+                );
                 if is_code { value } else { Expr::bool(true, span) }
             }
             ("compact", _) => {
@@ -104,11 +124,14 @@ let holder = self.scope.holder.as_ref().map(|it| moved(it, span));
                 };
                 Expr::aggregate(AggregateKind::Map, names.filter_map(pair).collect(), span)
             }
-            ("extract", 1..) => built_in("<extract>", [holder?].into_iter().chain(values()).collect(), span),
+            ("extract", 1..) => {
+                built_in("<extract>", [holder?].into_iter().chain(values()).collect(), span)
+            }
             ("header", 1..) => built_in("<redirect>", vec![location?], span),
-("get_defined_vars", 0) => holder?,
+            ("get_defined_vars", 0) => holder?,
             ("func_get_args", 0) => {
-                let own: Vec<_> = self.builder.function().parameters.iter().map(|it| it.var).collect();
+                let own: Vec<_> =
+                    self.builder.function().parameters.iter().map(|it| it.var).collect();
                 let items = own.into_iter().map(|var| Entry::Item(self.builder.var(var, span)));
                 let mut entries: Vec<_> = items.collect();
                 entries.push(Entry::Spread(self.further_arguments(span)));
@@ -158,9 +181,14 @@ let holder = self.scope.holder.as_ref().map(|it| moved(it, span));
         let span = node.span();
         let name = node.field("name").filter(|it| it.kind() == "name");
         let callee = match name {
-            Some(name) if !is_reference(node) => owner.field(name.name(), Span { end: name.span().end, ..span }),
+            Some(name) if !is_reference(node) => {
+                owner.field(name.name(), Span { end: name.span().end, ..span })
+            }
             _ => {
-                let name = name.map_or_else(|| self.part(node, "name"), |it| Expr::string(it.text(), it.span()));
+                let name = name.map_or_else(
+                    || self.part(node, "name"),
+                    |it| Expr::string(it.text(), it.span()),
+                );
                 let pair = vec![Entry::Item(owner), Entry::Item(name)];
                 built_in("<callable>", vec![Expr::aggregate(AggregateKind::List, pair, span)], span)
             }
@@ -173,7 +201,9 @@ let holder = self.scope.holder.as_ref().map(|it| moved(it, span));
 
     pub(super) fn creation(&mut self, node: Node) -> Expr {
         let (class, holder) = match node.child("anonymous_class") {
-            Some(class) => (Expr::new(ExprKind::Class(self.class(class, None)), class.span()), class),
+            Some(class) => {
+                (Expr::new(ExprKind::Class(self.class(class, None)), class.span()), class)
+            }
             None => (self.class_of(node.first_child(), node.span()), node),
         };
         class.call(self.arguments(holder.child("arguments")), CallStyle::New, node.span())

@@ -41,8 +41,10 @@ impl Lowering<'_> {
         let members: Vec<Node> = node.field("body").into_iter().flat_map(Node::children).collect();
         let outer = std::mem::replace(&mut self.scope, Scope { class: own, ..Scope::default() });
         let traits = members.iter().copied().filter(|it| it.kind() == "use_declaration");
-        let clauses = traits.chain(node.child("base_clause")).chain(node.child("class_interface_clause"));
-        let base = |name: Node| Expr::global(self.class_name(name.text(), name.span()), name.span());
+        let clauses =
+            traits.chain(node.child("base_clause")).chain(node.child("class_interface_clause"));
+        let base =
+            |name: Node| Expr::global(self.class_name(name.text(), name.span()), name.span());
         let bases = clauses.flat_map(Node::children).filter(|it| is_name(*it)).map(base).collect();
         let kind = match node.kind() {
             "enum_declaration" => ClassKind::Enum,
@@ -50,8 +52,16 @@ impl Lowering<'_> {
             _ if has_modifier(node, "abstract") => ClassKind::Interface,
             _ => ClassKind::Class,
         };
-        let (name, annotations) = (node.field("name").map(Node::name).unwrap_or_default(), self.annotations(node));
-        self.builder.begin_class(Class { name, span: node.span(), kind, bases, annotations, ..Class::default() });
+        let (name, annotations) =
+            (node.field("name").map(Node::name).unwrap_or_default(), self.annotations(node));
+        self.builder.begin_class(Class {
+            name,
+            span: node.span(),
+            kind,
+            bases,
+            annotations,
+            ..Class::default()
+        });
         let mut initial = Vec::new();
         for member in members {
             match member.kind() {
@@ -74,15 +84,20 @@ impl Lowering<'_> {
     fn fields<'t>(&mut self, node: Node<'t>, initial: &mut Vec<Initial<'t>>) {
         let is_static = node.kind() == "const_declaration" || has_modifier(node, "static");
         let docblock = self.docblock(node);
-        let ty = self.type_of(node.field("type")).or_else(|| self.documented_type(docblock, "@var", None));
+        let ty = self
+            .type_of(node.field("type"))
+            .or_else(|| self.documented_type(docblock, "@var", None));
         let annotations = self.annotations(node);
         for element in node.children().filter(|it| it.kind().ends_with("_element")) {
             let mut parts = element.children();
-            let (Some(name), span) = (parts.next().map(variable_name), element.span()) else { continue };
+            let (Some(name), span) = (parts.next().map(variable_name), element.span()) else {
+                continue;
+            };
             // A field that starts as null is set later, by code that may not be seen.
             let value = parts.next().filter(|it| it.kind() != "null");
             initial.extend(value.map(|_| Initial { name, span, is_static, value }));
-            let field = Field { name, span, ty: ty.clone(), annotations: annotations.clone(), is_static };
+            let field =
+                Field { name, span, ty: ty.clone(), annotations: annotations.clone(), is_static };
             self.builder.class().fields.push(field);
         }
     }
@@ -96,7 +111,12 @@ impl Lowering<'_> {
     fn initializer(&mut self, fields: Vec<Initial>) -> Option<FuncId> {
         let span = fields.iter().map(|it| it.span).reduce(Span::to)?;
         let name_span = Span { end: span.start, ..span };
-        self.builder.begin_function(Function { span, name_span, kind: FunctionKind::Initializer, ..Function::default() });
+        self.builder.begin_function(Function {
+            span,
+            name_span,
+            kind: FunctionKind::Initializer,
+            ..Function::default()
+        });
         let this = self.builder.declare_receiver();
         let assign = |Initial { name, span, value, .. }: Initial| {
             let value = match (value, self.scope.class) {
@@ -107,21 +127,24 @@ impl Lowering<'_> {
             Stmt::assign(self.builder.var(this, span).field(name, span), value)
         };
         let body = fields.into_iter().map(assign).collect();
-        self.scope.aliases.clear();
+
         Some(self.builder.end_function(body))
     }
 
     /// Attributes, and the annotations of a docblock.
     pub(super) fn annotations(&mut self, node: Node) -> Vec<Annotation> {
-        let mut all = self.docblock(node).map(|it| self.documented_annotations(it)).unwrap_or_default();
+        let mut all =
+            self.docblock(node).map(|it| self.documented_annotations(it)).unwrap_or_default();
         let groups = node.field("attributes").into_iter().flat_map(Node::children);
         for attribute in groups.flat_map(Node::children) {
-            let (written, span) = (attribute.first_child().map_or("", Node::text), attribute.span());
+            let (written, span) =
+                (attribute.first_child().map_or("", Node::text), attribute.span());
             let Some(name) = self.named_type(written, span) else { continue };
             let mut arguments = self.arguments(attribute.field("parameters"));
             for argument in &mut arguments {
                 use lurcher_ir::Argument::{Named, NamedSpread, Positional, Spread};
-                let (Positional(value) | Named(_, value) | Spread(value) | NamedSpread(value)) = argument;
+                let (Positional(value) | Named(_, value) | Spread(value) | NamedSpread(value)) =
+                    argument;
                 *value = fixed(std::mem::replace(value, unknown(span)));
             }
             all.push(Annotation { name, arguments, span });

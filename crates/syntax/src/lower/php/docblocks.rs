@@ -25,30 +25,46 @@ impl Lowering<'_> {
     }
 
     /// Only a class is believed. Nothing holds a value to a documented `int`.
-    pub(super) fn documented_type(&mut self, docblock: Option<Span>, tag: &str, variable: Option<Name>) -> Option<TypeRef> {
+    pub(super) fn documented_type(
+        &mut self,
+        docblock: Option<Span>,
+        tag: &str,
+        variable: Option<Name>,
+    ) -> Option<TypeRef> {
         let (span, text) = (docblock?, self.text);
         let written = text[span.range()].split(tag).skip(1).find_map(|rest| {
             let mut words = rest.strip_prefix([' ', '\t'])?.split_whitespace();
             let ty = words.next()?;
-            variable.is_none_or(|name| words.next().and_then(|it| it.strip_prefix('$')) == Some(&*name)).then_some(ty)
+            variable
+                .is_none_or(|name| words.next().and_then(|it| it.strip_prefix('$')) == Some(&*name))
+                .then_some(ty)
         })?;
-        let mut choices = written.trim_start_matches('?').split('|').filter(|it| !matches!(*it, "null" | "false"));
+        let mut choices = written
+            .trim_start_matches('?')
+            .split('|')
+            .filter(|it| !matches!(*it, "null" | "false"));
         let class = choices.next().filter(|_| choices.next().is_none())?;
         let last = class.rsplit('\\').next()?;
         let is_class = last.starts_with(char::is_uppercase)
             && class.chars().all(|it| it.is_alphanumeric() || matches!(it, '_' | '\\'))
-            && !["string", "array", "object", "int", "integer", "bool", "boolean", "mixed"].contains(&&*last.to_lowercase());
+            && !["string", "array", "object", "int", "integer", "bool", "boolean", "mixed"]
+                .contains(&&*last.to_lowercase());
         if is_class { self.named_type(class, span) } else { None }
     }
 
     /// Those whose names the file imports.
     pub(super) fn documented_annotations(&mut self, docblock: Span) -> Vec<Annotation> {
-        static START: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\s*]@([A-Z][A-Za-z0-9_\\]*)").expect("it is valid"));
+        static START: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"[\s*]@([A-Z][A-Za-z0-9_\\]*)").expect("it is valid"));
         let text = &self.text[..docblock.end as usize];
         let (mut reader, mut all) = (Reader { text, at: docblock.start as usize }, Vec::new());
         while let Some(found) = START.captures_at(text, reader.at).and_then(|it| it.get(1)) {
             reader.at = found.end();
-            let entries = if text[reader.at..].starts_with('(') && reader.eat('(') { reader.entries(')', 0) } else { Vec::new() };
+            let entries = if text[reader.at..].starts_with('(') && reader.eat('(') {
+                reader.entries(')', 0)
+            } else {
+                Vec::new()
+            };
             let argument = |(name, value): (Option<&str>, Expr)| match name {
                 Some(name) => Argument::Named(name.into(), value),
                 None => Argument::Positional(value),
@@ -57,7 +73,11 @@ impl Lowering<'_> {
             if self.names.is_used(found.as_str().split('\\').next().unwrap_or_default())
                 && let Some(name) = self.named_type(found.as_str(), span)
             {
-                all.push(Annotation { name, arguments: entries.into_iter().map(argument).collect(), span });
+                all.push(Annotation {
+                    name,
+                    arguments: entries.into_iter().map(argument).collect(),
+                    span,
+                });
             }
         }
         all

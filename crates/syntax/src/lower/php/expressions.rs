@@ -21,11 +21,15 @@ impl Lowering<'_> {
             "dynamic_variable_name" => self.computed_variable(node),
             "string" | "encapsed_string" | "heredoc" | "nowdoc" => self.string(node),
             "shell_command_expression" => built_in("shell_exec", vec![self.string(node)], span),
-            "integer" => literal::integer(node.text()).map_or(unknown(span), |it| Expr::int(it, span)),
+            "integer" => {
+                literal::integer(node.text()).map_or(unknown(span), |it| Expr::int(it, span))
+            }
             "float" => built_in("<number>", Vec::new(), span),
             "boolean" => Expr::bool(node.text().eq_ignore_ascii_case("true"), span),
             "null" => Expr::null(span),
-            "parenthesized_expression" | "error_suppression_expression" | "by_ref" => self.inner(node),
+            "parenthesized_expression" | "error_suppression_expression" | "by_ref" => {
+                self.inner(node)
+            }
             "member_access_expression" | "nullsafe_member_access_expression" => {
                 let object = self.part(node, "object");
                 match node.field("name") {
@@ -69,13 +73,16 @@ impl Lowering<'_> {
                 let condition = self.part(node, "condition");
                 let then = node.field("body").map(|it| self.expr(it));
                 let operator = if then.is_some() { Operator::Choose } else { Operator::Or };
-                let operands = [condition].into_iter().chain(then).chain([self.part(node, "alternative")]);
+                let operands =
+                    [condition].into_iter().chain(then).chain([self.part(node, "alternative")]);
                 Expr::op(operator, operands.collect(), span)
             }
             "cast_expression" => self.cast(node),
             "clone_expression" => built_in("<copy>", vec![self.inner(node)], span),
             "match_expression" => self.matching(node),
-            "throw_expression" => Expr::block(vec![Stmt::Throw(self.inner(node))], Expr::null(span), span),
+            "throw_expression" => {
+                Expr::block(vec![Stmt::Throw(self.inner(node))], Expr::null(span), span)
+            }
             "yield_expression" => self.yielding(node),
             "print_intrinsic" => {
                 let value = self.inner(node);
@@ -131,10 +138,10 @@ impl Lowering<'_> {
     fn array(&mut self, node: Node) -> Expr {
         let entry = |element: Node| match element.children().collect::<Vec<_>>()[..] {
             // The options of cURL have no value here, so they are known by their names.
-[key, value] if key.kind() == "name" && key.text().starts_with("CURLOPT_") => {
-    Entry::Pair(Expr::string(key.text(), key.span()), self.expr(value))
-}
-[key, value] => {
+            [key, value] if key.kind() == "name" && key.text().starts_with("CURLOPT_") => {
+                Entry::Pair(Expr::string(key.text(), key.span()), self.expr(value))
+            }
+            [key, value] => {
                 let (key, value) = (self.expr(key), self.expr(value));
                 sugar::name_closure(&mut self.builder, &value, &key);
                 Entry::Pair(key, value)
@@ -185,7 +192,8 @@ impl Lowering<'_> {
             let values = arms.drain(MAX_NESTED_ARMS..).map(|(_, value)| value).collect();
             arms.push((unknown(span), Expr::unknown(values, span)));
         }
-        let choose = |rest, (test, value)| Expr::op(Operator::Choose, vec![test, value, rest], span);
+        let choose =
+            |rest, (test, value)| Expr::op(Operator::Choose, vec![test, value, rest], span);
         Expr::block(out, arms.into_iter().rev().fold(unmatched, choose), span)
     }
 
@@ -208,13 +216,15 @@ pub fn binary(operator: &str, left: Expr, right: Expr, span: Span) -> Expr {
     let is_constant = |side: &Expr| matches!(side.kind, ExprKind::Const(_));
     match operator {
         "." => joined(vec![left, right], span),
-// A set of the XML parser's flags is each of them.
-"|" if matches!(right.kind, ExprKind::Free(name, _) if name.starts_with("LIBXML_")) => {
-    Expr::op(Operator::Choose, vec![unknown(span), left, right], span)
-}
+        // A set of the XML parser's flags is each of them.
+        "|" if matches!(right.kind, ExprKind::Free(name, _) if name.starts_with("LIBXML_")) => {
+            Expr::op(Operator::Choose, vec![unknown(span), left, right], span)
+        }
         "!==" => binary("===", left, right, span).negated(),
         "!=" | "<>" => binary("==", left, right, span).negated(),
-        "==" | "===" if is_constant(&left) && !is_constant(&right) => binary(operator, right, left, span),
+        "==" | "===" if is_constant(&left) && !is_constant(&right) => {
+            binary(operator, right, left, span)
+        }
         "==" | "===" => answer_compared(&left, &right, operator == "===").unwrap_or_else(|| {
             let operator = if operator == "==" { sugar::LOOSE_EQUAL } else { operator };
             sugar::binary(operator, left, right, span)
@@ -230,7 +240,9 @@ fn answer_compared(answer: &Expr, expected: &Expr, is_strict: bool) -> Option<Ex
     let ExprKind::Free(name, _) = call.callee.kind else { return None };
     let given: Vec<&Expr> = call.arguments.iter().map(Argument::value).collect();
     let is_zero = |it: &Expr| it.kind == ExprKind::Const(Const::Int(0));
-    let test = |name, text: &Expr, other: &Expr| built_in(name, vec![text.clone(), other.clone()], answer.span);
+    let test = |name, text: &Expr, other: &Expr| {
+        built_in(name, vec![text.clone(), other.clone()], answer.span)
+    };
     Some(match (name.trim_start_matches("mb_"), &given[..], &expected.kind) {
         ("preg_match", _, ExprKind::Const(Const::Int(1))) => answer.clone().negated().negated(),
         ("preg_match", ..) if is_zero(expected) => answer.clone().negated(),
@@ -241,9 +253,14 @@ fn answer_compared(answer: &Expr, expected: &Expr, is_strict: bool) -> Option<Ex
         ("strncmp" | "strncasecmp", [text, start, _], _) if is_zero(expected) => {
             test("str_starts_with", text, start)
         }
-        ("substr", [text, from, _], ExprKind::Const(Const::Str(_)) | ExprKind::Var(_) | ExprKind::Field(..) | ExprKind::Free(..))
-            if is_zero(from) && !matches!(text.kind, ExprKind::Const(_)) =>
-        {
+        (
+            "substr",
+            [text, from, _],
+            ExprKind::Const(Const::Str(_))
+            | ExprKind::Var(_)
+            | ExprKind::Field(..)
+            | ExprKind::Free(..),
+        ) if is_zero(from) && !matches!(text.kind, ExprKind::Const(_)) => {
             test("str_starts_with", text, expected)
         }
         _ => return None,

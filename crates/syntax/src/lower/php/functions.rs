@@ -2,19 +2,20 @@
 
 use lurcher_base::{Name, Span};
 use lurcher_ir::{
-    Expr, ExprKind, Field, FuncId, Function, FunctionKind, Item, Operator, Parameter, ParameterKind,
-    Stmt, TypeRef,
+    Expr, ExprKind, Field, FuncId, Function, FunctionKind, Item, Operator, Parameter,
+    ParameterKind, Stmt, TypeRef,
 };
 
 use super::variables::{Scope, Usage, is_superglobal, moved, variable_name};
-use super::{Lowering, built_in};
+use super::{Lowering, built_in, unknown};
 use crate::tree::Node;
 
 /// The rest parameter of a function that reads more arguments than it declares.
 const FURTHER: &str = "<further>";
 
 pub fn has_modifier(node: Node, word: &str) -> bool {
-    node.children().any(|it| it.kind().ends_with("_modifier") && it.text().eq_ignore_ascii_case(word))
+    node.children()
+        .any(|it| it.kind().ends_with("_modifier") && it.text().eq_ignore_ascii_case(word))
 }
 
 impl Lowering<'_> {
@@ -36,25 +37,47 @@ impl Lowering<'_> {
             false => FunctionKind::Plain,
         };
         let is_static = kind == FunctionKind::ClassMethod;
-        self.function(node, kind, Scope { class: self.scope.class, is_static, ..Scope::default() }, Vec::new())
+        self.function(
+            node,
+            kind,
+            Scope { class: self.scope.class, is_static, ..Scope::default() },
+            Vec::new(),
+        )
     }
 
     pub(super) fn closure(&mut self, node: Node) -> Expr {
         let (span, mut before, mut copies) = (node.span(), Vec::new(), Vec::new());
-        let mut scope = Scope { class: self.scope.class, is_static: self.scope.is_static, ..Scope::default() };
-        let needs_this = |it: Node| it.kind() == "relative_scope" || it.kind() == "name" && matches!(it.text(), "this" | "static" | "self");
+        let mut scope =
+            Scope { class: self.scope.class, is_static: self.scope.is_static, ..Scope::default() };
+        let needs_this = |it: Node| {
+            it.kind() == "relative_scope"
+                || it.kind() == "name" && matches!(it.text(), "this" | "static" | "self")
+        };
         if let Some(this) = self.scope.this.clone().filter(|_| node.descendants().any(needs_this)) {
             scope.this = Some(self.captured(this));
         }
         let is_arrow = node.kind() == "arrow_function";
         let used: Vec<Node> = match is_arrow {
-            true => node.field("body").into_iter().flat_map(|it| it.descendants().chain([it])).filter(|it| it.kind() == "variable_name").collect(),
-            false => node.child("anonymous_function_use_clause").into_iter().flat_map(Node::children).collect(),
+            true => node
+                .field("body")
+                .into_iter()
+                .flat_map(|it| it.descendants().chain([it]))
+                .filter(|it| it.kind() == "variable_name")
+                .collect(),
+            false => node
+                .child("anonymous_function_use_clause")
+                .into_iter()
+                .flat_map(Node::children)
+                .collect(),
         };
-        let own: Vec<Name> = parameters(node).filter_map(|it| it.field("name")).map(variable_name).collect();
+        let own: Vec<Name> =
+            parameters(node).filter_map(|it| it.field("name")).map(variable_name).collect();
         for variable in used {
             let name = variable_name(variable);
-            if own.contains(&name) || is_superglobal(&name) || name == "this" && scope.this.is_some() {
+            if own.contains(&name)
+                || is_superglobal(&name)
+                || name == "this" && scope.this.is_some()
+            {
                 continue;
             }
             let place = self.variable(name, variable.span());
@@ -65,12 +88,21 @@ impl Lowering<'_> {
                 copies.push((name, self.captured(copy)));
             }
         }
-        let closure = Expr::new(ExprKind::Closure(self.function(node, FunctionKind::Plain, scope, copies)), span);
+        let closure = Expr::new(
+            ExprKind::Closure(self.function(node, FunctionKind::Plain, scope, copies)),
+            span,
+        );
         if before.is_empty() { closure } else { Expr::block(before, closure, span) }
     }
 
     /// `copies` are the variables that a closure starts with.
-    fn function(&mut self, node: Node, kind: FunctionKind, scope: Scope, copies: Vec<(Name, Expr)>) -> FuncId {
+    fn function(
+        &mut self,
+        node: Node,
+        kind: FunctionKind,
+        scope: Scope,
+        copies: Vec<(Name, Expr)>,
+    ) -> FuncId {
         let (span, name, body) = (node.span(), node.field("name"), node.field("body"));
         let name_span = name.map_or(Span { end: span.start, ..span }, Node::span);
         let (outer, docblock) = (std::mem::replace(&mut self.scope, scope), self.docblock(node));
@@ -82,7 +114,9 @@ impl Lowering<'_> {
             span,
             name_span,
             kind,
-            returns: self.type_of(node.field("return_type")).or_else(|| self.documented_type(docblock, "@return", None)),
+            returns: self
+                .type_of(node.field("return_type"))
+                .or_else(|| self.documented_type(docblock, "@return", None)),
             annotations: self.annotations(node),
             is_abstract: body.is_none(),
             is_public: !has_modifier(node, "private") && !has_modifier(node, "protected"),
@@ -93,21 +127,36 @@ impl Lowering<'_> {
             let this = self.builder.declare_receiver();
             self.scope.this = Some(self.builder.var(this, name_span));
         }
-        let (usage, mut out) = (body.map(Usage::of).unwrap_or_default(), Vec::new());
+        let (mut usage, mut out) = (body.map(Usage::of).unwrap_or_default(), Vec::new());
         if usage.includes || usage.computes_names {
-            let holder = self.builder.hold(built_in("<new scope>", Vec::new(), name_span), &mut out);
+            let holder =
+                self.builder.hold(built_in("<new scope>", Vec::new(), name_span), &mut out);
             let this = self.scope.this.clone();
-            out.extend(this.map(|this| Stmt::assign(holder.clone().field("this", name_span), this)));
+            out.extend(
+                this.map(|this| Stmt::assign(holder.clone().field("this", name_span), this)),
+            );
             self.scope.holder = Some(holder);
         }
+        let flags = std::mem::take(&mut usage.flags);
         self.adopt(usage, name_span, &mut out);
         parameters(node).for_each(|parameter| self.parameter(parameter, docblock, &mut out));
+        // A variable that a path has not set must not be taken for what another path has put in it.
+        for name in flags {
+            if self.scope.holder.is_none()
+                && !self.scope.aliases.contains_key(&name)
+                && !self.builder.function().variables.iter().any(|it| it.name == name)
+            {
+                out.push(Stmt::assign(self.local(name, name_span), unknown(name_span)));
+            }
+        }
         for (name, value) in copies {
             let place = Some(self.variable(name, value.span)).filter(Expr::is_place);
- out.extend(place.map(|place| Stmt::assign(place, value)));
+            out.extend(place.map(|place| Stmt::assign(place, value)));
         }
         match body {
-            Some(value) if node.kind() == "arrow_function" => out.push(Stmt::Return(self.expr(value), value.span())),
+            Some(value) if node.kind() == "arrow_function" => {
+                out.push(Stmt::Return(self.expr(value), value.span()))
+            }
             _ => out.extend(self.block(body)),
         }
         self.scope = outer;
@@ -117,7 +166,9 @@ impl Lowering<'_> {
     fn parameter(&mut self, node: Node, docblock: Option<Span>, out: &mut Vec<Stmt>) {
         let Some(variable) = node.field("name") else { return };
         let (name, span) = (variable_name(variable), variable.span());
-        let ty = self.type_of(node.field("type")).or_else(|| self.documented_type(docblock, "@param", Some(name)));
+        let ty = self
+            .type_of(node.field("type"))
+            .or_else(|| self.documented_type(docblock, "@param", Some(name)));
         let mut parameter = Parameter {
             ty: ty.clone(),
             default: node.field("default_value").map(|it| self.expr(it)),
@@ -134,13 +185,19 @@ impl Lowering<'_> {
         if let ("property_promotion_parameter", Some(this)) = (node.kind(), &self.scope.this) {
             out.push(Stmt::assign(moved(this, span).field(name, span), given.clone()));
             let annotations = parameter.annotations.clone();
-            self.builder.class().fields.push(Field { name, span, ty, annotations, is_static: false });
+            self.builder.class().fields.push(Field {
+                name,
+                span,
+                ty,
+                annotations,
+                is_static: false,
+            });
         }
         if !self.scope.aliases.contains_key(&name) {
             let place = self.variable(name, span);
             if !place.is_place() {
-// Only a file that does not compile names a parameter so.
-} else if self.scope.changed.contains(&name) && parameter.ty.is_none() {
+                // Only a file that does not compile names a parameter so.
+            } else if self.scope.changed.contains(&name) && parameter.ty.is_none() {
                 out.push(Stmt::assign(place, built_in("<copy>", vec![given], span)));
             } else if self.scope.holder.is_some() {
                 out.push(Stmt::assign(place, given));

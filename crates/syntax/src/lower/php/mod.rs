@@ -48,7 +48,15 @@ pub fn lower(root: Node, builder: Builder) -> Module {
 
 fn lower_with(root: Node, builder: Builder, output: Output) -> Module {
     let (text, names, scope) = (root.source(), Names::default(), Scope::default());
-    let mut lowering = Lowering { builder, text, names, scope, output, definitions: Vec::new(), constants: FxHashSet::default() };
+    let mut lowering = Lowering {
+        builder,
+        text,
+        names,
+        scope,
+        output,
+        definitions: Vec::new(),
+        constants: FxHashSet::default(),
+    };
     lowering.note_declared(root);
     lowering.script(root);
     lowering.builder.finish(lowering.definitions)

@@ -129,7 +129,9 @@ impl Lowering<'_> {
         }
         let mut name = Name::from(last_part(&whole));
         // A short name that is not capitalised could hide a function.
-        if self.names.taken.contains_key(&name) || whole.contains('.') && !name.starts_with(char::is_uppercase) {
+        if self.names.taken.contains_key(&name)
+            || whole.contains('.') && !name.starts_with(char::is_uppercase)
+        {
             name = format!("\\{}", whole.replace('.', "\\")).as_str().into();
         }
         self.builder.import(&whole, None, Binding::Name(name), span);

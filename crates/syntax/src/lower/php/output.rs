@@ -20,9 +20,12 @@ pub struct Output {
 
 /// A stretch of code that opens with `<?`, and ends at `close` or with the text.
 pub fn code_tag(text: &str, start: usize, close: Option<usize>) -> Tag {
-    let opener = ["<?php", "<?=", "<?"].into_iter().find(|it| text[start..].starts_with(it)).unwrap_or("<?");
-    let inner = Span::new(start + opener.len(), close.unwrap_or(text.len()).max(start + opener.len()));
-    let prints = opener == "<?=" || ["echo", "print"].iter().any(|it| text[inner.range()].contains(it));
+    let opener =
+        ["<?php", "<?=", "<?"].into_iter().find(|it| text[start..].starts_with(it)).unwrap_or("<?");
+    let inner =
+        Span::new(start + opener.len(), close.unwrap_or(text.len()).max(start + opener.len()));
+    let prints =
+        opener == "<?=" || ["echo", "print"].iter().any(|it| text[inner.range()].contains(it));
     Tag { opener, span: Span::new(start, close.map_or(text.len(), |it| it + 2)), inner, prints }
 }
 
@@ -40,7 +43,8 @@ impl Output {
         }
         let is_string = |it: &Node| matches!(it.kind(), "string_content" | "nowdoc_string");
         let blocks = comments.iter().copied().filter(|it| text[it.range()].starts_with("/*"));
-        let mut quoted: Vec<Span> = root.descendants().filter(is_string).map(Node::span).chain(blocks).collect();
+        let mut quoted: Vec<Span> =
+            root.descendants().filter(is_string).map(Node::span).chain(blocks).collect();
         quoted.sort_unstable_by_key(|it| it.start);
         let is_code = |&at: &usize| {
             let before = quoted[..quoted.partition_point(|it| it.start as usize <= at)].last();
@@ -48,7 +52,8 @@ impl Output {
         };
         let (mut tags, mut at) = (Vec::new(), 0);
         while let Some(start) = text[at..].find("<?").map(|it| at + it) {
-            let close = text[start + 2..].match_indices("?>").map(|(it, _)| start + 2 + it).find(is_code);
+            let close =
+                text[start + 2..].match_indices("?>").map(|(it, _)| start + 2 + it).find(is_code);
             let tag = code_tag(text, start, close);
             at = tag.span.end as usize;
             tags.push(tag);
@@ -79,7 +84,8 @@ impl Output {
             Some(tag) if tag.opener == "{!!" => ("<output>", tag.span),
             _ => ("<output>", span),
         };
-        let text = if marker.is_empty() { vec![value] } else { vec![Expr::string(marker, span), value] };
+        let text =
+            if marker.is_empty() { vec![value] } else { vec![Expr::string(marker, span), value] };
         built_in(name, vec![Expr::concat(text, span)], span)
     }
 }
@@ -93,7 +99,9 @@ impl Lowering<'_> {
         let (mut values, mut pending) = (Vec::new(), Vec::from_iter(node.first_child()));
         while let Some(part) = pending.pop() {
             match part.kind() {
-                "sequence_expression" => pending.extend(part.children().collect::<Vec<_>>().into_iter().rev()),
+                "sequence_expression" => {
+                    pending.extend(part.children().collect::<Vec<_>>().into_iter().rev())
+                }
                 _ => values.push(self.expr(part)),
             }
         }

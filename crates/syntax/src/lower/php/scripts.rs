@@ -40,8 +40,15 @@ impl Lowering<'_> {
             return built_in("<view>", vec![path, holder], span);
         }
         let is_bare = matches!(path.kind, ExprKind::Const(_));
-        if let Some(end) = known_end(&path).filter(|end| end.contains('.') && (is_bare || end.contains('/'))) {
-            self.builder.import(&format!("./{}", end.trim_start_matches('/')), None, Binding::Unbound, span);
+        if let Some(end) =
+            known_end(&path).filter(|end| end.contains('.') && (is_bare || end.contains('/')))
+        {
+            self.builder.import(
+                &format!("./{}", end.trim_start_matches('/')),
+                None,
+                Binding::Unbound,
+                span,
+            );
         }
         let name = if node.kind().contains("once") { "<include once>" } else { "<include>" };
         built_in(name, vec![path, holder], span)
@@ -93,7 +100,8 @@ fn refuses_direct_access(statement: Node) -> bool {
         node.kind() == "exit_statement"
             || node.kind() == "name" && matches!(&*node.text().to_lowercase(), "exit" | "die")
     };
-    test.is_some_and(|it| called_name(unwrapped(it)) == "defined") && statement.descendants().any(exits)
+    test.is_some_and(|it| called_name(unwrapped(it)) == "defined")
+        && statement.descendants().any(exits)
 }
 
 /// Whether some variable that is used as an object or printed is never given a value.
@@ -105,12 +113,18 @@ fn has_free_variables(root: Node) -> bool {
     };
     search(root, &mut |node| {
         match node.kind() {
-            "variable_name" if node.field_name() == "object" => _ = read.insert(variable_name(node)),
+            "variable_name" if node.field_name() == "object" => {
+                _ = read.insert(variable_name(node))
+            }
             "echo_statement" => read.extend(variables(node)),
-            "foreach_statement" => given.extend(node.children().nth(1).into_iter().flat_map(variables)),
+            "foreach_statement" => {
+                given.extend(node.children().nth(1).into_iter().flat_map(variables))
+            }
             "catch_clause" => given.extend(node.field("name").map(variable_name)),
             "argument" => {
-                given.extend(node.children().filter(|it| it.kind() == "variable_name").map(variable_name));
+                given.extend(
+                    node.children().filter(|it| it.kind() == "variable_name").map(variable_name),
+                );
             }
             kind if kind.ends_with("assignment_expression") => {
                 given.extend(node.field("left").into_iter().flat_map(variables));

@@ -34,7 +34,7 @@ impl Lowering<'_> {
             "break_statement" | "continue_statement" => out.extend(self.jump(node)),
             "try_statement" => out.push(self.attempt(node)),
             "unset_statement" => node.children().for_each(|place| self.unset(place, out)),
-            "global_declaration" => self.global_declaration(node),
+            "global_declaration" => self.global_declaration(node, out),
             "function_static_declaration" => self.static_declaration(node),
             "namespace_definition" => {
                 self.enter_namespace(node.field("name"));
@@ -140,7 +140,11 @@ impl Lowering<'_> {
         self.scope.targets.push((exit, exit));
         let arm = |case: Node| {
             let conditions = case.fields("value").map(|value| {
-                Expr::op(Operator::LooseEqual, vec![subject.clone(), self.expr(value)], value.span())
+                Expr::op(
+                    Operator::LooseEqual,
+                    vec![subject.clone(), self.expr(value)],
+                    value.span(),
+                )
             });
             let (conditions, mut body) = (conditions.collect(), Vec::new());
             case.children().for_each(|it| self.statement(it, &mut body));
@@ -161,7 +165,8 @@ impl Lowering<'_> {
         let body = self.block(node.field("body"));
         let catch = |clause: Node| {
             let names = clause.field("type").into_iter().flat_map(Node::children);
-            let types = names.map(|it| Expr::global(self.class_name(it.text(), it.span()), it.span()));
+            let types =
+                names.map(|it| Expr::global(self.class_name(it.text(), it.span()), it.span()));
             let types = types.collect();
             let binding = clause.field("name").map(|it| self.expr(it)).filter(Expr::is_place);
             Catch { types, binding, body: self.block(clause.field("body")) }

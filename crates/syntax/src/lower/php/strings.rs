@@ -55,14 +55,18 @@ impl Lowering<'_> {
             {
                 self.expr(*array).index(Expr::string(key.text(), key.span()), span)
             }
-            ("dynamic_variable_name", [name]) if name.kind() == "name" => self.variable(name.name(), span),
+            ("dynamic_variable_name", [name]) if name.kind() == "name" => {
+                self.variable(name.name(), span)
+            }
             _ => self.expr(node),
         }
     }
 
     pub(super) fn concatenation(&mut self, node: Node) -> Expr {
         let (mut rest, mut parts) = (Some(node), Vec::new());
-        while let Some(link) = rest.filter(|it| it.kind() == node.kind() && sugar::operator_of(*it) == ".") {
+        while let Some(link) =
+            rest.filter(|it| it.kind() == node.kind() && sugar::operator_of(*it) == ".")
+        {
             parts.push(link.field("right"));
             rest = link.field("left");
         }
@@ -74,7 +78,11 @@ impl Lowering<'_> {
     /// Elsewhere `Name::class` is lowered to the class itself.
     fn as_text(&mut self, node: Node) -> Expr {
         match node.children().collect::<Vec<_>>()[..] {
-            [class, word] if node.kind() == "class_constant_access_expression" && is_name(class) && word.text() == "class" => {
+            [class, word]
+                if node.kind() == "class_constant_access_expression"
+                    && is_name(class)
+                    && word.text() == "class" =>
+            {
                 Expr::string(&self.names.resolve(class.text()).replace('.', "\\"), node.span())
             }
             _ => self.expr(node),

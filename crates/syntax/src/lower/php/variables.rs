@@ -36,6 +36,8 @@ pub struct Usage {
     pub changed: FxHashSet<Name>,
     /// The superglobals that it replaces as a whole.
     replaced: Vec<Name>,
+    /// The variables that are given a constant, perhaps on some paths only.
+    pub flags: Vec<Name>,
     pub includes: bool,
     /// It reaches variables by names that are computed.
     pub computes_names: bool,
@@ -84,6 +86,12 @@ impl Usage {
                     usage.changed.extend(array_of(place));
                     if place.kind() == "variable_name" && is_superglobal(&variable_name(place)) {
                         usage.replaced.push(variable_name(place));
+                    } else if place.kind() == "variable_name"
+                        && node
+                            .field("right")
+                            .is_some_and(|it| matches!(it.kind(), "boolean" | "integer" | "string"))
+                    {
+                        usage.flags.push(variable_name(place));
                     }
                 }
                 "unset_statement" => usage.changed.extend(node.children().filter_map(array_of)),
@@ -166,10 +174,11 @@ impl Lowering<'_> {
         place
     }
 
-    pub(super) fn global_declaration(&mut self, node: Node) {
+    pub(super) fn global_declaration(&mut self, node: Node, out: &mut Vec<Stmt>) {
+        let all = self.builder.hold(globals(node.span()), out);
         for variable in node.children().filter(|it| it.kind() == "variable_name") {
             let (name, span) = (variable_name(variable), variable.span());
-            self.scope.aliases.insert(name, globals(span).field(name, span));
+            self.scope.aliases.insert(name, moved(&all, span).field(name, span));
         }
     }
 
@@ -179,7 +188,8 @@ impl Lowering<'_> {
             let Some(variable) = declaration.field("name") else { continue };
             let (name, span) = (variable_name(variable), variable.span());
             let owner = self.builder.module.symbol(self.builder.function_id());
-            let place = Expr::global(format!("{}::${name}", owner.replace('.', "::")).as_str(), span);
+            let place =
+                Expr::global(format!("{}::${name}", owner.replace('.', "::")).as_str(), span);
             let value = declaration.field("value").map_or(Expr::null(span), |it| self.expr(it));
             self.definitions.push(Stmt::assign(place.clone(), fixed(value)));
             self.scope.aliases.insert(name, place);

@@ -22,7 +22,7 @@ mod mybatis;
 mod operands;
 mod page;
 mod pug;
-mod tags;
+pub mod tags;
 #[cfg(test)]
 mod tests;
 mod thymeleaf;
@@ -47,7 +47,7 @@ pub fn lower(file: &SourceFile) -> Option<Module> {
         "hbs" | "handlebars" | "mustache" => handlebars::lower,
         "pug" | "jade" => pug::lower,
         "gohtml" => go::lower,
-        "jinja" | "jinja2" | "j2" | "njk" => jinja::lower,
+        "jinja" | "jinja2" | "j2" | "njk" | "twig" => jinja::lower,
         "ftl" | "ftlh" | "ftlx" => return Some(freemarker::lower(file)),
         "vm" | "vtl" => return Some(velocity::lower(file)),
         _ if freemarker::is_used_in(text) => return Some(freemarker::lower(file)),

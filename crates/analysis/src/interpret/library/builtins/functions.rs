@@ -281,7 +281,12 @@ impl<'a> Machine<'a> {
     }
 
     /// `getattr` with a name that is not known: any method whose name fits.
-    fn any_attribute(&mut self, object: &Value, name: &Value, site: Site) -> Value {
+    pub(in crate::interpret) fn any_attribute(
+        &mut self,
+        object: &Value,
+        name: &Value,
+        site: Site,
+    ) -> Value {
         let start = name.texts().next().map_or("", Text::head);
         let classes: Vec<_> =
             object.shapes().iter().filter_map(|shape| self.heap.class_of(shape)).collect();

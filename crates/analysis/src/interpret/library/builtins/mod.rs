@@ -6,6 +6,7 @@ mod functions;
 mod iteration;
 mod paths;
 mod schemas;
+mod scripts;
 mod signals;
 mod text;
 

@@ -92,7 +92,7 @@ impl<'a> Machine<'a> {
                 self.may_throw(first);
                 Value::UNKNOWN
             }
-            _ => return Ok(None),
+            _ => return self.on_script(operation, operands, site),
         }))
     }
 

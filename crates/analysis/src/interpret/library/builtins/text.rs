@@ -276,6 +276,14 @@ impl<'a> Machine<'a> {
         new: &Value,
         site: Site,
     ) -> Value {
+        // Each text of a list is replaced in turn, by its counterpart if there is a list of those.
+        if let Some(list) = self.heap.exact_object(old).filter(|it| it.is_sequence()).cloned() {
+            let is_paired = new.objects().any(|id| self.heap.object(id).is_sequence());
+            return list.fields.iter().fold(text.clone(), |text, (at, old)| {
+                let new = if is_paired { self.index(new, &at.value(), site) } else { new.clone() };
+                self.replace(operation, &text, old, &new, site)
+            });
+        }
         let is_pattern = operation == Operation::ReplacePattern || old.as_object().is_some();
         let text = self.as_text(text, site);
         if let (Some(old), false, Some(Shape::Text(whole))) =

@@ -179,8 +179,10 @@ impl Builder {
         if let Some(found) = self.lookup(name) {
             return Expr::new(ExprKind::Var(self.capture(found)), span);
         }
-        let implicit =
-            matches!(self.module.language, Language::Java | Language::Kotlin | Language::Template);
+        let implicit = matches!(
+            self.module.language,
+            Language::Java | Language::Kotlin | Language::CSharp | Language::Template
+        );
         let receivers = if implicit { self.receivers() } else { Vec::new() };
         Expr::new(
             ExprKind::Free(name, receivers.into_iter().map(|found| self.capture(found)).collect()),

@@ -75,7 +75,8 @@ pub enum Binding {
     Name(Name),
     /// Every name of the module.
     Wildcard,
-    /// None: an `ExprKind::Import` reads it, or it is imported for its effects.
+    /// None: an `ExprKind::Import` reads it, or it is imported for its effects. In C# it is for
+    /// every file of the project, and its `member` is its alias.
     Unbound,
 }
 
@@ -199,7 +200,7 @@ pub struct Function {
     /// The innermost class in whose text it is written.
     pub class: Option<ClassId>,
     /// The type that it is a method of, though declared outside it: a Go method, a Kotlin
-    /// extension.
+    /// extension. A C# extension is static, and takes the value as its first parameter.
     pub extends: Option<TypeRef>,
     /// Holds `this`. Python has none: `self` is its first parameter. Arrow functions use their
     /// parent's.
@@ -296,7 +297,9 @@ impl Module {
             own_classes.map(|class| self[class].name.to_string()).collect();
         classes.reverse();
         parts.append(&mut classes);
-        parts.extend(function.extends.iter().flat_map(|ty| ty.path.last()).map(Name::to_string));
+        let is_own = function.class.is_none() || function.receiver.is_some();
+        let extended = function.extends.iter().filter(|_| is_own);
+        parts.extend(extended.flat_map(|ty| ty.path.last()).map(Name::to_string));
         parts.push(function.name.to_string());
         parts.retain(|part| !part.is_empty());
         parts.join(".")

@@ -61,9 +61,8 @@ impl Language {
             "go" => Self::Go,
             "html" | "htm" | "xhtml" | "jinja" | "jinja2" | "j2" | "njk" | "twig" | "jsp"
             | "jspf" | "jspx" | "ejs" | "hbs" | "handlebars" | "mustache" | "tmpl" | "tpl"
-            | "gohtml" | "pug" | "jade" | "ftlh" | "ftlx" | "erb" | "haml" | "slim" | "xml" => {
-                Self::Template
-            }
+            | "gohtml" | "pug" | "jade" | "ftlh" | "ftlx" | "erb" | "haml" | "slim" | "cshtml"
+            | "xml" => Self::Template,
             "rs" => Self::Rust,
             "php" | "phtml" => Self::Php,
             "rb" => Self::Ruby,

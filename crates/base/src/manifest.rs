@@ -26,7 +26,13 @@ const LAUNCHERS: [&str; 1] = ["manage.py"];
 
 /// The language whose manifest has this file name, if one has.
 pub fn manifest_language(name: &str) -> Option<Language> {
-    MANIFESTS.iter().find(|(known, _)| *known == name).map(|&(_, language)| language)
+    let listed = MANIFESTS.iter().find(|(known, _)| *known == name).map(|&(_, language)| language);
+    listed.or(name.ends_with(".csproj").then_some(Language::CSharp))
+}
+
+/// Also knows the manifests that are named after their projects.
+pub fn is_service_marker(name: &str) -> bool {
+    manifest_language(name).is_some() || LAUNCHERS.contains(&name)
 }
 
 /// The module at `first` with those that its manifests name by their folders, and so on. Each

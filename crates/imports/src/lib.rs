@@ -78,7 +78,7 @@ impl Imports {
             Language::Python => self.python.resolve(snapshot, from, module, Some(is_library)),
             Language::Go => self.go.resolve(snapshot, from, module),
             Language::Php => self.php.resolve(snapshot, from, module),
-            Language::Java | Language::Kotlin => Target::Dotted(module.into()),
+            Language::Java | Language::Kotlin | Language::CSharp => Target::Dotted(module.into()),
             _ => self.javascript.resolve(snapshot, from, module),
         }
     }

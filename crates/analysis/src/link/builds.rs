@@ -9,12 +9,37 @@ use rustc_hash::FxHashSet;
 use crate::Project;
 use crate::spec::Family;
 
-/// For each module with a `main`, its folder and those of the modules that its manifest leads
-/// to.
+/// What a .NET project's file says if it is run by itself.
+const RUNNABLE_PROJECTS: [&str; 4] =
+    ["Sdk.Web", "Sdk.Worker", "<OutputType>Exe", "<WebProjectProperties"];
+
+/// For each module that is run, its folder and those of the modules that its manifest leads to.
 pub(super) fn programs(
     project: Project,
     services: &[&'static str],
 ) -> Vec<FxHashSet<&'static str>> {
+    [jvm_programs(project, services), dotnet_programs(project)].concat()
+}
+
+fn dotnet_programs(project: Project) -> Vec<FxHashSet<&'static str>> {
+    let (mut words, mut runnable) = (BTreeMap::<&str, HashSet<&str>>::new(), Vec::new());
+    for (_, file) in project.snapshot.iter() {
+        if manifest_language(file.name()).map(Family::of) == Some(Family::DotNet) {
+            let folder = Name::from(file.folder()).as_str();
+            let references = file.text.lines().filter(|it| it.contains("<ProjectReference"));
+            words
+                .entry(folder)
+                .or_default()
+                .extend(references.flat_map(|it| it.split(['/', '\\', '"'])));
+            runnable.extend(
+                RUNNABLE_PROJECTS.iter().any(|it| file.text.contains(it)).then_some(folder),
+            );
+        }
+    }
+    joined(words, &runnable)
+}
+
+fn jvm_programs(project: Project, services: &[&'static str]) -> Vec<FxHashSet<&'static str>> {
     let manifests = project
         .snapshot
         .iter()
@@ -30,6 +55,13 @@ pub(super) fn programs(
     };
     let runnable =
         crate::sorted(project.code().filter(has_main).map(|(file, _)| services[file.index()]));
+    joined(words, &runnable)
+}
+
+fn joined(
+    words: BTreeMap<&'static str, HashSet<&str>>,
+    runnable: &[&str],
+) -> Vec<FxHashSet<&'static str>> {
     let modules = Vec::from_iter(words);
     let is_runnable = |at: usize| runnable.contains(&modules[at].0);
     let program = |root| with_dependencies(&modules, root, |at| !is_runnable(at));

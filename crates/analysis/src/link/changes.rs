@@ -37,6 +37,7 @@ impl Tables {
                 changes.slots.insert(Slot::object(World::module(file)));
             }
         }
+        self.namespaces.note_changes_since(&old.namespaces, changes);
         changes.slots.extend(names.into_iter().map(Slot::name));
         changes.classes.extend(differing(&old.outside_methods, &self.outside_methods));
         changes.functions.extend(differing(&old.owners, &self.owners));

@@ -104,11 +104,13 @@ impl Program<'_> {
 
     /// The text that stands for a class which is written in several.
     pub fn main_text(&self, class: ClassRef) -> ClassRef {
-        self.tables.constants.texts.get(&class).map_or(class, |it| it.1)
+        let partial = || self.tables.namespaces.mains.get(&class).copied();
+        self.tables.constants.texts.get(&class).map(|it| it.1).or_else(partial).unwrap_or(class)
     }
 
     pub fn further_texts(&self, main: ClassRef) -> &[ClassRef] {
-        self.tables.constants.parts.get(&main).map_or(&[], Vec::as_slice)
+        let partial = || self.tables.namespaces.parts.get(&main);
+        self.tables.constants.parts.get(&main).or_else(partial).map_or(&[], Vec::as_slice)
     }
 
     /// The library class that a text only adds to.

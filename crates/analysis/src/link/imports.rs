@@ -44,7 +44,7 @@ impl<'a> Resolver<'a> {
     ) -> FileLinks {
         let family = Family::of(module.language);
         let package = match family {
-            Family::Jvm | Family::Php => Some(module.package.unwrap_or_default()),
+            Family::Jvm | Family::Php | Family::DotNet => Some(module.package.unwrap_or_default()),
             Family::Go => Some(self.project.snapshot[file].folder().into()),
             Family::Ruby => Some(super::SHARED_SCOPE.into()),
             _ => None,

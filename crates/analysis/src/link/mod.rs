@@ -10,6 +10,7 @@ mod constants;
 mod graph;
 mod imports;
 mod members;
+mod namespaces;
 
 mod operations;
 mod order;

@@ -32,6 +32,7 @@ pub struct Tables {
     pub functions: FxHashMap<Name, Vec<FuncRef>>,
     pub(super) imports: Imports,
     pub(super) constants: super::constants::Constants,
+    pub(super) namespaces: super::namespaces::Namespaces,
     pub(super) files: Vec<FileLinks>,
     /// The files that define each name of a JVM or Go package.
     pub(super) members: FxHashMap<(Name, Name), SmallVec<[FileId; 1]>>,
@@ -65,8 +66,7 @@ fn is_compound(name: &str) -> bool {
 }
 
 fn file_services(snapshot: &Snapshot) -> Vec<&'static str> {
-    let is_marker =
-        |file: &&SourceFile| lurcher_base::service_markers().any(|it| it == file.name());
+    let is_marker = |file: &&SourceFile| lurcher_base::is_service_marker(file.name());
     let roots = snapshot.files().iter().filter(is_marker);
     let roots: FxHashSet<&str> = roots.map(|file| Name::from(file.folder()).as_str()).collect();
     let root = |file: &SourceFile| folders_up(file.folder()).find_map(|it| roots.get(it).copied());
@@ -95,6 +95,7 @@ impl Tables {
             packages: resolver.imports.python_folders().map(Name::from).collect(),
             programs: builds::programs(project, &file_services),
             constants: super::constants::Constants::new(project, &file_services),
+            namespaces: super::namespaces::Namespaces::new(project, &file_services),
             file_services,
             templates: FxHashMap::default(),
             outside_methods: FxHashMap::default(),
@@ -148,6 +149,13 @@ impl Tables {
                 && module[id].extends.is_some()
             {
                 self.extensions.entry(name).or_default().push(FuncRef { file, id });
+            }
+        }
+        if Semantics::of(module.language).has_namespaces {
+            for (function, id) in module.functions.iter().zip((0..).map(FuncId)) {
+                if function.extends.is_some() {
+                    self.extensions.entry(function.name).or_default().push(FuncRef { file, id });
+                }
             }
         }
         for name in links.declared.keys().copied().chain(survey::assigned_globals(module)) {

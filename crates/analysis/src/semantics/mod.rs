@@ -33,6 +33,9 @@ pub struct Semantics {
     pub bare_name_reads_method: bool,
     /// A top-level function may be called as a method of the type that it extends.
     pub has_extensions: bool,
+    /// Packages nest, and a file sees into those around its own and those that it opens. Classes
+    /// of one name there are parts of one, and a static function may extend a type.
+    pub has_namespaces: bool,
     /// A class is loaded by its name, wherever it is declared. An alias is then taken to mean the class
     /// of that last name, and a library's class is the library's even if the project has a copy.
     pub autoloads: bool,
@@ -52,6 +55,8 @@ pub struct Semantics {
     /// A library's getters and setters are read and written as fields.
     pub reads_accessors_as_fields: bool,
     pub can_call_fields: bool,
+    /// An interface may declare a field, which its classes compute, and a map has such fields too.
+    pub has_properties: bool,
     /// A member that is read and not called may be a method.
     pub reads_methods: bool,
     /// A list becomes a map when it is given a key.
@@ -81,6 +86,8 @@ pub struct Semantics {
     /// Libraries tell kinds of callback apart by how many parameters they have.
     pub dispatches_by_arity: bool,
     pub has_channels: bool,
+    /// An annotation is an instance of its class. Only a framework heeds it, and no plain call does.
+    pub annotations_are_objects: bool,
     pub constructor: &'static str,
     pub hooks: &'static [(Hook, &'static str)],
 

@@ -55,6 +55,8 @@ pub enum Operation {
     Text,
     Concat,
     Format,
+    /// The same, where a culture may come first.
+    FormatAfterCulture,
     Join,
     JoinPath,
     ResolvePath,
@@ -122,6 +124,7 @@ pub enum Operation {
     Remember,
     Recall,
     Render,
+    RenderAction,
     // Scripts.
     Scope,
     NewScope,

@@ -110,6 +110,7 @@ pub struct Specs {
     pub(crate) implicit: Vec<(Family, Name)>,
     pub(crate) protocols: FxHashMap<Name, Protocol>,
     pub(crate) entries: Vec<(Family, Entry)>,
+    pub(crate) controllers: Vec<(Family, Controller)>,
     pub(crate) elements: Vec<(Family, Element)>,
     pub(crate) parameters: Vec<(Family, Parameter)>,
     /// Those that hold in any function.
@@ -168,6 +169,7 @@ impl Specs {
             implicit: Vec::new(),
             protocols: FxHashMap::default(),
             entries: Vec::new(),
+            controllers: Vec::new(),
             elements: Vec::new(),
             parameters: Vec::new(),
             sourced_parameters: Vec::new(),
@@ -178,11 +180,15 @@ impl Specs {
         let mut used_protocols = Vec::new();
         for (file, document) in files.iter().zip(documents) {
             let (family, document) = document?;
-            let handlers = document.entry.iter().filter(|entry| entry.role != EntryRole::Setup);
+            let handlers = document
+                .entry
+                .iter()
+                .filter(|entry| !matches!(entry.role, EntryRole::Setup | EntryRole::Subscriber));
             let used = document
                 .route
                 .iter()
                 .map(|route| route.protocol)
+                .chain(document.controller.iter().map(|it| it.protocol))
                 .chain(handlers.map(|entry| entry.protocol));
             used_protocols.extend(used.map(|protocol| (file, protocol)));
             specs.add(&file.path, family, document)?;
@@ -275,7 +281,12 @@ impl Specs {
             ]
         });
         let of_parameters = document.parameter.iter().flat_map(|it| [&it.annotation, &it.r#type]);
-        for name in of_entries.chain(of_parameters).flat_map(|names| names.iter()) {
+        let of_controllers = document.controller.iter().flat_map(|it| {
+            [&it.base, &it.class_annotation, &it.skips, &it.prefix_annotation, &it.url_annotation]
+        });
+        let tokens = document.controller.iter().flat_map(|it| it.tokens.values());
+        let named = of_entries.chain(of_parameters).chain(of_controllers);
+        for name in named.flat_map(|names| names.iter()).chain(tokens) {
             self.trie.insert(family, name, &mut |_| {});
         }
         if self.trie.is_full() {
@@ -291,6 +302,7 @@ impl Specs {
         self.implicit.extend(document.implicit.into_iter().map(|package| (family, package)));
         self.protocols.extend(document.protocol);
         self.entries.extend(document.entry.into_iter().map(|entry| (family, entry)));
+        self.controllers.extend(document.controller.into_iter().map(|it| (family, it)));
         self.elements.extend(document.element.into_iter().map(|element| (family, element)));
         for parameter in document.parameter {
             let list = if parameter.is_anywhere() {

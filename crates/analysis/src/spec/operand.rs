@@ -46,6 +46,8 @@ pub enum Part {
     LibraryObject,
     /// The constant that a function always returns.
     Always,
+    /// The columns that a function compares, each with the value from outside it.
+    Condition,
     /// The function that a name, or a pair of an owner and a name, stands for.
     Callable,
     /// The class that a name stands for.
@@ -108,6 +110,7 @@ fn parse_choice(text: &str) -> Option<Choice> {
         "<imported>" => Some(Part::Imported),
         "<library>" => Some(Part::LibraryObject),
         "<always>" => Some(Part::Always),
+        "<condition>" => Some(Part::Condition),
         "<first>" => Some(Part::First),
         "<callable>" => Some(Part::Callable),
         "<class>" => Some(Part::Class),

@@ -105,6 +105,8 @@ tables! {
         filter: Vec<Filter>,
         policy: Vec<Policy>,
         entry: Vec<Entry>,
+        controller: Vec<Controller>,
+        convention: Vec<Convention>,
         element: Vec<Element>,
         parameter: Vec<Parameter>,
         setting: Vec<SettingCheck>,
@@ -206,6 +208,7 @@ wrapper_fields: Vec<Name>,
         field_annotations: Vec<Name>,
         actions: Option<String>,
         view: Option<Name>,
+        services: Vec<Name>,
         filters: Vec<Name>,
         in_class: bool,
     }
@@ -256,6 +259,30 @@ wrapper_fields: Vec<Name>,
         calls_result: Option<Name>,
     }
 
+    /// Classes whose public methods are all routes.
+    Controller {
+        base: Many<Name>,
+        class_annotation: Many<Name>,
+        /// The type of each action's last parameter.
+        parameter: Option<Name>,
+        class: Option<Pattern>,
+        file: Option<Pattern>,
+        protocol: Name,
+        action: Option<Pattern>,
+        not_action: Option<Pattern>,
+        /// Its actions need not be public.
+        private: bool,
+        skips: Many<Name>,
+        prefix_annotation: Many<Name>,
+        url_annotation: Many<Name>,
+        verb_annotation: Many<Name>,
+        verb: Option<Pattern>,
+        method: String,
+        tokens: BTreeMap<Name, Name>,
+        convention: String,
+        page: Option<Pattern>,
+    }
+
     /// Elements of a configuration file, each of which is read as a call of `path`.
     Element {
         file: Pattern,
@@ -276,6 +303,7 @@ wrapper_fields: Vec<Name>,
         annotation: Many<Name>,
         r#type: Many<Name>,
         name: Option<Pattern>,
+        type_name: Option<Pattern>,
         function: Option<Pattern>,
         protocol: Many<Name>,
         is: Name,
@@ -400,6 +428,7 @@ call_tables! {
 
     Auth in auth {
         grants: Status,
+        waives: Many<Name>,
         on: Outcome,
         routes: Option<Operand>,
         guards: Option<Operand>,
@@ -456,6 +485,14 @@ call_tables! {
         global: bool,
         context: bool,
         protocol: Many<Name>,
+    }
+
+    /// Registers a pattern of paths for the actions that name none.
+    Convention in convention {
+        protocol: Many<Name>,
+        class: Option<Operand>,
+        url: Option<Operand>,
+        suffix: String,
     }
 
     Mount in mount {
@@ -583,12 +620,12 @@ choices! {
     Outcome { True, False, Return }
     /// What shows that data of unknown origin is input, once it reaches a rule's sink.
     Presumes { Nothing, Table, Column, Argument }
-    Carry { Derive, Whole, Same, Join, List, Type, JoinPath, ResolvePath }
+    Carry { Derive, Whole, Same, Join, List, Type, Model, JoinPath, ResolvePath }
     CallbackResult { Value, Ignored, Receiver, List, Join }
     AccessMode { Read, Create, Update, Delete }
     /// How middleware hands on to what follows it.
     Chain { Next, Sequence, UntilResult, WhileTrue, Wrap }
     /// How a pattern of paths is written.
     Matching { Prefix, Ant, Servlet }
-    EntryRole { Handler, Setup, Middleware }
+    EntryRole { Handler, Setup, Subscriber, Middleware }
 }

@@ -1,6 +1,7 @@
 //! What answers a method call that has no body in the project: an accessor, a template, an
 //! extension or a library.
 
+use crate::interpret::call::extensions::Fit;
 use crate::interpret::call::invoke::Invocation;
 use crate::interpret::call::methods::Callee;
 use crate::interpret::lookup::classes::{Lookup, Member};
@@ -8,7 +9,7 @@ use crate::interpret::{Flow, Machine};
 use crate::semantics::{Members, Packages};
 use crate::value::{ClassRef, Closure, FuncRef, Kind, Library, Object, ObjectId, Shape, Value};
 use lurcher_base::{Name, Site};
-use lurcher_ir::Function;
+use lurcher_ir::{Function, FunctionKind};
 use smallvec::SmallVec;
 
 impl<'a> Machine<'a> {
@@ -30,7 +31,11 @@ impl<'a> Machine<'a> {
         if declared.is_none() {
             match self.class_member(class, name, Lookup::Read, after) {
                 Member::Missing => {}
+                // An overload that takes other arguments hides no extension, and no inherited one.
+                Member::Methods(_, first)
+                    if self.semantics().has_namespaces && first.kind != FunctionKind::Getter => {}
                 _ if self.semantics().members == Members::Declared
+                    && !self.semantics().has_properties
                     && call.positional.is_empty() =>
                 {
                     return Callee::Get(name);
@@ -101,7 +106,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The entity that a repository is for; any other class itself.
-    fn model_of(&mut self, class: ObjectId) -> ObjectId {
+    pub(in crate::interpret) fn model_of(&mut self, class: ObjectId) -> ObjectId {
         let Some(info) = self.heap.class_info(class) else { return class };
         let argument = self.program.class(info.code).base_arguments.first();
         match argument.map(|ty| {
@@ -147,6 +152,14 @@ impl<'a> Machine<'a> {
         call: &Invocation<'a>,
     ) -> Callee {
         let method = self.library_method(library, name);
+        if self.semantics().has_namespaces {
+            let is_described =
+                self.known(method.path).has_behaviour() || self.generic_path(shape, name).is_some();
+            let least = if is_described { Fit::Yes } else { Fit::Maybe };
+            if let Some(extension) = self.static_extension(receiver, name, call, least) {
+                return extension;
+            }
+        }
         if library.is_some() && self.known(method.path).has_behaviour() {
             return Callee::Library(method);
         }
@@ -197,7 +210,12 @@ impl<'a> Machine<'a> {
 
     /// A Kotlin extension in scope, or the methods of a Go type that is not a struct.
     fn extension(&mut self, name: Name, site: Site) -> Option<Value> {
-        let all = self.program.tables.extensions.get(&name)?;
+        let all = self
+            .program
+            .tables
+            .extensions
+            .get(&name)
+            .filter(|_| !self.semantics().has_namespaces)?;
         if self.semantics().has_extensions {
             return self
                 .top_level(self.file(), name, site)

@@ -181,7 +181,9 @@ impl<'a> Machine<'a> {
             }
             ExprKind::Free(name, receivers) => {
                 let invocation = arguments(self)?;
-                match self.resolve(*name, receivers, invocation.lookup(), site) {
+                let is_type = call.style == CallStyle::New && self.semantics().has_namespaces;
+                let lookup = if is_type { Lookup::Type } else { invocation.lookup() };
+                match self.resolve(*name, receivers, lookup, site) {
                     // A template's function is no part of the data that the page is given.
                     Resolved::MemberOf(owner)
                         if self.is_in_template()

@@ -2,6 +2,7 @@
 
 pub(super) mod activation;
 pub(super) mod bind;
+mod extensions;
 pub(super) mod fallbacks;
 pub(super) mod follow;
 mod guesses;

@@ -204,6 +204,17 @@ impl<'a> Machine<'a> {
                     true,
                 )
             }
+            Carry::Model => {
+                let given = from.first()?;
+                let holder = self.heap.library_behind(&given.shapes()[0]).and_then(|it| it.owner);
+                let owner = match given.as_object().filter(|&id| self.heap.class_info(id).is_some())
+                {
+                    Some(class) => Some(class),
+                    None => holder.map(|class| self.model_of(class)),
+                };
+                let Some(&Shape::Library(library)) = result.single() else { return None };
+                (Shape::Library(Library { owner, ..library }).into(), true)
+            }
             Carry::Join => (Value::any_of(from)?.join(result), true),
             Carry::Whole => {
                 let mut labels = self.heap.deep_labels(&from);

@@ -3,6 +3,7 @@
 pub(super) mod addresses;
 pub(super) mod apply;
 pub(super) mod builtins;
+mod conditions;
 pub(super) mod guards;
 pub(super) mod memo;
 pub(super) mod operands;

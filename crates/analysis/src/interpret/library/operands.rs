@@ -150,6 +150,7 @@ impl<'a> Machine<'a> {
                     .into_iter()
                     .collect()
             }
+            Part::Condition => Vec::from_iter(self.as_condition(value)),
             Part::Imported => vec![self.imported(value, site)],
             Part::Callable => vec![self.callable_named(&value, site)],
             Part::Class => vec![self.class_named(&value, site)],

@@ -528,6 +528,7 @@ pub fn accepts(function: &Function, count: usize) -> bool {
     let required =
         function.parameters.iter().filter(|it| it.default.is_none() && !is_rest(it.kind)).count();
     required <= count
-        && (count <= function.parameters.len()
+        && (count
+            <= function.parameters.iter().filter(|it| it.kind != ParameterKind::Named).count()
             || function.parameters.iter().any(|it| is_rest(it.kind)))
 }

@@ -122,7 +122,9 @@ impl<'a> Machine<'a> {
                     found.map_or(Text::unknown(), |found| Text::new(&found.to_string()));
                 selected(base.clone(), key, site).with_shapes([Shape::Text(character)])
             }
-            (_, Key::Name(name)) => self.read_member(base, name, false, site),
+            (_, Key::Name(name)) => self
+                .by_indexer(base, shape, name, site)
+                .unwrap_or_else(|| self.read_member(base, name, false, site)),
             (_, Key::Position(at)) => {
                 match self
                     .heap
@@ -140,6 +142,24 @@ impl<'a> Machine<'a> {
                 }
             }
         }
+    }
+
+    /// A library's type may give something else for `value["name"]` than for `value.name`.
+    fn by_indexer(
+        &mut self,
+        base: &Value,
+        shape: &Shape,
+        key: lurcher_base::Name,
+        site: Site,
+    ) -> Option<Value> {
+        let library =
+            self.heap.library_behind(shape).filter(|_| self.semantics().has_properties)?;
+        let path = self.described_member(library.path, name!("<index>"))?;
+        let call = Invocation {
+            receiver: Some(base.clone()),
+            ..Invocation::new([Value::text(&key)], site)
+        };
+        self.call_library(Library { path, ..library }, &call).ok()
     }
 
     /// A write under an unknown key may have replaced a known one, and another request a shared

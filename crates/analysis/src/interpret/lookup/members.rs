@@ -99,7 +99,12 @@ impl<'a> Machine<'a> {
                             self.library_member(library, base, name, site)
                         }
                         (None, _) if self.heap.object(id).kind == Kind::Map && is_keyed => {
-                            self.absent(id, base, name.into(), site)
+                            let has_properties = self.semantics().has_properties;
+                            let computed =
+                                has_properties.then(|| self.property(base, shape, name, site));
+                            computed
+                                .flatten()
+                                .unwrap_or_else(|| self.absent(id, base, name.into(), site))
                         }
                         (None, _) => {
                             self.property(base, shape, name, site).unwrap_or_else(|| part(self))
@@ -251,6 +256,9 @@ impl<'a> Machine<'a> {
             }
             Member::Field(field, owner) => {
                 self.embedded_field(instance, owner, name, site).or_else(|| {
+                    let implemented =
+                        self.implemented_property((class, owner), instance, name, site);
+                    let part = implemented.as_ref().unwrap_or(&part);
                     let value = self.field_value(field, owner, part.clone(), site);
                     Some(self.through_validators(class, name, value, site))
                 })
@@ -307,7 +315,11 @@ impl<'a> Machine<'a> {
         if self.is_private_field(name) {
             return None;
         }
-        let path = self.library_base_with(class, name).map(|base| self.instance_path(base))?;
+        let Some(base) = self.library_base_with(class, name) else {
+            let has_properties = self.semantics().has_properties;
+            return has_properties.then(|| self.property(instance, &Shape::Unknown, name, site))?;
+        };
+        let path = self.instance_path(base);
         Some(self.library_member(Library { path, owner: Some(class) }, instance, name, site))
     }
 
@@ -339,7 +351,7 @@ impl<'a> Machine<'a> {
         verb: &str,
         property: Name,
     ) -> Option<Name> {
-        if !self.syntax().reads_accessors_as_fields {
+        if !self.syntax().reads_accessors_as_fields && !self.semantics().has_properties {
             return None;
         }
         let noun = property

@@ -7,5 +7,6 @@ pub(super) mod contents;
 pub(super) mod items;
 pub(super) mod members;
 pub(super) mod names;
+mod namespaces;
 pub(super) mod prototypes;
 pub(super) mod types;

@@ -155,13 +155,18 @@ impl<'a> Machine<'a> {
             }
             let (file, module) = (self.file(), self.frame.module);
             for id in std::iter::successors(self.frame.class, |&id: &ClassId| module[id].outer) {
-                let Some(class) = self.class_object(ClassRef { file, id }) else { continue };
+                let whole = self.program.main_text(ClassRef { file, id });
+                let Some(class) = self.class_object(whole) else { continue };
                 if self.declares(class, name, lookup) {
                     return Resolved::MemberOf(Shape::Object(class).into());
                 }
             }
         }
-        if let Some(value) = self.top_level(self.file(), name, site) {
+        let declared = match self.semantics().has_namespaces {
+            true => self.in_namespaces(name, site),
+            false => self.top_level(self.file(), name, site),
+        };
+        if let Some(value) = declared {
             return Resolved::Value(value);
         }
         let builtin = self.builtin_name(name, site);
@@ -245,7 +250,7 @@ impl<'a> Machine<'a> {
             Item::Function(id) => {
                 Shape::Function(Closure { function: FuncRef { file, id }, scope: None }).into()
             }
-            Item::Class(id) => self.declared_class(ClassRef { file, id }),
+            Item::Class(id) => self.declared_class(self.program.main_text(ClassRef { file, id })),
         }))?;
         match value.shapes()[0] {
             Shape::Function(it)
@@ -262,8 +267,7 @@ impl<'a> Machine<'a> {
         let (file, family) = (self.file(), self.family());
         let value =
             self.lookups.builtins.get(&(file, family, name)).cloned().unwrap_or_else(|| {
-                let (links, module) = (self.program.links(file), self.frame.module);
-                let wildcards = links.wildcards.iter().map(|id| module.imports[id.index()].module);
+                let wildcards = self.program.opened_namespaces(file);
                 let implicit =
                     self.program.specs.implicit.iter().filter(|it| it.0 == family).map(|it| it.1);
                 let paths: Vec<Name> = wildcards

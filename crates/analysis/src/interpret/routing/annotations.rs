@@ -25,7 +25,7 @@ impl<'a> Machine<'a> {
         let mut notes = Vec::new();
         for annotation in annotations {
             let site = self.site(annotation.span);
-            let path = match self.type_value(&annotation.name).shapes()[0] {
+            let path = match self.annotation_type(annotation).shapes()[0] {
                 Shape::Library(library) => library.path,
                 Shape::Object(id) => {
                     if let Some(info) = self.heap.class_info(id).filter(|_| depth > 0) {
@@ -73,7 +73,7 @@ impl<'a> Machine<'a> {
     /// The guards that annotations put on any function, such as a service method's role check.
     pub(super) fn annotated_guards(&mut self, function: FuncRef) -> Vec<(Status, Name, Site)> {
         let annotations = &self.program.function(function).annotations;
-        if annotations.is_empty() {
+        if annotations.is_empty() || self.program.semantics(function.file).annotations_are_objects {
             return Vec::new();
         }
         if let Some(known) = self.lookups.annotated.get(&function) {

@@ -296,7 +296,16 @@ impl<'a> Machine<'a> {
         site: Site,
     ) {
         if self.innermost(callee).is_some() {
-            self.observe_link(first_event, earlier, self.name_of_link(callee), may_refuse, site);
+            let class = match callee.single() {
+                Some(Shape::Bound(it)) => {
+                    it.receiver.as_ref().and_then(|it| self.heap.class_of(it.single()?))
+                }
+                _ => None,
+            };
+            let name = class
+                .and_then(|it| self.attribute_name(it))
+                .unwrap_or_else(|| self.name_of_link(callee));
+            self.observe_link(first_event, earlier, name, may_refuse, site);
         }
     }
 
@@ -384,12 +393,12 @@ impl<'a> Machine<'a> {
                         )
                     })
             });
-            known
-                .calls
-                .auth
-                .iter()
-                .filter(|auth| auth.guards.is_none() && !is_replaced)
-                .for_each(|auth| self.grant(auth.grants, path, link.site));
+            let name = class.and_then(|it| self.attribute_name(it)).unwrap_or(path);
+            for auth in known.calls.auth.iter().filter(|it| it.guards.is_none() && !is_replaced) {
+                if self.holds_of_instance(auth, link) {
+                    self.grant(auth.grants, name, link.site);
+                }
+            }
         }
         for (&name, &chain) in protocol.middleware_methods.iter().filter(|_| class.is_some()) {
             let Some(class) = class else { break };

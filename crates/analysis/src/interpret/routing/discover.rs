@@ -46,6 +46,7 @@ impl<'a> Machine<'a> {
             self.at_top_of(file, None, |machine| machine.discover_in_file(file, &mut setups));
         }
         self.run_setups(setups);
+        self.discover_controllers();
         self.discover_in_settings();
         self.discover_elements();
     }
@@ -218,6 +219,13 @@ impl<'a> Machine<'a> {
                 let class = Some(class).filter(|_| method.kind != lurcher_ir::FunctionKind::Static);
                 match entry.role {
                     EntryRole::Setup => setups.push(SetupCall { entry, callable, class, function }),
+                    EntryRole::Subscriber => {
+                        if let Some(topic) = self.parameter_class(&callable, 0) {
+                            let receiver = class.map(Shape::Instance).map(Value::from);
+                            let handler = Shape::method(callable, receiver.unwrap_or_default());
+                            self.subscribe(&Shape::Object(topic).into(), handler.into());
+                        }
+                    }
                     _ => {
                         let found = Found {
                             function,
@@ -509,7 +517,7 @@ impl<'a> Machine<'a> {
     }
 
     /// A library's annotation that no spec describes, and that is named like a guard, may be one.
-    fn unknown_guard(&mut self, note: &Note<'a>) -> Option<Value> {
+    pub(super) fn unknown_guard(&mut self, note: &Note<'a>) -> Option<Value> {
         let name = note.path.rsplit('.').next()?.into();
         let is_unknown = !note.path.starts_with('<') && !self.known(note.path).is_named;
         (is_unknown && self.suggests(Word::Guard, name))

@@ -111,6 +111,11 @@ impl Machine<'_> {
                 protocol: self.protocol_for(&decorators, route.protocol),
                 ..route.clone()
             };
+            let protocol = &self.program.specs.protocols[&route.protocol];
+            let annotated = self.innermost(&route.handler).map(|it| it.function).filter(|it| {
+                route.signature.is_none() && self.program.semantics(it.file).annotations_are_objects
+            });
+            let links = annotated.map(|it| self.links_on(it, protocol)).unwrap_or_default();
             let allowed = self.allowed_methods(&route.handler).filter(|_| route.methods == [ANY]);
             let methods = allowed.as_ref().unwrap_or(&route.methods);
             return methods
@@ -118,6 +123,7 @@ impl Machine<'_> {
                 .filter_map(|method| {
                     self.endpoint(route, method, &route.url, route.handler.clone(), route.class)
                 })
+                .map(|endpoint| Endpoint { links: links.clone(), ..endpoint })
                 .collect();
         };
         let protocol_name = self.protocol_for(&self.heap.library_bases(class), route.protocol);
@@ -274,7 +280,12 @@ impl Machine<'_> {
 
     /// The guards of a class: its decorators, its library bases, its guard fields and its methods
     /// that run first.
-    fn class_links(&mut self, class: ObjectId, protocol: &Protocol, site: Site) -> Vec<Link> {
+    pub(super) fn class_links(
+        &mut self,
+        class: ObjectId,
+        protocol: &Protocol,
+        site: Site,
+    ) -> Vec<Link> {
         let site = self.heap.class_info(class).map_or(site, |info| self.class_site(info.code));
         let bases = self
             .heap

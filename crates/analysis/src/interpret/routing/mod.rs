@@ -2,11 +2,14 @@
 
 mod aliases;
 mod annotations;
+mod attributes;
 mod chain;
+mod controllers;
 mod discover;
 mod elements;
 mod filters;
 mod handlers;
+mod injection;
 mod instances;
 mod layers;
 mod parameters;
@@ -17,6 +20,7 @@ mod request;
 mod selectors;
 mod switches;
 mod table;
+mod templates;
 mod wrappers;
 
 use std::sync::Arc;
@@ -290,6 +294,7 @@ pub struct Routing<'a> {
     /// What it registered, which a task's own effects add to. None while it runs.
     setup: Option<&'a super::Setup>,
     pub effects: Vec<Effect>,
+    conventions: Vec<controllers::Convention>,
     pub request: Option<Request<'a>>,
     /// Whether the last library call was given a definition to decorate.
     pub has_decorated: bool,
@@ -308,7 +313,13 @@ impl<'a> Routing<'a> {
     }
 
     pub fn after(setup: Option<&'a super::Setup>) -> Self {
-        Self { setup, effects: Vec::new(), request: None, has_decorated: false }
+        Self {
+            setup,
+            effects: Vec::new(),
+            conventions: Vec::new(),
+            request: None,
+            has_decorated: false,
+        }
     }
 
     pub fn has_route_in_setup(&self, handler: FuncRef) -> bool {

@@ -137,9 +137,16 @@ impl<'a> Machine<'a> {
             }
             (_, Some(value)) => value,
             _ => match &ty {
+                Type::Library(library)
+                    if library.owner.is_some() && !protocol.services.is_empty() =>
+                {
+                    Value::UNKNOWN
+                }
                 Type::Library(library) => {
                     self.library_instance(library.path.trim_end_matches("()").into(), site)
                 }
+                &Type::Class(class) if self.is_service(class) => Value::UNKNOWN,
+                Type::Any if let Some(value) = self.by_type_name(parameter, name, site) => value,
                 // Advice is given the annotation that its pointcut names.
                 Type::Class(class)
                     if self.is_so(Question::HandlerMember(self.class_name(*class))) =>
@@ -213,10 +220,9 @@ impl<'a> Machine<'a> {
         let is_for = |spec: &spec::Parameter| {
             spec.protocol.is_empty() || protocol.is_some_and(|it| spec.protocol.contains(&it))
         };
-        let mut candidates = specs
-            .parameters
-            .iter()
-            .filter(|(own, spec)| own.covers(family) && is_for(spec) && !spec.is_anywhere());
+        let mut candidates = specs.parameters.iter().filter(|(own, spec)| {
+            own.covers(family) && is_for(spec) && !spec.is_anywhere() && spec.type_name.is_none()
+        });
         let (spec, note) = candidates.find_map(|(_, spec)| {
             let note = notes.iter().find(|note| self.is_a(note.path, &spec.annotation));
             let fits = (spec.annotation.is_empty() || note.is_some())

@@ -68,6 +68,11 @@ impl<'a> Machine<'a> {
                 self.add_filters(spec, call);
             }
         }
+        for &spec in &calls.convention {
+            if self.applies(spec, call) {
+                self.add_convention(spec, call);
+            }
+        }
         for &spec in &calls.policy {
             if self.applies(spec, call) {
                 self.add_scope(spec, call);

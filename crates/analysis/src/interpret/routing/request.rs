@@ -131,7 +131,13 @@ impl<'a> Machine<'a> {
             }
             _ => None,
         };
-        name.and_then(|name| self.ask(Question::HandlerMember(name)).pop()).unwrap_or_default()
+        let short = |name: Name| {
+            let suffix = name.strip_suffix(super::attributes::ATTRIBUTE_SUFFIX);
+            suffix.filter(|_| self.semantics().annotations_are_objects).map_or(name, Name::from)
+        };
+        name.map(short)
+            .and_then(|name| self.ask(Question::HandlerMember(name)).pop())
+            .unwrap_or_default()
     }
 
     pub(super) fn annotations_of(&self, endpoint: &Endpoint) -> Vec<Name> {

@@ -121,6 +121,7 @@ impl Machine<'_> {
                     let outermost_links = outer.len() + way.outermost_links;
                     let links =
                         self.links_in_force([&outer[..], &way.links, &endpoint.links].concat());
+                    let links = self.without_waived(endpoint.function.file, links);
                     let links = mounted_below(&links, hidden)
                         .map(|link| exempted(&central, link, inner_path));
                     (endpoint.links, endpoint.outermost_links) = (links.collect(), outermost_links);

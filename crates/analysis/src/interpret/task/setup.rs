@@ -155,7 +155,7 @@ impl<'a> Machine<'a> {
             // A page that runs on its controller reads the request by itself.
             let page = Semantics::of_page(&self.program.snapshot()[file].path);
             let is_code = !self.program.semantics(file).is_template()
-                || page.is_some_and(|it| it.members == Members::Methods);
+                || page.is_some_and(|it| it.members == Members::Methods || it.has_namespaces);
             let class_of = |function| {
                 self.program.owner_of(function).and_then(|owner| self.class_object(owner))
             };

@@ -22,6 +22,7 @@ mod mybatis;
 mod operands;
 mod page;
 mod pug;
+mod razor;
 pub mod tags;
 #[cfg(test)]
 mod tests;
@@ -40,6 +41,7 @@ pub fn lower(file: &SourceFile) -> Option<Module> {
     let dialect = match file.path.rsplit('.').next()?.to_ascii_lowercase().as_str() {
         "xml" => return mybatis::lower(text),
         "jsp" | "jspf" | "jspx" => jsp::lower,
+        "cshtml" => razor::lower,
         "ejs" => ejs::lower,
         "erb" => return Some(erb::lower(&file.path, text)),
         "haml" => return Some(indented::lower(text, indented::Dialect::Haml)),

@@ -173,6 +173,10 @@ impl<'a> Machine<'a> {
                 self.recalled(&first).map_or(Value::UNKNOWN, |value| value.join(&Value::UNKNOWN))
             }
             Operation::Render => self.render(&first, operands.from(1), site),
+            Operation::RenderAction => {
+                let page = self.page_of_action(&first, second.as_str().unwrap_or_default());
+                self.render(&page, operands.from(2), site)
+            }
             Operation::RouteMethod => self.route_method(),
             Operation::RoutePath => self.route_path(site),
             Operation::Next => self.call_next()?,
@@ -194,7 +198,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The class that a function declares for one of the arguments that it takes.
-    pub(super) fn parameter_class(
+    pub(in crate::interpret) fn parameter_class(
         &mut self,
         function: &Value,
         position: usize,

@@ -9,6 +9,7 @@ mod schemas;
 mod scripts;
 mod signals;
 mod text;
+mod views;
 
 pub use signals::REJECTION;
 

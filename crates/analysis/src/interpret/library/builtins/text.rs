@@ -60,6 +60,11 @@ impl<'a> Machine<'a> {
                 };
                 self.format(&first, &arguments, call)
             }
+            Operation::FormatAfterCulture => {
+                let has_culture = first.texts().next().is_none() && second.texts().next().is_some();
+                let rest = Operands(operands.from(usize::from(has_culture)).to_vec());
+                self.on_text(Operation::Format, &rest, call)?
+            }
             Operation::Join => self.join(&first, operands.from(1), site),
             Operation::JoinPath | Operation::ResolvePath => {
                 self.join_path(operands.0.clone(), operation == Operation::ResolvePath, call)

@@ -7,7 +7,7 @@ use crate::interpret::Machine;
 use crate::interpret::call::invoke::Invocation;
 use crate::interpret::lookup::classes::{Lookup, Member};
 use crate::spec::{self, Chain, Operand, Word};
-use crate::value::{Library, ObjectId, Shape, Value};
+use crate::value::{ClassRef, Library, ObjectId, Shape, Value};
 
 /// A test, and the answer on which a link is run.
 pub type Condition = (Value, bool);
@@ -53,7 +53,11 @@ impl<'a> Machine<'a> {
             names
         });
         let owner = call.receiver.as_ref().and_then(Value::as_object);
-        let Some(class) = owner.filter(|&id| self.heap.class_info(id).is_some()) else { return };
+        // A mixin has no base that it could have the call from.
+        let lexical =
+            self.frame.class.and_then(|id| self.class_object(ClassRef { file: self.file(), id }));
+        let owner = owner.filter(|&id| self.heap.class_info(id).is_some());
+        let Some(class) = owner.or(lexical) else { return };
         for handler in handlers.into_iter().flatten() {
             self.routing.effects.push(Effect::Filter(Filter {
                 class,

@@ -42,7 +42,9 @@ impl<'a> Ruby<'a> {
             self.inline(&call, fate, out);
             return true;
         }
-        self.drawn_routes(&call, out) || self.class_macro(&call, out)
+        self.drawn_routes(&call, out)
+            || self.created_table(&call, out)
+            || self.class_macro(&call, out)
     }
 
     pub(super) fn is_inlined(&self, call: &Written) -> bool {

@@ -1,7 +1,9 @@
 //! Calls: their arguments and blocks, and those that are another call or an operator in disguise.
 
 use lurcher_base::{Name, Span};
-use lurcher_ir::{AggregateKind, Argument, Binding, CallStyle, Expr, ExprKind, Operator, Stmt};
+use lurcher_ir::{
+    AggregateKind, Argument, Binding, CallStyle, Expr, ExprKind, FunctionKind, Operator, Stmt,
+};
 
 use super::expressions::constant_name;
 use super::functions::{NAMED_REST, REST};
@@ -248,6 +250,11 @@ impl<'a> Ruby<'a> {
                     let made = callee.call(vec![Argument::Spread(rest)], CallStyle::Plain, span);
                     vec![Stmt::Return(made, span)]
                 })
+            }
+            ("super", _) if self.builder.function().kind == FunctionKind::Setter => {
+                let own = self.forwarded(|it| it != BLOCK, span).pop().map(|it| it.value().clone());
+                let value = first.map(|it| self.expr(it)).or(own)?;
+                self.builder.this(span).field(self.body.method?, span).assign(value, span)
             }
             ("super", _) => {
                 let this = Expr::new(ExprKind::Super(self.builder.this(span).into()), span);

@@ -2,7 +2,9 @@
 //! queries that they make, scopes, and columns that a validation limits.
 
 use lurcher_base::Span;
-use lurcher_ir::{Argument, CallStyle, Expr, ExprKind, Field, FunctionKind, Operator, Stmt};
+use lurcher_ir::{
+    Argument, CallStyle, Expr, ExprKind, Field, FunctionKind, Operator, ParameterKind, Stmt,
+};
 
 use super::calls::{Written, symbol_key};
 use super::functions::{Header, code_of};
@@ -16,6 +18,10 @@ const CONDITIONS: &[&str] = &["if", "unless", "on"];
 impl<'a> Ruby<'a> {
     /// False if the call is still to be made.
     pub(super) fn record_macro(&mut self, call: &Written<'a>) -> bool {
+        if matches!(&*call.name, "has_secure_password" | "devise") {
+            self.hashed_password(call.span);
+            return true;
+        }
         let Some((name, name_span)) = call.names().into_iter().next() else { return false };
         let owner = underscored(&self.builder.class().name);
         let own_key = call.text_option("foreign_key");
@@ -49,9 +55,44 @@ impl<'a> Ruby<'a> {
                 let (parameters, body) = code_of(code);
                 self.written_method(Header { name_span, ..header }, parameters, body);
             }
+            "enum" => self.validated_column(&name, None, None, name_span),
             kind if kind.starts_with("validates") => return self.validation(call),
             _ => return false,
         }
+        true
+    }
+
+    /// Setting a password stores its hash.
+    fn hashed_password(&mut self, span: Span) {
+        for name in ["password", "password_confirmation"] {
+            self.method(Header::generated(name, FunctionKind::Setter, span), |ruby| {
+                let plain = ruby.parameter("plain".into(), ParameterKind::Single, span);
+                let hash = Expr::global("::BCrypt::Password", span).field("create", span);
+                let column = ruby.builder.this(span).field("password_digest", span);
+                vec![Stmt::assign(column, hash.apply(vec![plain], span))]
+            });
+        }
+    }
+
+    /// `create_table` in a schema or a migration, as the statement that it stands for.
+    pub(super) fn created_table(&mut self, call: &Written<'a>, out: &mut Vec<Stmt>) -> bool {
+        if call.name != "create_table" {
+            return false;
+        }
+        let body = call.block.and_then(|block| code_of(block).1);
+        let (Some((table, _)), Some(body)) = (call.names().into_iter().next(), body) else {
+            return false;
+        };
+        let columns = parts(body).map(Written::of).filter_map(|line| {
+            let (name, _) = line.names().into_iter().next()?;
+            match &*line.name {
+                "index" | "check_constraint" | "foreign_key" => None,
+                "references" | "belongs_to" => Some(format!("{name}_id integer")),
+                ty => Some(format!("{name} {ty}")),
+            }
+        });
+        let statement = format!("CREATE TABLE {table} ({})", Vec::from_iter(columns).join(", "));
+        out.push(Stmt::Eval(Expr::string(&statement, call.name_span)));
         true
     }
 

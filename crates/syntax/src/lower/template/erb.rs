@@ -79,7 +79,7 @@ pub fn lower(path: &str, text: &str) -> Module {
         let tag = tag.trimmed(text, &[]);
         let code = page.source(tag.inner).trim_end_matches('-');
         program.piece(text, Span { end: tag.inner.start + code.len() as u32, ..tag.inner });
-        program.glue("\n");
+        program.glue(" ;\n");
         let (at, marker, span) = (tag.inner.start, page.marker(tag.span), tag.span);
         match tag.opener {
             _ if !tag.prints || !is_html => {}

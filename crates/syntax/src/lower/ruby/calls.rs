@@ -297,6 +297,11 @@ impl<'a> Ruby<'a> {
                 };
                 self.expr(receiver).field(method, span).apply(vec![self.expr(given)], span)
             }
+            // A version is written as a number, but only whole ones are constants.
+            ("load_defaults", &[version], _) if version.kind() == "float" => {
+                let version = Expr::string(version.text(), version.span());
+                self.expr(receiver).field(call.name, span).apply(vec![version], span)
+            }
             ("freeze", [], _) => self.expr(receiver),
             ("new", [], Some(block)) if receiver.text() == "Proc" => {
                 self.block(block, false, false)

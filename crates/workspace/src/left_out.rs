@@ -116,11 +116,17 @@ fn is_vendored(file: &SourceFile) -> bool {
         |name: &str| name.rsplit_once(['-', '@']).is_some_and(|(_, version)| has_version(version));
     folders().any(|name| VENDOR_FOLDERS.contains(&name))
         || is_script && file.folder().starts_with("vendor/")
+        || file.language == Some(Language::Ruby) && is_installed_by_bundler(file.folder())
         || file.language == Some(Language::Php) && is_installed_by_composer(file.folder())
         || among_assets().any(is_release)
         || (is_script || file.language.is_none())
             && among_assets().any(|name| ASSET_LIBRARY_FOLDERS.contains(&name))
         || is_script && among_assets().next().is_some() && has_library_banner(file)
+}
+
+fn is_installed_by_bundler(folder: &str) -> bool {
+    let parts: Vec<_> = folder.split('/').collect();
+    parts.windows(2).any(|it| matches!(it, ["vendor", "bundle" | "cache" | "gems" | "ruby"]))
 }
 
 /// Composer puts each package in `vendor/OWNER/NAME`. Published views and the like keep that layout

@@ -57,6 +57,7 @@ pub(crate) fn is_test(file: &SourceFile) -> bool {
     match file.language {
         Some(Language::Go) => file.name().to_ascii_lowercase().ends_with("_test.go"),
         Some(Language::Python) => is_python_test(file),
+        Some(Language::Ruby) => is_ruby_test(file, &folders),
         Some(Language::Php) => is_php_test(file, &folders),
         Some(Language::Java | Language::Kotlin | Language::Groovy | Language::Scala) => {
             is_jvm_test(file, &folders)
@@ -96,6 +97,18 @@ fn is_php_test(file: &SourceFile, folders: &[&str]) -> bool {
     };
     is_collected && is_among_tests
         || (is_collected || is_among_tests) && file.text.lines().any(extends_case)
+}
+
+/// The files of RSpec, Minitest and Cucumber.
+fn is_ruby_test(file: &SourceFile, folders: &[&str]) -> bool {
+    let name = file.name().to_ascii_lowercase();
+    let is_collected = name.starts_with("test_")
+        || ["_spec.rb", "_test.rb", "_helper.rb"].iter().any(|it| name.ends_with(it));
+    let opens_suite =
+        |line: &str| ["RSpec.describe", "describe "].iter().any(|it| line.starts_with(it));
+    is_collected && folders.iter().any(|it| LIKELY_FOLDERS.contains(it))
+        || name.ends_with("_spec.rb") && file.text.lines().any(opens_suite)
+        || folders.windows(2).any(|it| matches!(it, ["features", "step_definitions" | "support"]))
 }
 
 fn is_python_test(file: &SourceFile) -> bool {

@@ -106,6 +106,19 @@ impl Join {
         if mine.open && theirs.open && !mine.is_sequence() {
             self.keep_unwritten(mine, &mut theirs);
         }
+        if matches!(mine.kind, Kind::Instance(_)) {
+            let unset = |object: &Object, other: &Object| -> Vec<_> {
+                let keys = other.fields.iter().map(|field| field.0).filter(|key| key.is_private());
+                // One that is only partly known may have been given anything before.
+                let before = if object.open { Shape::Unknown } else { Shape::Null };
+                keys.filter(|&key| object.get(key).is_none())
+                    .map(|key| (key, before.clone().into()))
+                    .collect()
+            };
+            let (of_mine, of_theirs) = (unset(mine, &theirs), unset(&theirs, mine));
+            mine.fields.extend(of_mine);
+            of_theirs.into_iter().for_each(|field| theirs.to_mut().fields.push(field));
+        }
         let had = mine.fields.len();
         let mut matched = 0;
         for (index, (key, value)) in theirs.fields.iter().enumerate() {

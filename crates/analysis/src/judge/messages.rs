@@ -64,6 +64,16 @@ impl Judge<'_> {
         if code.starts_with("return ") {
             return "the response".to_owned();
         }
+        // A call need not have brackets.
+        let is_name = |it: &&str| {
+            it.contains('.') && it.chars().all(|c| c.is_alphanumeric() || "._:!?".contains(c))
+        };
+        let bare = code
+            .split_once(' ')
+            .filter(|it| it.1.starts_with(|c: char| c.is_alphanumeric() || "\"'@:".contains(c)));
+        if let Some(callee) = bare.map(|it| it.0).filter(is_name) {
+            return format!("`{callee}`");
+        }
         let mut depth = 0;
         let opens_last_call = |&(_, c): &(usize, char)| {
             depth += i32::from(c == ')') - i32::from(c == '(');
@@ -75,7 +85,7 @@ impl Judge<'_> {
             code.find('(')
         };
         let is_plain = |callee: &&str| {
-            !callee.is_empty() && !callee.trim_start_matches("new ").contains([' ', '"', '\''])
+            !callee.is_empty() && !callee.trim_start_matches("new ").contains([' ', '"', '\'', '`'])
         };
         let mut callees = [start, code.find('(')].into_iter().flatten().map(|at| &code[..at]);
         callees

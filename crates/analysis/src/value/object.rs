@@ -61,6 +61,11 @@ impl Key {
         if let Key::Name(name) = self { Some(name) } else { None }
     }
 
+    /// A field that only its object's own code reads, and that is null until it is set.
+    pub fn is_private(self) -> bool {
+        self.name().is_some_and(|name| name.starts_with('@'))
+    }
+
     pub fn value(self) -> Value {
         match self {
             Key::Name(name) => Value::text(&name),

@@ -34,7 +34,11 @@ type Edit = (Range<usize>, Traced);
 
 pub fn add_comments(mut files: Vec<Traced>, random: &mut Rng) -> Vec<Traced> {
     edit_nodes(&mut files, |file, node| {
-        let mark = if file.language == Some(Language::Python) { "#" } else { "//" };
+        let mark = if matches!(file.language, Some(Language::Python | Language::Ruby)) {
+            "#"
+        } else {
+            "//"
+        };
         let mut comment = || format!("{mark} {}\n", REMARKS[random.usize(..REMARKS.len())]);
         if ARGUMENTS.contains(&node.kind()) {
             Vec::from_iter(

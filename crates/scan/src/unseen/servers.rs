@@ -22,6 +22,7 @@ pub struct Servers {
     go: Ecosystem,
     jvm: Ecosystem,
     php: Ecosystem,
+    ruby: Ecosystem,
 }
 
 #[derive(Deserialize)]
@@ -98,13 +99,14 @@ impl Servers {
             Language::JavaScript | Language::TypeScript => &self.javascript,
             Language::Go => &self.go,
             Language::Php => &self.php,
+            Language::Ruby => &self.ruby,
             Language::Java | Language::Kotlin => &self.jvm,
             _ => return None,
         })
     }
 
-    pub fn ecosystems(&self) -> [&Ecosystem; 5] {
-        [&self.python, &self.javascript, &self.go, &self.jvm, &self.php]
+    pub fn ecosystems(&self) -> [&Ecosystem; 6] {
+        [&self.python, &self.javascript, &self.go, &self.jvm, &self.php, &self.ruby]
     }
 }
 

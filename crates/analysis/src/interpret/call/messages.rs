@@ -175,12 +175,15 @@ impl<'a> Machine<'a> {
                 None if is_set && is_read => Callee::Attribute,
                 None => self.inherited_static_callee(class, receiver, name, call),
             });
-        } else if is_set && is_read {
-            return Some(Callee::Attribute);
         } else if let Some(class) = self.heap.class_of(shape) {
             let member = self.class_member(class, name, Lookup::Read, after);
-            return matches!(member, Member::Field(..) | Member::Value(_))
-                .then_some(Callee::Attribute);
+            return match member {
+                Member::Methods(..) if !self.is_in_template() || !is_set => None,
+                Member::Missing if !is_set || !is_read => None,
+                _ => Some(Callee::Attribute),
+            };
+        } else if is_set && is_read {
+            return Some(Callee::Attribute);
         }
         // One type stands for a model's records and for its queries, which have its class methods.
         let Shape::Library(library @ Library { owner: Some(model), .. }) = *shape else {
@@ -234,7 +237,12 @@ impl<'a> Machine<'a> {
         let Callee::Library(library) = callee else { return callee };
         let known = self.known(library.path);
         if known.has_behaviour() || known.returns.is_some() {
-            return callee;
+            // Only what a model gives has the model's methods.
+            let is_model = self
+                .heap
+                .library_behind(&receiver.shapes()[0])
+                .is_some_and(|it| self.has_attributes(it));
+            return if is_model { callee } else { Callee::Library(Library::at(library.path)) };
         }
         let program = self.program;
         let added = self.definers(name).find(|it| program.reopened_library(*it).is_some());
@@ -277,15 +285,14 @@ impl<'a> Machine<'a> {
             Shape::Library(it) if it.owner.is_some() => Some(Shape::Library(Library::at(it.path))),
             _ => None,
         });
-        let value = self.read_member(&unowned, name, above, site);
+        let is_set = receiver.objects().any(|id| self.heap.object(id).get(name).is_some());
+        let value = self.read_member(&unowned, name, above && !is_set, site);
         let shapes: Vec<Shape> = value
             .shapes()
             .iter()
             .map(|shape| match shape {
                 Shape::Library(it) if self.known(it.path).is_named => shape.clone(),
-                Shape::Library(it) if it.owner.is_none() && value.labels().is_empty() => {
-                    shape.clone()
-                }
+                Shape::Library(it) if value.labels().is_empty() => shape.clone(),
                 Shape::Library(_) | Shape::Bound(_) => Shape::Unknown,
                 _ => shape.clone(),
             })

@@ -7,7 +7,7 @@ use crate::interpret::call::invoke::Invocation;
 use crate::interpret::lookup::classes::{Lookup, Member};
 use crate::interpret::lookup::names::Resolved;
 use crate::interpret::{Flow, Machine, World};
-use crate::semantics::Hook;
+use crate::semantics::{Hook, Members};
 use crate::value::{Key, Kind, LabelKind, Library, Object, Shape, Value};
 
 impl<'a> Machine<'a> {
@@ -147,7 +147,12 @@ impl<'a> Machine<'a> {
     ) -> Flow<Option<Value>> {
         let target = self.heap.pointee(target);
         let value = value.map_labels(|label| label.step(StepKind::Flow, site));
-        self.observe_store(&target, key, &value, site);
+        let has_methods = self.semantics().members == Members::Methods;
+        if let Some(setter) = has_methods.then(|| self.bound_setter(&target, key)).flatten() {
+            return self.call_value(&setter, None, &Invocation::new([value], site)).map(|_| None);
+        } else if !has_methods || !key.single().and_then(Key::of).is_some_and(Key::is_private) {
+            self.observe_store(&target, key, &value, site);
+        }
         let is_certain = target.shapes().iter().filter(|shape| **shape != Shape::Null).count() == 1;
         let mut shapes = smallvec::SmallVec::<[Shape; 2]>::from(target.shapes());
         for shape in &mut shapes {
@@ -233,6 +238,7 @@ impl<'a> Machine<'a> {
     fn setter(&mut self, shape: &Shape, key: &Value) -> Option<(Value, bool)> {
         let class = self.heap.class_of(shape)?;
         match key.as_str().map(|name| self.class_member(class, name.into(), Lookup::Write, None)) {
+            Some(_) if self.semantics().members == Members::Methods => None,
             Some(Member::Methods(setter, _)) => Some((setter, false)),
             Some(Member::Missing) => {
                 Some((self.missing_field_hook(class, Hook::SetMissing)?, true))

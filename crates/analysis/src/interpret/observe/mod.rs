@@ -10,6 +10,7 @@ mod passwords;
 mod places;
 mod probe;
 mod records;
+mod setters;
 
 mod written;
 

@@ -49,6 +49,8 @@ impl<'a> Machine<'a> {
                     .as_object()
             })
             .or(library.owner.filter(|_| named.iter().all(|it| it.as_str().is_none())));
+        let values: Vec<_> =
+            values.into_iter().map(|it| self.as_columns(model, it, call.site)).collect();
         let mut access = self.new_access(spec.access, name!(""), call.site);
         let statement = sql
             .iter()

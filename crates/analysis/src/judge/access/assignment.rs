@@ -15,7 +15,9 @@ fn is_own_field(label: &Label) -> bool {
 impl<'a> Service<'a> {
     pub(super) fn mass_assignments(&self, served: &'a Served<'a>) -> Vec<Breach<'a>> {
         let rule = RuleId::named("mass-assignment");
-        if served.reports("mass-assignment") || served.meets(Status::Role) {
+        // Where anyone may call, a test of the role is one that the caller need not pass.
+        let tests_role = served.meets(Status::Role) && served.has(Status::Authentication);
+        if served.reports("mass-assignment") || tests_role {
             return Vec::new();
         }
         let judge =

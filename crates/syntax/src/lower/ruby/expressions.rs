@@ -54,7 +54,7 @@ impl<'a> Ruby<'a> {
             "character" => Expr::string(node.text().get(1..).unwrap_or_default(), span),
             "string" | "chained_string" | "delimited_symbol" | "bare_string" | "bare_symbol"
             | "heredoc_beginning" => self.text(node),
-            "subshell" => intrinsic("command", vec![self.text(node)], span),
+            "subshell" => intrinsic("shell", vec![self.text(node)], span),
             "regex" => self.regex(node),
             "array" | "string_array" | "symbol_array" | "right_assignment_list" => {
                 self.collection(AggregateKind::List, parts(node).collect(), span)

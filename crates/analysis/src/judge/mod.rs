@@ -16,8 +16,11 @@ mod tiers;
 mod wording;
 mod writes;
 
-use lurcher_base::{Candidate, Confidence, Site, Step, StepKind, Trace};
+use std::sync::{Arc, Mutex};
+
+use lurcher_base::{Candidate, Confidence, Name, Site, Step, StepKind, Trace};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::interpret::{Event, TaskResult};
 use crate::link::Program;
@@ -29,13 +32,15 @@ pub struct Judge<'a> {
     program: &'a Program<'a>,
     options: &'a Options,
     results: &'a [&'a TaskResult],
+    /// The words of each guard, which many routes share.
+    guard_terms: Mutex<FxHashMap<(Site, Name), Arc<str>>>,
 }
 
 /// Longer code is cut, with an ellipsis.
 const MAX_CODE: usize = 200;
 
 pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> Analysis {
-    let judge = Judge { program, options, results };
+    let judge = Judge { program, options, results, guard_terms: Mutex::default() };
     let mut served_routes: Vec<_> =
         results.par_iter().filter_map(|result| judge.served(result)).collect();
     access::keep_owned_paths(&mut served_routes);

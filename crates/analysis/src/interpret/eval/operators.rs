@@ -8,7 +8,7 @@ use lurcher_ir::{Expr, ExprKind, Operator};
 use crate::interpret::call::invoke::Invocation;
 use crate::interpret::eval::branches::unanimous;
 use crate::interpret::library::addresses;
-use crate::interpret::library::guards::{OF_OBJECTS, vouching};
+use crate::interpret::library::guards::facts::{OF_OBJECTS, vouching};
 use crate::interpret::lookup::contents::Items;
 use crate::interpret::{Flow, Machine};
 use crate::value::{

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use lurcher_base::Site;
 
-use super::guards::{OF_FETCHING, vouching};
+use super::guards::facts::{OF_FETCHING, vouching};
 use crate::interpret::Machine;
 use crate::patterns::PRIVATE_SAMPLES;
 use crate::spec::RuleId;

@@ -5,7 +5,7 @@
 
 use lurcher_base::{Name, Site};
 
-use super::guards::OF_FETCHING;
+use super::guards::facts::OF_FETCHING;
 use crate::interpret::call::invoke::Invocation;
 use crate::interpret::{Event, Machine, PREPARED, Screening};
 use crate::spec::{Outcome, Screen, Sending};

@@ -1,5 +1,7 @@
 //! What one route does, gathered from its events: its guards, and its operations on tables.
 
+use std::sync::Arc;
+
 use lurcher_base::{EntryKind, Name, Reach, Site, Span};
 use rustc_hash::FxHashSet;
 
@@ -133,6 +135,19 @@ impl<'a> Judge<'a> {
         if !matches!(guard.status, Status::Role | Status::Unresolved) || guard.name.is_empty() {
             return false;
         }
+        let key = (guard.site, guard.name);
+        let cache = || self.guard_terms.lock().expect("no holder panics");
+        let known = cache().get(&key).cloned();
+        let wording = known.unwrap_or_else(|| {
+            let terms: Arc<str> = self.terms_of(guard).into();
+            cache().insert(key, terms.clone());
+            terms
+        });
+        self.suggests(right, &wording) && !self.suggests(Word::Alternative, &wording)
+    }
+
+    /// A guard's name, and the words of the arguments that it was made with.
+    fn terms_of(&self, guard: &RouteGuard) -> String {
         let parts = || guard.name.rsplit('.').take(2);
         let makers = self.calls_in(guard.site).into_iter().map(|(_, call)| call);
         let is_its_maker = |call: &&Call| {
@@ -142,9 +157,7 @@ impl<'a> Judge<'a> {
         let arguments = makers.filter(is_its_maker).flat_map(|call| &call.arguments);
         let terms =
             arguments.map(|it| self.wording_at(Site { span: it.value().span, ..guard.site }));
-        let wording =
-            terms.fold(parts().next().unwrap_or_default().to_owned(), |all, term| all + &term);
-        self.suggests(right, &wording) && !self.suggests(Word::Alternative, &wording)
+        terms.fold(parts().next().unwrap_or_default().to_owned(), |all, term| all + &term)
     }
 
     fn kind_of(&self, run: &RouteRun) -> EntryKind {

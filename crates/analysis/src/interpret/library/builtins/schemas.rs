@@ -9,7 +9,7 @@ use lurcher_base::{Name, Site};
 use super::Operands;
 use crate::interpret::Machine;
 use crate::interpret::call::invoke::Invocation;
-use crate::interpret::library::guards::{OF_OBJECTS, vouching};
+use crate::interpret::library::guards::facts::{OF_OBJECTS, vouching};
 use crate::patterns::PatternUse;
 use crate::value::{Key, Kind, Object, Proof, Shape, Text, Trait, Value};
 

@@ -201,7 +201,8 @@ impl<'s, 'a> Analysis<'s, 'a> {
             format!("- {}:{} {title}\n", one_line(&it.location.file), it.location.line)
         });
         let neighbours = distinct(neighbours).concat();
-        let heading = if neighbours.is_empty() { "" } else { "\nReported already:\n" };
+        let heading =
+            if neighbours.is_empty() { "" } else { "\nFlagged nearby, and judged separately:\n" };
         let asks = distinct(claims.iter().map(|claim| ask(claim.evidence.candidate))).concat();
         format!("{heading}{neighbours}{asks}")
     }
@@ -242,8 +243,8 @@ impl<'s, 'a> Analysis<'s, 'a> {
                 let originals: Vec<_> = originals.collect();
                 if !citations.any(|citation| originals.iter().any(|it| cites(citation, it))) {
                     return Err(
-                        "a duplicate must cite the line of an earlier claim, or of a flaw \
-                                that is reported already"
+                        "a duplicate must cite the line of an earlier claim, or of one that is \
+                         flagged nearby"
                             .into(),
                     );
                 }

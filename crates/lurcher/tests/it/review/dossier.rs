@@ -92,7 +92,7 @@ fn two_reports_in_one_function_are_judged_together_and_apart_from_the_engines_fi
     assert_eq!(ran.set_aside("duplicate"), [PRICE]);
     let opening = analysis_of(&model.take_calls(), "CWE-840");
     assert_eq!(opening.matches("def quote").count(), 1, "{opening}");
-    assert!(!opening.contains("CWE-89") && !opening.contains("Reported already"), "{opening}");
+    assert!(!opening.contains("CWE-89") && !opening.contains("Flagged nearby"), "{opening}");
 }
 
 #[test]

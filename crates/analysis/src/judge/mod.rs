@@ -16,14 +16,14 @@ mod tiers;
 mod wording;
 mod writes;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use lurcher_base::{Candidate, Confidence, Name, Site, Step, StepKind, Trace};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::interpret::{Event, TaskResult};
-use crate::link::Program;
+use crate::link::{ImportGraph, Program};
 use crate::spec::RuleId;
 use crate::value::Label;
 use crate::{Analysis, Options};
@@ -34,13 +34,20 @@ pub struct Judge<'a> {
     results: &'a [&'a TaskResult],
     /// The words of each guard, which many routes share.
     guard_terms: Mutex<FxHashMap<(Site, Name), Arc<str>>>,
+    imports: OnceLock<ImportGraph>,
 }
 
 /// Longer code is cut, with an ellipsis.
 const MAX_CODE: usize = 200;
 
 pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> Analysis {
-    let judge = Judge { program, options, results, guard_terms: Mutex::default() };
+    let judge = Judge {
+        program,
+        options,
+        results,
+        guard_terms: Mutex::default(),
+        imports: OnceLock::new(),
+    };
     let mut served_routes: Vec<_> =
         results.par_iter().filter_map(|result| judge.served(result)).collect();
     access::keep_owned_paths(&mut served_routes);

@@ -146,7 +146,7 @@ impl<'a> Tiers<'a> {
         }
     }
 
-    /// Whether a digest is of a password, a token or a key, or is a signature that its file also checks.
+    /// Whether a digest is of a password, a token or a key, or is a signature that its users also check.
     fn may_guard(&self, digest: Site) -> bool {
         let judge = self.judge;
         let Some(function) = judge.function_at(digest) else {
@@ -154,11 +154,12 @@ impl<'a> Tiers<'a> {
         };
         // One that a service only makes, away from its routes, is in the form that its receiver asks for.
         if judge.suggests(Word::Signature, &function.name) {
-            let functions = &judge.program.module(digest.file).functions;
             let is_beside_route = self.routes.iter().any(|it| it.name.file == digest.file);
-            return self.routes.is_empty()
-                || is_beside_route
-                || functions.iter().any(|it| judge.suggests(Word::Comparing, &it.name));
+            let mut functions = judge
+                .with_importers(digest.file)
+                .flat_map(|it| &judge.program.module(it).functions);
+            let is_checked = functions.any(|it| judge.suggests(Word::Comparing, &it.name));
+            return self.routes.is_empty() || is_beside_route || is_checked;
         }
         // In a long function, only its name and the digest's own arguments speak of it.
         let whole = Site { span: function.span, ..digest };

@@ -1,9 +1,10 @@
 //! What the judges read of the code around a site.
 
-use lurcher_base::{Name, Site, Span};
+use lurcher_base::{FileId, Name, Site, Span};
 use lurcher_ir::{Call, Expr, ExprKind, FuncId, Function, Module, Node, Stmt, walk};
 
 use super::Judge;
+use crate::link::ImportGraph;
 use crate::spec::Word;
 use crate::wording::{last_name, overlap, wording_of, wording_within};
 
@@ -24,6 +25,13 @@ impl<'a> Judge<'a> {
         functions
             .filter(|it| overlap(it.span, site.span))
             .for_each(|it| walk(&it.body, &mut visit));
+    }
+
+    /// A file and those that import it, so that a helper is read alike in its caller's file and in
+    /// one of its own.
+    pub(super) fn with_importers(&self, file: FileId) -> impl Iterator<Item = FileId> {
+        let imports = self.imports.get_or_init(|| ImportGraph::new(self.program.project));
+        imports.importers_of(file).chain([file])
     }
 
     /// The calls within a site.

@@ -1,6 +1,6 @@
 //! The input that requests write to tables, which is what makes stored data dangerous.
 
-use lurcher_base::{Name, Reach};
+use lurcher_base::{Name, Reach, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Judge;
@@ -147,20 +147,34 @@ impl<'a> Writes<'a> {
             && is_nameless
             && self.judge.program.specs.traits(rule).presumes == Presumes::Column
             && !self.judge.suggests(Word::Transient, &read.name);
-        let path = self.judge.program.snapshot()[read.trail.site.file]
-            .path
-            .to_lowercase()
-            .replace(['_', '-'], "");
+        let surroundings = may_be_any.then(|| self.surroundings(read.trail.site));
         let tables = self.by_table.iter().filter(move |_| !column.is_empty());
         tables.flat_map(move |(&table, writes)| {
-            // With no name to go by, a file is taken to show the table that its path speaks of.
-            let is_shown_here =
-                may_be_any && table.len() >= SHORTEST_STEM && path.contains(&*table);
+            // With no name to go by, code is taken to show a table that its path or a variable names.
+            let is_shown_here = table.len() >= SHORTEST_STEM
+                && surroundings.as_ref().is_some_and(|(paths, variables)| {
+                    paths.contains(&*table) || variables.contains(&table)
+                });
             let fits = is_shown_here || names.iter().any(|&name| resembles(name, table));
             let is_declared = fits && self.tables.has_column(table, column);
             let writes = writes.iter().take(if fits { usize::MAX } else { 0 });
             writes.filter(move |it| it.column.map_or(is_declared, |it| it == column))
         })
+    }
+
+    /// The paths of a site's file and its importers, and the variables of the functions around it,
+    /// spelt as tables are compared.
+    fn surroundings(&self, site: Site) -> (String, Vec<Name>) {
+        let program = self.judge.program;
+        let files = self.judge.with_importers(site.file);
+        let paths: Vec<&str> = files.map(|file| &*program.snapshot()[file].path).collect();
+        let functions = program.module(site.file).functions.iter().skip(1);
+        let variables =
+            functions.filter(|it| it.span.contains(site.span)).flat_map(|it| &it.variables);
+        (
+            paths.join(" ").to_lowercase().replace(['_', '-'], ""),
+            variables.map(|it| table_key(&it.name)).collect(),
+        )
     }
 
     fn best<'w>(

@@ -77,6 +77,12 @@ impl ImportGraph {
         self.spread(&self.importers, files)
     }
 
+    /// The files that import one themselves.
+    pub(crate) fn importers_of(&self, file: FileId) -> impl Iterator<Item = FileId> {
+        let files = self.importers[file.index()].iter().filter(|&&node| node < self.files);
+        files.map(|&node| FileId(node as u32))
+    }
+
     fn spread(&self, edges: &[Vec<usize>], files: impl IntoIterator<Item = FileId>) -> Vec<bool> {
         let mut is_met = vec![false; edges.len()];
         let mut pending: Vec<usize> = files.into_iter().map(FileId::index).collect();

@@ -40,13 +40,12 @@ def shown_after(done: Review, places: list[set[str]]) -> int | None:
 
 
 def engine_findings(done: Review) -> list[Finding]:
-    """The scripted model confirms every lead, so a finding is the engine's only if its confidence says so."""
+    """The scripted model adds none and takes none away."""
     findings = []
     for it in done.report["findings"]:
         steps = [step for trace in it.get("traces", []) for step in trace["steps"] if step["kind"] != "evidence"]
         places = [(at["location"]["file"], at["location"]["line"]) for at in [it, *steps]]
-        if it["confidence"] != "low":
-            findings.append(Finding(*places[0], it.get("cwe"), it["rule"], frozenset(places)))
+        findings.append(Finding(*places[0], it.get("cwe"), it["rule"], frozenset(places)))
     return findings
 
 

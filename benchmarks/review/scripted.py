@@ -39,7 +39,7 @@ def read_call(body: bytes) -> Call:
 
 def review(lurcher: Path, tree: Path, *arguments: str) -> Review:
     bodies: list[bytes] = []
-    with scripted_model(bodies.append) as model, tempfile.TemporaryDirectory() as home:
+    with scripted_model(bodies.append, confirms=False) as model, tempfile.TemporaryDirectory() as home:
         scan = ["env", f"LURCHER_HOME={home}", str(lurcher), "scan", "--no-record", "--format", "json"]
         limits = ["--context-tokens", "128000", "--max-tokens", "50000000"]
         ran = timed([*scan, "--model", "openai:scripted", "--base-url", model.url, *limits, *arguments], tree)

@@ -30,8 +30,8 @@ def answer_tool(request: Json) -> str:
     return str((tools[-1]["function"] if tools else request["response_format"]["json_schema"])["name"])
 
 
-def answer(request: Json) -> Json:
-    """It keeps every lead, confirms every claim and finds nothing of its own."""
+def answer(request: Json, confirms: bool) -> Json:
+    """It keeps every lead, confirms or is unsure of every claim, and finds nothing of its own."""
     name = answer_tool(request)
     arguments: Json
     match name:
@@ -40,7 +40,7 @@ def answer(request: Json) -> Json:
         case "submit_decisions":
             arguments = {"decisions": []}
         case "submit_verdict":
-            citations = claimed_lines(request["messages"][1]["content"])
+            citations = claimed_lines(request["messages"][1]["content"]) if confirms else []
             verdict = "confirmed" if citations else "unsure"
             arguments = {"reason": "Scripted.", "verdict": verdict, "citations": citations, "fix": "Mend it."}
         case _:
@@ -50,9 +50,10 @@ def answer(request: Json) -> Json:
 
 
 class Model(ThreadingHTTPServer):
-    def __init__(self, on_request: Callable[[bytes], None] | None) -> None:
+    def __init__(self, on_request: Callable[[bytes], None] | None, confirms: bool) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.on_request = on_request
+        self.confirms = confirms
         self.calls: list[int] = []
         """The prompt tokens of each call so far."""
 
@@ -70,7 +71,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.calls.append(tokens)
         if self.server.on_request:
             self.server.on_request(request)
-        choice = {"message": answer(json.loads(request)), "finish_reason": "stop"}
+        choice = {"message": answer(json.loads(request), self.server.confirms), "finish_reason": "stop"}
         reply = json.dumps({"choices": [choice], "usage": {"prompt_tokens": tokens, "completion_tokens": 50}}).encode()
         self.send_response(200)
         self.send_header("content-type", "application/json")
@@ -83,8 +84,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def scripted_model(on_request: Callable[[bytes], None] | None = None) -> Iterator[Model]:
-    with Model(on_request) as model:
+def scripted_model(on_request: Callable[[bytes], None] | None = None, confirms: bool = True) -> Iterator[Model]:
+    with Model(on_request, confirms) as model:
         threading.Thread(target=model.serve_forever).start()
         try:
             yield model

@@ -263,7 +263,7 @@ impl<'s, 'a> Analysis<'s, 'a> {
                     if !is_last && !std::mem::replace(&mut claim.dismissal_was_sent_back, true) =>
                 {
                     return Err(format!(
-                        "for claim {}, {lack}. It must lie in a function on the trace, a guard of its route, or what these call; cite that, or answer unsure",
+                        "for claim {}, {lack}. It must lie in the functions of the claim, a guard of its route, or what these call; cite that, or answer unsure",
                         at + 1
                     ));
                 }

@@ -193,6 +193,9 @@ def unrelated(name):
     assert name.isdigit()
 
 db = connect()
+
+def quote(text):
+    return text.replace("'", "")
 "#;
 
     /// The second trace is there only to need a citation of its own.
@@ -248,10 +251,13 @@ db = connect()
     }
 
     #[test]
-    fn a_guard_its_body_or_the_assumed_step_stops_a_trace() {
-        for (line, quote) in
-            [(10, "check_name(name)"), (4, "if not value.isalnum():"), (12, "vendor.quote(query)")]
-        {
+    fn a_guard_the_assumed_step_or_the_body_of_either_stops_a_trace() {
+        for (line, quote) in [
+            (10, "check_name(name)"),
+            (4, "if not value.isalnum():"),
+            (12, "vendor.quote(query)"),
+            (24, "text.replace("),
+        ] {
             assert!(accepts(1, &[(None, line, quote)]), "{quote}");
         }
     }

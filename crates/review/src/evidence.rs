@@ -226,7 +226,8 @@ impl<'s, 'a> Evidence<'s, 'a> {
                 first if first == number => access_of(route),
                 first => format!("guards as in {first}"),
             };
-            let route = one_line(&format!("{} -> {}; {access}", route.label(), route.handler));
+            let arrow = if route.handler.is_empty() { "" } else { " -> " };
+            let route = one_line(&format!("{}{arrow}{}; {access}", route.label(), route.handler));
             let _ = writeln!(text, "Route: {}", self.code.browser.mask(&route));
         }
         let traces = candidate.traces.iter().filter(|trace| !trace.steps.is_empty());

@@ -238,7 +238,11 @@ async fn analyse(session: &Session<'_>, all: &mut [Candidate], open: &[usize], i
     // cannot be duplicates of each other.
     let rank = |at: usize| (Reverse(all[at].severity), at);
     let is_report = |at: usize| all[at].origin == Origin::Hunt && all[at].verdict.is_none();
-    let may_stand = |&at: &usize| stands(&all[at]) || !is_rehearing && is_report(at);
+    // A model that has rejected a finding should not be told that it is one.
+    let is_disputed =
+        |at: usize| all[at].verdict.as_ref().is_some_and(|it| it.outcome == Outcome::Disputed);
+    let may_stand =
+        |&at: &usize| stands(&all[at]) && !is_disputed(at) || !is_rehearing && is_report(at);
     let standing: Vec<_> = (0..all.len()).filter(may_stand).collect();
     let (mut fresh, mut results) = (Vec::new(), Vec::new());
     for &index in open {

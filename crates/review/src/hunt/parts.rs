@@ -101,7 +101,9 @@ pub(crate) fn parts<'s, 'a>(
             parts.push(Part { name: String::new(), surfaces, entries });
         }
     }
-    for surface in surfaces.iter().filter(|it| it.is_added && project.focus.is_none()) {
+    // Only a team's surface has a brief. A second reading of a model's mostly repeats the first.
+    let is_read_again = |it: &&Surface| it.is_added && (is_thorough || !it.brief.is_empty());
+    for surface in surfaces.iter().filter(is_read_again).filter(|_| project.focus.is_none()) {
         for entries in divide(of_added(code, surface), |_, _| false) {
             parts.push(Part { name: String::new(), surfaces: vec![surface], entries });
         }

@@ -131,7 +131,7 @@ fn effect(trial: &SpecTrial) -> String {
     let sample = trial.added_routes.iter().step_by(count.div_ceil(MOST_ROUTES_SHOWN).max(1));
     let lines: Vec<_> = sample.cloned().chain(trial.still_unseen()).collect();
     format!(
-        "it passes, but check its effect first. It adds {} and {}. Some of the routes, with their guards and inputs:\n- {}\n\
+        "this first draft passes the test, and comes back once for you to check its effect. It adds {} and {}. Some of the routes, with their guards and inputs:\n- {}\n\
          Are the paths whole, with every prefix, and are guards and inputs seen? If nothing is \
          missing, submit it unchanged",
         counted(count, "route"),

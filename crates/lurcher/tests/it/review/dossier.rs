@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::script::{Call, DONE, Model, diligent, reply, tool};
+use super::script::{Call, DONE, Model, diligent, reply, tool, verdict};
 use super::{Bench, PRICE, finding, has};
 use crate::support::token;
 
@@ -155,4 +155,35 @@ fn a_password_that_is_a_plain_word_leaves_the_claim_whole() {
     let opening = analysis_of(&model.take_calls(), "accounts.sql:1");
     assert!(opening.contains("An account's password is written here."), "{opening}");
     assert!(!opening.contains("'password'"), "{opening}");
+}
+
+#[test]
+fn a_finding_that_the_model_disputes_is_not_shown_to_it_as_reported() {
+    for (judgement, is_listed) in [("confirmed", true), ("dismissed", false)] {
+        let model = Model::start(move |call| match call.role() {
+            "hunt" => reply(DONE, call.report("db.execute", 840)),
+            "analysis" => verdict(judgement, call.cite_the_claim()),
+            _ => diligent(call),
+        });
+        Bench::shop().review(&model, &[]).expect(1);
+        let opening = analysis_of(&model.take_calls(), "CWE-840");
+        assert_eq!(opening.contains("Reported already:\n- store.py:6"), is_listed, "{opening}");
+    }
+}
+
+#[test]
+fn a_setting_can_be_dismissed_by_its_neighbour_and_not_by_another_file() {
+    let settings = "INSTALLED_APPS = ['corsheaders']\nCORS_ALLOW_ALL_ORIGINS = True\nCORS_ALLOW_METHODS = ['GET']\n";
+    for (file, line, quote, count) in
+        [("settings.py", 3, "CORS_ALLOW_METHODS", 1), ("other.py", 1, "LIMIT", 0)]
+    {
+        let model = Model::start(move |call| match call.role() {
+            "analysis" => {
+                verdict("dismissed", json!({ "file_path": file, "line": line, "quote": quote }))
+            }
+            _ => diligent(call),
+        });
+        let bench = Bench::new(&[("settings.py", settings), ("other.py", "LIMIT = 1\n")]);
+        assert_eq!(bench.review(&model, &[]).set_aside("dismissed").len(), count, "{file}");
+    }
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::script::{DONE, Model, diligent, reply, tool, verdict};
-use super::{Bench, PRICE, finding, has, roles};
+use super::{Bench, PRICE, finding, has, hunted, roles};
 
 const AXUM_MAIN: &str = r#"mod notes;
 mod store;
@@ -174,4 +174,20 @@ app.post("/{resource}/seats", async (req, res) => {{
         analysis.contains("\nCompare with: stalls.js:") && !analysis.contains("evidence"),
         "{analysis}"
     );
+}
+
+#[test]
+fn a_surface_that_a_model_adds_is_read_again_only_in_a_thorough_review() {
+    let model = Model::start(|call| match call.role() {
+        "threat-model" => {
+            let further = json!({ "name": "Quoting", "description": "Prices.", "risk": "high", "endpoints": ["POST /orders/quote"], "files": [] });
+            let answer = json!({ "summary": "", "trust_boundaries": [], "sensitive_data": [], "surfaces": [], "further_surfaces": [further] });
+            tool("submit_threat_model", answer)
+        }
+        _ => diligent(call),
+    });
+    for (arguments, readings) in [(&[][..], 1), (&["--thorough"], 2)] {
+        Bench::shop().review(&model, arguments).expect(1);
+        assert_eq!(hunted(&model).matches("def quote").count(), readings);
+    }
 }

@@ -221,6 +221,10 @@ impl<'s, 'a> Analysis<'s, 'a> {
         is_last: bool,
     ) -> Result<Ruling, String> {
         let (code, answer) = (&self.session.code, &given.answer);
+        // The conversation lists the neighbours of all its claims as one.
+        let listed = self.waiting[..self.shown].iter().flat_map(|claim| &claim.neighbours);
+        let own = self.waiting[at].evidence.candidate;
+        let listed: Vec<_> = listed.copied().filter(|&it| !std::ptr::eq(it, own)).collect();
         let (earlier, [claim, ..]) = self.waiting.split_at_mut(at) else {
             unreachable!("only claims that are shown are ruled on")
         };
@@ -237,8 +241,7 @@ impl<'s, 'a> Analysis<'s, 'a> {
             Judgement::Unsure => Outcome::Unsure,
             Judgement::Duplicate => {
                 let earlier = earlier.iter().filter(|_| !claim.is_rehearing);
-                let originals =
-                    earlier.map(|it| it.evidence.candidate).chain(claim.neighbours.iter().copied());
+                let originals = earlier.map(|it| it.evidence.candidate).chain(listed);
                 let originals: Vec<_> = originals.collect();
                 if !citations.any(|citation| originals.iter().any(|it| cites(citation, it))) {
                     return Err(

@@ -191,3 +191,27 @@ fn a_lead_of_low_severity_is_put_to_hunt_and_judged_only_in_a_thorough_review() 
     let ran = bench.review(&model, &["--thorough"]).never_says("No verdict was sought");
     assert_eq!(ran.findings().len(), 3);
 }
+
+#[test]
+fn a_duplicate_may_cite_any_finding_that_its_conversation_lists() {
+    let routes = "import os
+from flask import Flask, request
+app = Flask(__name__)
+@app.get('/pack')
+def pack():
+    os.system('tar ' + request.args['name'])
+    os.system('gzip ' + stored())
+
+def ship(port):
+    os.system('scp ' + port)
+";
+    let model = judging(|call| match call.claims().len() {
+        2 => vec![
+            ruling(1, "dismissed", call.cite("def pack")),
+            ruling(2, "duplicate", call.cite("tar")),
+        ],
+        _ => vec![ruling(1, "confirmed", Some(call.cite_the_claim()))],
+    });
+    let ran = Bench::new(&[("app.py", routes)]).review(&model, &[]).expect(1);
+    assert_eq!(ran.set_aside("duplicate"), ["command-injection app.py:10"]);
+}

@@ -186,7 +186,11 @@ impl Judge<'_> {
     fn imports_browser_code(&self, file: FileId) -> bool {
         let mut imports =
             self.program.project.modules[file.index()].iter().flat_map(|it| &it.imports);
-        imports.any(|it| self.suggests(Word::Browser, &it.module))
+        let is_its = |name: &str| self.suggests(Word::Browser, name);
+        imports.any(|it| {
+            is_its(&it.module)
+                || it.member.is_some_and(|member| is_its(&format!("{}.{member}", it.module)))
+        })
     }
 
     /// The services that run in a browser, and so serve no route.

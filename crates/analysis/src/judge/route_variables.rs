@@ -10,7 +10,10 @@ use crate::value::{Facts, Label, LabelKind, Origin};
 impl Judge<'_> {
     pub(super) fn harm_on_route(&self, result: &TaskResult, rule: RuleId, label: &Label) -> Harm {
         let is_of_path = label.kind == LabelKind::Input && label.origin == Origin::Path;
-        let read = is_of_path.then(|| label.derivations().last()).flatten();
+        // All the variables together may pass through other code before one is picked out.
+        let is_whole = label.source().key.is_none() && label.assumptions > 0;
+        let steps = label.derivations().filter(|(step, _)| !is_whole || step.key.is_some());
+        let read = is_of_path.then(|| steps.last()).flatten();
         let (Some(run), Some((read, _))) = (&result.route, read) else { return Harm::Full };
         let (Some(name), path, specs) = (read.key, &run.endpoint.path, self.program.specs) else {
             return Harm::Full;

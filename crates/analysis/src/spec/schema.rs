@@ -219,6 +219,8 @@ wrapper_fields: Vec<Name>,
         returns: Many<Name>,
         /// Its file imports one of these modules.
         imports: Many<Name>,
+        /// A manifest above its file names one of these, or there is no manifest.
+        dependency: Many<Name>,
         /// Its own body names one of these members.
         uses: Many<Name>,
         /// Conditions on the arguments of `annotation`.

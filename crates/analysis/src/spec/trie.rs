@@ -60,22 +60,16 @@ impl Trie {
     /// Calls `fill` on the node of each path that the pattern's braces spell.
     pub fn insert(&mut self, family: Family, pattern: &str, fill: &mut impl FnMut(&mut Node)) {
         self.room = self.room.saturating_sub(pattern.len() + size_of::<Node>());
-        let Some((open, close)) =
-            pattern.find('}').and_then(|close| Some((pattern[..close].rfind('{')?, close)))
-        else {
+        let Some(choices) = choices(pattern) else {
             let node =
                 segments(pattern).fold(family as usize, |node, segment| self.child(node, segment));
             return fill(&mut self.nodes[node]);
         };
-        for choice in pattern[open + 1..close].split(',') {
+        for choice in choices {
             if self.is_full() {
                 break;
             }
-            self.insert(
-                family,
-                &[&pattern[..open], choice.trim(), &pattern[close + 1..]].concat(),
-                fill,
-            );
+            self.insert(family, &choice, fill);
         }
     }
 
@@ -89,6 +83,9 @@ impl Trie {
 
     /// Whether the value at `path` is a `ty`, or one of its subtypes.
     pub fn is_a(&self, family: Family, path: &str, ty: &str) -> bool {
+        if let Some(mut choices) = choices(ty) {
+            return choices.any(|ty| self.is_a(family, path, &ty));
+        }
         let detours = &mut Detours::default();
         let mut nodes = self.walk(family, path, detours);
         let mut names = vec![path];
@@ -173,4 +170,13 @@ impl Trie {
 /// Calls are transparent: `a().b` and `a.b` are one path.
 fn segments(path: &str) -> impl Iterator<Item = &str> {
     path.split('.').map(|segment| segment.trim_end_matches("()"))
+}
+
+/// What a pattern's first innermost braces spell, if it has any.
+fn choices(pattern: &str) -> Option<impl Iterator<Item = String>> {
+    let close = pattern.find('}')?;
+    let open = pattern[..close].rfind('{')?;
+    let spelt =
+        move |choice: &str| [&pattern[..open], choice.trim(), &pattern[close + 1..]].concat();
+    Some(pattern[open + 1..close].split(',').map(spelt))
 }

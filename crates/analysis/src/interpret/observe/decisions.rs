@@ -58,13 +58,27 @@ impl<'a> Machine<'a> {
             [Word::Key, Word::Owner].into_iter().any(|word| machine.suggests(word, label.name))
         };
         let is_about_whom = match label.kind {
-            LabelKind::Stored => !other.shapes().iter().all(Shape::is_constant),
+            LabelKind::Stored => {
+                !other.shapes().iter().all(Shape::is_constant) && !self.chose(other, label)
+            }
             LabelKind::Input => other.has(LabelKind::Identity),
             _ => false,
         };
         if is_about_whom && is_key(self) && !self.is_in_template() {
             self.decide(DecisionKind::Comparison, label.name, name!(""), vec![label.clone()], site);
         }
+    }
+
+    /// Whether a value is only the input that was just sought in this column, so that comparing the
+    /// two asks whether the record was found.
+    fn chose(&self, value: &Value, column: &Label) -> bool {
+        let [input] = value.labels() else { return false };
+        let accesses = self.activation.events.iter().rev().filter_map(Event::access);
+        let mut keys = accesses.filter(|it| it.table == column.origin).flat_map(|it| &it.keys);
+        input.kind == LabelKind::Input
+            && keys.any(|(name, key)| {
+                name.eq_ignore_ascii_case(&column.name) && key.id() == input.id()
+            })
     }
 
     /// Runs a statement whose value is dropped. A check that only answers then decides nothing.

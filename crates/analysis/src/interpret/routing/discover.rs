@@ -1,7 +1,10 @@
 //! Finds the entry points that frameworks find by themselves: by annotation, base class, file or
 //! configuration.
 
-use lurcher_base::{FileId, Name, Setting, Site};
+use lurcher_base::{
+    FileId, Name, Setting, Site, SourceFile, folders_up, join_path, manifest_language,
+    service_markers,
+};
 use lurcher_ir::Item;
 
 use super::annotations::Note;
@@ -10,7 +13,7 @@ use crate::interpret::call::invoke::Invocation;
 use crate::interpret::lookup::classes::{Lookup, Member};
 use crate::interpret::{Machine, World};
 use crate::link::Declaration;
-use crate::spec::{Entry, EntryRole, Word};
+use crate::spec::{Entry, EntryRole, Family, Word};
 use crate::urls::join_urls;
 use crate::value::{Closure, FuncRef, Key, ObjectId, Shape, Status, Value};
 use crate::wording::wording_of;
@@ -106,6 +109,20 @@ impl<'a> Machine<'a> {
 
     fn has_imports_of(&self, entry: &Entry) -> bool {
         self.frame.module.imports.iter().any(|it| entry.imports.contains(&it.module))
+    }
+
+    fn may_depend_on(&self, file: FileId, packages: &[Name]) -> bool {
+        let snapshot = self.program.snapshot();
+        let folders = folders_up(snapshot[file].folder());
+        let paths =
+            folders.flat_map(|folder| service_markers().map(move |name| join_path(folder, name)));
+        let found = paths.filter_map(|path| Some(&snapshot[snapshot.find(&path)?]));
+        let is_its_kind =
+            |it: &&SourceFile| manifest_language(it.name()).map(Family::of) == Some(self.family());
+        let mut manifests = found.filter(is_its_kind).peekable();
+        manifests.peek().is_none()
+            || manifests
+                .any(|it| packages.iter().any(|name| it.text.contains(&format!("\"{name}\""))))
     }
 
     fn discover_in_class(&mut self, class: ObjectId, setups: &mut Vec<SetupCall<'a>>) {
@@ -328,6 +345,7 @@ impl<'a> Machine<'a> {
                 && entry.class_annotation.is_empty()
                 && entry.file.as_ref().is_none_or(|it| it.matches(path))
                 && (entry.imports.is_empty() || self.has_imports_of(entry))
+                && (entry.dependency.is_empty() || self.may_depend_on(file, &entry.dependency))
         });
         let file_notes = self.notes_on(&self.frame.code.annotations);
         let declared = module.declarations.iter().filter_map(|&(name, item)| match item {

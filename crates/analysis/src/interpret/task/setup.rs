@@ -271,7 +271,12 @@ impl<'a> Machine<'a> {
         let is_given_code = call.arguments().any(|it| {
             self.heap.is_callable(it) || it.objects().any(|id| !self.heap.object(id).is_data())
         });
-        let costly = self.loading.costly.get(&closure.function).filter(|_| !is_given_code);
+        // One method may run many steps, each of which is a function that its receiver holds.
+        let is_function = |it: &Value| matches!(it.single(), Some(Shape::Function(_)));
+        let holds_code = |id| self.heap.object(id).values().any(is_function);
+        let runs_code =
+            is_given_code || call.receiver.iter().flat_map(Value::objects).any(holds_code);
+        let costly = self.loading.costly.get(&closure.function).filter(|_| !runs_code);
         if let Some(result) = costly.and_then(|costly| costly.known_result(call.constants())) {
             return Ok(if self.brings_input(closure, call) {
                 self.unfollowed(closure, true, call)

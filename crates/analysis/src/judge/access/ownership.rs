@@ -95,7 +95,14 @@ impl<'a> Service<'a> {
             return None;
         }
         // A route that writes something reads its other records only to check or link them.
+        let is_saved = |it: &Operation| {
+            it.alters()
+                && it.table == operation.table
+                && !it.is_authorised()
+                && self.untied_key(it).is_none()
+        };
         let is_its_purpose = operation.alters()
+            || served.operations.iter().any(is_saved)
             || !served.operations.iter().any(|it| self.judge.is_substantial_write(it))
                 && (!served.has_changing_method() || served.run.endpoint.method == "POST");
         let parent = self.unrelated_parent(served, operation, key).filter(|_| is_signed_in);

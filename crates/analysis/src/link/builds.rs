@@ -1,9 +1,9 @@
-//! Which modules of one build run as one program. A security configuration in one guards the routes
-//! of the others.
+//! What a build puts into one program: which of its modules, so that a security configuration in one
+//! guards the routes of the others, and which of its files.
 
 use std::collections::{BTreeMap, HashSet};
 
-use lurcher_base::{FileId, Name, manifest_language, with_dependencies};
+use lurcher_base::{FileId, Name, SourceFile, manifest_language, with_dependencies};
 use rustc_hash::FxHashSet;
 
 use crate::Project;
@@ -38,4 +38,14 @@ pub(super) fn programs(
         .filter(|it| it.len() > 1)
         .map(|it| it.into_iter().map(|at| modules[at].0).collect())
         .collect()
+}
+
+/// Whether a file is compiled for Linux with no tags, going by the first term of a Go constraint.
+pub(super) fn is_in_usual_build(file: &SourceFile) -> bool {
+    let mut header = file.text.lines().take_while(|line| !line.starts_with("package "));
+    let constraint = header.find_map(|line| line.strip_prefix("//go:build "));
+    let term = constraint.and_then(|it| it.split_whitespace().next());
+    term.is_none_or(|it| {
+        it.starts_with('!') != matches!(it.trim_start_matches('!'), "linux" | "unix")
+    })
 }

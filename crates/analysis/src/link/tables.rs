@@ -128,7 +128,11 @@ impl Tables {
         key: (Name, Name),
         from: FileId,
     ) -> Option<FileId> {
-        nearest(snapshot, self.members.get(&key)?.iter().copied(), from)
+        let files = self.members.get(&key)?;
+        let is_usual =
+            |file: &FileId| files.len() == 1 || builds::is_in_usual_build(&snapshot[*file]);
+        nearest(snapshot, files.iter().copied().filter(is_usual), from)
+            .or_else(|| nearest(snapshot, files.iter().copied(), from))
     }
 
     fn index(&mut self, file: FileId, source: &SourceFile, module: &Module) {

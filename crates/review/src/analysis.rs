@@ -201,7 +201,8 @@ impl<'s, 'a> Analysis<'s, 'a> {
             format!("- {}:{} {title}\n", one_line(&it.location.file), it.location.line)
         });
         let neighbours = distinct(neighbours).concat();
-        let heading = if neighbours.is_empty() { "" } else { "\nReported already:\n" };
+        let heading =
+            if neighbours.is_empty() { "" } else { "\nFlagged nearby, and judged separately:\n" };
         let asks = distinct(claims.iter().map(|claim| ask(claim.evidence.candidate))).concat();
         format!("{heading}{neighbours}{asks}")
     }
@@ -221,6 +222,10 @@ impl<'s, 'a> Analysis<'s, 'a> {
         is_last: bool,
     ) -> Result<Ruling, String> {
         let (code, answer) = (&self.session.code, &given.answer);
+        // The conversation lists the neighbours of all its claims as one.
+        let listed = self.waiting[..self.shown].iter().flat_map(|claim| &claim.neighbours);
+        let own = self.waiting[at].evidence.candidate;
+        let listed: Vec<_> = listed.copied().filter(|&it| !std::ptr::eq(it, own)).collect();
         let (earlier, [claim, ..]) = self.waiting.split_at_mut(at) else {
             unreachable!("only claims that are shown are ruled on")
         };
@@ -237,13 +242,12 @@ impl<'s, 'a> Analysis<'s, 'a> {
             Judgement::Unsure => Outcome::Unsure,
             Judgement::Duplicate => {
                 let earlier = earlier.iter().filter(|_| !claim.is_rehearing);
-                let originals =
-                    earlier.map(|it| it.evidence.candidate).chain(claim.neighbours.iter().copied());
+                let originals = earlier.map(|it| it.evidence.candidate).chain(listed);
                 let originals: Vec<_> = originals.collect();
                 if !citations.any(|citation| originals.iter().any(|it| cites(citation, it))) {
                     return Err(
-                        "a duplicate must cite the line of an earlier claim, or of a flaw \
-                                that is reported already"
+                        "a duplicate must cite the line of an earlier claim, or of one that is \
+                         flagged nearby"
                             .into(),
                     );
                 }
@@ -263,7 +267,7 @@ impl<'s, 'a> Analysis<'s, 'a> {
                     if !is_last && !std::mem::replace(&mut claim.dismissal_was_sent_back, true) =>
                 {
                     return Err(format!(
-                        "for claim {}, {lack}. It must lie in a function on the trace, a guard of its route, or what these call; cite that, or answer unsure",
+                        "for claim {}, {lack}. It must lie in the functions of the claim, a guard of its route, or what these call; cite that, or answer unsure",
                         at + 1
                     ));
                 }

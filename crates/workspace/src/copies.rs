@@ -24,8 +24,49 @@ const SHELVES: [&str; 11] = [
 /// Beside the manifests, these list a repository's own packages.
 const WORKSPACES: [&str; 5] =
     ["pnpm-workspace.yaml", "lerna.json", "go.work", "settings.gradle", "settings.gradle.kts"];
+/// Before Composer, PHP applications copied these into any folder. Each is the name of a folder, or
+/// of a file of classes, less its version.
+const PHP_LIBRARIES: &[&str] = &[
+    "adldap",
+    "adodb",
+    "dompdf",
+    "ezsql",
+    "fpdf",
+    "fpdi",
+    "geshi",
+    "getid3",
+    "htmlawed",
+    "htmlpurifier",
+    "jpgraph",
+    "magpierss",
+    "mpdf",
+    "nusoap",
+    "parsedown",
+    "pchart",
+    "pclzip",
+    "pear",
+    "phpcas",
+    "phpexcel",
+    "phpmailer",
+    "phpqrcode",
+    "phpseclib",
+    "phpspreadsheet",
+    "phpthumb",
+    "phpword",
+    "phpxmlrpc",
+    "securimage",
+    "simplepie",
+    "smarty",
+    "snoopy",
+    "spyc",
+    "swiftmailer",
+    "tcpdf",
+    "tfpdf",
+];
 /// A notice of copyright or version stands this near the start of a file.
 const HEAD_BYTES: usize = 2000;
+/// A file of fewer lines, though named like a library, only sets it up.
+const SHORTEST_LIBRARY: usize = 500;
 /// Beside this many proved copies, one sign is enough.
 const COPIES_THAT_MAKE_A_HABIT: usize = 3;
 
@@ -49,6 +90,9 @@ struct Owner<'a> {
 pub(crate) fn mark(files: &[SourceFile], reasons: &mut [Option<LeftOut>]) {
     let mut shelves: BTreeMap<&str, BTreeMap<&str, Unit>> = BTreeMap::new();
     for (index, file) in files.iter().enumerate() {
+        if file.language == Some(Language::Php) && is_known_php_library(file) {
+            reasons[index] = Some(LeftOut::Vendored);
+        }
         let Some((shelf, entry)) = shelf_of(&file.path) else { continue };
         let is_file = file.folder() == shelf;
         let name = entry.rsplit_once('.').filter(|_| is_file).map_or(entry, |(stem, _)| stem);
@@ -88,6 +132,28 @@ pub(crate) fn mark(files: &[SourceFile], reasons: &mut [Option<LeftOut>]) {
     }
 }
 
+/// A file under a namespace of the project's is its wrapper of the library.
+fn is_known_php_library(file: &SourceFile) -> bool {
+    let named = |part: &str| {
+        let part = part.to_ascii_lowercase();
+        let part =
+            part.trim_end_matches(".php").trim_start_matches("class.").trim_start_matches("class-");
+        let bare = part
+            .trim_end_matches("-master")
+            .trim_end_matches(|it: char| it.is_ascii_digit() || "._-".contains(it));
+        PHP_LIBRARIES.iter().copied().find(|&name| name == bare || name == part)
+    };
+    let head = &file.text[..file.text.floor_char_boundary(HEAD_BYTES)];
+    let namespace = head.lines().find_map(|line| line.strip_prefix("namespace "));
+    let root = namespace.and_then(|it| it.split(['\\', ';']).next());
+    let has_classes =
+        || file.text.contains("class ") && file.text.lines().nth(SHORTEST_LIBRARY).is_some();
+    let folder = file.folder().split('/').find_map(named);
+    let library = folder.or_else(|| named(file.name()).filter(|_| has_classes()));
+    library
+        .is_some_and(|name| root.is_none_or(|root| root.to_ascii_lowercase().contains(&name[..4])))
+}
+
 /// The outermost shelf on a path, and the name of what lies directly in it.
 fn shelf_of(path: &str) -> Option<(&str, &str)> {
     let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
@@ -120,6 +186,11 @@ impl<'a> Unit<'a> {
     fn has_version(&self) -> bool {
         self.files.iter().any(|(_, file)| match file.language {
             Some(Language::Python) => file.text.lines().any(|it| it.starts_with("__version__")),
+            Some(Language::Php)
+                if file.text.contains("@version") || file.text.contains("const VERSION") =>
+            {
+                true
+            }
             Some(_) => crate::left_out::header(file).split_whitespace().any(is_release),
             None => file.name() == "package.json" && file.text.contains("\"version\""),
         })

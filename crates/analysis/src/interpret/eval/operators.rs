@@ -71,6 +71,14 @@ impl<'a> Machine<'a> {
             (Not, [value]) => self.negation(value, site),
             (Equal, [left, right]) => self.equals(left, right, site),
             (LooseEqual, [left, right]) => {
+                // The answer to a test equals 1 or 0 as it is true or false.
+                if let (Some(Shape::Scalar), Some(number @ (0 | 1)), false) =
+                    (left.single(), right.as_int(), self.semantics().adds_texts)
+                    && left.own_implies().is_some()
+                    && !is_length(left)
+                {
+                    return Ok(self.equals(left, &Shape::Bool(number == 1).into(), site));
+                }
                 // The text of an object may equal a constant, and it is still an object.
                 let answer = self.equals(left, right, site);
                 let implies = answer.implies();

@@ -94,8 +94,9 @@ impl<'t> Compiler<'t> {
         } else if rest.starts_with("@{{") || rest.starts_with("@@") {
             return Some(start + 2);
         } else if rest.starts_with("{{") || rest.starts_with("{!!") {
-            let (opener, closer) =
-                if rest.starts_with("{{") { ("{{", "}}") } else { ("{!!", "!!}") };
+            let (opener, closer) = [("{{{", "}}}"), ("{{", "}}"), ("{!!", "!!}")]
+                .into_iter()
+                .find(|it| rest.starts_with(it.0))?;
             let tag = Tag { prints: true, ..self.enclosed(start, opener, closer)? };
             self.print(tag.inner);
             tag

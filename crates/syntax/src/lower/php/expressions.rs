@@ -220,6 +220,9 @@ pub fn binary(operator: &str, left: Expr, right: Expr, span: Span) -> Expr {
         "|" if matches!(right.kind, ExprKind::Free(name, _) if name.starts_with("LIBXML_")) => {
             Expr::op(Operator::Choose, vec![unknown(span), left, right], span)
         }
+        ">" if right.kind == ExprKind::Const(Const::Int(0)) && is_length(&left) => {
+            binary("==", left, right, span).negated()
+        }
         "!==" => binary("===", left, right, span).negated(),
         "!=" | "<>" => binary("==", left, right, span).negated(),
         "==" | "===" if is_constant(&left) && !is_constant(&right) => {
@@ -231,6 +234,10 @@ pub fn binary(operator: &str, left: Expr, right: Expr, span: Span) -> Expr {
         }),
         _ => sugar::binary(operator, left, right, span),
     }
+}
+
+fn is_length(number: &Expr) -> bool {
+    matches!(&number.kind, ExprKind::Call(call) if matches!(call.callee.kind, ExprKind::Free(name, _) if name == "strlen"))
 }
 
 /// The language's own tests of text answer with numbers. This is the test that a comparison of such
@@ -245,6 +252,7 @@ fn answer_compared(answer: &Expr, expected: &Expr, is_strict: bool) -> Option<Ex
     };
     Some(match (name.trim_start_matches("mb_"), &given[..], &expected.kind) {
         ("preg_match", _, ExprKind::Const(Const::Int(1))) => answer.clone().negated().negated(),
+        ("strlen", [text], _) if is_zero(expected) => (*text).clone().negated(),
         ("preg_match", ..) if is_zero(expected) => answer.clone().negated(),
         ("strcmp" | "strcasecmp", ..) if is_zero(expected) => answer.clone().negated(),
         ("strpos" | "stripos", [text, start], _) if is_strict && is_zero(expected) => {

@@ -138,7 +138,7 @@ impl Lowering<'_> {
             self.scope.holder = Some(holder);
         }
         let flags = std::mem::take(&mut usage.flags);
-        self.adopt(usage, name_span, &mut out);
+        self.adopt(usage, &mut out);
         parameters(node).for_each(|parameter| self.parameter(parameter, docblock, &mut out));
         // A variable that a path has not set must not be taken for what another path has put in it.
         for name in flags {

@@ -80,7 +80,7 @@ impl Output {
         let is_built = matches!(value.kind, ExprKind::Concat(_));
         let marker = if is_built && marker == "<a x=" { "<a " } else { marker };
         let (name, span) = match tag {
-            Some(tag) if tag.opener == "{{" => ("<escaped output>", tag.span),
+            Some(tag) if tag.opener.starts_with("{{") => ("<escaped output>", tag.span),
             Some(tag) if tag.opener == "{!!" => ("<output>", tag.span),
             _ => ("<output>", span),
         };

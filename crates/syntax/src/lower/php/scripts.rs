@@ -5,7 +5,9 @@ use lurcher_ir::{Binding, Const, Expr, ExprKind, Function, Item, Operator, Stmt}
 use rustc_hash::FxHashSet;
 
 use super::calls::called_name;
-use super::variables::{Usage, fixed, has_own_scope, is_superglobal, moved, variable_name};
+use super::variables::{
+    Usage, fixed, has_own_scope, is_include, is_superglobal, moved, variable_name,
+};
 use super::{Lowering, built_in, search, unknown, unwrapped};
 use crate::tree::Node;
 
@@ -15,14 +17,14 @@ impl Lowering<'_> {
         let (span, usage) = (Span::new(0, self.text.len()), Usage::of(root));
         let name_span = root.first_child().map_or(span, Node::span);
         let name_span = Span { end: name_span.start, ..name_span };
-        let is_page = !self.output.is_blade && stands_alone(root, &usage);
+        let is_page = !self.output.is_blade && stands_alone(root);
         let name = Name::from(if is_page { Function::PAGE } else { Function::SCRIPT });
         let function = Function { name, span, name_span, is_public: true, ..Function::default() };
         let id = self.builder.begin_function(function);
         let (given, mut body) = (self.builder.declare_receiver(), Vec::new());
         let holder = built_in("<scope>", vec![self.builder.var(given, name_span)], name_span);
         self.scope.holder = Some(self.builder.hold(holder, &mut body));
-        self.adopt(usage, name_span, &mut body);
+        self.adopt(usage, &mut body);
         let prologue = body.len();
         root.children().for_each(|node| self.statement(node, &mut body));
         if body.len() == prologue {
@@ -84,9 +86,9 @@ fn known_end(path: &Expr) -> Option<String> {
 
 /// Whether a request for the file itself could run it: it does not turn such requests away, and
 /// does not rely on variables that nothing gives it.
-fn stands_alone(root: Node, usage: &Usage) -> bool {
+fn stands_alone(root: Node) -> bool {
     let mut first_statements = root.children().filter(|it| !has_own_scope(*it)).take(4);
-    !first_statements.any(refuses_direct_access) && (usage.includes || !has_free_variables(root))
+    !first_statements.any(refuses_direct_access) && !has_free_variables(root)
 }
 
 /// `defined('LOADED') or die;` and `if (!defined('LOADED')) exit;`.
@@ -104,15 +106,19 @@ fn refuses_direct_access(statement: Node) -> bool {
         && statement.descendants().any(exits)
 }
 
-/// Whether some variable that is used as an object or printed is never given a value.
+/// Whether some variable is used as an object or printed before any file is included, and is never
+/// given a value.
 fn has_free_variables(root: Node) -> bool {
     let (mut read, mut given) = (FxHashSet::default(), FxHashSet::default());
     let variables = |node: Node| {
         let all = node.descendants().chain([node]).filter(|it| it.kind() == "variable_name");
         Vec::from_iter(all.map(variable_name))
     };
+    let mut has_included = false;
     search(root, &mut |node| {
+        has_included |= is_include(node);
         match node.kind() {
+            "variable_name" | "echo_statement" if has_included => {}
             "variable_name" if node.field_name() == "object" => {
                 _ = read.insert(variable_name(node))
             }

@@ -35,7 +35,7 @@ pub struct Scope {
 pub struct Usage {
     pub changed: FxHashSet<Name>,
     /// The superglobals that it replaces as a whole.
-    replaced: Vec<Name>,
+    replaced: Vec<(Name, Span)>,
     /// The variables that are given a constant, perhaps on some paths only.
     pub flags: Vec<Name>,
     pub includes: bool,
@@ -85,7 +85,7 @@ impl Usage {
                     let Some(place) = node.field("left") else { return true };
                     usage.changed.extend(array_of(place));
                     if place.kind() == "variable_name" && is_superglobal(&variable_name(place)) {
-                        usage.replaced.push(variable_name(place));
+                        usage.replaced.push((variable_name(place), place.span()));
                     } else if place.kind() == "variable_name"
                         && node
                             .field("right")
@@ -152,8 +152,8 @@ impl Lowering<'_> {
     }
 
     /// A superglobal that is replaced, as by a cleaned copy, is from then on the body's own.
-    pub(super) fn adopt(&mut self, usage: Usage, span: Span, out: &mut Vec<Stmt>) {
-        for name in usage.replaced {
+    pub(super) fn adopt(&mut self, usage: Usage, out: &mut Vec<Stmt>) {
+        for (name, span) in usage.replaced {
             if !self.scope.aliases.contains_key(&name) {
                 let (given, own) = (self.variable(name, span), self.temporary(span));
                 out.push(Stmt::assign(own.clone(), given));

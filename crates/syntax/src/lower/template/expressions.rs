@@ -17,6 +17,12 @@ const OPERATORS: &[(&[&str], Operator, u8)] = &[
     (&["<", "&lt;", "lt"], Operator::Less, COMPARISON),
     (&[">", "&gt;", "gt"], Operator::Greater, COMPARISON),
     (&["in", "not in"], Operator::In, COMPARISON),
+    // Twig's.
+    (
+        &["starts with", "ends with", "matches", "b-and", "b-or", "b-xor"],
+        Operator::Arithmetic,
+        COMPARISON,
+    ),
     (&["+=", "+", "~"], Operator::Add, 4),
     (&["-"], Operator::Subtract, 4),
     (&["**", "//", "/", "div"], Operator::Arithmetic, 5),
@@ -130,6 +136,10 @@ impl Cursor<'_, '_> {
             self.link();
             let is_negated = is_test && self.eat("not");
             let name = self.word().unwrap_or_default();
+            // Twig has tests of two words, and filters that give objects.
+            if is_test && matches!(name, "same" | "divisible") {
+                self.word();
+            }
             let mut arguments = vec![Argument::Positional(value)];
             if self.eat("(") {
                 arguments.extend(self.arguments());
@@ -140,6 +150,18 @@ impl Cursor<'_, '_> {
             }
             arguments.extend(escaping_argument(self.page, self.since(start)));
             value = filter(name, arguments, self.since(start));
+            while !is_test && self.unread().starts_with('.') && self.eat(".") {
+                self.link();
+                let name = self.word().unwrap_or_default();
+                value = value.field(name, self.since(start));
+                if self.unread().starts_with('(') && self.eat("(") {
+                    value = value.call(
+                        self.arguments(),
+                        lurcher_ir::CallStyle::Plain,
+                        self.since(start),
+                    );
+                }
+            }
             if is_negated {
                 value = value.negated();
             }

@@ -93,5 +93,8 @@ fn names(path: &str) -> impl Iterator<Item = &str> {
 }
 
 fn is_packaged_by_folder(path: &str) -> bool {
-    matches!(Language::of_path(path), Some(Language::Go | Language::Java | Language::Kotlin))
+    matches!(
+        Language::of_path(path),
+        Some(Language::Go | Language::Java | Language::Kotlin | Language::CSharp)
+    )
 }

@@ -154,7 +154,12 @@ impl<'a> GuardCode<'a> {
             all.filter(|it| !it.1 || mention.form == Form::Guard).map(|it| it.0).collect();
         let shares_names = matches!(
             module.language,
-            Language::Go | Language::Java | Language::Kotlin | Language::Php | Language::Ruby
+            Language::Go
+                | Language::Java
+                | Language::Kotlin
+                | Language::Php
+                | Language::CSharp
+                | Language::Ruby
         );
         let imported: Vec<&str> = match all.is_empty() {
             true => Vec::new(),

@@ -33,6 +33,8 @@ const PYTHON_FRAMEWORKS: [&str; 8] = [
 ];
 const JVM_FRAMEWORKS: [&str; 5] =
     ["org.junit", "junit.framework", "org.testng", "io.kotest", "kotlin.test"];
+const DOTNET_FRAMEWORKS: [&str; 4] =
+    ["Xunit", "NUnit.Framework", "Microsoft.VisualStudio.TestTools.UnitTesting", "TUnit"];
 const JAVASCRIPT_FRAMEWORKS: [&str; 11] = [
     "@jest/globals",
     "@playwright/test",
@@ -58,6 +60,7 @@ pub(crate) fn is_test(file: &SourceFile) -> bool {
         Some(Language::Go) => file.name().to_ascii_lowercase().ends_with("_test.go"),
         Some(Language::Python) => is_python_test(file),
         Some(Language::Ruby) => is_ruby_test(file, &folders),
+        Some(Language::CSharp) => is_dotnet_test(file, &folders),
         Some(Language::Php) => is_php_test(file, &folders),
         Some(Language::Java | Language::Kotlin | Language::Groovy | Language::Scala) => {
             is_jvm_test(file, &folders)
@@ -84,6 +87,20 @@ fn is_jvm_test(file: &SourceFile, folders: &[&str]) -> bool {
         && imports
             .into_iter()
             .any(|import| is_among(import.trim_start_matches("static "), &JVM_FRAMEWORKS))
+}
+
+/// Tests are a project of their own, as `Shop.Tests`, which often opens the framework for all its
+/// files.
+fn is_dotnet_test(file: &SourceFile, folders: &[&str]) -> bool {
+    let is_test_project = |folder: &&str| {
+        folder.split('.').skip(1).any(|part| part.ends_with("Tests") || part == "Test")
+    };
+    let marks_test = |line: &str| {
+        let uses = line.trim_start_matches("global ").strip_prefix("using ");
+        uses.is_some_and(|it| is_among(it, &DOTNET_FRAMEWORKS))
+            || ["[Fact]", "[Theory]", "[TestMethod]", "[TestFixture]"].contains(&line)
+    };
+    folders.iter().any(is_test_project) || file.text.lines().map(str::trim).any(marks_test)
 }
 
 /// PHPUnit's and Codeception's classes, and Pest's files, which are named alike.

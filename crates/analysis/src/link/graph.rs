@@ -4,11 +4,13 @@
 //! no import.
 
 use lurcher_base::{FileId, SourceFile};
+use lurcher_ir::Module;
 use rustc_hash::FxHashMap;
 
 use super::imports::Resolver;
 use super::{Target, closeness, stem};
 use crate::Project;
+use crate::semantics::Semantics;
 use crate::spec::Family;
 
 pub struct ImportGraph {
@@ -27,20 +29,23 @@ impl ImportGraph {
         let mut jvm_packages: FxHashMap<&str, Vec<&SourceFile>> = FxHashMap::default();
         for (id, module) in project.code() {
             let family = Family::of(module.language);
-            if matches!(family, Family::Go | Family::Jvm | Family::Php) {
+            if matches!(family, Family::Go | Family::Jvm | Family::Php | Family::DotNet) {
                 let folder = *folders.entry(snapshot[id].folder()).or_insert(imported.len());
                 imported.resize(imported.len().max(folder + 1), Vec::new());
                 imported[folder].push(id.index());
                 imported[id.index()].push(folder);
             }
-            if let Some(package) =
-                module.package.filter(|_| matches!(family, Family::Jvm | Family::Php))
+            if let Some(package) = module
+                .package
+                .filter(|_| matches!(family, Family::Jvm | Family::Php | Family::DotNet))
             {
                 jvm_packages.entry(package.as_str()).or_default().push(&snapshot[id]);
             }
         }
         for (id, module) in project.code() {
             let edges = &mut imported[id.index()];
+            let opened = open_namespaces(module).filter_map(|it| jvm_packages.get(it)).flatten();
+            edges.extend(opened.filter_map(|file| folders.get(file.folder())));
             for import in &module.imports {
                 match resolver.target(id, module, &import.module, &|_| false) {
                     Target::File(file) => edges.push(file.index()),
@@ -96,6 +101,16 @@ impl ImportGraph {
         is_met.truncate(self.files);
         is_met
     }
+}
+
+/// Those that a file sees into with no import of a class: its own, those around it, and those that
+/// it opens.
+fn open_namespaces(module: &Module) -> impl Iterator<Item = &str> {
+    let has_namespaces = Semantics::of(module.language).has_namespaces;
+    let own = module.package.iter().map(|it| it.as_str());
+    let around = own.clone().flat_map(|it| it.match_indices('.').map(|(at, _)| &it[..at]));
+    let opened = module.imports.iter().map(|it| &*it.module);
+    own.chain(around).chain(opened).filter(move |_| has_namespaces)
 }
 
 /// A file of the package that a name is in: that of its class if there is one, and of several the

@@ -17,7 +17,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use lurcher_base::{
-    Candidate, FileId, Origin, Route, Snapshot, SourceFile, folders_up, service_markers,
+    Candidate, FileId, Origin, Route, Snapshot, SourceFile, folders_up, is_service_marker,
 };
 use lurcher_browse::{Browser, Links, SymbolKind};
 use lurcher_ir::Module;
@@ -74,7 +74,7 @@ impl<'a> Code<'a> {
             }
         }
         let files = original.files().iter();
-        let markers = files.filter(|file| service_markers().any(|name| name == file.name()));
+        let markers = files.filter(|file| is_service_marker(file.name()));
         Self {
             service_roots: markers.map(SourceFile::folder).collect(),
             browser,

@@ -22,6 +22,7 @@ pub struct Servers {
     go: Ecosystem,
     jvm: Ecosystem,
     php: Ecosystem,
+    dotnet: Ecosystem,
     ruby: Ecosystem,
 }
 
@@ -99,14 +100,15 @@ impl Servers {
             Language::JavaScript | Language::TypeScript => &self.javascript,
             Language::Go => &self.go,
             Language::Php => &self.php,
+            Language::CSharp => &self.dotnet,
             Language::Ruby => &self.ruby,
             Language::Java | Language::Kotlin => &self.jvm,
             _ => return None,
         })
     }
 
-    pub fn ecosystems(&self) -> [&Ecosystem; 6] {
-        [&self.python, &self.javascript, &self.go, &self.jvm, &self.php, &self.ruby]
+    pub fn ecosystems(&self) -> [&Ecosystem; 7] {
+        [&self.python, &self.javascript, &self.go, &self.jvm, &self.php, &self.ruby, &self.dotnet]
     }
 }
 

@@ -182,8 +182,10 @@ fn sign<'a>(snapshot: &Snapshot, file: &'a SourceFile) -> Option<Sign<'a>> {
         if is_test_data_class(file) {
             return Some(Sign { material: naming::holding("tests")?, folder: None });
         }
-        let is_packaged =
-            matches!(file.language, Some(Language::Go | Language::Java | Language::Kotlin));
+        let is_packaged = matches!(
+            file.language,
+            Some(Language::Go | Language::Java | Language::Kotlin | Language::CSharp)
+        );
         let name = file.name().to_ascii_lowercase();
         let is_named = |it: &&Material| name.split(['.', '-', '_']).any(|part| it.names.has(part));
         let material =

@@ -78,9 +78,10 @@ impl<'a> Machine<'a> {
                     || spec.parameter.is_some() && !self.program.class(code).bases.is_empty();
             has_sign && spec.file.as_ref().is_none_or(|it| it.matches(path))
         };
-        let Some(spec) = specs.iter().copied().find(claims) else { return };
-        let actions = self.actions(spec, class);
-        if actions.is_empty() || notes.iter().flatten().any(|it| self.is_a(it.path, &spec.skips)) {
+        let claiming = Vec::from_iter(specs.iter().copied().filter(claims));
+        let mut served = claiming.into_iter().map(|spec| (spec, self.actions(spec, class)));
+        let Some((spec, actions)) = served.find(|it| !it.1.is_empty()) else { return };
+        if notes.iter().flatten().any(|it| self.is_a(it.path, &spec.skips)) {
             return;
         }
         let captured = |pattern: &Option<spec::Pattern>, text| {
@@ -107,7 +108,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Each action, followed by the methods that it overrides.
-    fn actions(&mut self, spec: &Controller, class: ObjectId) -> Vec<Vec<FuncRef>> {
+    fn actions(&self, spec: &Controller, class: ObjectId) -> Vec<Vec<FuncRef>> {
         let program = self.program;
         let is_action = |code: &Function| {
             let last = code.parameters.last().and_then(|it| it.ty.as_ref()?.path.last());

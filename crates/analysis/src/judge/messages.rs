@@ -64,6 +64,13 @@ impl Judge<'_> {
         if code.starts_with("return ") {
             return "the response".to_owned();
         }
+        // A front end names the language's own operations in angle brackets.
+        let operation = self.callee_at(site).filter(|it| *it != lurcher_ir::Function::CONSTRUCTOR);
+        if let Some(own) =
+            operation.as_deref().and_then(|it| it.strip_prefix('<')?.strip_suffix('>'))
+        {
+            return format!("`{own}`");
+        }
         // A call need not have brackets.
         let is_name = |it: &&str| {
             it.contains('.') && it.chars().all(|c| c.is_alphanumeric() || "._:!?".contains(c))

@@ -10,6 +10,9 @@ use crate::interpret::Machine;
 use crate::semantics::Hook;
 use crate::value::{Bound, Kind, Library, Object, Shape, Text, Value};
 
+/// Under this key a spec may `remember` the class whose methods bare names mean.
+const OWNER: &str = "<owner>";
+
 impl Machine<'_> {
     /// The value, with each text that names something replaced by that.
     fn with_texts_named(
@@ -60,7 +63,14 @@ impl Machine<'_> {
                     machine.method_named(&Value::text(class), &Value::text(method), site)
                 }
                 None if name.starts_with(char::is_lowercase) && !name.contains('\\') => {
-                    machine.free_name(name.into(), &[], site)
+                    // A group of routes may name their class once.
+                    let function = machine.free_name(name.into(), &[], site);
+                    let is_unknown = matches!(function.single(), Some(Shape::Library(_)))
+                        && machine.routing.request.is_none();
+                    let owner = machine.recalled(&Value::text(OWNER)).filter(|_| is_unknown);
+                    let method =
+                        owner.map(|it| machine.method_named(&it, &Value::text(name), site));
+                    method.filter(|it| machine.innermost(it).is_some()).unwrap_or(function)
                 }
                 None => {
                     let named = machine.class_named(&Value::text(name), site);

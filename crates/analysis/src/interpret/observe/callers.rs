@@ -116,7 +116,9 @@ impl<'a> Machine<'a> {
         }
         if self.acts_as_caller(label, site) {
             // An application with no roles often makes its first account the administrator.
-            if other.as_int() == Some(1) && self.suggests(Word::Caller, label.name) {
+            if other.as_int() == Some(1)
+                && (label.name == "id" || self.suggests(Word::Caller, label.name))
+            {
                 return (true, self.identity_tested(name!("admin"), site));
             }
             self.tie(other.labels());

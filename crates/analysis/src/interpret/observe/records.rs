@@ -227,8 +227,11 @@ impl<'a> Machine<'a> {
         let placeholders = statement.placeholders(text);
         for (position, parameter) in parameters.iter().enumerate() {
             for (name, label) in self.columns_of(std::slice::from_ref(parameter), &mut Vec::new()) {
-                let wanted =
-                    if name.is_empty() { (position + 1).to_string() } else { name.to_string() };
+                let wanted = if name.is_empty() {
+                    (position + 1).to_string()
+                } else {
+                    name.trim_start_matches(':').to_owned()
+                };
                 let in_order =
                     placeholders.get(position).filter(|_| parameters.len() == placeholders.len());
                 match placeholders.iter().find(|it| it.0 == wanted).or(in_order) {
@@ -313,6 +316,12 @@ impl<'a> Machine<'a> {
         value: &Value,
         site: Site,
     ) {
+        // Where a row is an array, it is a copy, and writing to it changes no table.
+        let is_copy = self.semantics().lists_take_keys
+            && target.shapes().iter().all(|it| self.model_behind(it).is_none());
+        if is_copy && !target.labels().is_empty() {
+            return;
+        }
         for record in target.labels().iter().filter(|label| label.kind == LabelKind::Stored) {
             let column = key.as_str().unwrap_or_default().into();
             let access = Access {

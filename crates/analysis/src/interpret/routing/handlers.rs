@@ -118,6 +118,9 @@ impl Machine<'_> {
             let links = annotated.map(|it| self.links_on(it, protocol)).unwrap_or_default();
             let allowed = self.allowed_methods(&route.handler).filter(|_| route.methods == [ANY]);
             let methods = allowed.as_ref().unwrap_or(&route.methods);
+            let class = route.class.filter(|_| protocol.per_request && route.signature.is_none());
+            let of_class = class.map(|it| self.class_links(it, protocol, route.site));
+            let links = [of_class.unwrap_or_default(), links].concat();
             return methods
                 .iter()
                 .filter_map(|method| {

@@ -80,9 +80,9 @@ impl Output {
         let is_built = matches!(value.kind, ExprKind::Concat(_));
         let marker = if is_built && marker == "<a x=" { "<a " } else { marker };
         let (name, span) = match tag {
-            Some(tag) if tag.opener.starts_with("{{") => ("<escaped output>", tag.span),
-            Some(tag) if tag.opener == "{!!" => ("<output>", tag.span),
-            _ => ("<output>", span),
+            Some(tag) if tag.opener.starts_with("{{") => ("<escaped echo>", tag.span),
+            Some(tag) if matches!(tag.opener, "{!!" | "<?=") => ("<echo>", tag.span),
+            _ => ("<echo>", span),
         };
         let text =
             if marker.is_empty() { vec![value] } else { vec![Expr::string(marker, span), value] };

@@ -7,13 +7,15 @@ use lurcher_ir::{Function, Item};
 use super::Operands;
 use crate::heap::{Slot, World};
 use crate::interpret::call::invoke::Invocation;
-use crate::interpret::{Flow, Left, Machine};
+use crate::interpret::{Event, Flow, Left, Machine};
 use crate::link::Target;
-use crate::spec::Operation;
-use crate::value::{Closure, FuncRef, HOLE, Object, Shape, Text, Value};
+use crate::spec::{Operation, Word};
+use crate::value::{Closure, FuncRef, HOLE, Object, Shape, Status, Text, Value};
 
 /// Where a request keeps its global variables.
 const GLOBALS: &str = "<globals>";
+/// A refusal logs and words its answer in fewer than this.
+const RECENT_EVENTS: usize = 12;
 const VIEW_ENDINGS: &[&str] = &[".blade.php", ".php", ".phtml", ""];
 
 impl Machine<'_> {
@@ -41,12 +43,44 @@ impl Machine<'_> {
             Operation::View => self.view(&operands.0, site),
             // Nothing catches it.
             Operation::Exit => {
+                self.note_unread_guard(site);
                 self.activation.refusals += 1;
                 return Err(Left);
             }
             Operation::Alias => self.name_middleware(&first, operands.from(1), site),
             _ => return Ok(None),
         }))
+    }
+
+    /// Code that is named like a guard and ends the request is a guard of unknown strength, unless it
+    /// has just been seen to test the caller.
+    fn note_unread_guard(&mut self, site: Site) {
+        let is_test = |event: &Event| {
+            matches!(event, Event::Guard { status: Status::Authentication | Status::Role, .. })
+        };
+        if self.routing.request.is_none()
+            || self.activation.events.iter().rev().take(RECENT_EVENTS).any(is_test)
+        {
+            return;
+        }
+        for function in self.effort.stack.clone() {
+            let own = self.program.function(function).name;
+            let name = if own.starts_with('<') {
+                stem(&self.program.snapshot()[function.file].path).into()
+            } else {
+                own
+            };
+            let is_guard = self.suggests(Word::Authenticating, name)
+                || self.suggests(Word::Authorisation, name)
+                || self.suggests(Word::Check, name) && self.suggests(Word::Standing, name);
+            if is_guard && !self.is_handler(function) {
+                return self.activation.events.push(Event::Guard {
+                    status: Status::Unresolved,
+                    name,
+                    site,
+                });
+            }
+        }
     }
 
     /// A request starts with none but the objects that set-up has made.

@@ -6,7 +6,7 @@ use crate::Language;
 
 /// Each declares a package or its dependencies. JavaScript stands for TypeScript too, and Java for
 /// Kotlin.
-const MANIFESTS: [(&str, Language); 12] = [
+const MANIFESTS: [(&str, Language); 13] = [
     ("pyproject.toml", Language::Python),
     ("setup.py", Language::Python),
     ("setup.cfg", Language::Python),
@@ -14,6 +14,7 @@ const MANIFESTS: [(&str, Language); 12] = [
     ("Pipfile", Language::Python),
     ("package.json", Language::JavaScript),
     ("deno.json", Language::JavaScript),
+    ("Gemfile", Language::Ruby),
     ("composer.json", Language::Php),
     ("go.mod", Language::Go),
     ("pom.xml", Language::Java),

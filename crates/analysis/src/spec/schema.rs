@@ -211,6 +211,8 @@ wrapper_fields: Vec<Name>,
         services: Vec<Name>,
         filters: Vec<Name>,
         in_class: bool,
+        filters_load: bool,
+        path_in_query: bool,
     }
 
     /// A handling method that library base classes supply.

@@ -94,6 +94,29 @@ impl<'a> Machine<'a> {
             })
     }
 
+    fn has_setter(&mut self, class: ObjectId, name: Name) -> bool {
+        matches!(self.class_member(class, name, Lookup::Write, None), Member::Methods(..))
+    }
+
+    /// A library's base may pass a call of its class on to a new instance, as that of a mailer or of
+    /// a service object does.
+    fn handed_to_instance(&mut self, class: ObjectId, name: Name) -> Option<Callee> {
+        let base = self.library_base_with(class, name)?;
+        let path = self.member_path(base, name);
+        if self.known(path).is_named || self.has_attributes(Library::at(base)) {
+            return None;
+        }
+        let Member::Methods(method, code) =
+            self.class_member(class, name, Lookup::Call(None), None)
+        else {
+            return None;
+        };
+        Some(match code.parameters.is_empty() {
+            true => Callee::OnNewInstance(class, method),
+            false => Callee::Value(method, Some(Shape::Instance(class).into())),
+        })
+    }
+
     fn has_attributes(&mut self, library: Library) -> bool {
         let path = self.member_path(library.path, name!(ATTRIBUTE));
         self.known(path).is_named
@@ -173,11 +196,17 @@ impl<'a> Machine<'a> {
                 Some(method) => on_receiver(method),
                 None if name == NEW => Callee::Value(receiver.clone(), None),
                 None if is_set && is_read => Callee::Attribute,
-                None => self.inherited_static_callee(class, receiver, name, call),
+                None => self
+                    .handed_to_instance(class, name)
+                    .unwrap_or_else(|| self.inherited_static_callee(class, receiver, name, call)),
             });
         } else if let Some(class) = self.heap.class_of(shape) {
             let member = self.class_member(class, name, Lookup::Read, after);
             return match member {
+                // What was given to a constructor, or to a page, went past any setter.
+                Member::Methods(..) if is_set && is_read && self.has_setter(class, name) => {
+                    Some(Callee::Attribute)
+                }
                 Member::Methods(..) if !self.is_in_template() || !is_set => None,
                 Member::Missing if !is_set || !is_read => None,
                 _ => Some(Callee::Attribute),

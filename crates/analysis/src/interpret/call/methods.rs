@@ -28,6 +28,8 @@ pub enum Callee {
     Set(Name),
     /// The call only reads the member that it names.
     Attribute,
+    /// The arguments make an instance, on which a method is then called with none.
+    OnNewInstance(ObjectId, Value),
     Constructor(ObjectId),
     /// An abstract method, and the template that implements it.
     Template(FuncRef, FuncRef),
@@ -103,6 +105,10 @@ impl<'a> Machine<'a> {
             }
             Callee::Get(field) => Ok(machine.read_member(&receiver, *field, false, call.site)),
             Callee::Attribute => Ok(machine.read_attribute(&receiver, name, above, call.site)),
+            Callee::OnNewInstance(class, method) => {
+                let instance = machine.construct(*class, &call)?;
+                machine.call_value(method, Some(&instance), &Invocation::new([], call.site))
+            }
             Callee::Set(field) => {
                 machine.store(
                     &receiver,

@@ -123,10 +123,15 @@ impl<'a> Machine<'a> {
             ExprKind::Var(var) if var.function == self.frame.function.id => Some(var.var.index()),
             _ => None,
         };
+        // A private field keeps the outcome of a test until it is set again.
+        let field = self.private_field(expr).filter(|_| !null_only);
         let verdict = |shape: &Shape| {
             if null_only { self.is_present(shape) } else { self.shape_truth(shape) }
         };
         let side = |outcome: bool| {
+            if field.is_some() && implies.tested == Some(!outcome) {
+                return None;
+            }
             let kept = value.keeping(|shape| verdict(shape) != Some(!outcome))?;
             let narrowed = if null_only && !outcome { Shape::Null.into() } else { kept };
             // Only Go, with its errors, passes on a value whose truth is known and whose shape is
@@ -145,6 +150,14 @@ impl<'a> Machine<'a> {
             Paths(Some((state, narrowed)))
         };
         let sides = (side(true), side(false));
+        if let (Some((id, key)), (Some(yes), Some(no))) = (field, &sides) {
+            let before = self.heap.state.clone();
+            return [(yes, &implies.if_true), (no, &implies.if_false)].map(|(narrowed, facts)| {
+                self.heap.state = before.clone();
+                self.heap.object_mut(id).set(key, narrowed.clone());
+                path(std::mem::take(&mut self.heap.state), narrowed.clone(), facts)
+            });
+        }
         let state = std::mem::take(&mut self.heap.state);
         match sides {
             (Some(yes), Some(no)) => {
@@ -156,6 +169,19 @@ impl<'a> Machine<'a> {
                 no.map(|no| path(state, no, &implies.if_false)).unwrap_or_default(),
             ],
         }
+    }
+
+    /// The field of the request's own instance that an expression reads, if it has been set.
+    fn private_field(
+        &mut self,
+        expr: &Expr,
+    ) -> Option<(crate::value::ObjectId, crate::value::Key)> {
+        let ExprKind::Field(holder, name) = &expr.kind else { return None };
+        let key = Some(crate::value::Key::Name(*name)).filter(|key| key.is_private())?;
+        let ExprKind::Var(holder) = holder.kind else { return None };
+        let id = self.variable(holder).as_object()?;
+        let object = self.heap.object(id);
+        (object.is_request && object.get(key).is_some()).then_some((id, key))
     }
 
     /// A condition that is a call of a library which no spec knows may be a validator.
@@ -221,7 +247,8 @@ impl<'a> Machine<'a> {
             Shape::Unknown | Shape::Scalar | Shape::Instance(_) | Shape::Library(_) => None,
             Shape::Object(id) => {
                 let object = self.heap.object(*id);
-                (object.is_exact()
+                ((object.is_exact()
+                    || object.is_request && matches!(object.kind, crate::value::Kind::Instance(_)))
                     && (object.kind != crate::value::Kind::Library
                         || !self.semantics().returns_errors))
                     .then_some(true)

@@ -325,7 +325,7 @@ impl<'a> Machine<'a> {
 
     /// No library base answers for such a name.
     fn is_private_field(&self, name: Name) -> bool {
-        self.semantics().members == Members::Methods && name.starts_with('@')
+        self.semantics().members == Members::Methods && Key::Name(name).is_private()
     }
 
     /// It does not answer for its own code.

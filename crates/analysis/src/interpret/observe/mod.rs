@@ -69,6 +69,9 @@ impl<'a> Machine<'a> {
         }
         value.map_labels(|label| {
             if label.name == name {
+                if label.origin == Origin::Query && self.is_path_in_query(name) {
+                    label.origin = Origin::Path.name();
+                }
                 self.observe_label(label);
             }
         })

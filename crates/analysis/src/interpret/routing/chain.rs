@@ -88,7 +88,11 @@ impl<'a> Machine<'a> {
             self.request().layers.is_in_handler = true;
             for page in &endpoint.pages {
                 let shown = Invocation::new([page.clone(), instance.clone()], site);
+                let first = self.activation.events.len();
                 let _left = self.call_library(Library::at(view), &shown);
+                // A page that adapts to its reader refuses nobody.
+                let is_guard = |event: &mut Event| matches!(event, Event::Guard { .. });
+                self.activation.events.extract_if(first.., is_guard).for_each(drop);
             }
         }
         let Request { at_handler, asked, .. } =

@@ -116,6 +116,12 @@ impl<'a> Machine<'a> {
         Variable::ALL.into_iter().find(|&it| answer == Some(it as i64)).unwrap_or(Variable::Absent)
     }
 
+    /// Whether a parameter of this name is a variable of the route's path.
+    pub(in crate::interpret) fn is_path_in_query(&self, name: Name) -> bool {
+        self.protocol().is_some_and(|it| it.1.path_in_query)
+            && self.path_variable(name) != Variable::Absent
+    }
+
     pub(in crate::interpret) fn route_method(&self) -> Value {
         self.ask(Question::Method).pop().unwrap_or_default()
     }

@@ -70,7 +70,34 @@ impl<'a> Judge<'a> {
         // Where records are plain structs, a page fills in their fields to show them.
         let only_shows =
             run.endpoint.method == "GET" && self.program.semantics(name.file).checks_types;
-        let counts = |access: &Access| !only_shows || access.holder != Holder::Memory;
+        // Where a record's attributes are set in memory, only saving it writes them.
+        let needs_saving =
+            self.program.semantics(name.file).members == crate::semantics::Members::Methods;
+        let is_saved = |access: &Access| {
+            events.iter().filter_map(Event::access).any(|it| {
+                it.record == access.record
+                    && it.holder != Holder::Memory
+                    && it.mode != AccessMode::Read
+            })
+        };
+        let counts = |access: &Access| {
+            access.holder != Holder::Memory || !only_shows && (!needs_saving || is_saved(access))
+        };
+        let first_own = events.len() - own_events.len();
+        let operations = match self.program.specs.protocols[&run.endpoint.protocol].filters_load {
+            true => {
+                // A record that a filter loads by the request's key is the handler's to answer for.
+                let mut all = operations(events, 0, counts);
+                let is_own = |it: &Operation| {
+                    let is_same = |access: &Access| access.record == it.record();
+                    own_events.iter().filter_map(Event::access).any(is_same)
+                        || it.keys().any(|key| key.1.kind == LabelKind::Input)
+                };
+                all.retain(is_own);
+                all
+            }
+            false => operations(own_events, first_own, counts),
+        };
         let mut served = Served {
             run,
             events,
@@ -79,7 +106,7 @@ impl<'a> Judge<'a> {
             code,
             kind: self.kind_of(run),
             guards: Vec::new(),
-            operations: operations(own_events, events.len() - own_events.len(), counts),
+            operations,
             checked_inputs: FxHashSet::default(),
             is_for_administrators: false,
             seems_signed_in: false,

@@ -85,7 +85,10 @@ impl<'a> Ruby<'a> {
         });
         let kind = if is_module { ClassKind::Interface } else { ClassKind::Class };
         self.declare_class(path, kind, base, node.span(), |ruby| {
-            ruby.sequence(node.field("body"), &Fate::Dropped)
+            let body = ruby.sequence(node.field("body"), &Fate::Dropped);
+            let own = node.field("body").filter(|_| node.field("superclass").is_some());
+            own.into_iter().for_each(|own| ruby.checked_columns(own));
+            body
         });
     }
 

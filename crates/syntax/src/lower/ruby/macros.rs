@@ -6,14 +6,19 @@ use lurcher_ir::{CallStyle, Expr, FunctionKind, ParameterKind, Stmt};
 use super::calls::Written;
 use super::expressions::constant_name;
 use super::functions::{Header, code_of};
+use super::inflection::{camelized, plural, singular, underscored};
 use super::statements::Fate;
 use super::{Ruby, strings};
+use crate::lower::sugar;
 use crate::tree::Node;
 
 impl<'a> Ruby<'a> {
     /// False if the call is still to be made.
     pub(super) fn class_macro(&mut self, call: &Written<'a>, out: &mut Vec<Stmt>) -> bool {
         if self.classes.is_empty() || call.receiver.is_some() || self.body.method.is_some() {
+            return false;
+        }
+        if self.is_local(call.name) {
             return false;
         }
         let body = call.block.and_then(|block| code_of(block).1);
@@ -58,9 +63,50 @@ impl<'a> Ruby<'a> {
                 let header = Header::generated(&name, self.kind_of_methods(), call.span);
                 self.written_method(Header { name_span, ..header }, code_of(block).0, body);
             }
+            "load_and_authorize_resource" | "load_resource" => {
+                out.extend(self.resource_loader(call));
+                return false;
+            }
             _ => return self.record_macro(call),
         }
         true
+    }
+
+    /// The filter with which CanCanCan loads the records that the caller may use.
+    fn resource_loader(&mut self, call: &Written) -> Option<Stmt> {
+        let (span, controller) = (call.span, underscored(&self.builder.class().name));
+        let own = singular(controller.strip_suffix("_controller")?);
+        let name = call.names().pop().map_or(own.clone(), |it| it.0);
+        let key = if name == own { "id".to_owned() } else { format!("{name}_id") };
+        let class = call.option("class").and_then(|it| strings::literal(it).or(constant_name(it)));
+        let model = Expr::global(class.unwrap_or(camelized(&name)).as_str(), span);
+        let filter = self.closure(span, false, |ruby| {
+            ruby.builder.declare_receiver();
+            let this = ruby.builder.this(span);
+            let mut own_call =
+                |name: &str| ruby.own_method(name.into(), span).apply(Vec::new(), span);
+            let allowed = model.clone().field("accessible_by", span).apply(Vec::new(), span);
+            let id = own_call("params").index(Expr::string(&key, span), span);
+            let field = |name: &str| this.clone().field(format!("@{name}").as_str(), span);
+            let found = allowed.clone().field("find", span).apply(vec![id], span);
+            let loads = vec![
+                Stmt::assign(field(&name), found),
+                Stmt::assign(field(&plural(&name)), allowed),
+            ];
+            if name != own {
+                return loads;
+            }
+            let made =
+                model.field("new", span).apply(vec![own_call(&format!("{name}_params"))], span);
+            let condition =
+                sugar::binary("==", own_call("action_name"), Expr::string("create", span), span);
+            vec![Stmt::If {
+                condition,
+                then: vec![Stmt::assign(field(&name), made)],
+                otherwise: loads,
+            }]
+        });
+        Some(Stmt::Eval(self.own_method("before_action".into(), span).apply(vec![filter], span)))
     }
 
     fn kind_of_methods(&self) -> FunctionKind {

@@ -9,11 +9,41 @@ use lurcher_ir::{
 use super::calls::{Written, symbol_key};
 use super::functions::{Header, code_of};
 use super::inflection::{camelized, singular, underscored};
-use super::{Ruby, parts};
+use super::{Ruby, intrinsic, parts};
 use crate::tree::Node;
 
 /// The options with which a validation is not always made.
 const CONDITIONS: &[&str] = &["if", "unless", "on"];
+/// Those that say nothing of what a text may hold.
+const PLAIN_OPTIONS: &[&str] = &[
+    "presence",
+    "absence",
+    "length",
+    "uniqueness",
+    "confirmation",
+    "exclusion",
+    "allow_nil",
+    "allow_blank",
+    "if",
+    "unless",
+    "on",
+    "message",
+    "maximum",
+    "minimum",
+    "within",
+    "in",
+    "scope",
+    "case_sensitive",
+];
+
+/// What a validation lets into a column.
+#[derive(Clone, Copy)]
+enum Limit<'a> {
+    Choices(Node<'a>),
+    Format(Node<'a>),
+    Number,
+    Unknown,
+}
 
 impl<'a> Ruby<'a> {
     /// False if the call is still to be made.
@@ -55,7 +85,7 @@ impl<'a> Ruby<'a> {
                 let (parameters, body) = code_of(code);
                 self.written_method(Header { name_span, ..header }, parameters, body);
             }
-            "enum" => self.validated_column(&name, None, None, name_span),
+            "enum" => self.validated_column(&name, Limit::Number, name_span),
             kind if kind.starts_with("validates") => return self.validation(call),
             _ => return false,
         }
@@ -135,27 +165,48 @@ impl<'a> Ruby<'a> {
         };
         let (format, choices) = (setting("format", &["with"]), setting("inclusion", &["in"]));
         let is_number = call.option("numericality").is_some();
+        let mut keys = call.arguments.iter().filter_map(|it| symbol_key(*it));
+        if choices.is_none()
+            && format.is_none()
+            && !is_number
+            && keys.any(|it| !PLAIN_OPTIONS.contains(&it.as_str()))
+        {
+            call.names()
+                .into_iter()
+                .for_each(|(name, span)| self.validated_column(&name, Limit::Unknown, span));
+            return true;
+        }
         if CONDITIONS.iter().any(|it| call.option(it).is_some())
             || format.is_none() && choices.is_none() && !is_number
         {
             return false;
         }
+        let limit =
+            choices.map(Limit::Choices).or(format.map(Limit::Format)).unwrap_or(Limit::Number);
         for (name, span) in call.names() {
-            self.validated_column(&name, format, choices, span);
+            self.validated_column(&name, limit, span);
         }
         true
     }
 
-    fn validated_column(
-        &mut self,
-        name: &str,
-        format: Option<Node<'a>>,
-        choices: Option<Node<'a>>,
-        span: Span,
-    ) {
+    /// The columns of which the class's own code says that they are wrong, by `errors.add`.
+    pub(super) fn checked_columns(&mut self, body: Node<'a>) {
+        let is_complaint = |call: &Node| {
+            call.field("method").is_some_and(|it| it.text() == "add")
+                && call.field("receiver").is_some_and(|it| it.text() == "errors")
+        };
+        for call in body.descendants().filter(|it| it.kind() == "call").filter(is_complaint) {
+            if let Some((name, span)) = Written::of(call).names().into_iter().next() {
+                self.validated_column(&name, Limit::Unknown, span);
+            }
+        }
+    }
+
+    fn validated_column(&mut self, name: &str, limit: Limit<'a>, span: Span) {
         let Some(class) = self.builder.current_class() else { return };
         let module = &self.builder.module;
-        if module[class].methods.iter().any(|&id| module[id].name == name) {
+        let mut methods = module[class].methods.iter().map(|&id| &module[id]);
+        if methods.any(|it| it.name == name && it.kind == FunctionKind::Plain) {
             return;
         }
         self.method(Header::generated(name, FunctionKind::Plain, span), |ruby| {
@@ -163,18 +214,19 @@ impl<'a> Ruby<'a> {
             let mut out = Vec::new();
             let value =
                 ruby.builder.hold(above.field(name, span).apply(Vec::new(), span), &mut out);
-            let test = match (format, choices) {
-                (_, Some(choices)) => {
-                    Some(Expr::op(Operator::In, vec![value.clone(), ruby.expr(choices)], span))
-                }
-                (Some(format), _) => {
-                    Some(ruby.expr(format).field("match?", span).apply(vec![value.clone()], span))
-                }
-                _ => None,
+            let checked = intrinsic("checked", vec![value.clone()], span);
+            let only_if = |test| {
+                Expr::op(Operator::Choose, vec![test, checked.clone(), Expr::null(span)], span)
             };
-            let passed = match test {
-                Some(test) => Expr::op(Operator::Choose, vec![test, value, Expr::null(span)], span),
-                None => super::intrinsic("number", vec![value], span),
+            let passed = match limit {
+                Limit::Choices(all) => {
+                    only_if(Expr::op(Operator::In, vec![value, ruby.expr(all)], span))
+                }
+                Limit::Format(pattern) => {
+                    only_if(ruby.expr(pattern).field("match?", span).apply(vec![value], span))
+                }
+                Limit::Number => intrinsic("number", vec![value], span),
+                Limit::Unknown => checked,
             };
             out.push(Stmt::Return(passed, span));
             out

@@ -174,7 +174,7 @@ impl<'a> Ruby<'a> {
             "singleton_class" => self.singleton_class(node, out),
             "alias" => self.alias(node),
             "redo" | "retry" | "undef" | "uninterpreted" => {}
-            "call" if self.special_statement(node, fate, out) => {}
+            "call" | "identifier" if self.special_statement(node, fate, out) => {}
             _ => {
                 let value = self.expr(node);
                 out.push(fate.meet(value));

@@ -43,7 +43,7 @@ impl Program {
     }
 
     pub fn print(&mut self, at: u32, marker: &'static str, output: Output, tag: Span) {
-        self.on_value(at, move |value| vec![printed(marker, output, value, tag)]);
+        self.on_value(at, move |value| vec![written(marker, output, value, tag)]);
     }
 
     pub fn finish(self, mut page: Page) -> Module {
@@ -62,6 +62,21 @@ impl Program {
         }
         page.finish()
     }
+}
+
+/// Prints a value. The start of a link has a sink of its own, which heeds a model's validations.
+pub fn written(marker: &str, output: Output, value: Expr, span: Span) -> Stmt {
+    match output {
+        Output::Escaped if marker.starts_with("<a href=") && marker.len() == "<a href='".len() => {
+            effect("link", marker, value, span)
+        }
+        _ => printed(marker, output, value, span),
+    }
+}
+
+fn effect(name: &str, marker: &str, value: Expr, span: Span) -> Stmt {
+    let text = Expr::concat(vec![Expr::string(marker, span), value], span);
+    Stmt::Eval(Expr::global("<erb>", span).field(name, span).apply(vec![text], span))
 }
 
 pub fn lower(path: &str, text: &str) -> Module {
@@ -87,10 +102,7 @@ pub fn lower(path: &str, text: &str) -> Module {
             "<%=" if is_of_rails => program.print(at, marker, Output::Escaped, span),
             opener => program.on_value(at, move |value| {
                 let name = if opener == "<%=" { "print" } else { "print_inverted" };
-                let text = Expr::concat(vec![Expr::string(marker, span), value], span);
-                vec![Stmt::Eval(
-                    Expr::global("<erb>", span).field(name, span).apply(vec![text], span),
-                )]
+                vec![effect(name, marker, value, span)]
             }),
         }
     }

@@ -3,8 +3,8 @@
 use lurcher_base::Span;
 use lurcher_ir::{Entry, Expr, ExprKind, Module, Stmt};
 
-use super::erb::Program;
-use super::page::{Output, Page, printed};
+use super::erb::{Program, written};
+use super::page::{Output, Page};
 use super::tags::{Tag, closer_in_code};
 
 const CONTINUING: &[&str] = &["else", "elsif", "when", "in", "rescue", "ensure"];
@@ -275,7 +275,7 @@ fn attributes(hash: Expr) -> Vec<Stmt> {
                 _ => "",
             };
             let span = value.span;
-            printed(marker, Output::Escaped, value, span)
+            written(marker, Output::Escaped, value, span)
         }
         Entry::Item(value) | Entry::Spread(value) => Stmt::Eval(value),
     };

@@ -57,6 +57,11 @@ impl<'a> Machine<'a> {
         {
             return self.store(&owner, &Value::text(&name), value, site).map(drop);
         }
+        // With no global variables, what nothing declares is inherited from a library's class.
+        if let Some(&heir) = receivers.first().filter(|_| self.semantics().has_namespaces) {
+            let heir = self.variable(heir);
+            return self.store(&heir, &Value::text(&name), value, site).map(drop);
+        }
         self.observe_naming(name, &value, site);
         if self.frame.function.id == FuncId::BODY {
             let global = Library::at(name!("<global>"));

@@ -25,6 +25,8 @@ impl<'a> Machine<'a> {
 
     fn read_condition(&mut self, Closure { function, scope }: Closure, columns: &mut Object) {
         self.note_read(Slot::function(function));
+        // The database runs it, so it is not examined as code that nothing calls.
+        self.activation.called.insert(function);
         let frame = Frame { scope, ..Frame::new(self.program, function) };
         self.in_frame(frame, |machine| machine.add_results(function.id, name!(""), columns));
     }

@@ -87,10 +87,13 @@ impl Language {
     }
 
     /// Also tells the templates whose extensions other formats share: `.ftl` is Fluent's too, and
-    /// `.vm` that of several virtual machines.
+    /// `.vm` that of several virtual machines. The same goes for PHP's rarer extensions.
     pub fn of_file(path: &str, text: &str) -> Option<Self> {
         Self::of_path(path).or_else(|| {
             let marks: &[&str] = match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
+                "inc" | "module" | "install" | "theme" | "ctp" | "php3" | "php4" | "php5" => {
+                    return text.contains("<?php").then_some(Self::Php);
+                }
                 "ftl" => &["${", "<#", "<@", "[#", "[@", "<form", "<script"],
                 "vm" | "vtl" => &["$", "#parse", "#macro", "<form", "<script"],
                 _ => return None,

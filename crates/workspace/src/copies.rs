@@ -65,6 +65,19 @@ const PHP_LIBRARIES: &[&str] = &[
 ];
 /// A notice of copyright or version stands this near the start of a file.
 const HEAD_BYTES: usize = 2000;
+/// The first names of namespaces that are no application's own.
+const PHP_VENDORS: &[&str] = &[
+    "illuminate",
+    "symfony",
+    "doctrine",
+    "guzzlehttp",
+    "monolog",
+    "psr",
+    "phpoffice",
+    "twig",
+    "zend",
+    "laminas",
+];
 /// A file of fewer lines, though named like a library, only sets it up.
 const SHORTEST_LIBRARY: usize = 500;
 /// Beside this many proved copies, one sign is enough.
@@ -89,8 +102,13 @@ struct Owner<'a> {
 
 pub(crate) fn mark(files: &[SourceFile], reasons: &mut [Option<LeftOut>]) {
     let mut shelves: BTreeMap<&str, BTreeMap<&str, Unit>> = BTreeMap::new();
+    let manifest = files.iter().find(|it| it.path == "composer.json");
+    let own_package = manifest
+        .and_then(|it| it.text.lines().find(|line| line.contains("\"name\"")))
+        .unwrap_or_default()
+        .to_lowercase();
     for (index, file) in files.iter().enumerate() {
-        if file.language == Some(Language::Php) && is_known_php_library(file) {
+        if file.language == Some(Language::Php) && is_known_php_library(file, &own_package) {
             reasons[index] = Some(LeftOut::Vendored);
         }
         let Some((shelf, entry)) = shelf_of(&file.path) else { continue };
@@ -133,7 +151,7 @@ pub(crate) fn mark(files: &[SourceFile], reasons: &mut [Option<LeftOut>]) {
 }
 
 /// A file under a namespace of the project's is its wrapper of the library.
-fn is_known_php_library(file: &SourceFile) -> bool {
+fn is_known_php_library(file: &SourceFile, own_package: &str) -> bool {
     let named = |part: &str| {
         let part = part.to_ascii_lowercase();
         let part =
@@ -150,8 +168,11 @@ fn is_known_php_library(file: &SourceFile) -> bool {
         || file.text.contains("class ") && file.text.lines().nth(SHORTEST_LIBRARY).is_some();
     let folder = file.folder().split('/').find_map(named);
     let library = folder.or_else(|| named(file.name()).filter(|_| has_classes()));
-    library
-        .is_some_and(|name| root.is_none_or(|root| root.to_ascii_lowercase().contains(&name[..4])))
+    let root = root.map(str::to_ascii_lowercase);
+    let library = library.filter(|name| root.as_ref().is_none_or(|root| root.contains(&name[..4])));
+    let vendor = PHP_VENDORS.iter().copied().find(|&name| root.as_deref() == Some(name));
+    let vendor = vendor.filter(|_| !file.path.starts_with("src/"));
+    library.or(vendor).is_some_and(|name| !own_package.contains(&name[..name.len().min(6)]))
 }
 
 /// The outermost shelf on a path, and the name of what lies directly in it.

@@ -136,7 +136,11 @@ fn is_import(node: Node) -> bool {
     let callee =
         node.first_child().and_then(|declarator| declarator.field("value")?.field("function"));
     let is_require = callee.is_some_and(|callee| callee.text() == "require");
-    is_require || node.kind().starts_with("import") || node.kind().starts_with("package")
+    is_require
+        || node.kind().starts_with("import")
+        || node.kind().starts_with("package")
+        || node.kind().starts_with("namespace_")
+        || node.kind() == "php_tag"
 }
 
 /// Where files do not share a package, the function must need nothing of its file but the imports.

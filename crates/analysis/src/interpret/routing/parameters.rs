@@ -54,7 +54,10 @@ impl<'a> Machine<'a> {
 
     /// What the current route gives a parameter that nothing else explains.
     pub(in crate::interpret) fn other_input(&mut self, name: Name, site: Site) -> Option<Value> {
-        let kind = self.protocol()?.1.others?;
+        let protocol = self.protocol()?.1;
+        let kind = protocol
+            .others
+            .filter(|_| !protocol.only_variables || self.path_variable(name) != Variable::Absent)?;
         let kind = if kind == Origin::Query && self.path_variable(name) != Variable::Absent {
             Origin::Path.name()
         } else {

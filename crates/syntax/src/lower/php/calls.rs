@@ -31,6 +31,30 @@ fn text_of(expr: &Expr) -> Option<&str> {
     if let ExprKind::Const(Const::Str(text)) = &expr.kind { Some(text) } else { None }
 }
 
+/// Gives `implode` its separator first, and `substr` an end in the place of a length.
+fn in_usual_form(name: &str, arguments: &mut Vec<Argument>, span: Span) {
+    match (name, &mut arguments[..]) {
+        ("implode" | "join", [_]) => {
+            arguments.insert(0, Argument::Positional(Expr::string("", span)))
+        }
+        ("implode" | "join", [list, separator]) if text_of(separator.value()).is_some() => {
+            std::mem::swap(list, separator)
+        }
+        ("substr" | "mb_substr", [_, start, Argument::Positional(length), ..]) => {
+            length.kind = match (&start.value().kind, &length.kind) {
+                (ExprKind::Const(Const::Int(0)), _)
+                | (_, ExprKind::Const(Const::Null | Const::Int(..0))) => return,
+                (
+                    &ExprKind::Const(Const::Int(start @ 0..)),
+                    &ExprKind::Const(Const::Int(length)),
+                ) => ExprKind::Const(Const::Int(start.saturating_add(length))),
+                _ => ExprKind::Unknown([length.clone()].into()),
+            };
+        }
+        _ => {}
+    }
+}
+
 /// The address in a `Location` header that is put together.
 fn location_in(header: &Expr) -> Option<Expr> {
     let ExprKind::Concat(parts) = &header.kind else { return None };
@@ -60,6 +84,7 @@ impl Lowering<'_> {
         if let Some(lowered) = self.construct(&name, &mut arguments, node) {
             return lowered;
         }
+        in_usual_form(&name, &mut arguments, span);
         let callee = match node.field("function") {
             Some(name) if is_name(name) => self.global_name(name),
             _ => built_in("<callable>", vec![self.part(node, "function")], span),

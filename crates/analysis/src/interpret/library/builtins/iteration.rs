@@ -22,6 +22,10 @@ impl Machine<'_> {
         }
         let (over, callback) = (operands.at(0), operands.at(1));
         let is_conversion = matches!(callback.single(), Some(Shape::Library(it)) if self.known(it.path).builtin.is_some());
+        // Where one function serves lists and maps alike, no builder has a method of its name.
+        let is_conversion = is_conversion
+            || self.semantics().lists_take_keys
+                && matches!(callback.single(), Some(Shape::Library(_)));
         let is_function = |shape: &Shape| {
             !shape.is_constant()
                 && !matches!(shape, Shape::Text(_))
@@ -87,6 +91,7 @@ impl Machine<'_> {
             tested: None,
         };
         Some(match operation {
+            Map if is_map && self.semantics().lists_take_keys => self.with_keys_of(&over, results),
             Map => results,
             FlatMap => {
                 let items = Value::any_of(self.heap.flattened([results]));
@@ -107,5 +112,17 @@ impl Machine<'_> {
             Reduce => total.unwrap_or_default(),
             _ => over,
         })
+    }
+
+    /// The items of a list under the keys of the map that it was made from.
+    fn with_keys_of(&mut self, map: &Value, list: Value) -> Value {
+        let (Some(keys), Some(items)) =
+            (self.heap.exact_object(map), self.heap.exact_object(&list))
+        else {
+            return list;
+        };
+        let fields =
+            keys.fields.iter().zip(items.values()).map(|((key, _), item)| (*key, item.clone()));
+        self.heap.allocated(Object { fields: fields.collect(), ..Object::new(Kind::Map) })
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A comment may also hold an old, live secret, so being in one is never enough.
 
-use lurcher_base::SourceFile;
+use lurcher_base::{Language, SourceFile};
 
 use super::Secret;
 use super::material::is_deployment;
@@ -19,6 +19,9 @@ const RESPONSE_REACH: u32 = 20;
 pub fn proof(secret: &Secret) -> Option<&'static str> {
     if is_in_sample_response(secret) {
         return Some("It is a short-lived token in a response that a comment shows.");
+    }
+    if is_shown_as_code(secret) && secret.peer() != Peer::Remote {
+        return Some("It is in a sample of code that a page shows to its readers.");
     }
     let (file, before) =
         (secret.file, line_before(&secret.file.text, secret.span.start).trim_start());
@@ -47,6 +50,18 @@ fn is_in_markup_comment(secret: &Secret) -> bool {
     let opened = || secret.file.text[..secret.span.start].rsplit_once("<!--");
     // A page hands its comments to every visitor.
     secret.file.name().ends_with(".xml") && opened().is_some_and(|(_, it)| !it.contains("-->"))
+}
+
+fn is_shown_as_code(secret: &Secret) -> bool {
+    let before = &secret.file.text[..secret.span.start];
+    let is_open = |tag: &str| {
+        let opened = before.rfind(&format!("<{tag}>")).max(before.rfind(&format!("<{tag} ")));
+        opened > before.rfind(&format!("</{tag}>"))
+    };
+    let is_page = secret.file.language == Some(Language::Template)
+        && !secret.file.name().ends_with(".xml")
+        || secret.file.name().ends_with(".blade.php");
+    is_page && ["code", "pre"].into_iter().any(is_open)
 }
 
 fn is_manual_page(file: &SourceFile) -> bool {

@@ -374,3 +374,17 @@ fn settings_that_every_deployed_module_replaces() {
         "#
     ));
 }
+
+#[test]
+fn translations_and_samples_on_a_page() {
+    check(
+        r#"
+        none    app/Language/fi/Account.php  <?php⏎$text['Password'] = 'Salasana';
+        none    res/lang_fi.properties       password = Salasana
+        finding app/Language/Client.php      <?php⏎$text['Password'] = 'Salasana';
+        finding app/fi/Account.php           <?php⏎$text['Password'] = 'Salasana';
+        info    views/help.html  <pre>⏎DB_PASSWORD="tulip77"⏎</pre>
+        finding views/help.html  <pre>a</pre>⏎<script>const DB_PASSWORD="tulip77"</script>
+        "#,
+    );
+}

@@ -167,7 +167,11 @@ fn a_finding_that_the_model_disputes_is_not_shown_to_it_as_reported() {
         });
         Bench::shop().review(&model, &[]).expect(1);
         let opening = analysis_of(&model.take_calls(), "CWE-840");
-        assert_eq!(opening.contains("Flagged nearby, and judged separately:\n- store.py:6"), is_listed, "{opening}");
+        assert_eq!(
+            opening.contains("Flagged nearby, and judged separately:\n- store.py:6"),
+            is_listed,
+            "{opening}"
+        );
     }
 }
 

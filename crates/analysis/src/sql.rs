@@ -128,15 +128,27 @@ impl Statement {
     }
 }
 
-/// The tables that `CREATE TABLE` statements in a text declare, each with its columns.
-pub fn declared_tables(sql: &str) -> impl Iterator<Item = (&str, Vec<Name>)> {
+/// The tables that `CREATE TABLE` statements in a text declare, each with its columns, and those of
+/// them whose type holds no text.
+pub fn declared_tables(sql: &str) -> impl Iterator<Item = (&str, Vec<Name>, Vec<Name>)> {
+    static SCALAR: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"^\s*\S+\s+((big|small)?int(eger)?|boolean|float|decimal|date(time)?|timestamp|uuid)\b",
+        )
+    });
     static CREATE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"create table\s+(?:if not exists\s+)?\W?(?:\w+\.)?(\w+)\W?\s*\(((?:[^()]|\([^()]*\))*)\)",
         )
     });
     CREATE.captures_iter(sql.as_bytes()).filter_map(|found| {
-        let columns = group(sql, &found, 2)?.split(',').filter_map(|part| words(part).next());
-        Some((group(sql, &found, 1)?, columns.collect()))
+        let parts = group(sql, &found, 2)?.split(',');
+        let scalars = parts.clone().filter(|part| SCALAR.is_match(part.as_bytes()));
+        let name = |part| words(part).next();
+        Some((
+            group(sql, &found, 1)?,
+            parts.filter_map(name).collect(),
+            scalars.filter_map(name).collect(),
+        ))
     })
 }

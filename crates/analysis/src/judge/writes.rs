@@ -90,6 +90,13 @@ impl<'a> Writes<'a> {
             return None;
         }
         let (table, column, keys) = (table_key(&read.origin), table_key(&read.name), read.keys());
+        // An attribute is cast to its column's type, whatever the database lets in.
+        let is_cast = self.judge.program.has_code(read.source().site.file)
+            && self.judge.program.semantics(read.source().site.file).members
+                == crate::semantics::Members::Methods;
+        if is_cast && self.tables.is_scalar(table, read.name) {
+            return None;
+        }
         let is_presumed = read.traits.has(Trait::Presumed);
         let is_any = !is_presumed && matches!(read.name.as_str(), "" | "*");
         let may_be_text = !self.judge.suggests(Word::Measure, &read.name);

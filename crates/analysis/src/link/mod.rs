@@ -55,7 +55,7 @@ pub struct FileLinks {
     /// The number of expressions in each function, counted when it is first asked for.
     sizes: Vec<OnceLock<u32>>,
     /// The tables that its text declares in SQL, each with its columns, likewise.
-    schema: OnceLock<Vec<(Name, Vec<Name>)>>,
+    schema: OnceLock<Vec<schema::Table>>,
 }
 
 pub struct Program<'a> {

@@ -6,13 +6,23 @@ use lurcher_ir::{Const, Expr, ExprKind, Node, Operator, walk};
 use super::Program;
 use crate::sql::declared_tables;
 
+pub struct Table {
+    pub name: Name,
+    pub columns: Vec<Name>,
+    /// Those whose type holds no text.
+    pub scalars: Vec<Name>,
+}
+
 impl Program<'_> {
-    /// Each with its columns.
-    pub fn declared_tables(&self, file: FileId) -> &[(Name, Vec<Name>)] {
+    pub fn declared_tables(&self, file: FileId) -> &[Table] {
         self.links(file).schema.get_or_init(|| {
             let (source, mut tables) = (&self.snapshot()[file], Vec::new());
             let mut read = |sql: &str| {
-                tables.extend(declared_tables(sql).map(|(table, columns)| (table.into(), columns)));
+                tables.extend(declared_tables(sql).map(|(name, columns, scalars)| Table {
+                    name: name.into(),
+                    columns,
+                    scalars,
+                }));
             };
             if source.path.to_lowercase().ends_with(".sql") {
                 read(&source.text);

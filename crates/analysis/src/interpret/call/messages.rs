@@ -237,21 +237,26 @@ impl<'a> Machine<'a> {
                 let record = Value::new(Shape::Instance(model), receiver.labels().to_vec());
                 Some(Callee::Value(method, Some(record)))
             }
-            _ => Some(match self.class_method(model, name, None) {
-                Some(method) => on_receiver(method),
-                None => match self.outside_callee(
-                    Some(library),
-                    receiver,
-                    &Shape::Instance(model),
-                    name,
-                    call,
-                ) {
-                    Callee::ByName(_) if is_read && receiver.labels().is_empty() => {
-                        Callee::Attribute
-                    }
-                    callee => callee,
+            _ => Some(
+                match self
+                    .class_method(model, name, None)
+                    .filter(|_| self.described_member(library.path, name).is_none())
+                {
+                    Some(method) => on_receiver(method),
+                    None => match self.outside_callee(
+                        Some(library),
+                        receiver,
+                        &Shape::Instance(model),
+                        name,
+                        call,
+                    ) {
+                        Callee::ByName(_) if is_read && receiver.labels().is_empty() => {
+                            Callee::Attribute
+                        }
+                        callee => callee,
+                    },
                 },
-            }),
+            ),
         }
     }
 
@@ -263,6 +268,20 @@ impl<'a> Machine<'a> {
         name: Name,
         call: &Invocation<'a>,
     ) -> Callee {
+        // What specs say of any text or list is not said of a controller.
+        let is_request = receiver.objects().any(|id| self.heap.object(id).is_request);
+        let callee = match (callee, self.heap.library_behind(&receiver.shapes()[0])) {
+            (Callee::ByName(_), library)
+                if is_request
+                    && !call.positional.is_empty()
+                    && call.syntax.is_some_and(|it| {
+                        matches!(it.callee.kind, lurcher_ir::ExprKind::Free(..))
+                    }) =>
+            {
+                Callee::Library(self.library_method(library, name))
+            }
+            (callee, _) => callee,
+        };
         let Callee::Library(library) = callee else { return callee };
         let known = self.known(library.path);
         if known.has_behaviour() || known.returns.is_some() {
@@ -289,7 +308,9 @@ impl<'a> Machine<'a> {
         // Input, and a column's value, have methods and no attributes.
         let is_plain_data = receiver.labels().iter().any(|label| {
             label.kind == LabelKind::Input
-                || label.kind == LabelKind::Stored && !label.name.is_empty()
+                || label.kind == LabelKind::Stored
+                    && !label.name.is_empty()
+                    && !label.traits.has(Trait::Presumed)
         });
         let is_collection = receiver.objects().any(|id| {
             let object = self.heap.object(id);
@@ -308,6 +329,7 @@ impl<'a> Machine<'a> {
         above: bool,
         site: Site,
     ) -> Value {
+        let is_question = name.ends_with('?');
         let name = name.strip_suffix('?').map_or(name, Name::from);
         // A record's methods have been asked already.
         let unowned = receiver.map_shapes(|shape| match shape {
@@ -326,9 +348,9 @@ impl<'a> Machine<'a> {
                 _ => shape.clone(),
             })
             .collect();
-        let is_key = self.suggests(Word::Key, name);
+        let is_scalar = is_question || self.suggests(Word::Key, name);
         value.with_shapes(shapes).map_labels(|label| {
-            if is_key && label.kind == LabelKind::Stored && label.name == name {
+            if is_scalar && label.kind == LabelKind::Stored && label.name == name {
                 label.traits.add(Trait::Scalar);
             }
         })

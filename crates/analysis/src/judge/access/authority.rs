@@ -7,6 +7,7 @@ use super::served::{Operation, Served};
 use super::table_key;
 use crate::interpret::{DecisionKind, Event};
 use crate::judge::Judge;
+use crate::semantics::Members;
 use crate::spec::{AccessMode, Word};
 use crate::value::ANY_ITEM;
 use crate::value::{DataId, Label, LabelKind, Status};
@@ -75,6 +76,30 @@ fn vouchers(events: &[Event]) -> Vec<Voucher> {
     vouchers
 }
 
+/// Where reading an association is a query, a check of what it gives, such as a note's author, is a
+/// check of the record that it was read from.
+fn vouch_through_associations(events: &[Event], vouchers: &mut Vec<Voucher>) {
+    let reads = events.iter().enumerate().rev().filter_map(|(at, it)| Some((at, it.access()?)));
+    let mut callers = FxHashSet::default();
+    for (position, read) in reads.filter(|it| it.1.mode == AccessMode::Read) {
+        callers.extend(read.is_callers.then_some(read.record));
+        let own = vouchers.iter().find(|it| it.id == read.record && it.through.is_none());
+        let own = own.map(|it| (it.by, it.position));
+        let Some((by, position)) =
+            own.or(callers.contains(&read.record).then_some((Authority::Parent, position)))
+        else {
+            continue;
+        };
+        let holders = read.keys.iter().map(|it| &it.1).filter(|it| it.kind == LabelKind::Stored);
+        vouchers.extend(holders.map(|key| Voucher {
+            id: subject(key),
+            by,
+            position,
+            through: None,
+        }));
+    }
+}
+
 impl Operation<'_> {
     fn is_vouched_by(&self, voucher: &Voucher) -> bool {
         let is_its_key = |(_, key): &(Name, Label)| {
@@ -95,6 +120,9 @@ impl Judge<'_> {
     /// Fills in each operation's `authority`, and the route's `checked_inputs`.
     pub(super) fn authorise(&self, served: &mut Served) {
         let mut vouchers = vouchers(served.events);
+        if self.program.semantics(served.name.file).members == Members::Methods {
+            vouch_through_associations(served.events, &mut vouchers);
+        }
         let annotated = self.annotated_inputs(served);
         let mut checked = FxHashSet::from_iter(annotated.iter().map(|it| it.0));
         for _ in 0..=MAX_PARENTS {

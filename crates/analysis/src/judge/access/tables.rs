@@ -22,6 +22,7 @@ pub struct Tables<'a> {
     models: FxHashMap<Name, ClassRef>,
     /// The columns that `CREATE TABLE` statements name, in code or in schema files.
     declared: OnceLock<Columns>,
+    scalars: OnceLock<FxHashMap<(Name, Name), bool>>,
 }
 
 /// One spelling for a model and its table: `OrderItem` and `order_items`.
@@ -73,7 +74,7 @@ impl<'a> Tables<'a> {
                 fields(judge, model).into_iter().map(|field| field.0).collect();
             used.extend((!columns.is_empty()).then_some((table, columns)));
         }
-        Self { judge, used, models, declared: OnceLock::new() }
+        Self { judge, used, models, declared: OnceLock::new(), scalars: OnceLock::new() }
     }
 
     pub fn model(&self, table: Name) -> Option<ClassRef> {
@@ -122,11 +123,24 @@ impl<'a> Tables<'a> {
 
     fn declared_columns(&self) -> Columns {
         let (program, mut tables) = (self.judge.program, Columns::default());
-        for (table, columns) in
-            program.snapshot().iter().flat_map(|it| program.declared_tables(it.0))
-        {
-            tables.entry(table_key(table)).or_default().extend(columns);
+        for table in program.snapshot().iter().flat_map(|it| program.declared_tables(it.0)) {
+            tables.entry(table_key(&table.name)).or_default().extend(&table.columns);
         }
         tables
+    }
+
+    /// Whether each declaration of a column gives it a type that holds no text.
+    pub fn is_scalar(&self, table: Name, column: Name) -> bool {
+        let scalars = self.scalars.get_or_init(|| {
+            let (program, mut all) = (self.judge.program, FxHashMap::default());
+            for table in program.snapshot().iter().flat_map(|it| program.declared_tables(it.0)) {
+                for column in &table.columns {
+                    *all.entry((table_key(&table.name), *column)).or_insert(true) &=
+                        table.scalars.contains(column);
+                }
+            }
+            all
+        });
+        scalars.get(&(table, column)) == Some(&true)
     }
 }

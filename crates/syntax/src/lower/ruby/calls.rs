@@ -264,6 +264,7 @@ impl<'a> Ruby<'a> {
                     false => self.with_arguments(callee, call, CallStyle::Plain),
                 }
             }
+            ("authorize", _) => return self.authorization(call),
             ("render" | "render_to_string", _) => return self.render(call),
             _ => return None,
         })

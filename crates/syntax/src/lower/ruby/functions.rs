@@ -56,6 +56,7 @@ impl<'a> Ruby<'a> {
         };
         let header = Header { name: name.into(), kind, span: node.span(), name_span: named.span() };
         self.written_method(header, node.field("parameters"), node.field("body"));
+        self.redirection_after(header);
     }
 
     pub(super) fn written_method(
@@ -78,7 +79,15 @@ impl<'a> Ruby<'a> {
                 ruby.declare(RETURNED.into());
             }
             if body.is_some() {
-                out.extend(ruby.branch(body, &Fate::Returned, header.span));
+                // What an action ends with is its response, and no value.
+                let is_action =
+                    ruby.classes.last().is_some_and(|it| it.path.ends_with("Controller"));
+                let last = body.filter(|it| is_action && it.kind() == "body_statement");
+                let last = last.and_then(|it| {
+                    parts(it).filter(|it| !matches!(it.kind(), "rescue" | "ensure")).last()
+                });
+                let fate = last.map_or(Fate::Returned, |it| Fate::Answered(it.span()));
+                out.extend(ruby.branch(body, &fate, header.span));
             }
             out
         });

@@ -11,6 +11,7 @@ mod classes;
 mod expressions;
 mod functions;
 mod inflection;
+mod libraries;
 mod macros;
 mod patterns;
 mod records;

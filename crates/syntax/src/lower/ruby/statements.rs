@@ -14,6 +14,8 @@ pub const RETURNED: &str = "<returned>";
 pub enum Fate {
     Dropped,
     Returned,
+    /// The same, as one answer at this place whichever branch gives it.
+    Answered(Span),
     Assigned(Expr),
 }
 
@@ -23,6 +25,7 @@ impl Fate {
         match self {
             Self::Dropped => Stmt::Eval(value),
             Self::Returned => Stmt::Return(value, span),
+            Self::Answered(place) => Stmt::Return(value, *place),
             Self::Assigned(place) => Stmt::Eval(place.clone().assign(value, span)),
         }
     }

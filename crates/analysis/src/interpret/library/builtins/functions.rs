@@ -193,7 +193,10 @@ impl<'a> Machine<'a> {
     /// The name of a class, or of the class of an instance.
     fn type_name(&self, value: &Value) -> Option<lurcher_base::Name> {
         let value = self.heap.pointee(value);
-        let class = self.heap.class_of(value.single()?).or(value.as_object())?;
+        let is_modelled = self.semantics().members == Members::Methods;
+        let mut models = value.shapes().iter().filter(|_| is_modelled);
+        let class = models.find_map(|shape| self.model_behind(shape));
+        let class = class.or_else(|| self.heap.class_of(value.single()?)).or(value.as_object())?;
         self.heap.class_info(class).map(|_| self.class_name(class))
     }
 

@@ -14,4 +14,6 @@ impl TypeRef {
     /// The type of a parameter that stands for its caller's variable, with no sign of that at the
     /// call. It holds a pointer.
     pub const REFERENCE: &str = "<reference>";
+    /// The result of a function that never returns.
+    pub const NEVER: &str = "<never>";
 }

@@ -100,6 +100,8 @@ pub struct Semantics {
     pub adds_texts: bool,
     /// Of a collection.
     pub empty_is_false: bool,
+    /// Code tests input for truth to learn whether it was sent at all.
+    pub tests_input_by_truth: bool,
     /// `in` asks a list for its positions.
     pub in_tests_keys: bool,
     pub indexing_throws: bool,
@@ -112,6 +114,10 @@ pub struct Semantics {
     pub callback_arguments: CallbackArguments,
     /// Templates whose code is in this language, whatever renders them.
     pub page_extensions: &'static [&'static str],
+    /// How the names of scripts end, which an `include` or a view runs. The likeliest is first.
+    pub script_endings: &'static [&'static str],
+    /// What a request leaves in global or static variables is there for the next.
+    pub shares_memory: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]

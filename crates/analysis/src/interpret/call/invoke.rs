@@ -435,6 +435,11 @@ impl<'a> Machine<'a> {
             false => machine.follow(closure, &call),
         });
         let result = followed.unwrap_or_else(|| Ok(self.unfollowed(closure, false, &call)))?;
+        if code.returns.as_ref().is_some_and(|ty| ty.path[..] == [lurcher_ir::TypeRef::NEVER]) {
+            // It was not followed.
+            self.activation.refusals += 1;
+            return Err(crate::interpret::Left);
+        }
         self.take_back(lent).map(|()| result)
     }
 

@@ -254,7 +254,9 @@ impl<'a> Machine<'a> {
             .flat_map(Value::objects)
             .map(|id| self.heap.object(id))
             .filter(|it| it.is_collection());
-        let mut object = Object::new(kinds.next().map_or(Kind::List, |first| first.kind.clone()));
+        let first = kinds.next().map_or(Kind::List, |first| first.kind.clone());
+        let is_keyed = self.semantics().lists_take_keys && kinds.any(|it| it.kind == Kind::Map);
+        let mut object = Object::new(if is_keyed { Kind::Map } else { first });
         values.iter().for_each(|value| self.spread_into(&mut object, value, site));
         self.heap.allocated(object)
     }

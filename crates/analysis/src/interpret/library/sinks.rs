@@ -74,7 +74,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Whether a condition in the running function decides if a site is reached.
-    fn is_in_branch(&self, site: Site) -> bool {
+    pub(super) fn is_in_branch(&self, site: Site) -> bool {
         let mut is_inside = false;
         walk(&self.frame.code.body, &mut |node| {
             if let Node::Stmt(Stmt::If { then, otherwise, .. }) = node {

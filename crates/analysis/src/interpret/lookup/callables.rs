@@ -54,7 +54,7 @@ impl Machine<'_> {
             }
         }
         self.with_texts_named(value, |machine, text| {
-            if text.skeleton.ends_with(".php") {
+            if machine.semantics().script_endings.iter().any(|it| text.skeleton.ends_with(it)) {
                 return Some(Shape::Function(machine.script_at(text)?).into());
             }
             let name = text.exact()?;

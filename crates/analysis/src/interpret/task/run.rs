@@ -115,7 +115,7 @@ impl<'a> Machine<'a> {
             }
         }
         if !matches!(task, Task::Endpoints(_)) {
-            writes.extend(SharedWrite::all_in(&self.heap));
+            writes.extend(self.left_by(function));
             self.push_result(None, &mut results);
             if serves {
                 self.serve_registered(&mut results, &mut writes);
@@ -174,7 +174,7 @@ impl<'a> Machine<'a> {
 
             let run =
                 self.at_top_of(endpoint.function.file, None, |machine| machine.serve(endpoint));
-            let left = SharedWrite::all_in(&self.heap);
+            let left = self.left_by(endpoint.function);
             let sources = left
                 .iter()
                 .flat_map(|it| it.value.labels())
@@ -190,6 +190,11 @@ impl<'a> Machine<'a> {
             self.run_uncalled(&Value::UNKNOWN);
             self.push_result(None, results);
         }
+    }
+
+    fn left_by(&self, function: FuncRef) -> Vec<SharedWrite> {
+        let is_kept = self.program.semantics(function.file).shares_memory;
+        if is_kept { SharedWrite::all_in(&self.heap) } else { Vec::new() }
     }
 
     fn push_result(&mut self, route: Option<RouteRun>, results: &mut Vec<TaskResult>) {

@@ -59,10 +59,13 @@ pub static CSHARP: Semantics = Semantics {
     computes_with_objects: false,
     adds_texts: true,
     empty_is_false: false,
+    tests_input_by_truth: false,
     in_tests_keys: false,
     indexing_throws: true,
     split_limit_drops_rest: false,
     iterates_keys: false,
     callback_arguments: CallbackArguments::ItemThenKey,
     page_extensions: &["cshtml"],
+    script_endings: &[],
+    shares_memory: true,
 };

@@ -55,12 +55,15 @@ pub static JAVA: Semantics = Semantics {
     computes_with_objects: false,
     adds_texts: true,
     empty_is_false: false,
+    tests_input_by_truth: false,
     in_tests_keys: false,
     indexing_throws: true,
     split_limit_drops_rest: false,
     iterates_keys: false,
     callback_arguments: CallbackArguments::KeyOfMapThenItem,
     page_extensions: &["jsp", "jspf", "vm", "vtl", "ftl", "ftlh", "ftlx"],
+    script_endings: &[],
+    shares_memory: true,
 };
 
 pub static KOTLIN: Semantics = Semantics {
@@ -107,10 +110,13 @@ pub static KOTLIN: Semantics = Semantics {
     computes_with_objects: false,
     adds_texts: true,
     empty_is_false: false,
+    tests_input_by_truth: false,
     in_tests_keys: false,
     indexing_throws: true,
     split_limit_drops_rest: false,
     iterates_keys: false,
     callback_arguments: CallbackArguments::KeyOfMapThenItem,
     page_extensions: &[],
+    script_endings: &[],
+    shares_memory: true,
 };

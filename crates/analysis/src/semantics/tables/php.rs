@@ -63,10 +63,13 @@ pub static PHP: Semantics = Semantics {
     computes_with_objects: false,
     adds_texts: false,
     empty_is_false: true,
+    tests_input_by_truth: true,
     in_tests_keys: false,
     indexing_throws: false,
     split_limit_drops_rest: false,
     iterates_keys: false,
     callback_arguments: CallbackArguments::Item,
     page_extensions: &[],
+    script_endings: &[".blade.php", ".php", ".phtml", ".ctp"],
+    shares_memory: false,
 };

@@ -67,10 +67,13 @@ pub static PYTHON: Semantics = Semantics {
     computes_with_objects: true,
     adds_texts: true,
     empty_is_false: true,
+    tests_input_by_truth: false,
     in_tests_keys: false,
     indexing_throws: false,
     split_limit_drops_rest: false,
     iterates_keys: true,
     callback_arguments: CallbackArguments::Item,
     page_extensions: &[],
+    script_endings: &[],
+    shares_memory: true,
 };

@@ -60,10 +60,13 @@ pub static RUBY: Semantics = Semantics {
     computes_with_objects: true,
     adds_texts: true,
     empty_is_false: false,
+    tests_input_by_truth: false,
     in_tests_keys: false,
     indexing_throws: false,
     split_limit_drops_rest: false,
     iterates_keys: false,
     callback_arguments: CallbackArguments::KeyOfMapThenItem,
     page_extensions: &["erb", "haml", "slim"],
+    script_endings: &[],
+    shares_memory: true,
 };

@@ -52,10 +52,13 @@ pub static TEMPLATE: Semantics = Semantics {
     computes_with_objects: false,
     adds_texts: true,
     empty_is_false: false,
+    tests_input_by_truth: false,
     in_tests_keys: false,
     indexing_throws: false,
     split_limit_drops_rest: false,
     iterates_keys: false,
     callback_arguments: CallbackArguments::Item,
     page_extensions: &[],
+    script_endings: &[],
+    shares_memory: true,
 };

@@ -31,7 +31,10 @@ impl Lowering<'_> {
             side.kind() == "variable_name" && self.scope.changed.contains(&variable_name(side))
         };
         // An array is a value, so what is done to one variable must not show in another.
-        if value.is_place() && [left].into_iter().chain(node.field("right")).any(is_changed) {
+        if (value.is_place()
+            || matches!(&value.kind, ExprKind::Call(it) if it.style == lurcher_ir::CallStyle::Plain))
+            && [left].into_iter().chain(node.field("right")).any(is_changed)
+        {
             value = built_in("<copy>", vec![value], span);
         }
         self.assign_to(left, value, span)

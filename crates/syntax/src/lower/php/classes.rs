@@ -74,6 +74,12 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
+        for (name, ty, span) in self.documented_properties(node) {
+            let fields = &mut self.builder.class().fields;
+            if fields.iter().all(|it| it.name != name) {
+                fields.push(Field { name, span, ty: Some(ty), ..Field::default() });
+            }
+        }
         let (of_class, of_instance) = initial.into_iter().partition(|it| it.is_static);
         self.builder.class().static_init = self.initializer(of_class);
         self.builder.class().instance_init = self.initializer(of_instance);

@@ -39,6 +39,21 @@ impl Lowering<'_> {
                 .is_none_or(|name| words.next().and_then(|it| it.strip_prefix('$')) == Some(&*name))
                 .then_some(ty)
         })?;
+        self.documented_class(written, span)
+    }
+
+    /// The objects that a class gives through `__get`, as from a container.
+    pub(super) fn documented_properties(&mut self, class: Node) -> Vec<(Name, TypeRef, Span)> {
+        let (Some(span), text) = (self.docblock(class), self.text) else { return Vec::new() };
+        let property = |rest: &str| {
+            let mut words = rest.trim_start_matches("-read").split_whitespace();
+            let (written, name) = (words.next()?, words.next()?.strip_prefix('$')?);
+            Some((name.into(), self.documented_class(written, span)?, span))
+        };
+        text[span.range()].split("@property").skip(1).filter_map(property).collect()
+    }
+
+    fn documented_class(&mut self, written: &str, span: Span) -> Option<TypeRef> {
         let mut choices = written
             .trim_start_matches('?')
             .split('|')

@@ -159,6 +159,9 @@ impl Lowering<'_> {
             }
             _ => out.extend(self.block(body)),
         }
+        if never_returns(&out) {
+            self.builder.function().returns = Some(TypeRef::new(TypeRef::NEVER, Vec::new()));
+        }
         self.scope = outer;
         self.builder.end_function(out)
     }
@@ -215,6 +218,19 @@ impl Lowering<'_> {
         }
         self.builder.var(var, span)
     }
+}
+
+fn never_returns(body: &[Stmt]) -> bool {
+    let Some(Stmt::Eval(Expr { kind: ExprKind::Call(last), .. })) = body.last() else {
+        return false;
+    };
+    let mut exits = matches!(last.callee.kind, ExprKind::Free(name, _) if name == "<exit>");
+    if exits {
+        lurcher_ir::walk(body, &mut |node| {
+            exits &= !matches!(node, lurcher_ir::Node::Stmt(Stmt::Return(..)))
+        });
+    }
+    exits
 }
 
 fn parameters(function: Node) -> impl Iterator<Item = Node> {

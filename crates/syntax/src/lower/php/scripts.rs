@@ -88,7 +88,23 @@ fn known_end(path: &Expr) -> Option<String> {
 /// does not rely on variables that nothing gives it.
 fn stands_alone(root: Node) -> bool {
     let mut first_statements = root.children().filter(|it| !has_own_scope(*it)).take(4);
-    !first_statements.any(refuses_direct_access) && !has_free_variables(root)
+    !first_statements.any(refuses_direct_access)
+        && !has_free_variables(root)
+        && !needs_constant(root)
+}
+
+/// Whether its first `include` starts from a constant that it does not define.
+fn needs_constant(root: Node) -> bool {
+    let Some(first) = root.descendants().find(|it| is_include(*it)) else { return false };
+    let before = &root.source()[..first.span().start as usize];
+    let is_undefined = |it: Node| {
+        it.kind() == "name"
+            && it.field_name() == "left"
+            && !it.text().starts_with("__")
+            && !before.contains("define(")
+            && !before.contains("const ")
+    };
+    first.descendants().any(is_undefined)
 }
 
 /// `defined('LOADED') or die;` and `if (!defined('LOADED')) exit;`.

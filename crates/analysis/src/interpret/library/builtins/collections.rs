@@ -73,7 +73,10 @@ impl<'a> Machine<'a> {
                 }
                 None => first,
             },
-            Concatenated if first.objects().any(|id| self.heap.object(id).is_collection()) => {
+            Concatenated
+                if self.semantics().lists_take_keys
+                    || first.objects().any(|id| self.heap.object(id).is_collection()) =>
+            {
                 self.combined(&operands.0, site)
             }
             Concatenated => self.concat(&operands.0, site),

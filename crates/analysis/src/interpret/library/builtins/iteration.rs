@@ -97,6 +97,20 @@ impl Machine<'_> {
                 let items = Value::any_of(self.heap.flattened([results]));
                 self.heap.allocated(Object { rest: items, open: true, ..Object::new(Kind::List) })
             }
+            Filter
+                if is_map
+                    && self.semantics().lists_take_keys
+                    && self
+                        .heap
+                        .exact_object(&over)
+                        .is_some_and(|it| it.fields.len() == kept.len()) =>
+            {
+                let kept = self.heap.allocated(Object::sequence(Kind::List, kept));
+                let map = self.with_keys_of(&over, kept);
+                map.objects().for_each(|id| self.heap.object_mut(id).open = true);
+                map
+            }
+            Filter if is_map && self.semantics().lists_take_keys => over,
             Filter if is_list => self.heap.allocated(Object {
                 rest: Value::any_of(kept),
                 open: true,

@@ -16,7 +16,6 @@ use crate::value::{Closure, FuncRef, HOLE, Object, Shape, Status, Text, Value};
 const GLOBALS: &str = "<globals>";
 /// A refusal logs and words its answer in fewer than this.
 const RECENT_EVENTS: usize = 12;
-const VIEW_ENDINGS: &[&str] = &[".blade.php", ".php", ".phtml", ""];
 
 impl Machine<'_> {
     pub(super) fn on_script(
@@ -144,7 +143,19 @@ impl Machine<'_> {
             }
             self.heap.store_on_library(mark, Value::UNKNOWN);
         }
-        self.enter(script, Some(variables.clone()), &call)
+        let before = self.heap.state.clone();
+        let result = self.enter(script, Some(variables.clone()), &call);
+        if result.is_ok() || self.is_in_branch(site) {
+            return result;
+        }
+        // A file that is always included and always seems to exit has been misread, and may be a guard.
+        self.heap.state = before;
+        self.grant(
+            Status::Unresolved,
+            stem(&self.program.snapshot()[script.function.file].path).into(),
+            site,
+        );
+        Ok(Value::UNKNOWN)
     }
 
     /// The operands are a dotted name, and then maps of variables, or a name and its value.
@@ -159,7 +170,11 @@ impl Machine<'_> {
                 Some(key) => variables.set(Name::from(key), contexts.next().unwrap_or_default()),
                 None => self.heap.named_parts(&context).into_iter().for_each(|(key, value)| {
                     match key.is_empty() {
-                        true => variables.add_rest(&value),
+                        // The variables that a view is not seen to be given mostly come from the framework.
+                        true => variables
+                            .add_rest(&value.map_labels(|it| {
+                                it.assumptions = it.assumptions.saturating_add(2)
+                            })),
                         false => variables.set(key, value),
                     }
                 }),
@@ -169,13 +184,16 @@ impl Machine<'_> {
             .values_mut()
             .for_each(|it| *it = it.clone().map_labels(|label| label.step(StepKind::Call, site)));
         let variables = self.heap.allocated(variables);
+        let endings = self.semantics().script_endings;
         for name in name.texts().filter_map(Text::exact) {
             let name = name.rsplit("::").next().unwrap_or_default();
-            let path =
-                if name.ends_with(".php") { name.to_owned() } else { name.replace('.', "/") };
-            let paths = ["views/", ""]
+            let path = match endings.iter().find_map(|it| name.strip_suffix(it)) {
+                Some(bare) => bare.to_owned(),
+                None => name.replace('.', "/"),
+            };
+            let paths = ["views/", "Views/", ""]
                 .into_iter()
-                .flat_map(|folder| VIEW_ENDINGS.iter().map(move |it| (folder, it)));
+                .flat_map(|folder| endings.iter().map(move |it| (folder, it)));
             let mut paths =
                 paths.map(|(folder, ending)| Text::new(&format!("{folder}{path}{ending}")));
             if let Some(script) = paths.find_map(|it| self.script_at(&it)) {

@@ -8,16 +8,27 @@ mod types;
 
 use lurcher_base::{Name, Site};
 
-use self::facts::{OF_FETCHING, OF_HOSTS, vouching, without_part};
+use self::facts::{OF_FETCHING, OF_HOSTS, is_untrusted, vouching, without_part};
 use crate::interpret::call::invoke::Invocation;
 use crate::interpret::{Event, Machine, RETYPED};
 use crate::spec::{Known, Outcome};
-use crate::value::{Facts, Implies, Label, Proof, Status, Text, Trait, Value};
+use crate::value::{Facts, Implies, Label, LabelKind, Proof, Status, Text, Trait, Value};
 
 impl<'a> Machine<'a> {
     /// What testing a value's truth proves.
     pub(in crate::interpret) fn implications(&mut self, value: &Value, site: Site) -> Implies {
         let mut implies = value.implies();
+        if self.semantics().tests_input_by_truth {
+            // What is false is empty. The answer of some call says no such thing of what went into it.
+            let is_itself = |it: &&Label| {
+                it.kind == LabelKind::Input
+                    && it.assumptions == 0
+                    && is_untrusted(it)
+                    && it.prefix.is_none()
+            };
+            let ids = value.labels().iter().filter(is_itself).map(Label::id);
+            implies.if_false = implies.if_false.union(&Facts::about(ids, Proof::constant()));
+        }
         for label in value.labels() {
             if label.traits.has(Trait::Host) || label.traits.has(Trait::Scheme) {
                 implies.if_false = implies.if_false.union(&without_part(label));

@@ -1,41 +1,50 @@
 //! Annotations that are instances of classes, which a framework runs as filters; and the guards
 //! that withdraw others.
 
-use lurcher_base::{FileId, Name};
-use lurcher_ir::{Annotation, CallStyle};
+use lurcher_base::{FileId, Name, Site};
+use lurcher_ir::{Annotation, CallStyle, Node, Stmt, walk};
 
 use super::Link;
+use super::annotations::Note;
 use super::wrappers::CLASS_GUARDS;
-use crate::interpret::Machine;
 use crate::interpret::call::invoke::Invocation;
 use crate::interpret::lookup::classes::{Lookup, Member};
 use crate::interpret::lookup::names::Resolved;
+use crate::interpret::{Event, Machine};
 use crate::spec::{Auth, Protocol, Word};
-use crate::value::{FuncRef, ObjectId, Shape, Status, Value};
+use crate::value::{FuncRef, Library, ObjectId, Shape, Status, Value};
 
 /// The class of the annotation `Audit` may be `AuditAttribute`.
 pub const ATTRIBUTE_SUFFIX: &str = "Attribute";
+/// The member under which specs say where an instance of an annotation holds its path.
+const TEMPLATE: &str = "<template>";
+/// Marks where a filter gives the answer in place of the handler.
+const REFUSED: &str = "<refused>";
 
 impl<'a> Machine<'a> {
     /// What an annotation's name stands for.
     pub(super) fn annotation_type(&mut self, annotation: &'a Annotation) -> Value {
         let (written, site) = (self.type_value(&annotation.name), self.site(annotation.span));
-        let (&[name], true) = (&annotation.name.path[..], self.semantics().annotations_are_objects)
+        let (Some((&name, owners)), true) =
+            (annotation.name.path.split_last(), self.semantics().annotations_are_objects)
         else {
             return written;
         };
         let long = self.suffixed(name, name!(ATTRIBUTE_SUFFIX));
-        let suffixed = match self.resolve(long, &[], Lookup::Type, site) {
-            Resolved::MemberOf(owner) => self.read_member(&owner, long, false, site),
+        let mut names = owners.iter().copied().chain([long]);
+        let first = names.next().unwrap_or(long);
+        let root = match self.resolve(first, &[], Lookup::Type, site) {
+            Resolved::MemberOf(owner) => self.read_member(&owner, first, false, site),
             Resolved::Value(value) => value,
         };
+        let suffixed = names.fold(root, |owner, name| self.read_member(&owner, name, false, site));
         let is_attribute = |value: &Value| {
             let bases = value.as_object().map(|class| self.heap.library_bases(class));
             bases.is_some_and(|all| all.iter().any(|base| base.ends_with(ATTRIBUTE_SUFFIX)))
         };
         match () {
             () if suffixed.as_object().is_some() => suffixed,
-            () if is_attribute(&written) => written,
+            () if is_attribute(&written) || !owners.is_empty() => written,
             // A class or a namespace of the project that only shares the name.
             () => self.builtin_name(name, site),
         }
@@ -96,7 +105,18 @@ impl<'a> Machine<'a> {
                 is_guard.then(|| self.guard_object(&[Status::Unresolved], Vec::new(), name, site)),
             );
         }
-        let Ok(mut call) = self.invocation(&annotation.arguments, site) else { return Vec::new() };
+        let instance = self.attribute_instance(class, annotation);
+        let named = instance
+            .as_object()
+            .and_then(|id| self.heap.object(id).get(name!(CLASS_GUARDS)).cloned());
+        [instance].into_iter().chain(named).collect()
+    }
+
+    fn attribute_instance(&mut self, class: ObjectId, annotation: &'a Annotation) -> Value {
+        let site = self.site(annotation.span);
+        let Ok(mut call) = self.invocation(&annotation.arguments, site) else {
+            return self.some_instance(class);
+        };
         call.style = CallStyle::New;
         let is_property = |it: &mut (Name, Value)| it.0.starts_with(char::is_uppercase);
         let properties: Vec<_> = call.named.extract_if(.., is_property).collect();
@@ -105,10 +125,59 @@ impl<'a> Machine<'a> {
         for (name, value) in properties {
             instance.objects().for_each(|id| self.heap.object_mut(id).set(name, value.clone()));
         }
-        let named = instance
-            .as_object()
-            .and_then(|id| self.heap.object(id).get(name!(CLASS_GUARDS)).cloned());
-        [instance].into_iter().chain(named).collect()
+        instance
+    }
+
+    /// As `notes_on`, where an annotation of the project's own also stands for the library's that it
+    /// extends, with the path that its instance holds.
+    pub(super) fn routing_notes(
+        &mut self,
+        annotations: &'a [Annotation],
+        kinds: &[Name],
+    ) -> Vec<Note<'a>> {
+        let mut notes = self.notes_on(annotations);
+        for annotation in annotations {
+            let Some(class) = self.annotation_type(annotation).as_object() else { continue };
+            let bases = self.heap.library_bases(class);
+            let Some(base) = bases.into_iter().find(|&it| self.is_a(it, kinds)) else { continue };
+            let (instance, site) =
+                (self.attribute_instance(class, annotation), self.site(annotation.span));
+            let asked = self.member_path(base, name!(TEMPLATE));
+            let call = Invocation::new([instance], site);
+            let template = self.call_library(Library::at(asked), &call).unwrap_or_default();
+            let given = Some(template).filter(|it| it.as_str().is_some());
+            let path = base.trim_end_matches(ATTRIBUTE_SUFFIX).into();
+            notes.push(Note { path, call: Invocation::new(given, site) });
+        }
+        notes
+    }
+
+    /// A filter that is named for a privilege, and that can refuse, asks for more than a login.
+    pub(super) fn grant_privilege(&mut self, filter: Name, site: Site) {
+        let statuses = self.heap.state.facts.statuses;
+        if self.suggests(Word::Privilege, filter) && !statuses.has(Status::Role) {
+            let knows_caller = statuses.has(Status::Authentication);
+            self.grant(if knows_caller { Status::Role } else { Status::Unresolved }, filter, site);
+        }
+    }
+
+    pub(in crate::interpret) fn note_refusing(&mut self, site: Site) {
+        if self.semantics().annotations_are_objects {
+            self.activation.events.push(Event::Mark { name: name!(REFUSED), site });
+        }
+    }
+
+    /// Whether the exceptions of middleware that has run since an event are only those of the
+    /// services that it uses, which turn nobody away.
+    pub(super) fn only_fails(&self, middleware: &Value, first_event: usize) -> bool {
+        let own = self.innermost(middleware).filter(|_| self.semantics().annotations_are_objects);
+        let Some(own) = own else { return false };
+        let mut throws = false;
+        walk(&self.program.function(own.function).body, &mut |node| {
+            throws |= matches!(node, Node::Stmt(Stmt::Throw(_)));
+        });
+        let refuses = |it: &Event| matches!(it, Event::Mark { name, .. } if *name == REFUSED);
+        !throws && !self.activation.events[first_event..].iter().any(refuses)
     }
 
     /// A filter is known by its class, and not by the method that the framework calls.

@@ -247,6 +247,7 @@ impl<'a> Machine<'a> {
         let mut may_refuse = self.activation.refusals > refusals;
         match (continued, chain) {
             (Some((state, _)), _) => {
+                may_refuse &= !self.only_fails(&callee, events);
                 may_refuse |= !self.heap.state.facts.has(Status::HandedOn);
                 self.heap.state = State { locals: before.locals, ..state };
             }
@@ -306,10 +307,12 @@ impl<'a> Machine<'a> {
                 }
                 _ => None,
             };
-            let name = class
-                .and_then(|it| self.attribute_name(it))
-                .unwrap_or_else(|| self.name_of_link(callee));
+            let filter = class.and_then(|it| self.attribute_name(it));
+            let name = filter.unwrap_or_else(|| self.name_of_link(callee));
             self.observe_link(first_event, earlier, name, may_refuse, site);
+            if may_refuse && filter.is_some() {
+                self.grant_privilege(name, site);
+            }
         }
     }
 

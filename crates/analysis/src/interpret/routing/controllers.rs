@@ -1,7 +1,7 @@
 //! Classes whose public methods are all routes, at the paths that annotations or a convention give.
 
 use lurcher_base::{Name, Site};
-use lurcher_ir::{ClassKind, Function, FunctionKind};
+use lurcher_ir::{ClassKind, Const, ExprKind, Function, FunctionKind, Parameter, ParameterKind};
 
 use super::annotations::Note;
 use super::templates::{Template, filled};
@@ -69,7 +69,14 @@ impl<'a> Machine<'a> {
 
     fn add_controller(&mut self, specs: &[&'a Controller], code: ClassRef, class: ObjectId) {
         let lineage = self.heap.lineage(class);
-        let notes: Vec<_> = lineage.iter().map(|&it| self.class_notes(it)).collect();
+        let kinds = Vec::from_iter(specs.iter().flat_map(|it| it.prefix_annotation.to_vec()));
+        let mut notes = Vec::new();
+        for info in Vec::from_iter(lineage.iter().filter_map(|&it| self.heap.class_info(it))) {
+            let annotations = &self.program.class(info.code).annotations;
+            notes.push(self.in_file(info.code.file, Some(info.code.id), |machine| {
+                machine.routing_notes(annotations, &kinds)
+            }));
+        }
         let (path, name) = (&self.program.snapshot()[code.file].path, self.class_name(class));
         let claims = |spec: &&Controller| {
             let has_sign =
@@ -90,7 +97,9 @@ impl<'a> Machine<'a> {
         let mut tokens = Vec::from_iter(notes.iter().flat_map(|it| self.tokens_in(spec, it)));
         tokens
             .push((name!("controller"), captured(&spec.class, &name).unwrap_or(name.to_string())));
-        tokens.extend(captured(&spec.file, path).map(|it| (name!("file"), it)));
+        let pages = Vec::from_iter(captured(&spec.page, path).map(|it| Value::text(&it)));
+        let file = captured(&spec.file, path).map(|it| self.path_of_page(it, &pages, code));
+        tokens.extend(file.map(|it| (name!("file"), it)));
         let mut prefixes = notes.iter().map(|it| self.templates_in(it, &spec.prefix_annotation));
         let prefixes = prefixes.find(|it| !it.is_empty()).unwrap_or_default();
         let (protocol, mut links) = (&self.program.specs.protocols[&spec.protocol], Vec::new());
@@ -102,16 +111,29 @@ impl<'a> Machine<'a> {
             }));
         }
         links.extend(self.class_links(class, protocol, self.class_site(code)));
-        let pages = Vec::from_iter(captured(&spec.page, path).map(|it| Value::text(&it)));
         let shared = Shared { spec, class, prefixes, tokens, links, pages };
         actions.iter().for_each(|versions| self.add_action(&shared, versions));
+    }
+
+    /// A page may add to the path that its place gives it, or name one from the root.
+    fn path_of_page(&mut self, place: String, pages: &[Value], class: ClassRef) -> String {
+        let site = self.class_site(class);
+        let page = pages.first().and_then(|it| self.pages_named(it, site).pop());
+        let annotation = page.and_then(|it| self.program.function(it.function).annotations.first());
+        match annotation.and_then(|it| it.arguments.first()).map(|it| &it.value().kind) {
+            Some(ExprKind::Const(Const::Str(own))) if own.starts_with(['/', '~']) => {
+                own.trim_start_matches('~').to_owned()
+            }
+            Some(ExprKind::Const(Const::Str(own))) => format!("{place}/{own}"),
+            _ => place,
+        }
     }
 
     /// Each action, followed by the methods that it overrides.
     fn actions(&self, spec: &Controller, class: ObjectId) -> Vec<Vec<FuncRef>> {
         let program = self.program;
         let is_action = |code: &Function| {
-            let last = code.parameters.last().and_then(|it| it.ty.as_ref()?.path.last());
+            let last = written(code).last().and_then(|it| it.ty.as_ref()?.path.last());
             code.kind == FunctionKind::Plain
                 && (code.is_public || spec.private)
                 && spec.action.as_ref().is_none_or(|it| it.matches(&code.name))
@@ -123,18 +145,27 @@ impl<'a> Machine<'a> {
         let mut actions: Vec<Vec<FuncRef>> = Vec::new();
         for info in self.heap.lineage(class).into_iter().filter_map(|it| self.heap.class_info(it)) {
             let (file, inherited) = (info.code.file, actions.len());
+            let is_own = self.class_object(program.main_text(info.code)) == Some(class);
             for function in program.class(info.code).methods.iter().map(|&id| FuncRef { file, id })
             {
                 let code = program.function(function);
                 let overrides = |versions: &&mut Vec<FuncRef>| {
                     let own = program.function(versions[0]);
                     let main = |it: FuncRef, id| program.main_text(ClassRef { file: it.file, id });
-                    (own.name, own.parameters.len()) == (code.name, code.parameters.len())
+                    own.name == code.name
+                        && written(own).count() == written(code).count()
                         && own.class.map(|id| main(versions[0], id))
                             != Some(main(function, info.code.id))
                 };
-                match actions[..inherited].iter_mut().find(overrides) {
+                let names = |it: FuncRef| {
+                    let code = program.function(it);
+                    written(code).map(|it| code.variables[it.var.index()].name)
+                };
+                let overriding = actions[..inherited].iter_mut().filter(overrides);
+                match overriding.min_by_key(|it| names(it[0]).ne(names(function))) {
                     Some(versions) => versions.push(function),
+                    // Generic code is served only through a class that gives it its types.
+                    None if is_own && written(code).count() < code.parameters.len() => {}
                     None if is_action(code) && !code.is_abstract => actions.push(vec![function]),
                     None => {}
                 }
@@ -147,10 +178,12 @@ impl<'a> Machine<'a> {
         let (spec, function, code) = (shared.spec, versions[0], self.program.function(versions[0]));
         let protocol = &self.program.specs.protocols[&spec.protocol];
         let (mut links, mut selectors, mut tokens) = (shared.links.clone(), Vec::new(), Vec::new());
+        let kinds = [&spec.verb_annotation[..], &spec.url_annotation[..]].concat();
         for &version in versions {
             let own = self.program.function(version);
-            let notes =
-                self.in_file(version.file, own.class, |machine| machine.notes_on(&own.annotations));
+            let notes = self.in_file(version.file, own.class, |machine| {
+                machine.routing_notes(&own.annotations, &kinds)
+            });
             if notes.iter().any(|it| self.is_a(it.path, &spec.skips)) {
                 return;
             }
@@ -262,4 +295,9 @@ impl<'a> Machine<'a> {
         let found = self.routing.conventions.iter().find(is_for_it);
         found.map_or(&shared.spec.convention, |it| &it.template.0).clone()
     }
+}
+
+/// Its parameters, less the one by which generic code is told its type.
+fn written(code: &Function) -> impl Iterator<Item = &Parameter> {
+    code.parameters.iter().filter(|it| it.kind != ParameterKind::Named)
 }

@@ -181,6 +181,7 @@ impl<'a> Machine<'a> {
             Operation::RoutePath => self.route_path(site),
             Operation::Next => self.call_next()?,
             Operation::Refuse if self.is_so(crate::heap::Question::IsInMiddleware) => {
+                self.note_refusing(site);
                 self.throw(Value::UNKNOWN)?
             }
             Operation::Spawn => self

@@ -3,7 +3,7 @@
 mod scanner;
 
 use lurcher_base::{Language, Span};
-use lurcher_ir::{Argument, Binding, Expr, ExprKind, Module, Stmt, TypeRef};
+use lurcher_ir::{Annotation, Argument, Binding, Expr, ExprKind, Module, Stmt, TypeRef};
 use scanner::Scanner;
 
 use super::markup::Element;
@@ -86,6 +86,12 @@ fn bind_members(page: &mut Page, scanner: &Scanner) -> Expr {
             ("model", _) => model = model.typed(type_named(rest, 0)),
             ("inject", Some((ty, name))) => {
                 page.bind(name, Expr::unknown(Vec::new(), span).typed(type_named(ty, 0)))
+            }
+            ("page", _) if rest.starts_with('"') => {
+                let arguments =
+                    vec![Argument::Positional(Expr::string(rest.trim_matches('"'), span))];
+                let name = TypeRef::new(word, Vec::new());
+                page.builder.function().annotations.push(Annotation { name, arguments, span });
             }
             ("using", None) => drop(page.builder.import(rest, None, Binding::Wildcard, span)),
             _ => {}

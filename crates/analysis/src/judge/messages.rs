@@ -72,6 +72,14 @@ impl Judge<'_> {
             return format!("`{own}`");
         }
         // A call need not have brackets.
+        let has_bare_calls = self.program.has_code(site.file)
+            && self.program.semantics(site.file).members == crate::semantics::Members::Methods;
+        let last = code.rsplit_once('.').filter(|it| has_bare_calls && it.0.contains(['(', '{']));
+        if let Some((_, name)) = last.filter(|it| {
+            it.0.ends_with([')', '}']) && it.1.chars().all(|c| c.is_alphanumeric() || c == '_')
+        }) {
+            return format!("`{name}`");
+        }
         let is_name = |it: &&str| {
             it.contains('.') && it.chars().all(|c| c.is_alphanumeric() || "._:!?".contains(c))
         };

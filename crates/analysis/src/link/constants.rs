@@ -1,7 +1,7 @@
 //! Classes that are known by one whole name throughout a service, and that any file may add to.
 
 use lurcher_base::{FileId, Name};
-use lurcher_ir::{ClassKind, Const, ExprKind, Item, Module};
+use lurcher_ir::{ClassKind, Const, Expr, ExprKind, Item, Module};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -96,6 +96,13 @@ impl Program<'_> {
     /// As a base, it comes before the superclass and before the mixins listed earlier.
     pub fn is_mixin(&self, class: ClassRef) -> bool {
         self.class(class).kind == ClassKind::Interface && self.whole_name(class).is_some()
+    }
+
+    /// A mixin is named inside the class that takes it on, so `Avatar` may be `User::Avatar`.
+    pub fn own_mixin(&self, class: ClassRef, base: &Expr) -> Option<ClassRef> {
+        let ExprKind::Free(name, _) = &base.kind else { return None };
+        let whole = format!("{}::{name}", self.whole_name(class)?);
+        self.constant_class(whole.as_str().into(), class.file).filter(|it| self.is_mixin(*it))
     }
 
     pub fn whole_name(&self, class: ClassRef) -> Option<Name> {

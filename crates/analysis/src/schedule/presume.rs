@@ -9,6 +9,7 @@ use super::Counted;
 use super::runner::{Outcomes, Runner};
 use crate::events::Event;
 use crate::interpret::{ARGUMENT, Task, TaskResult};
+use crate::semantics::{Members, Semantics};
 use crate::spec::Presumes;
 use crate::summary::Footprint;
 use crate::value::FuncRef;
@@ -46,15 +47,28 @@ impl Seen {
         for &(function, _) in &runner.setup.footprint.ran {
             callers.entry(function).or_default();
         }
+        let followed = std::cell::LazyCell::new(|| {
+            let served = counted.iter().filter(|(at, _)| *at < runner.setup.entries);
+            let all = Footprint::all_below(served.map(|(_, outcome)| &outcome.footprint));
+            all.into_iter().flat_map(|it| &it.notes.calls).map(|it| it.0).collect::<FxHashSet<_>>()
+        });
         let (mut tasks, mut unrendered) = (FxHashMap::default(), FxHashSet::default());
         for (at, task) in runner.setup.tasks.iter().enumerate().skip(runner.setup.entries) {
             tasks.insert(task.function(), at);
             let source = &runner.program.snapshot()[task.function().file];
             // A name such as `list.html.vm` is that of a file which is generated, and not of a page.
-            let is_page = matches!(task, Task::Page(_))
-                && source.name().matches('.').count() == 1
-                && source.text.contains("</");
-            if is_page && !callers.contains_key(&task.function()) {
+            let is_plain = source.name().matches('.').count() == 1 && source.text.contains("</");
+            // Ruby's pages are named like `show.html.erb`, and the framework renders them.
+            let is_ruby =
+                Semantics::of_page(&source.path).is_some_and(|it| it.members == Members::Methods);
+            let is_page = match is_ruby {
+                true => {
+                    (is_plain || source.name().contains(".html."))
+                        && !followed.contains(&task.function())
+                }
+                false => is_plain,
+            };
+            if matches!(task, Task::Page(_)) && is_page && !callers.contains_key(&task.function()) {
                 unrendered.insert(task.function());
             }
         }

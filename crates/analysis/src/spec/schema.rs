@@ -613,7 +613,7 @@ choices! {
         Accounts, Address, Admin, Administration, Alternative, Anonymous, Asking, Authenticating, Authored, Authorisation,
         Browser, Caller, Check, Cleaning, Comparing, Counterpart, Credential, Database, Deleting, Denial, Descriptor,
         Either, Filler, Forgery, Forwarded, Guard, Guarded, Hiding, Identity, Journal, Key, Lesser,
-        Limit, Logger, Login, Loopback, Managing, Measure, Open, Operator, Owner, Ownership, Password, Permission, Personal,
+        Limit, Logger, Login, Loopback, Managing, Measure, Open, Operator, Owner, Ownership, Password, Permission, Personal, Policy,
         Privilege, Probe, Published, Rank, Refusal, Reset, Secret, Shell, Signature, SingleRow, SlowHash, Standing,
         Subject, Switch, Tenant, Token, Transient, Unguessable, UnknownAccount, Verdict, Verbose, Verification, Visibility, Waiver, WrongPassword
     }

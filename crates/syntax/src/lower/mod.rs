@@ -43,7 +43,10 @@ pub fn lower(file: &SourceFile) -> Option<Module> {
     let whole = Span::new(0, file.text.len());
     let mut builder = Builder::new(language, whole);
     let grammar = grammar::for_file(file)?;
-    let parse = || parse_leniently(language, grammar, |it| Tree::parse(it, &file.text));
+    let parse = || match (language == Language::Ruby).then(|| ruby::mended(&file.text)).flatten() {
+        Some(code) => Tree::parse_placed(grammar, &file.text, &code, |at| at),
+        None => parse_leniently(language, grammar, |it| Tree::parse(it, &file.text)),
+    };
     let Some(tree) = is_safe_to_parse(file).then(parse).flatten() else {
         builder.module.skipped.push(whole);
         return Some(builder.finish(Vec::new()));

@@ -17,7 +17,7 @@ use crate::value::{
 };
 
 /// The method of a class that makes an instance.
-const NEW: &str = "new";
+pub const NEW: &str = "new";
 /// The member by which specs say that any name may be an attribute of a type.
 const ATTRIBUTE: &str = "<attribute>";
 /// A name that more classes define than this is not sought among them.
@@ -337,7 +337,10 @@ impl<'a> Machine<'a> {
             _ => None,
         });
         let is_set = receiver.objects().any(|id| self.heap.object(id).get(name).is_some());
-        let value = self.read_member(&unowned, name, above && !is_set, site);
+        let value = match above && !is_set {
+            true => self.heap.unknown_part(receiver, name, site),
+            false => self.read_member(&unowned, name, false, site),
+        };
         let shapes: Vec<Shape> = value
             .shapes()
             .iter()

@@ -224,6 +224,8 @@ impl<'a> Machine<'a> {
             |labels: &[Label]| labels.iter().any(|label| label.kind == LabelKind::Input);
         let Some(definers) = definers.filter(|_| {
             self.semantics().guesses_methods
+                && (self.semantics().members != Members::Methods
+                    || name != super::messages::NEW && !call.positional.is_empty())
                 && !has_input(receiver.labels())
                 && has_input(&self.heap.deep_labels(call.arguments()))
         }) else {

@@ -110,8 +110,13 @@ impl<'a> Machine<'a> {
 
     fn ancestors(&mut self, code: ClassRef, class: ObjectId) -> Vec<Ancestor> {
         let (mut all, mut late, program) = (Vec::new(), Vec::new(), self.program);
-        let mut bases: Vec<_> =
-            program.class(code).bases.iter().map(|it| self.eval(it).unwrap_or_default()).collect();
+        let written = program.class(code).bases.iter();
+        let mut bases: Vec<_> = written
+            .map(|it| match program.own_mixin(code, it) {
+                Some(mixin) => self.declared_class(mixin),
+                None => self.eval(it).unwrap_or_default(),
+            })
+            .collect();
         // Libraries are asked in the order that they are written, so a superclass's comes first.
         let mixins = bases.extract_if(.., |base| {
             let info = base.as_object().and_then(|id| self.heap.class_info(id));

@@ -49,7 +49,8 @@ impl<'a> Machine<'a> {
 
     /// The method by which specs describe the items of a library's value.
     fn library_indexer(&mut self, shape: &Shape) -> Option<crate::value::Library> {
-        let &Shape::Library(library) = shape else { return None };
+        let library =
+            self.heap.library_behind(shape).filter(|_| self.heap.class_of(shape).is_none())?;
         let &(_, name) = self.semantics().hooks.iter().find(|it| it.0 == Hook::GetItem)?;
         let path = self.described_member(library.path, name.into())?;
         let is_its_own = self.semantics().members == crate::semantics::Members::Methods;

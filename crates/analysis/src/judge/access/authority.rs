@@ -206,6 +206,10 @@ impl Judge<'_> {
                     && earlier.any(|it| matches!(it, Event::Input { name, .. } if *name == input))
             };
             let is_about_records = self.suggests(Word::Ownership, &name);
+            let filters_load =
+                self.program.specs.protocols[&served.run.endpoint.protocol].filters_load;
+            let all = served.inputs().map(|it| (it.1, name));
+            named.extend(all.filter(|_| filters_load && self.suggests(Word::Policy, &name)));
             let inputs = served.inputs().map(|it| it.1).filter(|it| !it.is_empty());
             named.extend(
                 inputs

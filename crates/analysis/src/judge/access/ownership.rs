@@ -154,7 +154,18 @@ impl<'a> Service<'a> {
             && !operation.alters()
             && self.has_users()
             && !self.exposes(served, operation);
+        // Filters load a record for every page that shows a part of it, so loading proves less.
+        let filters_load =
+            self.judge.program.specs.protocols[&served.run.endpoint.protocol].filters_load;
+        let is_shared = filters_load
+            && !is_against_policy
+            && (precedent.is_minority()
+                || !self.has_owner(served, operation, column, key)
+                || !operation.alters()
+                    && self.tables.holds_accounts(operation.table)
+                    && !self.exposes(served, operation));
         let is_sure = is_its_purpose
+            && !is_shared
             && !is_public_page
             && !is_search
             && !has_untraced_check

@@ -35,6 +35,11 @@ impl Precedent<'_> {
         self.others >= FEWEST_FOR_CUSTOM && 4 * self.meeting.len() < self.others
     }
 
+    /// Several others do the same, and fewer than half of them check.
+    pub fn is_minority(&self) -> bool {
+        self.others > 3 && 2 * self.meeting.len() < self.others
+    }
+
     /// Rows that most readers take unchecked are public, though only their owners may change them.
     pub fn covers_reads(&self) -> bool {
         self.checking_readers > 0 && 3 * self.checking_readers >= 2 * self.readers

@@ -1,11 +1,14 @@
-//! Calls by which a library reaches the project's own code, spelt out: Pundit's policies, and the
-//! place to which Devise sends a caller.
+//! Calls by which a library reaches the project's own code, spelt out: jobs, templates, Pundit's
+//! policies, and the place to which Devise sends a caller.
 
-use lurcher_ir::{Argument, CallStyle, Expr, FunctionKind, Stmt};
+use lurcher_ir::{AggregateKind, Argument, CallStyle, Expr, FunctionKind, Stmt};
 
-use super::calls::Written;
+use super::calls::{Written, pages};
 use super::functions::Header;
-use super::{Ruby, intrinsic};
+use super::patterns::undecided;
+use super::{BLOCK, Ruby, intrinsic, strings};
+use crate::lower::control;
+use crate::tree::Node;
 
 impl<'a> Ruby<'a> {
     /// `authorize(record, query)` also asks the policy that is named after the record's class.
@@ -43,5 +46,62 @@ impl<'a> Ruby<'a> {
             let place = ruby.own_method(defined.name, span).apply(resource, span);
             vec![Stmt::Eval(ruby.own_method("redirect_to".into(), span).apply(vec![place], span))]
         });
+    }
+
+    /// Sidekiq and Active Job run `perform` on a new instance. The request goes on without it.
+    pub(super) fn job(&mut self, call: &Written<'a>, receiver: Node<'a>) -> Option<Expr> {
+        let skipped = match call.name.strip_prefix("perform_")? {
+            "async" | "later" | "now" | "inline" | "sync" => 0,
+            "in" | "at" => 1,
+            _ => return None,
+        };
+        let is_set_up = receiver.field("method").is_some_and(|it| it.text() == "set");
+        let class = if is_set_up { receiver.field("receiver")? } else { receiver };
+        let (span, arguments) = (call.span, call.arguments.get(skipped..)?.to_vec());
+        let job = self.expr(class).field("new", span).call(Vec::new(), CallStyle::New, span);
+        let run =
+            job.field("perform", span).call(self.arguments(arguments), CallStyle::Plain, span);
+        let perhaps = control::only_if(undecided(Vec::new(), span), vec![Stmt::Eval(run)]);
+        Some(Expr::block(vec![perhaps], Expr::unknown(Vec::new(), span), span))
+    }
+
+    /// Spells out the template that `render` means, and its variables, as the arguments `<page>`
+    /// and `<locals>`.
+    pub(super) fn render(&mut self, call: &Written<'a>) -> Option<Expr> {
+        let span = call.span;
+        let (partial, first) = (call.option("partial"), call.positional().next());
+        let named = partial.or(call.option("template")).or(call.option("action")).or(first)?;
+        let name = strings::literal(named)?;
+        let owner = self.classes.last().map(|it| super::inflection::underscored(&it.path));
+        let of_controller = owner.as_deref().and_then(|it| it.strip_suffix("_controller"));
+        let is_short = Some(named) == first
+            && (self.view.is_some() || owner.as_ref().is_some_and(|it| it.ends_with("helper")));
+        let (folder, file) =
+            name.rsplit_once('/').unwrap_or((of_controller.unwrap_or_default(), &name));
+        let mark = if partial.is_some() || is_short { "_" } else { "" };
+        let page = pages(&format!("{folder}/{mark}{file}"), named.span());
+        let own_name = call.text_option("as").unwrap_or(file.to_owned());
+        let mut locals = Vec::new();
+        if let Some(given) = call.option("locals").or(call.positional().nth(1)) {
+            locals.push(lurcher_ir::Entry::Spread(self.expr(given)));
+        }
+        for (option, is_list) in [("object", false), ("collection", true)] {
+            let Some(given) = call.option(option).map(|it| self.expr(it)) else { continue };
+            let item = if is_list { intrinsic("item", vec![given], span) } else { given };
+            locals.push(lurcher_ir::Entry::Pair(Expr::string(&own_name, span), item));
+        }
+        let pairs = call.arguments.iter().filter(|it| is_short && it.kind() == "pair");
+        let pairs = self.collection(AggregateKind::Map, pairs.copied().collect(), span);
+        locals.push(lurcher_ir::Entry::Spread(pairs));
+        let locals = Expr::aggregate(AggregateKind::Map, locals, span);
+        let mut arguments = vec![
+            Argument::Named("<page>".into(), page),
+            Argument::Named("<locals>".into(), locals),
+        ];
+        let block = call.block.map(|block| self.block(block, false, false));
+        arguments.extend(block.map(|block| Argument::Named(BLOCK.into(), block)));
+        let status = call.option("status").map(|status| self.expr(status));
+        arguments.extend(status.map(|status| Argument::Named("status".into(), status)));
+        Some(self.own_method(call.name, call.name_span).call(arguments, CallStyle::Plain, span))
     }
 }

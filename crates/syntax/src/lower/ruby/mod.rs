@@ -16,6 +16,7 @@ mod macros;
 mod patterns;
 mod records;
 mod routes;
+mod scopes;
 mod statements;
 mod strings;
 #[cfg(test)]
@@ -71,6 +72,16 @@ struct Ruby<'a> {
 pub fn lower(root: Node, mut builder: Builder) -> Module {
     let body = Ruby::new(root, &mut builder, None).file(root);
     builder.finish(body)
+}
+
+/// The grammar refuses an unnamed block that ends a line, as in `tag.p id: 1, &`. This gives text of
+/// the same length in which it has a name, if there is one.
+pub fn mended(text: &str) -> Option<String> {
+    let mut code = None::<String>;
+    for (at, _) in text.match_indices(" &\n").filter(|it| text[..it.0].trim_end().ends_with(',')) {
+        code.get_or_insert_with(|| text.to_owned()).replace_range(at..at + 2, "&_");
+    }
+    code
 }
 
 /// Lowers a template's code into the open function.

@@ -2,14 +2,15 @@
 //! of `<rails>.route`, with its methods, path, controller, action and guards.
 
 use lurcher_base::Span;
-use lurcher_ir::{AggregateKind, Argument, CallStyle, Entry, Expr, Stmt};
+use lurcher_ir::{Expr, Stmt};
 use rustc_hash::FxHashMap;
 
-use super::calls::{Written, pages, symbol_key};
+use super::calls::{Written, symbol_key};
 use super::expressions::constant_name;
 use super::functions::code_of;
-use super::inflection::{camelized, plural, singular, underscored};
+use super::inflection::{plural, singular, underscored};
 use super::patterns::undecided;
+use super::scopes::{Scope, guards_of, joined, route, spelt_out};
 use super::statements::Fate;
 use super::{Ruby, parts, strings};
 use crate::lower::control;
@@ -29,24 +30,6 @@ const ACTIONS: &[(&str, &str, bool, &str)] = &[
 /// Concerns and lists of names multiply what they hold, so a file may spell only this many calls.
 const MAX_CALLS: usize = 20_000;
 const MAX_DEPTH: usize = 32;
-
-#[derive(Clone, Default)]
-struct Scope {
-    path: String,
-    /// The path less the resources in it, from which shallow routes start.
-    outer_path: String,
-    module: String,
-    controller: Option<String>,
-    action: Option<String>,
-    /// Directly in a resource's block, the paths of the collection and of a member.
-    resource: Option<(String, String)>,
-    is_in_resource: bool,
-    is_shallow: bool,
-    guards: Vec<Expr>,
-    /// The variables of loops over literal lists.
-    variables: Vec<(String, String)>,
-    depth: usize,
-}
 
 #[derive(Default)]
 struct Table<'a> {
@@ -69,56 +52,6 @@ pub fn are_listed_in(root: Node) -> bool {
         !matches!(it.kind(), "class" | "module" | "method") && it.field("receiver").is_none()
     };
     parts(root).all(is_bare) && root.descendants().any(|it| it.kind() == "call" && is_route(it))
-}
-
-fn joined(start: &str, end: &str) -> String {
-    let pieces = [start, end].map(|it| it.trim_matches('/'));
-    pieces.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("/")
-}
-
-/// The path with all its optional parts, less a format.
-fn spelt_out(path: &str) -> String {
-    let path = path.replace("(.:format)", "").replace(['(', ')'], "");
-    path.split('/').filter(|it| !it.is_empty()).fold(String::new(), |all, it| all + "/" + it)
-}
-
-impl Scope {
-    /// A literal, with `*` for what only running it would tell.
-    fn text(&self, node: Node) -> Option<String> {
-        let variable = |node: Node| {
-            self.variables.iter().rfind(|it| it.0 == node.text()).map(|it| it.1.clone())
-        };
-        let piece = |part: Node| match part.first_child() {
-            Some(inner) => variable(inner).unwrap_or("*".to_owned()),
-            None => part.text().to_owned(),
-        };
-        match node.kind() {
-            "string" | "delimited_symbol" => Some(parts(node).map(piece).collect()),
-            _ => strings::literal(node).or_else(|| variable(node)),
-        }
-    }
-
-    fn option(&self, call: &Written, name: &str) -> Option<String> {
-        let node = call.option(name)?;
-        self.text(node).or((node.kind() == "nil").then(String::new))
-    }
-
-    fn below(&self, path: &str) -> Self {
-        let outer_path = match self.is_in_resource {
-            true => self.outer_path.clone(),
-            false => joined(&self.outer_path, path),
-        };
-        Self { path: joined(&self.path, path), outer_path, depth: self.depth + 1, ..self.clone() }
-    }
-
-    /// With the options that any scope takes.
-    fn with_options(mut self, call: &Written) -> Self {
-        self.module = joined(&self.module, &self.option(call, "module").unwrap_or_default());
-        self.controller = self.option(call, "controller").or(self.controller);
-        self.action = self.option(call, "action").or(self.action);
-        self.is_shallow = call.option("shallow").map_or(self.is_shallow, |it| it.kind() == "true");
-        self
-    }
 }
 
 impl<'a> Ruby<'a> {
@@ -296,11 +229,8 @@ impl<'a> Ruby<'a> {
             call.arguments.iter().find(|it| it.kind() == "pair" && symbol_key(**it).is_none());
         let (first, is_root) = (call.positional().next(), call.name == "root");
         let target = arrow.and_then(|it| it.field("value")).or(call.option("to"));
-        let target = match target.or(first.filter(|_| is_root)).map(|it| scope.text(it)) {
-            // A redirection, or a Rack application.
-            Some(None) => return,
-            target => target.flatten(),
-        };
+        let given = target.or(first.filter(|_| is_root));
+        let target = given.and_then(|it| scope.text(it));
         let written = arrow.and_then(|it| it.field("key")).or(first).filter(|_| !is_root);
         let written =
             written.map(|it| scope.text(it).unwrap_or("*".to_owned())).unwrap_or_default();
@@ -327,13 +257,26 @@ impl<'a> Ruby<'a> {
             "match" => call.option("via").map(strings::literals).unwrap_or_default().join(","),
             verb => verb.to_owned(),
         };
-        table.out.extend(route(
-            &scope,
-            methods.trim_start_matches("all"),
-            &path,
-            &action,
-            call.span,
-        ));
+        let (methods, span) = (methods.trim_start_matches("all"), call.span);
+        table.out.extend(match given.filter(|_| target.is_none()) {
+            Some(application) => Some(self.endpoint(application, &scope, methods, &path, span)),
+            None => route(&scope, methods, &path, &action, span),
+        });
+    }
+
+    /// A route to a redirection, or to a Rack application.
+    fn endpoint(
+        &mut self,
+        given: Node<'a>,
+        scope: &Scope,
+        methods: &str,
+        path: &str,
+        span: Span,
+    ) -> Stmt {
+        let handler = self.closure(given.span(), false, |ruby| vec![Stmt::Eval(ruby.expr(given))]);
+        let texts = [methods, &spelt_out(path)].map(|it| Expr::string(it, span));
+        let arguments = texts.into_iter().chain([guards_of(scope, span), handler]).collect();
+        Stmt::Eval(Expr::global("<rails>", span).field("endpoint", span).apply(arguments, span))
     }
 
     fn mount(&mut self, call: &Written<'a>, scope: &Scope, table: &mut Table<'a>) {
@@ -352,33 +295,4 @@ impl<'a> Ruby<'a> {
             Expr::global("<rails>", span).field("mount", span).apply(arguments, span),
         ));
     }
-}
-
-fn guards_of(scope: &Scope, span: Span) -> Expr {
-    let guards = scope.guards.iter().cloned().map(Entry::Item).collect();
-    Expr::aggregate(AggregateKind::List, guards, span)
-}
-
-fn route(scope: &Scope, methods: &str, path: &str, action: &str, span: Span) -> Option<Stmt> {
-    let written = scope.controller.as_deref()?;
-    let controller = joined(if written.starts_with('/') { "" } else { &scope.module }, written);
-    let text = |text: &str| Expr::string(text, span);
-    let fields = [
-        ("action_name", action),
-        ("controller_name", controller.rsplit('/').next()?),
-        ("controller_path", &controller),
-    ];
-    let fields = fields.map(|(name, value)| Entry::Pair(text(name), text(value)));
-    let arguments = [
-        ("methods", text(methods)),
-        ("url", text(&spelt_out(path))),
-        ("controller", text(&format!("{}Controller", camelized(&controller)))),
-        ("action", text(action)),
-        ("page", pages(&format!("{controller}/{action}"), span)),
-        ("guards", guards_of(scope, span)),
-        ("fields", Expr::aggregate(AggregateKind::Map, fields.into(), span)),
-    ];
-    let arguments = arguments.map(|(name, value)| Argument::Named(name.into(), value));
-    let callee = Expr::global("<rails>", span).field("route", span);
-    Some(Stmt::Eval(callee.call(arguments.into(), CallStyle::Plain, span)))
 }

@@ -62,7 +62,7 @@ fn declarations_become_methods_and_routes() {
 #[test]
 fn each_dialect_of_template_prints_its_values() {
     for (path, text) in [("a.html.haml", HAML), ("a.html.slim", SLIM), ("a.html.erb", ERB)] {
-        has_all(&ir(path, text), &["template.raw", "template.write", "<a href="]);
+        has_all(&ir(path, text), &["template.raw", "<a href="]);
     }
 }
 

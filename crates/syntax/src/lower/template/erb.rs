@@ -86,6 +86,11 @@ pub fn lower(path: &str, text: &str) -> Module {
         .next()
         .and_then(|name| name.split('.').rev().nth(1).filter(|_| name.matches('.').count() > 1));
     let is_html = format.is_none_or(|it| it.starts_with("html") || it == "turbo_stream");
+    // With no format in its name, a template may as well be a letter or a file of settings.
+    let is_html = is_html
+        && (format.is_some()
+            || text.contains("</")
+            || path.contains("views/") && !path.contains("mail"));
     // Rails escapes what it prints. ERB by itself does not.
     let is_of_rails = format.is_some() || path.contains("app/");
     let tags = tags::find(text, DELIMITERS);

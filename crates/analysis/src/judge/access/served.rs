@@ -231,6 +231,12 @@ impl<'a> Judge<'a> {
         let named: Vec<Status> =
             guards.iter().filter(|it| !it.name.is_empty()).map(|it| it.status).collect();
         guards.retain(|it| !it.name.is_empty() || !named.contains(&it.status));
+        // A decorator that opens a route waives middleware which has already run by then.
+        let family = self.program.family(served.name.file);
+        let opening = guards.iter().filter(|it| it.status == Status::Public);
+        let specs = opening.flat_map(|it| self.program.specs.known(family, &it.name).calls.auth);
+        let waived: Vec<Name> = specs.flat_map(|it| it.waives.iter().copied()).collect();
+        guards.retain(|it| !waived.contains(&it.name));
         let (settings, endpoint) = (&self.options.access, &served.run.endpoint);
         let fits = |pattern: &String| match pattern.split_once(' ') {
             Some((method, path)) => {

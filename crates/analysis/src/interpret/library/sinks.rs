@@ -6,6 +6,7 @@ use lurcher_ir::{Node, Stmt, walk};
 use crate::CleanedBy;
 use crate::interpret::call::invoke::Invocation;
 use crate::interpret::{Event, Machine};
+use crate::semantics::Members;
 use crate::spec::{Harm, Known, RuleId, Sink, Word};
 use crate::value::{HOLE, Label, LabelKind, Proof, Shape, Trait, Value};
 
@@ -125,6 +126,13 @@ impl<'a> Machine<'a> {
                     continue;
                 }
                 Harm::Slight if !sink.folder => Confidence::Low,
+                // Its model checks the column in a way that is not understood.
+                _ if label.kind == LabelKind::Stored
+                    && label.traits.has(Trait::Validated)
+                    && self.semantics().members == Members::Methods =>
+                {
+                    Confidence::Low
+                }
                 Harm::Slight | Harm::Full => confidence,
             };
             self.activation.events.push(Event::Flow {

@@ -78,8 +78,14 @@ pub fn lower(root: Node, mut builder: Builder) -> Module {
 /// the same length in which it has a name, if there is one.
 pub fn mended(text: &str) -> Option<String> {
     let mut code = None::<String>;
-    for (at, _) in text.match_indices(" &\n").filter(|it| text[..it.0].trim_end().ends_with(',')) {
-        code.get_or_insert_with(|| text.to_owned()).replace_range(at..at + 2, "&_");
+    for (at, _) in text.match_indices('&') {
+        let (before, after) = (&text[..at], text[at + 1..].trim_start_matches([' ', '\t']));
+        if after.starts_with(['\r', '\n', '#'])
+            && before.ends_with([' ', '\t'])
+            && before.trim_end().ends_with(',')
+        {
+            code.get_or_insert_with(|| text.to_owned()).replace_range(at - 1..=at, "&_");
+        }
     }
     code
 }

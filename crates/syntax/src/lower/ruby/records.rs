@@ -215,9 +215,15 @@ impl<'a> Ruby<'a> {
             let value =
                 ruby.builder.hold(above.field(name, span).apply(Vec::new(), span), &mut out);
             let checked = intrinsic("checked", vec![value.clone()], span);
-            let only_if = |test| {
-                Expr::op(Operator::Choose, vec![test, checked.clone(), Expr::null(span)], span)
+            let is_plain = |it: Node| {
+                it.kind() == "regex" && parts(it).all(|part| part.kind() != "interpolation")
             };
+            let kept = match limit {
+                Limit::Format(pattern) if is_plain(pattern) => value.clone(),
+                _ => checked.clone(),
+            };
+            let only_if =
+                |test| Expr::op(Operator::Choose, vec![test, kept.clone(), Expr::null(span)], span);
             let passed = match limit {
                 Limit::Choices(all) => {
                     only_if(Expr::op(Operator::In, vec![value, ruby.expr(all)], span))

@@ -185,6 +185,7 @@ presumes: Presumes,
         middleware_parameters: Vec<Name>,
         binds: Option<Name>,
         only_variables: bool,
+        path_lacks: Lacks,
         structured: Option<Name>,
         segments: bool,
         validates: bool,
@@ -340,6 +341,8 @@ wrapper_fields: Vec<Name>,
 
 call_tables! {
     Source in source {
+        marked: Option<Name>,
+        cleans: Cleans,
         label: LabelKind,
         origin: Name,
         key: Option<Operand>,

@@ -59,6 +59,9 @@ impl<'a> Machine<'a> {
         };
         let mut label = Label::new(source.label, source.origin, id, call.site);
         source.traits.iter().for_each(|&added| label.traits.add(added));
+        if source.marked.is_some_and(|mark| self.heap.stored_on_library(mark).is_some()) {
+            label.proof = label.proof.with(source.cleans.0);
+        }
         if let Some(name) = key.as_ref().and_then(Value::as_str) {
             label.select(name.into(), call.site);
         }

@@ -48,6 +48,11 @@ impl<'a> Machine<'a> {
             }
             _ => {}
         }
+        if kind == Origin::Path
+            && let Some((_, protocol)) = self.protocol()
+        {
+            label.proof = label.proof.with(protocol.path_lacks.0);
+        }
         self.observe_label(&mut label);
         Value::new(Shape::Unknown, vec![label])
     }

@@ -25,6 +25,13 @@ impl Lowering<'_> {
         let holder = built_in("<scope>", vec![self.builder.var(given, name_span)], name_span);
         self.scope.holder = Some(self.builder.hold(holder, &mut body));
         self.adopt(usage, &mut body);
+        if slashes_requests(root) {
+            self.definitions.push(Stmt::Eval(built_in(
+                "<slashed requests>",
+                Vec::new(),
+                name_span,
+            )));
+        }
         let prologue = body.len();
         root.children().for_each(|node| self.statement(node, &mut body));
         if body.len() == prologue {
@@ -105,6 +112,27 @@ fn needs_constant(root: Node) -> bool {
             && !before.contains("const ")
     };
     first.descendants().any(is_undefined)
+}
+
+/// Whether it puts backslashes before the quotes in the whole of a superglobal, as PHP once did.
+fn slashes_requests(root: Node) -> bool {
+    let is_request = |it: Option<Node>| {
+        it.is_some_and(|it| it.text().trim() == "$_GET" || it.text().trim() == "$_POST")
+    };
+    let rewrites = |node: Node| match node.kind() {
+        "function_call_expression" if called_name(node).starts_with("array_walk") => {
+            is_request(node.field("arguments").and_then(Node::first_child))
+        }
+        "assignment_expression" => {
+            let is_any_item =
+                |it: &Node| it.children().nth(1).is_some_and(|key| key.kind() == "variable_name");
+            let place = node.field("left");
+            let whole = place.filter(is_any_item).and_then(Node::first_child).or(place);
+            is_request(whole) && node.field("right").is_some_and(|it| !it.text().contains("strip"))
+        }
+        _ => false,
+    };
+    root.source().contains("addslashes") && root.descendants().any(rewrites)
 }
 
 /// `defined('LOADED') or die;` and `if (!defined('LOADED')) exit;`.

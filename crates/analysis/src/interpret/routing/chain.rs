@@ -309,10 +309,10 @@ impl<'a> Machine<'a> {
             };
             let filter = class.and_then(|it| self.attribute_name(it));
             let name = filter.unwrap_or_else(|| self.name_of_link(callee));
-            self.observe_link(first_event, earlier, name, may_refuse, site);
             if may_refuse && filter.is_some() {
                 self.grant_privilege(name, site);
             }
+            self.observe_link(first_event, earlier, name, may_refuse, site);
         }
     }
 

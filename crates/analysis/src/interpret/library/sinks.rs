@@ -66,7 +66,9 @@ impl<'a> Machine<'a> {
                     message,
                     confidence,
                 }));
-                if let Some(mark) = check.mark.filter(|_| self.in_setup()) {
+                // Where requests share nothing, each does its own set-up.
+                let sets_up = self.in_setup() || !self.semantics().shares_memory;
+                if let Some(mark) = check.mark.filter(|_| sets_up) {
                     self.heap.store_on_library(mark, Value::UNKNOWN);
                 }
                 self.activation.events.extend(check.mark.map(|name| Event::Mark { name, site }));

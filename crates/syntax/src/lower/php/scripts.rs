@@ -26,11 +26,7 @@ impl Lowering<'_> {
         self.scope.holder = Some(self.builder.hold(holder, &mut body));
         self.adopt(usage, &mut body);
         if slashes_requests(root) {
-            self.definitions.push(Stmt::Eval(built_in(
-                "<slashed requests>",
-                Vec::new(),
-                name_span,
-            )));
+            body.push(Stmt::Eval(built_in("<slashed requests>", Vec::new(), name_span)));
         }
         let prologue = body.len();
         root.children().for_each(|node| self.statement(node, &mut body));

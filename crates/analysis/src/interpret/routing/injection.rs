@@ -30,8 +30,7 @@ impl<'a> Machine<'a> {
     /// Middleware takes only services. A handler's is abstract, or has no data, or holds another
     /// that is plainly one.
     pub(super) fn is_service(&mut self, class: ObjectId) -> bool {
-        if !self.protocol().is_some_and(|it| !it.1.services.is_empty()) || self.is_closed_set(class)
-        {
+        if self.protocol().is_none_or(|it| it.1.services.is_empty()) || self.is_closed_set(class) {
             return false;
         }
         if self.is_so(Question::IsInMiddleware) || self.is_plainly_service(&Type::Class(class)) {

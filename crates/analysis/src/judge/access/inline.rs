@@ -71,7 +71,12 @@ impl Judge<'_> {
             .filter(is_work)
             .partition(|it| it.facts.has(status));
         let denies = || self.function_suggests(Word::Denial, site);
-        let is_enforced = beside.is_empty()
+        // A test that comes after the handler's writes may only choose the answer.
+        let is_done_without =
+            |it: &Operation| self.is_substantial_write(it) && !it.is_callers() && !is_past(it);
+        let is_late = served.operations.iter().any(is_done_without);
+        let is_enforced = !is_late
+            && beside.is_empty()
             && (!self.answers_without(served, status)
                 || asked_for.next().is_some()
                 || !is_own && !past.is_empty() && denies());

@@ -110,7 +110,8 @@ impl Context {
                 |list: &str| name.split(['.', '-', '_']).skip(1).any(|part| is_listed(list, part));
             match () {
                 _ if in_folder("locale locales i18n l10n translations")
-                    || has_suffix("stories") =>
+                    || has_suffix("stories")
+                    || name.ends_with(".d.ts") =>
                 {
                     Purpose::Inert
                 }

@@ -64,11 +64,13 @@ pub fn has_password_shape(text: &str) -> bool {
         && text.len() >= if digits == text.len() { 6 } else { 5 }
 }
 
-/// As documentation writes a token: `EXAMPLE`, a run of one character, or an ellipsis.
+/// As documentation writes a token: `EXAMPLE`, a run of one character, an ellipsis, or a word
+/// between stars.
 pub fn is_blanked(text: &str) -> bool {
     let lower = text.to_ascii_lowercase();
     ["xxxx", "***", "...", "…", "00000000", "••"].iter().any(|mark| lower.contains(mark))
         || text.contains("EXAMPLE")
+        || text.starts_with("**") && text.ends_with("**")
 }
 
 /// As someone types a token for a test.

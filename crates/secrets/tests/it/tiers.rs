@@ -383,6 +383,8 @@ fn translations_and_samples_on_a_page() {
         none    res/lang_fi.properties       password = Salasana
         finding app/Language/Client.php      <?php⏎$text['Password'] = 'Salasana';
         finding app/fi/Account.php           <?php⏎$text['Password'] = 'Salasana';
+        none    app/Account.cs       class A { string Password = "**HIDDEN**"; }
+        none    types/shop.d.ts      declare const password = "tulip77";
         info    views/help.html  <pre>⏎DB_PASSWORD="tulip77"⏎</pre>
         finding views/help.html  <pre>a</pre>⏎<script>const DB_PASSWORD="tulip77"</script>
         "#,

@@ -41,7 +41,7 @@ pub struct Context {
 
 const INERT_FOLDERS: &str =
     "doc docs documentation api-docs locale locales i18n l10n lang langs languages translations";
-const INERT_NAMES: &str = "messages i18n locale locales translation translations strings lock openapi swagger stories nsswitch";
+const INERT_NAMES: &str = "messages i18n locale locales translation translations strings lock openapi swagger stories nsswitch applicationhost";
 const INERT_EXTENSIONS: &str = "po pot xlf xliff arb resx sum svg map snap sarif";
 const SAMPLE_WORDS: &str = "example examples sample samples template dist tmpl tpl";
 const DEVELOPMENT_FOLDERS: &str =
@@ -110,12 +110,18 @@ impl Context {
                 |list: &str| name.split(['.', '-', '_']).skip(1).any(|part| is_listed(list, part));
             match () {
                 _ if in_folder("locale locales i18n l10n translations")
+                    || extension == "php" && in_folder("lang langs lng language languages")
                     || has_suffix("stories")
                     || name.ends_with(".d.ts") =>
                 {
                     Purpose::Inert
                 }
-                _ if has_suffix("example sample") || in_folder("examples") => Purpose::Sample,
+                _ if has_suffix("example sample")
+                    || extension == "php" && has_suffix("dist")
+                    || in_folder("examples") =>
+                {
+                    Purpose::Sample
+                }
                 _ if has_suffix("testing")
                     || is_named("smoketest loadtest")
                     || in_folder(DEVELOPMENT_FOLDERS) =>

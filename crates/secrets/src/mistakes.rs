@@ -33,6 +33,9 @@ pub fn is_mistake(file: &SourceFile, sighting: &Sighting, is_bundle: impl Fn() -
                 || is_disclaimed
                 || is_version(value)
                 || is_own_name(name, value)
+                || is_name_of_entry(name, value)
+                || is_in_union(name, before)
+                || is_api_documentation(text)
                 || is_escaped_prose(value)
                 || (name == value && is_looked_up(before))
                 || is_in_expression(before)
@@ -165,4 +168,26 @@ fn is_looked_up(before: &str) -> bool {
         let callee = words(last_identifier(call));
         WORDS.getters.has_any(&callee) || WORDS.request_words.has_any(&callee)
     })
+}
+
+/// As in `DRAFT_SECRET_SESSION_KEY = "draft-secret"`, which says where a session keeps something.
+fn is_name_of_entry(name: &str, value: &str) -> bool {
+    let name = words(name);
+    let [subject @ .., store, last] = &name[..] else { return false };
+    let is_of_subject = |word: &String| subject.contains(word) && Hint::of(word).is_none();
+    last == "key"
+        && matches!(store.as_str(), "session" | "cache" | "config" | "setting" | "option")
+        && !value.contains(|it: char| it.is_ascii_digit())
+        && words(value).iter().any(is_of_subject)
+}
+
+/// As in `kind: "text" | "password" = "text"`, where the name is a part of a type.
+fn is_in_union(name: &str, before: &str) -> bool {
+    before.replace('\'', "\"").ends_with(&format!("| \"{name}\" = \""))
+}
+
+/// What the C# compiler makes of a library's comments.
+fn is_api_documentation(text: &str) -> bool {
+    let head = &text[..text.floor_char_boundary(120)];
+    head.contains("<doc>") && head.contains("<assembly>")
 }

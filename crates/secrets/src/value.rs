@@ -106,6 +106,7 @@ fn is_reference(text: &str) -> bool {
             .any(is_wrapped)
         || (text.strip_prefix(['$', ':']).is_some_and(is_variable) && !has_password_shape(text))
         || matches!(text, "%s" | "%v" | "%q" | "?")
+        || matches!(text.as_bytes(), [b'%', b'1'..=b'9', b'$', b's'])
         || REFERENCE_STARTS.iter().any(|start| text.starts_with(start))
 }
 

@@ -86,6 +86,13 @@ impl Judge<'_> {
                 {
                     Arrival { confidence: Confidence::Low, ..arrival }
                 }
+                Harm::Full
+                    if rule.rule().id == "xss"
+                        && result.route.is_none()
+                        && self.prints_to_terminal(*site) =>
+                {
+                    Arrival { confidence: Confidence::Low, ..arrival }
+                }
                 Harm::Full => arrival,
             };
             let confidence = arrival.confidence;
@@ -108,11 +115,14 @@ impl Judge<'_> {
                     let write = writes.behind(label, *rule);
                     // A sink that escapes does harm only with a rare text, so it needs a write that is seen.
                     let is_input = write.is_some()
-                        || confidence == Confidence::High && writes.is_authored(label, *rule);
+                        || confidence == Confidence::High
+                            && writes.is_authored(label, &result.events, *rule);
                     let is_untyped = !self.program.semantics(label.source().site.file).checks_types;
                     let is_column = !is_model(tables, result, label, is_untyped);
+                    let is_of_any_setting = write.is_some_and(|it| writes.is_of_any_setting(it));
                     let most = if is_input
                         && is_column
+                        && !is_of_any_setting
                         && label.assumptions == 0
                         && !self.program.specs.traits(*rule).stored_leads
                     {
@@ -181,6 +191,13 @@ impl Judge<'_> {
             }
             _ => false,
         }
+    }
+
+    /// Where one statement prints both pages and a command's output, only its place tells which.
+    fn prints_to_terminal(&self, sink: Site) -> bool {
+        self.program.has_code(sink.file)
+            && !self.program.semantics(sink.file).script_endings.is_empty()
+            && self.suggests(Word::Terminal, &self.program.snapshot()[sink.file].path)
     }
 
     fn imports_browser_code(&self, file: FileId) -> bool {

@@ -10,6 +10,7 @@ use super::access::{Served, Tables};
 use crate::handover::is_handed_on;
 use crate::interpret::{Event, TaskResult};
 use crate::spec::{Excuse, RuleId, Word};
+use crate::value::Status;
 use crate::value::{Derivation, Trail};
 use crate::value::{Label, LabelKind, Origin};
 use lurcher_ir::{Expr, ExprKind, Node};
@@ -123,9 +124,14 @@ impl<'a> Tiers<'a> {
                 let has_no_form = giver.is_some_and(|it| {
                     matches!(&*it.run.endpoint.method, "PUT" | "PATCH" | "DELETE")
                 });
+                let needs_token = label.origin == Origin::Body
+                    && giver
+                        .is_some_and(|it| it.run.endpoint.method == "POST" && it.has(Status::Csrf));
+                // A form carries on the address that its page was opened with.
+                let is_of_page = needs_token && rule.rule().id == "xss";
                 label.kind == LabelKind::Input
                     && !is_handed_on(label)
-                    && (is_set_by_script || has_no_form)
+                    && (is_set_by_script || has_no_form || is_of_page)
             }
             Excuse::OnlyProbes => {
                 self.judge.callee_at(sink).is_some_and(|it| self.judge.suggests(Word::Probe, &it))

@@ -8,6 +8,7 @@ use super::access::{Served, Tables, table_key};
 use crate::interpret::{Access, Event};
 use crate::spec::{AccessMode, Harm, Presumes, RuleId, Word};
 use crate::value::{Label, LabelKind, Trait};
+use lurcher_base::StepKind;
 
 /// A shorter name is part of too many others to say which table is meant.
 const SHORTEST_STEM: usize = 4;
@@ -41,6 +42,16 @@ fn resembles(name: Name, table: Name) -> bool {
     name == table
         || is_part(&table, &name)
         || name.len() >= SHORTEST_STEM && table.ends_with(&*name)
+}
+
+/// The one column that a query selects, for data that is read from its row by position.
+fn lone_column(read: &Label, events: &[Event]) -> Option<Name> {
+    let access =
+        events.iter().filter_map(Event::access).find(|it| it.record == read.source().id)?;
+    match access.columns[..] {
+        [only] if read.name.is_empty() && !access.selects_all => Some(only),
+        _ => None,
+    }
 }
 
 impl<'a> Writes<'a> {
@@ -118,13 +129,18 @@ impl<'a> Writes<'a> {
 
     /// Whether a column is one that people fill with plain text, in a way that is not seen: by a
     /// framework's generic view, a socket or an import.
-    pub fn is_authored(&self, read: &Label, rule: RuleId) -> bool {
-        if self.judge.program.specs.traits(rule).presumes != Presumes::Column
-            || !self.judge.suggests(Word::Authored, &read.name)
+    pub fn is_authored(&self, read: &Label, events: &[Event], rule: RuleId) -> bool {
+        let traits = self.judge.program.specs.traits(rule);
+        let name = lone_column(read, events).unwrap_or(read.name);
+        let is_guessed = read.traits.has(Trait::Presumed) && traits.presumes != Presumes::Column;
+        if !traits.authored
+            || is_guessed
+            || !self.judge.suggests(Word::Authored, &name)
+            || self.may_be_escaped(read)
         {
             return false;
         }
-        let (column, keys) = (table_key(&read.name), read.keys());
+        let (column, keys) = (table_key(&name), read.keys());
         let holder = keys.len().checked_sub(2).map(|at| keys[at]);
         let names: Vec<_> =
             holder.into_iter().chain([read.origin]).map(|it| table_key(&it)).collect();
@@ -133,6 +149,24 @@ impl<'a> Writes<'a> {
         let fills_it = |write: &Write| write.column.is_none_or(|it| it == column);
         meant.peek().is_some()
             && !meant.flat_map(|table| self.by_table.get(table)).flatten().any(fills_it)
+    }
+
+    /// Whether it was handed to a function that is named like an escaper, to no effect that is seen.
+    fn may_be_escaped(&self, read: &Label) -> bool {
+        let calls = read.trail.steps().filter(|step| step.kind == StepKind::Call);
+        calls
+            .filter_map(|step| self.judge.callee_at(step.site))
+            .any(|name| self.judge.suggests(Word::Cleaning, &name))
+    }
+
+    /// Whether a write fills the one column in which a table of settings keeps them all. Which
+    /// setting it changes is then not known.
+    pub fn is_of_any_setting(&self, write: &Write) -> bool {
+        let holds_any = |column: Name| {
+            matches!(&*column, "value" | "val" | "content" | "data") || column.ends_with("value")
+        };
+        self.judge.suggests(Word::Settings, &table_key(&write.access.table))
+            && write.column.is_none_or(holds_any)
     }
 
     /// The writes to a column of the read's name, in tables that it may come from though it does

@@ -148,6 +148,7 @@ tables! {
         leads: bool,
         at_source: bool,
         stored_leads: bool,
+ authored: bool,
 presumes: Presumes,
         /// It is about who sees data, as opposed to what the data can be made to do.
         secrecy: bool,
@@ -617,8 +618,8 @@ choices! {
         Browser, Caller, Check, Cleaning, Comparing, Counterpart, Credential, Database, Deleting, Denial, Descriptor,
         Either, Filler, Forgery, Forwarded, Guard, Guarded, Hiding, Identity, Journal, Key, Lesser,
         Limit, Logger, Login, Loopback, Managing, Measure, Open, Operator, Owner, Ownership, Password, Permission, Personal, Policy,
-        Privilege, Probe, Published, Rank, Refusal, Reset, Secret, Shell, Signature, SingleRow, SlowHash, Standing,
-        Subject, Switch, Tenant, Token, Transient, Unguessable, UnknownAccount, Verdict, Verbose, Verification, Visibility, Waiver, WrongPassword
+        Privilege, Probe, Published, Rank, Refusal, Reset, Secret, Settings, Shell, Signature, SingleRow, SlowHash, Standing,
+        Subject, Switch, Tenant, Terminal, Token, Transient, Unguessable, UnknownAccount, Verdict, Verbose, Verification, Visibility, Waiver, WrongPassword
     }
     /// A fact that shows that nobody gains by a case of a rule. `judge/tiers.rs` says what each is.
     Excuse {

@@ -54,6 +54,14 @@ fn with_services<T>(file: &SourceFile, judge: impl FnOnce(&[Service]) -> Option<
     judge(&Vec::from_iter(outline::blocks(&block[1..]).map(service)))
 }
 
+/// In the comment that it starts with.
+fn says_it_is_for_development(file: &SourceFile) -> bool {
+    let head =
+        Vec::from_iter(file.text.lines().take_while(|it| it.starts_with('#')).flat_map(words));
+    let has = |word: &str| head.iter().any(|it| it == word);
+    has("development") && has("only")
+}
+
 /// That the whole stack is one for development.
 pub fn development(file: &SourceFile) -> Option<&'static str> {
     Context::of(file).is_local_stack.then_some(())?;
@@ -68,6 +76,7 @@ pub fn development(file: &SourceFile) -> Option<&'static str> {
         let restarts = services.iter().any(|it| it.setting("restart").is_some());
         let has_tool = services.iter().any(|it| !it.is_store());
         if Context::of(file).purpose == Purpose::Development
+            || says_it_is_for_development(file)
             || lines.any(|line| TIERS.development_runs.is_in(line))
         {
             Some("It is in a Compose file that runs the application for development.")

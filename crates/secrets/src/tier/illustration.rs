@@ -28,6 +28,9 @@ pub fn proof(secret: &Secret) -> Option<&'static str> {
     let is_comment = before.starts_with(['#', ';']) && !before.starts_with("#define")
         || before.starts_with("//")
         || is_in_markup_comment(secret);
+    if is_comment && TIERS.generated_comments.has(file.name()) {
+        return Some("It is a key that a generator wrote in a comment, and nothing uses it.");
+    }
     let is_named_as_one = secret.name().is_some_and(|it| TIERS.example_names.has_any(&words(it)));
     let is_example = match () {
         _ if secret.peer() == Peer::Remote => false,

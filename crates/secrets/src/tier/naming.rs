@@ -16,8 +16,12 @@ pub fn of_folder(snapshot: &Snapshot, folder: &str) -> Option<&'static Material>
             || is_beside_its_subject(snapshot, folder)
             || is_go_test_package(snapshot, folder, name)
     };
+    // As `DataFixtures` and `StackDevelopment`.
+    let by_ending =
+        || holding(split(name).last().filter(|it| it.starts_with("develop") || *it == "fixtures")?);
     holding(name)
         .or_else(|| of_phrase(name))
+        .or_else(by_ending)
         .or_else(|| is_for_tests().then(|| holding("tests"))?)
 }
 

@@ -61,8 +61,8 @@ pub fn proof(secret: &Secret) -> Option<&'static str> {
             // Frameworks run in `development` unless they are told otherwise, and then sign with
             // its keys. Its stores are no use elsewhere.
             [mode] if text.contains("production") && !head.contains('&') => {
-                TIERS.test_modes.has(mode)
-                    || (TIERS.development_modes.has(mode) && secret.is_password())
+                let is_its_own = secret.is_password() || TIERS.generated_modes.has(secret.file.name());
+ TIERS.test_modes.has(mode) || (TIERS.development_modes.has(mode) && is_its_own)
             }
             _ => false,
         };

@@ -36,6 +36,8 @@ pub struct Tiers {
     pub modes: List,
     pub test_modes: List,
     pub development_modes: List,
+    pub generated_comments: List,
+    pub generated_modes: List,
     pub test_runs: Vec<String>,
     pub test_kinds: List,
     pub companions: List,

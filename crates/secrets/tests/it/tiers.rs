@@ -390,3 +390,22 @@ fn translations_and_samples_on_a_page() {
         "#,
     );
 }
+
+#[test]
+fn what_frameworks_and_their_tools_write() {
+    check(
+        r#"
+        none    lng/czech.lng.php  <?php $lng['login']['password'] = 'tajne';
+        finding lib/login.php      <?php $db['password'] = 'tulip77';
+        none    config.dist.php    <?php $db_password = 'tulip77';
+        none    app/Setup.php      <?php const DRAFT_SECRET_SESSION_KEY = 'draft-of-secret';
+        finding app/Setup.php      <?php const SESSION_SECRET_KEY = 'draft-of-secret';
+        none    web/field.ts       let kind: "text" | "password" = "tulip";
+        info    src/DataFixtures/Users.php  <?php $password = 'tulip77';
+        info    config/secrets.yml development:⏎  secret_key_base: tulip77⏎production:⏎  other: 1
+        finding config/secrets.yml development:⏎  other: 1⏎production:⏎  secret_key_base: tulip77
+        info    compose.yml        # For development only.⏎services:⏎  web:⏎    environment:⏎      ADMIN_PASSWORD: tulip77
+        finding compose.yml        # The shop.⏎services:⏎  web:⏎    environment:⏎      ADMIN_PASSWORD: tulip77
+        "#,
+    );
+}

@@ -173,6 +173,9 @@ impl<'a> Machine<'a> {
                 return self.method_callee(methods, first, *model, &record);
             }
         }
+        if let Some(scope) = library.and_then(|it| self.scope_of_query(it, receiver, name)) {
+            return scope;
+        }
         if let Some(extension) = self.extension(name, call.site) {
             return Callee::Value(extension, Some(receiver.clone()));
         }
@@ -206,6 +209,26 @@ impl<'a> Machine<'a> {
             }
             _ => Callee::Library(method),
         }
+    }
+
+    /// A model's method `scopeName`, which its queries have as `name` if their type has a `<scope>`.
+    /// That is called with the method, the query and the call's arguments.
+    fn scope_of_query(&mut self, query: Library, receiver: &Value, name: Name) -> Option<Callee> {
+        let (model, runner) = (query.owner?, self.described_member(query.path, name!("<scope>"))?);
+        let (initial, rest) = name.split_at_checked(1)?;
+        let own = Name::from(&format!("scope{}{rest}", initial.to_uppercase()));
+        let Member::Methods(method, _) = self.class_member(model, own, Lookup::Call(None), None)
+        else {
+            return None;
+        };
+        let arguments = vec![
+            Shape::method(method, Shape::Instance(model).into()).into(),
+            Value::new(Shape::Library(query), receiver.labels().to_vec()),
+        ];
+        let callee = Shape::Library(Library { path: runner, ..query }).into();
+        let bound =
+            crate::value::Bound { callee, receiver: None, arguments, takes_receiver: false };
+        Some(Callee::Value(Shape::Bound(bound.into()).into(), None))
     }
 
     /// A Kotlin extension in scope, or the methods of a Go type that is not a struct.

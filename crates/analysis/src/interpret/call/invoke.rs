@@ -272,18 +272,31 @@ impl<'a> Machine<'a> {
             }
             _ => {
                 // What is known of the start stays in place: wrappers pass `*args` on.
-                let start = list
-                    .as_object()
-                    .map(|id| self.heap.object(id))
-                    .filter(|it| it.is_sequence() && !it.open && call.rest.is_none());
-                call.positional
-                    .extend(start.iter().flat_map(|it| &it.fields).map(|field| field.1.clone()));
-                let rest = start
-                    .and_then(|it| it.rest.clone())
-                    .unwrap_or_else(|| self.any_item(list, call.site));
+                let known = self.start_and_rest(list).filter(|_| call.rest.is_none());
+                let (start, rest) = known.unwrap_or_default();
+                call.positional.extend(start);
+                let rest = rest.unwrap_or_else(|| self.any_item(list, call.site));
                 call.rest = Value::any_of(call.rest.take().into_iter().chain([rest]));
             }
         }
+    }
+
+    /// The items at the positions that each of a value's lists has, and any of their further ones.
+    fn start_and_rest(&self, lists: &Value) -> Option<(Vec<Value>, Option<Value>)> {
+        let list = |shape: &Shape| match *shape {
+            Shape::Object(id) => {
+                Some(self.heap.object(id)).filter(|it| it.is_sequence() && !it.open)
+            }
+            _ => None,
+        };
+        let lists: Vec<_> = lists.shapes().iter().map(list).collect::<Option<_>>()?;
+        let shortest = lists.iter().map(|it| it.fields.len()).min()?;
+        let at =
+            |position: usize| Value::any_of(lists.iter().map(|it| it.fields[position].1.clone()));
+        let further = lists
+            .iter()
+            .flat_map(|it| it.fields[shortest..].iter().map(|it| &it.1).chain(&it.rest));
+        Some(((0..shortest).filter_map(at).collect(), Value::any_of(further.cloned())))
     }
 
     /// For a call that the program does not spell out, such as a getter's. If it never returns, it

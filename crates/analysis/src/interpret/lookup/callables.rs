@@ -12,6 +12,8 @@ use crate::value::{Bound, Kind, Library, Object, Shape, Text, Value};
 
 /// Under this key a spec may `remember` the class whose methods bare names mean.
 const OWNER: &str = "<owner>";
+/// And under this one, the namespace in which a class is sought first.
+const NAMESPACE: &str = "<namespace>";
 
 impl Machine<'_> {
     /// The value, with each text that names something replaced by that.
@@ -36,9 +38,18 @@ impl Machine<'_> {
             Some(if whole.as_object().is_some() {
                 whole
             } else {
-                machine.class_ending(&name, site).unwrap_or(whole)
+                machine
+                    .class_in_group(&name, site)
+                    .or_else(|| machine.class_ending(&name, site))
+                    .unwrap_or(whole)
             })
         })
+    }
+
+    fn class_in_group(&mut self, name: &str, site: Site) -> Option<Value> {
+        let namespace = self.recalled(&Value::text(NAMESPACE)).filter(|_| self.in_setup())?;
+        let end = namespace.texts().next()?.skeleton.rsplit(crate::value::HOLE).next()?;
+        self.class_ending(&format!("{}.{name}", end.trim_matches('\\').replace('\\', ".")), site)
     }
 
     pub(in crate::interpret) fn callable_named(&mut self, value: &Value, site: Site) -> Value {

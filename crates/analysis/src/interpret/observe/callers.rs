@@ -279,9 +279,23 @@ impl<'a> Machine<'a> {
             && !self.heap.state.facts.has(Status::Role)
             && specs.suggests(Word::Administration, &name);
         let may_ask_login = looks_at_caller && (!looks_for_token || is_tested_first) && !is_known;
-        if may_refuse && (may_ask_login || may_ask_rank) {
+        let own_name = name.rsplit('.').next().unwrap_or_default();
+        let may_ask_key = !is_known
+            && !specs.suggests(Word::Forgery, own_name)
+            && [Word::Check, Word::Guarded].into_iter().all(|it| specs.suggests(it, own_name));
+        if may_refuse && (may_ask_login || may_ask_rank || may_ask_key && !looks_for_token) {
             self.grant(Status::Unresolved, name, site);
         }
+        if may_refuse && specs.suggests(Word::Policy, own_name) {
+            self.tie_loaded_records(first_event);
+        }
+    }
+
+    /// A filter that asks a policy, and can refuse, answers for what the filters before it loaded.
+    fn tie_loaded_records(&mut self, first_event: usize) {
+        let earlier = self.activation.events[..first_event].iter().filter_map(Event::access);
+        let ties = Vec::from_iter(earlier.map(|it| Event::Tie(it.record)));
+        self.activation.events.extend(ties);
     }
 
     /// Whether code has looked at the caller since an event, and where if it made a test.

@@ -170,6 +170,9 @@ impl<'a> Machine<'a> {
                 _ => self.typed_input(&ty, name, site).unwrap_or_default(),
             },
         };
+        if let Type::Class(class) = ty {
+            self.prepare_supplied(class, site);
+        }
         let enforced = protocol.validates || self.semantics().checks_types;
         let value = value.map_labels(|label| {
             if enforced {
@@ -186,6 +189,16 @@ impl<'a> Machine<'a> {
         let value =
             parameter.ty.iter().fold(value, |value, ty| self.constrained_by_alias(value, ty, site));
         Ok(self.conformed(value, &ty, enforced, true, site))
+    }
+
+    /// A framework may have an instance check the request before a handler is given it. The member
+    /// `<supplied>` of its library base says how.
+    fn prepare_supplied(&mut self, class: ObjectId, site: Site) {
+        let base = self.library_base_with(class, name!("<supplied>"));
+        if let Some(path) = base.and_then(|it| self.described_member(it, name!("<supplied>"))) {
+            let call = Invocation::new([Shape::Instance(class).into()], site);
+            self.call_or_unknown(&Shape::Library(crate::value::Library::at(path)).into(), &call);
+        }
     }
 
     /// The record that the framework loads for a parameter, by the path's variable of its name or else by `id`.

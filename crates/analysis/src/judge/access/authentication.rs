@@ -13,6 +13,9 @@ use crate::spec::{AccessMode, RuleId, Word};
 use crate::value::{LabelKind, Origin, Status};
 use crate::wording::last_name;
 
+/// So many guarded writers of a table show that nobody else should change it.
+const FEWEST_FOR_RULE: usize = 3;
+
 impl<'a> Service<'a> {
     pub(super) fn missing_authentication(&self, served: &'a Served<'a>) -> Option<Breach<'a>> {
         if served.has(Status::Authentication)
@@ -80,7 +83,15 @@ impl<'a> Service<'a> {
             AccessMode::Read => return None,
             AccessMode::Create => is_expected && !of_accounts && operation.values().any(has_input),
             // Counters and caches change with no input.
-            AccessMode::Update => (is_expected || of_accounts) && operation.values().any(has_input),
+            AccessMode::Update => {
+                let is_rule =
+                    guards.len() >= FEWEST_FOR_RULE && 4 * guards.len() >= 3 * siblings.len();
+                (is_expected || of_accounts) && operation.values().any(has_input)
+                    || is_rule
+                        && served.has_changing_method()
+                        && operation.keys().any(has_input)
+                        && !self.counts(operation)
+            }
             // A page that is not said to delete anything clears away what has expired.
             AccessMode::Delete
                 if served.run.endpoint.method == "GET"
@@ -112,6 +123,12 @@ impl<'a> Service<'a> {
                 .along(served.name, operation.main().site)
                 .with_evidence(guards),
         )
+    }
+
+    /// Whether it changes only counters and times, as a visit does.
+    fn counts(&self, operation: &Operation) -> bool {
+        let writes = operation.accesses.iter().filter(|it| it.mode == AccessMode::Update);
+        writes.flat_map(|it| &it.columns).all(|column| self.suggests(Word::Measure, column))
     }
 
     /// A rule in code that permits everyone is easily too wide, and no administrator's write is

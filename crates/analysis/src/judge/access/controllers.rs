@@ -117,6 +117,26 @@ impl<'a> Service<'a> {
         })
     }
 
+    /// A library's operation on the whole site is given input, and nothing asks for more than a login.
+    pub(super) fn unguarded_privilege(&self, served: &'a Served<'a>) -> Option<Breach<'a>> {
+        let effect = served.mark("privileged-effect").next()?;
+        let is_checked = [Status::Role, Status::Unresolved].into_iter().any(|it| served.meets(it))
+            || served
+                .own_events
+                .iter()
+                .any(|it| matches!(it, Event::Tie(_) | Event::Decision(_) | Event::SharedKey));
+        let message = format!(
+            "`{}` passes input to {}, which changes the whole site, and checks no permission.",
+            served.label(),
+            self.judge.sink_name(effect)
+        );
+        // A token that only an administrator's page holds keeps others out too.
+        let is_sure = !served.meets(Status::Csrf)
+            && (served.has(Status::Authentication) || served.has(Status::Public));
+        (!is_checked)
+            .then(|| Breach::new(served, served.name, is_sure, message).along(served.name, effect))
+    }
+
     /// A deletion that asks for a lesser right than the other deletions do.
     pub(super) fn wrong_verb(&self, served: &'a Served<'a>) -> Option<Breach<'a>> {
         let rights = |route: &Served| {

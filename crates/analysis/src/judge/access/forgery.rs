@@ -6,7 +6,11 @@ use super::{Breach, Operation, Served, Service};
 use crate::interpret::Event;
 use crate::judge::Judge;
 use crate::spec::Word;
+use crate::value::Label;
 use crate::value::{LabelKind, Origin, Status};
+
+/// Fewer handlers show no habit.
+const FEWEST_CHECKING: usize = 3;
 
 impl Judge<'_> {
     /// Exempting a handler matters if it writes something for a signed-in caller. A webhook or a
@@ -70,7 +74,53 @@ impl<'a> Service<'a> {
                     .along(served.name, operation.main().site),
             )
         };
-        changes.into_iter().filter_map(breach).collect()
+        let judge = |(served, operation)| {
+            self.lacks_usual_token(served, operation).or_else(|| breach((served, operation)))
+        };
+        changes.into_iter().filter_map(judge).collect()
+    }
+
+    /// Where each handler checks a token for itself, one that does not, among many beside it that do.
+    fn lacks_usual_token(
+        &self,
+        served: &'a Served<'a>,
+        operation: &Operation,
+    ) -> Option<Breach<'a>> {
+        let token = |event: &Event| match event {
+            Event::Guard { status: Status::Csrf, .. } => true,
+            Event::Input { name, .. } => self.suggests(Word::Forgery, name),
+            _ => false,
+        };
+        let is_input = |it: &(_, Label)| it.1.kind == LabelKind::Input;
+        if served.run.endpoint.method == "GET"
+            || served.events.iter().any(token)
+            || !operation.keys().chain(operation.values()).any(is_input)
+        {
+            return None;
+        }
+        let folder = |it: &Served| self.judge.program.snapshot()[it.name.file].folder();
+        let is_beside = |it: &&Served| it.name != served.name && folder(it) == folder(served);
+        let writes =
+            |it: &&Served| it.operations.iter().any(|it| self.judge.is_substantial_write(it));
+        let beside = self.served_routes.iter().copied().filter(is_beside).filter(writes);
+        let (checking, others): (Vec<_>, Vec<_>) =
+            beside.partition(|it| it.own_events.iter().any(token));
+        if checking.len() < FEWEST_CHECKING
+            || checking.len() < 2 * others.len()
+            || self.has_same_site_cookie()
+        {
+            return None;
+        }
+        let message = format!(
+            "`{}` {} {} for whoever's cookie it is sent with, and checks no token. {} other handlers in its folder do.",
+            served.label(),
+            operation.verb(),
+            operation.subject(),
+            checking.len()
+        );
+        let breach = Breach::new(served, served.name, true, message)
+            .along(served.name, operation.main().site);
+        Some(breach.with_evidence(checking.iter().map(|it| it.name)))
     }
 
     fn has_same_site_cookie(&self) -> bool {

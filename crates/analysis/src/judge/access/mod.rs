@@ -124,7 +124,7 @@ impl<'a> Service<'a> {
             surest([
                 service.missing_role_check(served),
                 service.lacks_usual_guard(served, Status::Role),
-                service.wrong_verb(served),
+                service.unguarded_privilege(served).or_else(|| service.wrong_verb(served)),
             ])
         });
         let by_rule: [(&str, Vec<Breach>); 12] = [

@@ -111,7 +111,9 @@ impl<'a> Service<'a> {
             |route: &Served| route.guards.iter().any(|it| self.judge.asks_for(Word::Managing, it));
         let is_for_managers = served.has(Status::Role)
             && precedent.meeting.iter().all(|it| !it.0.has(Status::Role))
-            || manages(served) && precedent.meeting.iter().all(|it| !manages(it.0));
+            || manages(served) && precedent.meeting.iter().all(|it| !manages(it.0))
+            || self.tables.holds_accounts(operation.table)
+                && self.asks_for_another_right(served, &precedent);
         let is_against_policy = is_signed_in
             && (parent.is_some()
                 || precedent.is_rule()

@@ -148,6 +148,17 @@ impl<'a> Service<'a> {
                     .any(|it| has_key(it) && it.operations.iter().any(Operation::is_authorised)))
     }
 
+    /// Whether a route names a right that none of the checking routes does.
+    pub(super) fn asks_for_another_right(&self, served: &Served, precedent: &Precedent) -> bool {
+        let rights = |route: &Served| {
+            let named =
+                route.guards.iter().filter(|it| it.status == Status::Role && !it.name.is_empty());
+            Vec::from_iter(named.map(|it| self.judge.wording_at(it.site)))
+        };
+        let shared = Vec::from_iter(precedent.meeting.iter().flat_map(|it| rights(it.0)));
+        rights(served).iter().any(|it| !shared.contains(it))
+    }
+
     /// Whether nearly every route has a guard, which then knows nothing of any one kind of record.
     fn is_general(&self, guard: Name) -> bool {
         let known = || self.served_routes.iter().filter(|it| it.knows_caller());

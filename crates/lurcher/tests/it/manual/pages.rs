@@ -11,12 +11,15 @@ use crate::support::in_repository;
 const REWRITE: &str = "LURCHER_REWRITE_DOCS";
 
 /// Each folder of specs, with its heading.
-const FOLDERS: [(&str, &str); 6] = [
+const FOLDERS: [(&str, &str); 9] = [
     ("python", "Python"),
     ("java", "Java and Kotlin"),
     ("kotlin", "Kotlin only"),
     ("javascript", "JavaScript and TypeScript"),
     ("go", "Go"),
+    ("csharp", "C#"),
+    ("php", "PHP"),
+    ("ruby", "Ruby"),
     ("common", "Every language"),
 ];
 

@@ -165,6 +165,10 @@ impl<'a> Machine<'a> {
             }
             Operation::Import if first.as_str().is_some() => self.imported(first, site),
             Operation::Setting => self.setting(&first, &second, site),
+            // A group that names no option of its own keeps that of the group around it.
+            Operation::Remember if operands.0.len() > 1 && second.is_null() && self.in_setup() => {
+                Value::UNKNOWN
+            }
             Operation::Remember if operands.0.len() > 1 => {
                 self.heap.store_on_library(self.slot_for(&first), second);
                 Value::UNKNOWN

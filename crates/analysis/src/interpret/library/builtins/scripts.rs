@@ -71,6 +71,7 @@ impl Machine<'_> {
             };
             let is_guard = self.suggests(Word::Authenticating, name)
                 || self.suggests(Word::Authorisation, name)
+                || self.suggests(Word::Denial, name)
                 || self.suggests(Word::Check, name) && self.suggests(Word::Standing, name);
             if is_guard && !self.is_handler(function) {
                 return self.activation.events.push(Event::Guard {

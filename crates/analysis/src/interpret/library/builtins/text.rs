@@ -311,7 +311,12 @@ impl<'a> Machine<'a> {
             && !flags.and_then(Value::as_str).is_some_and(|it| it.contains('g'));
         let removed = if is_once { Proof::NONE } else { self.proved_by_removal(old, is_pattern) };
         // A replacement that is not known is taken to be an escape, as one from a table is.
-        let put = new.as_str().unwrap_or("x");
+        // What takes the place of a slash, though, is the system's own separator.
+        let put = new.as_str().unwrap_or(if matches!(old.as_str(), Some("/" | "\\")) {
+            "/"
+        } else {
+            "x"
+        });
         let (how, removed) = match put {
             "" => (Derivation::Deletion, removed),
             // `$&` and its kin put back what was matched, behind a backslash at most.

@@ -8,6 +8,7 @@ use crate::interpret::lookup::types::Type;
 use crate::interpret::{Flow, Machine};
 use crate::semantics::{Members, Receiver};
 use crate::value::{Bound, Kind, Object, Shape, Value};
+use lurcher_base::Name;
 
 /// Kotlin's `T.() -> R`: its first argument is its receiver.
 const RECEIVER_LAMBDA: &str = "<receiver lambda>";
@@ -217,6 +218,10 @@ impl<'a> Machine<'a> {
         value.shapes().iter().any(|shape| match (shape, &ty) {
             (Shape::Library(own), Type::Text | Type::Scalar | Type::Collection(..)) => {
                 !self.known(own.path).has_members
+            }
+            (Shape::Library(own), Type::Library(wanted)) if self.known(own.path).has_members => {
+                let wanted = Name::from(wanted.path.trim_end_matches("()"));
+                !self.known(wanted).has_members || self.is_a(own.path, &[wanted])
             }
             (Shape::Unknown | Shape::Null | Shape::Library(_), _) | (_, Type::Any) => true,
             (Shape::Text(_), _) => ty == Type::Text,

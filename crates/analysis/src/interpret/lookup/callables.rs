@@ -33,15 +33,15 @@ impl Machine<'_> {
     pub(in crate::interpret) fn class_named(&mut self, value: &Value, site: Site) -> Value {
         self.with_texts_named(value, |machine, text| {
             let name = text.exact()?.trim_start_matches('\\').replace('\\', ".");
+            if let Some(class) = machine.class_in_group(&name, site) {
+                return Some(class);
+            }
             let whole =
                 machine.qualified(Some(Name::from(&name)).filter(|it| !it.is_empty())?, site);
             Some(if whole.as_object().is_some() {
                 whole
             } else {
-                machine
-                    .class_in_group(&name, site)
-                    .or_else(|| machine.class_ending(&name, site))
-                    .unwrap_or(whole)
+                machine.class_ending(&name, site).unwrap_or(whole)
             })
         })
     }

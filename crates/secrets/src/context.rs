@@ -106,6 +106,7 @@ impl Context {
         // A package may be called `example` or `docs`; of source files, only a suffix such as
         // `.example.py` tells.
         let purpose = if is_source {
+            let is_script = matches!(extension, "php" | "rb");
             let has_suffix =
                 |list: &str| name.split(['.', '-', '_']).skip(1).any(|part| is_listed(list, part));
             match () {
@@ -118,7 +119,8 @@ impl Context {
                 }
                 _ if has_suffix("example sample")
                     || extension == "php" && has_suffix("dist")
-                    || in_folder("examples") =>
+                    || in_folder("examples")
+                    || is_script && in_folder("doc docs") =>
                 {
                     Purpose::Sample
                 }

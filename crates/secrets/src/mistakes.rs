@@ -36,6 +36,8 @@ pub fn is_mistake(file: &SourceFile, sighting: &Sighting, is_bundle: impl Fn() -
                 || is_name_of_entry(name, value)
                 || is_in_union(name, before)
                 || is_api_documentation(text)
+                || is_about_field(name, value)
+                || before.contains(" /P ")
                 || is_escaped_prose(value)
                 || (name == value && is_looked_up(before))
                 || is_in_expression(before)
@@ -190,4 +192,15 @@ fn is_in_union(name: &str, before: &str) -> bool {
 fn is_api_documentation(text: &str) -> bool {
     let head = &text[..text.floor_char_boundary(120)];
     head.contains("<doc>") && head.contains("<assembly>")
+}
+
+/// A form's rules for a field, as `required|string`, or its label, as `Shop Secret Key`.
+fn is_about_field(name: &str, value: &str) -> bool {
+    let is_label = value.contains(' ')
+        && value.contains(char::is_uppercase)
+        && words(value).ends_with(&words(name));
+    is_label
+        || value
+            .split_once('|')
+            .is_some_and(|(first, _)| matches!(first, "required" | "nullable" | "sometimes"))
 }

@@ -188,6 +188,7 @@ fn is_address(name: &Name, text: &str, is_random: bool) -> bool {
     let extension = text.rsplit_once('.').map_or("", |(_, extension)| extension);
     let may_hold_marks = name.holds == Holds::OwnKey || has_password_shape(&text.replace('/', ""));
     text.contains("://")
+        || text.starts_with("data:")
         || text.starts_with("-----")
         || is_listed("pem key crt json txt html p12 jks yml yaml svg png", extension)
         || (!is_random && text.starts_with(['/', '#', '.', '^', '-', '(', '[']))

@@ -33,8 +33,14 @@ const PYTHON_FRAMEWORKS: [&str; 8] = [
 ];
 const JVM_FRAMEWORKS: [&str; 5] =
     ["org.junit", "junit.framework", "org.testng", "io.kotest", "kotlin.test"];
-const DOTNET_FRAMEWORKS: [&str; 4] =
-    ["Xunit", "NUnit.Framework", "Microsoft.VisualStudio.TestTools.UnitTesting", "TUnit"];
+const DOTNET_FRAMEWORKS: [&str; 6] = [
+    "Xunit",
+    "TechTalk.SpecFlow",
+    "Reqnroll",
+    "NUnit.Framework",
+    "Microsoft.VisualStudio.TestTools.UnitTesting",
+    "TUnit",
+];
 const JAVASCRIPT_FRAMEWORKS: [&str; 11] = [
     "@jest/globals",
     "@playwright/test",

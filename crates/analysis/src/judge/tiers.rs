@@ -45,7 +45,9 @@ fn why(excuse: Excuse) -> &'static str {
         }
         Excuse::Unsendable => "Another site cannot make a browser send such a request.",
         Excuse::OnlyProbes => "The call only tells whether a file is there.",
-        Excuse::GuardsNothing => "Its function deals in no password, token or signature.",
+        Excuse::GuardsNothing => {
+            "It only gives a random value its form, or its function deals in no password, token or signature."
+        }
         Excuse::Optional => "It holds only where a setting asks for it.",
         Excuse::BesideStrongHash => {
             "It stands beside a strong hash, to read what was stored before that."
@@ -188,7 +190,9 @@ impl<'a> Tiers<'a> {
         let judge = self.judge;
         let is_code = judge.program.has_code(site.file);
         match excuse {
-            Excuse::GuardsNothing => !self.may_guard(site),
+            Excuse::GuardsNothing => {
+                judge.code_suggests(Word::Fresh, site) || !self.may_guard(site)
+            }
             Excuse::NoCookieLogin => {
                 let near = || {
                     self.routes

@@ -35,6 +35,9 @@ pub fn proof(secret: &Secret, snapshot: &Snapshot) -> Option<&'static str> {
         {
             Some("It is the name under which a secret is looked up.")
         }
+        _ if value.starts_with("**") && value.ends_with("**") => {
+            Some("It is a mask that is shown in place of a secret.")
+        }
         _ if is_sql_marker(before, value) => Some("It is a marker that a query selects rows by."),
         _ => None,
     }

@@ -162,7 +162,8 @@ impl<'a> Project<'a> {
 }
 
 pub fn is_deployment(file: &SourceFile) -> bool {
-    let path = file.path.to_ascii_lowercase();
+    // Rails keeps the settings of every mode in one folder.
+    let path = file.path.to_ascii_lowercase().replace("config/environments/test.rb", "");
     path.split(['/', '.', '-', '_']).any(|part| TIERS.deployments.has(part))
         || (!is_code(file) && file.text.contains("kind: Secret"))
 }

@@ -400,6 +400,10 @@ fn what_frameworks_and_their_tools_write() {
         none    config.dist.php    <?php $db_password = 'tulip77';
         none    app/Setup.php      <?php const DRAFT_SECRET_SESSION_KEY = 'draft-of-secret';
         finding app/Setup.php      <?php const SESSION_SECRET_KEY = 'draft-of-secret';
+        none    app/Form.php       <?php $rules['secret_key'] = 'required|string';
+        none    doc/client.rb      password = "tulip77"
+        info    config/environments/test.rb        config.secret_key_base = 'tulip77'
+        finding config/environments/production.rb  config.secret_key_base = 'tulip77'
         none    web/field.ts       let kind: "text" | "password" = "tulip";
         info    src/DataFixtures/Users.php  <?php $password = 'tulip77';
         info    config/secrets.yml development:⏎  secret_key_base: tulip77⏎production:⏎  other: 1

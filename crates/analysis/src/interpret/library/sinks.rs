@@ -9,6 +9,7 @@ use crate::interpret::{Event, Machine};
 use crate::semantics::Members;
 use crate::spec::{Harm, Known, RuleId, Sink, Word};
 use crate::value::{HOLE, Label, LabelKind, Proof, Shape, Trait, Value};
+use lurcher_ir::Expr;
 
 impl<'a> Machine<'a> {
     pub(super) fn judge_call(&mut self, known: &Known<'a>, path: Name, call: &Invocation<'a>) {
@@ -78,17 +79,24 @@ impl<'a> Machine<'a> {
 
     /// Whether a condition in the running function decides if a site is reached.
     pub(super) fn is_in_branch(&self, site: Site) -> bool {
-        let mut is_inside = false;
+        self.condition_around(site).is_some()
+    }
+
+    /// The innermost such condition.
+    pub(super) fn condition_around(&self, site: Site) -> Option<&'a Expr> {
+        let mut found = None;
         walk(&self.frame.code.body, &mut |node| {
-            if let Node::Stmt(Stmt::If { then, otherwise, .. }) = node {
+            if let Node::Stmt(Stmt::If { condition, then, otherwise, .. }) = node {
                 for branch in [then, otherwise] {
                     walk(branch, &mut |it| {
-                        is_inside |= matches!(it, Node::Expr(expr) if expr.span == site.span)
+                        if matches!(it, Node::Expr(expr) if expr.span == site.span) {
+                            found = Some(condition);
+                        }
                     });
                 }
             }
         });
-        is_inside
+        found
     }
 
     fn judge(

@@ -284,7 +284,15 @@ impl<'a> Service<'a> {
                 if name.is_empty() && self.judge.function_suggests(Word::Denial, *site))
         };
         let is_presented = |event: &Event| matches!(event, Event::Input { origin, name } if *origin != Origin::Body && self.suggests(Word::Credential, name));
+        let is_link = |(_, key): &(_, crate::value::Label)| {
+            key.kind == LabelKind::Input
+                && key.origin == Origin::Path
+                && self.suggests(Word::Unguessable, &key.name)
+        };
         served.has(Status::Unresolved)
+            || self.suggests(Word::PlugIn, self.folder) && !self.has_users()
+            || served.operations.iter().all(|it| !it.alters())
+                && served.operations.iter().flat_map(Operation::keys).any(is_link)
             || way.any(|site| self.judge.function_suggests(Word::Denial, site))
             || served.events.iter().any(refuses)
             || served.own_events.iter().any(is_presented)

@@ -61,7 +61,16 @@ impl<'a> Service<'a> {
             || self.shows_sign_of(Status::Csrf, Word::Forgery);
         let breach = |(served, operation): (&'a Served<'a>, &Operation)| {
             let (is_sure, rest) = if !is_protected {
-                (!served.has(Status::Unresolved), "nothing in the service checks a token")
+                // A login's own housekeeping, such as dropping an old session, harms nobody.
+                let is_meant = !is_get(served)
+                    || operation
+                        .keys()
+                        .chain(operation.values())
+                        .any(|it| it.1.kind == LabelKind::Input);
+                (
+                    is_meant && !served.has(Status::Unresolved),
+                    "nothing in the service checks a token",
+                )
             } else {
                 is_get(served).then_some((false, "a GET carries no token"))?
             };

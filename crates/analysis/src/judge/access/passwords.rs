@@ -37,6 +37,8 @@ impl<'a> Service<'a> {
                     let is_sure = comparison.is_some()
                         || is_direct
                         || !hashes && self.tables.holds_accounts(operation.table);
+                    let is_sure =
+                        is_sure && (comparison.is_some() || !self.keeps_digest_instead(operation));
                     // One fix in the model serves every route that writes it.
                     let place =
                         self.tables.declaration(operation.table, Word::Password).unwrap_or(site);
@@ -54,6 +56,15 @@ impl<'a> Service<'a> {
             );
         }
         breaches
+    }
+
+    /// Whether the table has a column for a password's digest that the operation does not name. Its
+    /// model then fills that, and keeps nothing else.
+    fn keeps_digest_instead(&self, operation: &Operation) -> bool {
+        self.tables.columns(operation.table).any(|column| {
+            [Word::Password, Word::Digest].into_iter().all(|word| self.suggests(word, &column))
+                && operation.values().all(|it| it.0 != column)
+        })
     }
 
     fn plain_write(&self, operation: &Operation<'a>) -> Option<(Site, &'a Label)> {

@@ -62,6 +62,10 @@ impl Machine<'_> {
         {
             return;
         }
+        let asks_for_login = self.condition_around(site).is_some_and(|condition| {
+            let wording = crate::wording::wording_of(self.frame.module, condition);
+            self.program.specs.suggests(Word::Authenticating, &wording)
+        });
         for function in self.effort.stack.clone() {
             let own = self.program.function(function).name;
             let name = if own.starts_with('<') {
@@ -69,7 +73,8 @@ impl Machine<'_> {
             } else {
                 own
             };
-            let is_guard = self.suggests(Word::Authenticating, name)
+            let is_guard = asks_for_login && function == self.frame.function
+                || self.suggests(Word::Authenticating, name)
                 || self.suggests(Word::Authorisation, name)
                 || self.suggests(Word::Denial, name)
                 || self.suggests(Word::Check, name) && self.suggests(Word::Standing, name);

@@ -1,4 +1,4 @@
-# The server and its workers. docs/fleet.md says how to use it.
+# The server and its workers. docs/server.md says how to use it.
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .

@@ -1,4 +1,4 @@
-# The pages, two workers and Postgres. Put POSTGRES_PASSWORD and LURCHER_SECRET_KEY in .env first: docs/fleet.md.
+# The pages, two workers and Postgres. Put POSTGRES_PASSWORD and LURCHER_SECRET_KEY in .env first: docs/server.md.
 name: lurcher
 
 x-lurcher: &lurcher
@@ -22,7 +22,7 @@ services:
   server:
     <<: *lurcher
     command: serve --listen 0.0.0.0:8080 --scans 0
-    # For single sign-on: docs/sign-on.md.
+    # For single sign-on: docs/teams.md.
     environment:
       <<: *environment
       LURCHER_OIDC_ISSUER:

@@ -158,7 +158,7 @@ pub fn load(folder: Option<&Path>) -> Result<Vec<Service>> {
     }
     ensure!(
         !services.is_empty(),
-        "the set has no SERVICE/{LABELS}\nhelp: docs/eval.md gives the format"
+        "the set has no SERVICE/{LABELS}\nhelp: docs/models.md gives the format"
     );
     Ok(services)
 }

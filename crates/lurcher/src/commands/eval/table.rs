@@ -30,7 +30,7 @@ pub fn load(path: &Path) -> Result<Vec<Flaw>> {
     for column in COLUMNS {
         ensure!(
             heading.contains(&column),
-            "{} has no column `{column}`\nhelp: docs/eval.md gives the format",
+            "{} has no column `{column}`\nhelp: docs/models.md gives the format",
             path.display()
         );
     }

@@ -14,7 +14,7 @@ fn every_pair_scans_to_the_end_and_is_counted_on_the_page() {
         let row = results["scores"].as_array().unwrap().iter().find(|row| row["kind"] == kind);
         row.map_or(0, |row| row["pairs"].as_u64().unwrap())
     };
-    let (page, all) = (read("docs/eval.md"), count("all"));
+    let (page, all) = (read("docs/models.md"), count("all"));
     assert!(all >= 60 && page.contains(&format!("{all} pairs")), "the set has {all} pairs");
     let kinds = [
         "xss",

@@ -147,7 +147,7 @@ async fn the_documented_sql_runs_and_agrees_with_the_server() {
     let file =
         sqlx::sqlite::SqliteConnectOptions::new().filename(bench.outside.path("home/lurcher.db"));
     let mut database = sqlx::SqliteConnection::connect_with(&file).await.unwrap();
-    let docs = std::fs::read_to_string(in_repository("docs/audit.md")).unwrap();
+    let docs = std::fs::read_to_string(in_repository("docs/review.md")).unwrap();
     let mut results = Vec::new();
     for query in docs.split("```sql").skip(1).map(|rest| rest.split("```").next().unwrap()) {
         results

@@ -47,8 +47,10 @@ impl Loaded {
     /// stands.
     pub fn is_same_as(&self, other: &Loaded) -> bool {
         let (ours, theirs) = (self.snapshot().files(), other.snapshot().files());
+        let base = |loaded: &Loaded| loaded.change.as_ref().map(|it| it.base_name.clone());
         ours.len() == theirs.len()
-            && self.setup.settings.texts_above == other.setup.settings.texts_above
+            && base(self) == base(other)
+            && self.setup.settings.texts == other.setup.settings.texts
             && self.setup.specs == other.setup.specs
             && self.workspace.holes == other.workspace.holes
             && ours.iter().zip(theirs).all(|(a, b)| {
@@ -104,7 +106,7 @@ impl Scanner {
     fn settings(&self, commit: Option<&Commit>) -> Result<(Settings, Vec<SpecFile>), Error> {
         let (mut own, mut place, mut notes) =
             (SettingsFile::default(), self.root_place(), Vec::new());
-        let mut text_above = String::new();
+        let mut own_text = String::new();
         if let Some((found, (name, text))) = self.nearest_file(SETTINGS_FILE, commit)? {
             let file = SettingsFile::parse(&name, &text, false)?;
             if above::excludes_folder(&file, &found)? {
@@ -115,9 +117,8 @@ impl Scanner {
             } else {
                 if !found.prefix.is_empty() {
                     notes.push(format!("The settings are those of {}.", found.name(SETTINGS_FILE)));
-                    text_above = text;
                 }
-                (own, place) = (file, found);
+                (own, place, own_text) = (file, found, text);
             }
         }
         above::rebase_surfaces(&mut own.threat_model, &place);
@@ -145,7 +146,7 @@ impl Scanner {
             )?);
         }
         settings.notes.extend(notes);
-        settings.texts_above.push(text_above);
+        settings.texts.push(own_text);
         Ok((settings, specs))
     }
 

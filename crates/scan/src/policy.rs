@@ -25,8 +25,9 @@ pub(crate) struct Settings {
     pub threat_model: ThreatModel,
     /// What the policy overruled, and what was taken from above the scanned folder.
     pub notes: Vec<String>,
-    /// The files that were taken from there. No snapshot shows when they change.
-    pub texts_above: Vec<String>,
+    /// The settings, baseline and triage as written. No snapshot holds those that lie above the
+    /// scanned folder or that git ignores.
+    pub texts: Vec<String>,
     /// None turns a rule off.
     levels: BTreeMap<String, Option<Severity>>,
     suppressions: Vec<Suppression>,
@@ -160,8 +161,8 @@ impl Settings {
     pub fn take_findings(&mut self, text: String, place: &SettingsFolder, file: &str) -> String {
         if !place.prefix.is_empty() {
             self.notes.push(format!("{} applies.", place.name(file)));
-            self.texts_above.push(text.clone());
         }
+        self.texts.push(text.clone());
         above::rebase_findings(text, place)
     }
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Location, Patch, Reproduction, Rule};
+use crate::{Location, OwnRule, Patch, Reproduction, Rule};
 
 /// The harm if the flaw is real.
 #[derive(
@@ -82,6 +82,9 @@ pub struct Candidate {
     /// secret.
     pub id: String,
     pub rule: String,
+    /// The rule's definition, if it is one of the team's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub own_rule: Option<Box<OwnRule>>,
     pub title: String,
     pub cwe: Option<u32>,
     pub severity: Severity,
@@ -116,16 +119,51 @@ impl Candidate {
     /// An engine candidate of a catalogue rule. The scan fills in `id`.
     pub fn new(rule: &Rule, confidence: Confidence, location: Location, message: String) -> Self {
         Self {
-            id: String::new(),
             rule: rule.id.clone(),
             title: rule.title.clone(),
             cwe: Some(rule.cwe),
-            severity: rule.severity,
+            fix: rule.fix.clone(),
+            ..Self::unnamed(rule.severity, confidence, location, message)
+        }
+    }
+
+    /// The same for a team's own rule. `detail` says what this case is, and may be empty.
+    pub fn of_own_rule(
+        rule: &OwnRule,
+        confidence: Confidence,
+        location: Location,
+        detail: &str,
+    ) -> Self {
+        let ends_sentence = detail.is_empty() || rule.message.ends_with(['.', '!', '?']);
+        let message = format!("{}{} {detail}", rule.message, if ends_sentence { "" } else { "." });
+        Self {
+            rule: rule.id.clone(),
+            own_rule: Some(Box::new(rule.clone())),
+            title: rule.title.clone(),
+            cwe: rule.cwe,
+            fix: rule.fix.clone(),
+            ..Self::unnamed(rule.severity, confidence, location, message.trim_end().to_owned())
+        }
+    }
+
+    fn unnamed(
+        severity: Severity,
+        confidence: Confidence,
+        location: Location,
+        message: String,
+    ) -> Self {
+        Self {
+            id: String::new(),
+            rule: String::new(),
+            own_rule: None,
+            title: String::new(),
+            cwe: None,
+            severity,
             why_info: None,
             confidence,
             origin: Origin::Engine,
             message,
-            fix: rule.fix.clone(),
+            fix: String::new(),
             location,
             symbol: String::new(),
             code: String::new(),

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::Severity;
 
@@ -14,6 +15,20 @@ pub struct Rule {
     pub cwe: u32,
     pub severity: Severity,
     pub risk: String,
+    pub fix: String,
+}
+
+/// A rule that a team defines in a spec. No catalogue holds it: each finding carries its own copy,
+/// so a store or a server needs nothing else, and one project's rules never reach another's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct OwnRule {
+    pub id: String,
+    pub title: String,
+    pub cwe: Option<u32>,
+    /// As the spec gives it. Settings may give a finding another.
+    pub severity: Severity,
+    /// What is wrong. The message of each finding starts with it.
+    pub message: String,
     pub fix: String,
 }
 

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::{Result, Write};
 
 use lurcher_base::{
-    Candidate, Confidence, Edit, Location, Origin, Patch, Report, Rule, Severity, Step, Trace,
+    Candidate, Confidence, Edit, Location, Origin, OwnRule, Patch, Report, Rule, Severity, Step,
+    Trace,
 };
 use serde_json::{Value, json};
 
@@ -75,13 +76,34 @@ fn results_that_fit(report: &Report, options: &Options) -> Result<BTreeMap<usize
     Ok(results)
 }
 
-/// GitHub takes severity and CWE from the rule, so a finding that departs from the catalogue needs
-/// a rule of its own.
+/// A finding's rule, as the catalogue or a team's spec defines it.
+#[derive(Clone, Copy)]
+struct Defined<'a> {
+    title: &'a str,
+    cwe: Option<u32>,
+    severity: Severity,
+    risk: &'a str,
+    fix: &'a str,
+}
+
+impl<'a> Defined<'a> {
+    fn of(finding: &'a Candidate) -> Option<Self> {
+        if let Some(OwnRule { title, cwe, severity, message, fix, .. }) =
+            finding.own_rule.as_deref()
+        {
+            return Some(Self { title, cwe: *cwe, severity: *severity, risk: message, fix });
+        }
+        let Rule { title, cwe, severity, risk, fix, .. } = Rule::find(&finding.rule)?;
+        Some(Self { title, cwe: Some(*cwe), severity: *severity, risk, fix })
+    }
+}
+
+/// GitHub takes severity and CWE from the rule, so a finding that departs from its rule's
+/// definition needs a rule of its own.
 fn rule_id(finding: &Candidate) -> String {
-    let listed = Rule::find(&finding.rule);
+    let listed = Defined::of(finding);
     let mut id = printable(&shortened(&finding.rule, 200));
-    let has_own_cwe =
-        listed.map_or(finding.origin == Origin::Hunt, |rule| finding.cwe != Some(rule.cwe));
+    let has_own_cwe = listed.map_or(finding.origin == Origin::Hunt, |rule| finding.cwe != rule.cwe);
     if let Some(cwe) = finding.cwe.filter(|_| has_own_cwe) {
         id += &format!("/cwe-{cwe}");
     }
@@ -92,8 +114,8 @@ fn rule_id(finding: &Candidate) -> String {
 }
 
 fn rule(id: &str, finding: &Candidate) -> Value {
-    let (title, risk, fix) = match Rule::find(&finding.rule) {
-        Some(rule) => (rule.title.as_str(), rule.risk.as_str(), rule.fix.as_str()),
+    let (title, risk, fix) = match Defined::of(finding) {
+        Some(rule) => (rule.title, rule.risk, rule.fix),
         // One such rule stands for unlike findings, so it borrows the words of none.
         None if finding.origin == Origin::Hunt => {
             ("Flaw found by a model's review", "", "Each result gives its fix.")
@@ -152,9 +174,7 @@ fn notification((kind, text): (Notice, String)) -> Value {
 fn result(finding: &Candidate, members: &[&Candidate], options: &Options) -> Value {
     let (mut text, group) = (wording::message_with_verdict(finding), wording::group(members));
     text.extend(group.iter().map(|group| format!(" It is one of {group}.")));
-    if !finding.fix.is_empty()
-        && Rule::find(&finding.rule).is_none_or(|rule| rule.fix != finding.fix)
-    {
+    if !finding.fix.is_empty() && Defined::of(finding).is_none_or(|rule| rule.fix != finding.fix) {
         text += &format!(" Fix: {}", printable(&finding.fix));
     }
     let is_lead = finding.confidence == Confidence::Low && finding.verdict.is_none();

@@ -29,6 +29,9 @@ const SHORT_BYTES: usize = 600;
 /// Enough routes to show how the code is reached.
 const MOST_ROUTES: usize = 3;
 
+const OWN_RULE: &str = "This is a rule of the team's own. Judge only whether the code breaks it: it \
+    needs no attacker, and no harm.\n";
+
 const MOST_TRACES: usize = 6;
 const MOST_COMPARISONS: usize = 3;
 
@@ -192,7 +195,9 @@ impl<'s, 'a> Evidence<'s, 'a> {
         let digests: Vec<_> =
             self.own.iter().chain(&self.shown).map(|block| &block.digest).collect();
         let routes: Vec<_> = self.routes.iter().map(|route| describe_route(route)).collect();
-        let message = (candidate.origin != Origin::Engine).then_some(&candidate.message);
+        let of_rule = candidate.own_rule.as_ref().map(|rule| &rule.message);
+        let message =
+            (candidate.origin != Origin::Engine).then_some(&candidate.message).or(of_rule);
         let column = candidate.location.column;
         let uses = self.uses.as_ref().map(|uses| {
             let lines = uses.lines.iter().map(|(file, line)| (&file.path, file.line(*line).trim()));
@@ -213,7 +218,9 @@ impl<'s, 'a> Evidence<'s, 'a> {
             first => format!("As in {first}."),
         };
         let uses = self.uses.as_ref().map(Uses::summary).unwrap_or_default();
-        format!("{title}{cwe} at {}:{}. {message}\n{uses}", one_line(&location.file), location.line)
+        let (file, line) = (one_line(&location.file), location.line);
+        let standard = if self.candidate.own_rule.is_some() { OWN_RULE } else { "" };
+        format!("{title}{cwe} at {file}:{line}. {message}\n{standard}{uses}")
     }
 
     /// Its routes, its traces and what it is compared with.
@@ -383,7 +390,8 @@ pub(crate) fn is_access(candidate: &Candidate) -> bool {
 
 pub(crate) fn is_secret(candidate: &Candidate) -> bool {
     const HARDCODED_CREDENTIALS: [u32; 3] = [259, 321, 798];
-    candidate.cwe.is_some_and(|cwe| HARDCODED_CREDENTIALS.contains(&cwe))
+    candidate.own_rule.is_none()
+        && candidate.cwe.is_some_and(|cwe| HARDCODED_CREDENTIALS.contains(&cwe))
 }
 
 /// The steps that are no part of a flow.

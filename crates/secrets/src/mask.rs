@@ -264,6 +264,9 @@ impl Mask {
         self.snippet(&mut candidate.code, &candidate.location);
         let mut prose = vec![&mut candidate.title, &mut candidate.message, &mut candidate.fix];
         prose.extend(&mut candidate.why_info);
+        if let Some(rule) = &mut candidate.own_rule {
+            prose.extend([&mut rule.title, &mut rule.message, &mut rule.fix]);
+        }
         for trace in &mut candidate.traces {
             prose.extend(&mut trace.route);
             trace.steps.iter_mut().for_each(|step| self.snippet(&mut step.code, &step.location));

@@ -48,7 +48,9 @@ fn is_same_flaw(known: &Candidate, new: &Candidate) -> bool {
     if known.rule == new.rule {
         return known.location == new.location;
     }
-    known.cwe.zip(new.cwe).is_some_and(|(a, b)| cwe::are_alike(a, b))
+    // To break a team's rule is one thing, and to be open to attack another.
+    known.own_rule.is_none()
+        && known.cwe.zip(new.cwe).is_some_and(|(a, b)| cwe::are_alike(a, b))
         && places(known).any(|place| overlaps(place, &new.location))
 }
 

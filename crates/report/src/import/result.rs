@@ -178,6 +178,7 @@ impl<'a> Reported<'a> {
             symbol: String::new(),
             code: quote(file, site.span),
             traces: self.traces(paths),
+            own_rule: None,
             why_info: None,
             group: None,
             verdict: None,

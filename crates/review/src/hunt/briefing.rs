@@ -30,7 +30,8 @@ pub(crate) struct Known<'c, 'a> {
 impl<'c, 'a> Known<'c, 'a> {
     pub fn new(code: &Code<'a>, candidates: &'c [Candidate], gaps: &'c [Gap]) -> Self {
         let mut by_file: HashMap<_, Vec<_>> = HashMap::new();
-        for candidate in candidates {
+        // A breach of a team's rule says nothing of whether the line can be attacked.
+        for candidate in candidates.iter().filter(|it| it.own_rule.is_none()) {
             let steps = candidate.traces.iter().flat_map(|trace| &trace.steps);
             let steps = steps.filter(|step| step.kind != StepKind::Evidence);
             let flagged = (StepKind::Sink, &candidate.location);

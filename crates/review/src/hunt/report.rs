@@ -193,6 +193,7 @@ impl Report {
             location: flaw.location,
             code: flaw.code,
             traces,
+            own_rule: None,
             why_info: None,
             group: None,
             verdict: None,
@@ -210,6 +211,8 @@ impl Report {
 pub(crate) fn is_same_flaw(code: &Code, known: &Candidate, report: &Candidate) -> bool {
     let at = &report.location;
     match (known.cwe, report.cwe) {
+        // To break a team's rule is one thing, and to be open to attack another.
+        _ if known.own_rule.is_some() => return false,
         (Some(a), Some(b)) if are_kin(a, b) => {}
         (Some(_), Some(_)) => return false,
         _ => return known.location.file == at.file && known.location.line == at.line,

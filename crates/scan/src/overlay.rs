@@ -7,7 +7,7 @@ use lurcher_base::SourceFile;
 use crate::Loaded;
 
 impl Loaded {
-    /// The settings and specs stay as they were loaded.
+    /// A file that the project lacks is added. The settings and specs stay as they were loaded.
     pub fn overlaid(&self, edited: &[SourceFile]) -> Self {
         let workspace = Arc::new(self.workspace.overlaid(edited, &self.setup.settings.selection));
         Self { workspace, setup: self.setup.clone(), change: None }

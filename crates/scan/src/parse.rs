@@ -11,6 +11,7 @@ use lurcher_report::counted;
 use rayon::prelude::*;
 
 use crate::suppress::Comments;
+use crate::unseen::KnownSigns;
 use crate::{Loaded, Progress, Scanner, survive};
 
 /// Every vector is indexed by `FileId`.
@@ -20,6 +21,7 @@ pub struct Parsed {
     settings: Vec<Arc<[Setting]>>,
     states: Vec<State>,
     pub(crate) comments: Comments,
+    pub(crate) signs: KnownSigns,
     imports: OnceLock<ImportGraph>,
 }
 
@@ -47,7 +49,8 @@ impl Scanner {
             modules,
             settings,
             states,
-            comments: Comments::default(),
+            comments: earlier.map(|it| it.comments.clone()).unwrap_or_default(),
+            signs: earlier.map(|it| it.signs.clone()).unwrap_or_default(),
             imports: OnceLock::new(),
         };
         let is_claimed = |file| {

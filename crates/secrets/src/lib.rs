@@ -12,6 +12,7 @@ mod formats;
 mod groups;
 mod literal;
 mod mask;
+mod memo;
 mod mistakes;
 mod name;
 mod named;
@@ -25,6 +26,8 @@ mod tier;
 mod translation;
 mod value;
 mod vocabulary;
+
+use std::sync::Arc;
 
 use lurcher_base::{Candidate, Snapshot, SourceFile};
 use rayon::prelude::*;
@@ -42,6 +45,8 @@ pub struct Secrets {
     found: Vec<scan::Found>,
     /// The places of the candidates that only their position gave away.
     placed: FxHashSet<(String, u32, u32)>,
+    /// Shared with those of earlier and later snapshots.
+    memo: Arc<memo::Latest>,
 }
 
 /// Runs on the current rayon pool.
@@ -65,9 +70,7 @@ impl Secrets {
     /// searched again.
     pub fn again(&self, earlier: &Snapshot, snapshot: &Snapshot) -> Self {
         let examine = |file: &SourceFile| {
-            let twin = earlier.find(&file.path).filter(|&id| {
-                (&earlier[id].text, earlier[id].left_out) == (&file.text, file.left_out)
-            });
+            let twin = earlier.find(&file.path).filter(|&id| memo::is_same(&earlier[id], file));
             let found =
                 twin.map_or_else(|| scan::search(file), |id| self.found[id.index()].clone());
             (findings::candidates(file, &found.sightings), found)
@@ -84,6 +87,7 @@ impl Secrets {
             snapshot: snapshot.clone(),
             found,
             placed,
+            memo: self.memo.clone(),
         }
     }
 

@@ -3,17 +3,17 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use aho_corasick::AhoCorasick;
 use lurcher_base::{Candidate, Language, Location, Site, Snapshot, SourceFile, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::code::Parameters;
 use crate::config::Tree;
 use crate::config::format::{Format, holds_only_secrets, is_content};
 use crate::context::Context;
 use crate::literal::{is_comment, is_import, line_before, open_quote};
+use crate::memo::{Knowledge, Memo};
 use crate::scan::Scan;
 use crate::shape::{has_odd_number, password_like_words};
 use crate::value::{has_password_shape, is_generated, is_random};
@@ -52,7 +52,7 @@ impl Placed {
 
 /// How a secret is recognised away from its place.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Likeness {
+pub enum Likeness {
     /// It could also be a name, or a part of a path.
     Word,
     Whole,
@@ -67,10 +67,7 @@ pub struct Mask {
     /// By path, the files that are no code, with all that is hidden in each. Few are ever quoted,
     /// so it waits until then.
     withheld: FxHashMap<String, (SourceFile, OnceLock<Vec<Placed>>)>,
-    /// What is hidden wherever it appears, without white space.
-    known: Vec<(String, Likeness)>,
-    parameters: Parameters,
-    finder: OnceLock<Option<AhoCorasick>>,
+    memo: Arc<Memo>,
     /// In lower case.
     computed_pieces: OnceLock<FxHashSet<Vec<u8>>>,
     computed_values: OnceLock<FxHashSet<String>>,
@@ -79,13 +76,14 @@ pub struct Mask {
 impl Secrets {
     /// `more` are further secrets, such as the constants that the engine saw used as keys.
     pub fn mask(&self, snapshot: &Snapshot, more: &[Site]) -> Mask {
-        let mut mask = Mask::default();
+        let (mut mask, mut known) = (Mask::default(), Knowledge::default());
         for (file, found) in snapshot.files().iter().zip(&self.found) {
             for sighting in &found.sightings {
-                mask.add(file, sighting.span.clone(), findings::confidence(sighting).is_some());
+                let is_secret = findings::confidence(sighting).is_some();
+                mask.add(file, sighting.span.clone(), is_secret.then_some(&mut known));
             }
             for (function, position) in &found.parameters {
-                mask.parameters.entry(function.clone()).or_default().push(*position);
+                known.parameters.entry(function.clone()).or_default().push(*position);
             }
             if !is_source(file) {
                 mask.withheld.insert(file.path.clone(), (file.clone(), OnceLock::new()));
@@ -93,11 +91,11 @@ impl Secrets {
         }
         for site in more {
             let file = &snapshot[site.file];
-            mask.add(file, unquoted(file, site.span), true);
+            mask.add(file, unquoted(file, site.span), Some(&mut known));
         }
-        mask.known.sort();
-        mask.known.dedup();
-        mask
+        known.values.sort();
+        known.values.dedup();
+        Mask { memo: self.memo.under(known), ..mask }
     }
 }
 
@@ -118,29 +116,33 @@ impl Mask {
         crate::find(snapshot).mask(snapshot, more)
     }
 
-    fn add(&mut self, file: &SourceFile, span: Range<usize>, is_secret: bool) {
+    /// With `known`, it is sure enough to be a secret that it is hidden elsewhere too.
+    fn add(&mut self, file: &SourceFile, span: Range<usize>, mut known: Option<&mut Knowledge>) {
         if is_source(file) {
             for part in literal::continuations(&file.text, &span) {
-                self.add_part(file, part.content, is_secret);
+                self.add_part(file, part.content, known.as_deref_mut());
             }
         }
-        self.add_part(file, span, is_secret);
+        self.add_part(file, span, known);
     }
 
-    fn add_part(&mut self, file: &SourceFile, span: Range<usize>, is_secret: bool) {
+    fn add_part(&mut self, file: &SourceFile, span: Range<usize>, known: Option<&mut Knowledge>) {
         let Some(placed) = Placed::new(file, span) else { return };
         let value = &placed.value;
-        if is_secret && (value.len() >= SHORTEST_TELLING_WORD || has_password_shape(value)) {
+        if let Some(known) = known
+            && (value.len() >= SHORTEST_TELLING_WORD || has_password_shape(value))
+        {
             let pieces =
                 (0..value.len()).step_by(PIECE_STEP).filter_map(|at| value.get(at..at + PIECE));
-            self.known.extend(
+            known.values.extend(
                 pieces
                     .filter(|piece| is_random(piece, PIECE))
                     .map(|piece| (piece.to_owned(), Likeness::Piece)),
             );
             let is_word = !has_odd_number(value)
                 && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
-            self.known
+            known
+                .values
                 .push((value.clone(), if is_word { Likeness::Word } else { Likeness::Whole }));
         }
         self.placed
@@ -152,15 +154,19 @@ impl Mask {
 
     /// All that a file's own text says should be hidden in it.
     fn hidden_in(&self, file: &SourceFile) -> Vec<Range<usize>> {
+        self.memo.own.get(file, || self.find_hidden_in(file))
+    }
+
+    fn find_hidden_in(&self, file: &SourceFile) -> Vec<Range<usize>> {
         let (path, text, context) = (&file.path, &*file.text, Context::of(file));
         let mut scan = Scan::new(text, context);
         scan.follow_triggers();
-        scan.follow_structure(path, &self.parameters);
+        scan.follow_structure(path, &self.memo.known.parameters);
         // Scripts and jobs hold snippets of other languages.
         if matches!(Format::of(path, text), Format::Script | Format::Yaml)
             && !is_content(path, text)
         {
-            scan.code(&self.parameters);
+            scan.code(&self.memo.known.parameters);
         }
         let mut spans: Vec<_> =
             scan.finish().sightings.into_iter().map(|sighting| sighting.span).collect();
@@ -180,8 +186,9 @@ impl Mask {
     /// were. In configuration, any value that is not plainly harmless counts as one.
     pub fn file<'a>(&self, file: &'a SourceFile) -> Cow<'a, str> {
         let mut spans = self.hidden_in(file);
-        spans.extend(random_runs(&file.text));
-        spans.extend(self.known_values(&file.text, is_source(file)));
+        spans.extend(self.memo.common.get(file, || {
+            random_runs(&file.text).chain(self.known_values(&file.text, is_source(file))).collect()
+        }));
         if let Some((_, placed)) =
             self.placed.get(&file.path).filter(|(length, _)| *length == file.text.len())
         {
@@ -199,7 +206,7 @@ impl Mask {
 
     /// Any other text, such as a message or a model's answer.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        replaced(text, self.spans(text, Context::PROSE), hidden_lines)
+        replaced(text, self.spans(text, None), hidden_lines)
     }
 
     /// A description of values, in which a quoted one may be a secret that was cut, joined or
@@ -209,7 +216,9 @@ impl Mask {
             let placed =
                 self.placed.values().flat_map(|(_, placed)| placed).map(|placed| &placed.value);
             let values = self
+                .memo
                 .known
+                .values
                 .iter()
                 .map(|(value, _)| value)
                 .chain(placed.filter(|it| is_random(it, PIECE)));
@@ -225,7 +234,7 @@ impl Mask {
             .windows(COMPUTED_PIECE)
             .enumerate()
             .skip(lower.find('"').unwrap_or(lower.len()));
-        let mut spans = self.spans(description, Context::PROSE);
+        let mut spans = self.spans(description, None);
         // A value that is too plain to be hidden everywhere is hidden where it is all of a string,
         // or a word of one.
         let values = self.computed_values.get_or_init(|| {
@@ -285,7 +294,7 @@ impl Mask {
         }
         for text in prose {
             // A message may quote the code that it is about.
-            let mut spans = self.spans(text, Context::PROSE);
+            let mut spans = self.spans(text, None);
             let is_quoted = |span: &Range<usize>| {
                 text[..span.start].ends_with(['"', '\''])
                     && text[span.end..].starts_with(['"', '\''])
@@ -302,7 +311,7 @@ impl Mask {
     /// Code from a known place, which may be cut short, spaced anew, or parted from the name that
     /// marks it a secret.
     pub fn snippet(&self, code: &mut String, place: &Location) {
-        let mut spans = self.spans(code, Context::of_path(&place.file));
+        let mut spans = self.spans(code, Some(&place.file));
         for Placed { value, lead, .. } in self.placed_at(place) {
             let is_used_as_value = |span: &Range<usize>| {
                 let before = code[..span.start].trim_end();
@@ -333,11 +342,16 @@ impl Mask {
         })
     }
 
-    /// In text that is no whole file.
-    fn spans(&self, text: &str, context: Context) -> Vec<Range<usize>> {
+    /// In text that is no whole file. With no path, it is prose.
+    fn spans(&self, text: &str, path: Option<&str>) -> Vec<Range<usize>> {
+        let find = || self.find_spans(text, path.map_or(Context::PROSE, Context::of_path));
+        self.memo.of_text(path, text, find)
+    }
+
+    fn find_spans(&self, text: &str, context: Context) -> Vec<Range<usize>> {
         let mut scan = Scan::new(text, context);
         scan.follow_triggers();
-        scan.code(&self.parameters);
+        scan.code(&self.memo.known.parameters);
         let mut spans: Vec<_> =
             scan.finish().sightings.into_iter().map(|sighting| sighting.span).collect();
         // Bare words are the names of things here.
@@ -353,16 +367,16 @@ impl Mask {
 
     fn known_values(&self, text: &str, is_source: bool) -> Vec<Range<usize>> {
         let build = || {
-            let values = self.known.iter().map(|(value, _)| value);
-            (!self.known.is_empty())
+            let values = self.memo.known.values.iter().map(|(value, _)| value);
+            (!self.memo.known.values.is_empty())
                 .then(|| AhoCorasick::new(values).expect("a project's secrets fit an automaton"))
         };
-        let Some(finder) = self.finder.get_or_init(build) else { return Vec::new() };
+        let Some(finder) = self.memo.finder.get_or_init(build) else { return Vec::new() };
         let found: Vec<_> = finder.find_overlapping_iter(&squeezed(text)).collect();
         let offsets = if found.is_empty() { Vec::new() } else { unsqueezed_offsets(text) };
         let place = |found: aho_corasick::Match| {
             let span = offsets[found.start()]..offsets[found.end() - 1] + 1;
-            match self.known[found.pattern()].1 {
+            match self.memo.known.values[found.pattern()].1 {
                 _ if is_source && is_import(text, span.start) => None,
                 Likeness::Piece => Some(widened(text, span)),
                 Likeness::Word if is_name(text, &span, is_source) => None,

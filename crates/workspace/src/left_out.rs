@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use lurcher_base::{Language, LeftOut, SourceFile, folders_up};
 use rayon::prelude::*;
 
-use crate::{Selection, copies, join, test_code};
+use crate::{PerFile, Selection, copies, join, test_code};
 
 const PACKAGE_FOLDERS: [&str; 18] = [
     "node_modules",
@@ -71,9 +71,18 @@ pub(crate) fn holds_dependencies(path: &str, is_tracked: bool, has: impl Fn(&str
     !path.is_empty() && (PACKAGE_FOLDERS.contains(&name) || is_vendor_folder() || is_marked())
 }
 
-pub(crate) fn mark(files: &mut [SourceFile], selection: &Selection) {
+/// What each file looks like by itself.
+pub(crate) type Looks = PerFile<Option<LeftOut>>;
+
+pub(crate) fn mark(files: &mut [SourceFile], selection: &Selection, looks: &Looks) {
     let paths: HashSet<&str> = files.iter().map(|file| file.path.as_str()).collect();
-    let mut reasons: Vec<_> = files.par_iter().map(|file| reason(file, &paths)).collect();
+    let has_python = paths.iter().any(|path| path.ends_with("/encodings/__init__.py"));
+    let reason = |file: &SourceFile| match *looks.get(file, || look(file)) {
+        _ if has_python && is_in_standard_library(file, &paths) => Some(LeftOut::Vendored),
+        None | Some(LeftOut::Minified) if is_build_output(file, &paths) => Some(LeftOut::Generated),
+        look => look,
+    };
+    let mut reasons: Vec<_> = files.par_iter().map(reason).collect();
     copies::mark(files, &mut reasons);
     test_code::spread_through_folders(files, &mut reasons);
     files.par_iter_mut().zip(reasons).for_each(|(file, reason)| {
@@ -87,12 +96,12 @@ pub(crate) fn mark(files: &mut [SourceFile], selection: &Selection) {
     });
 }
 
-fn reason(file: &SourceFile, paths: &HashSet<&str>) -> Option<LeftOut> {
-    if is_vendored(file) || is_in_standard_library(file, paths) {
+fn look(file: &SourceFile) -> Option<LeftOut> {
+    if is_vendored(file) {
         Some(LeftOut::Vendored)
     } else if test_code::is_test(file) {
         Some(LeftOut::Test)
-    } else if is_generated(file) || is_build_output(file, paths) {
+    } else if is_generated(file) {
         Some(LeftOut::Generated)
     } else {
         is_minified(file).then_some(LeftOut::Minified)

@@ -11,6 +11,7 @@ mod left_out;
 mod locate;
 mod overlay;
 mod patterns;
+mod per_file;
 mod test_code;
 #[cfg(test)]
 mod tests;
@@ -28,6 +29,7 @@ pub use git::{Commit, REFTABLE};
 pub use head::{Head, HeadCommit};
 pub use locate::{SETTINGS_FILE, SettingsFolder, Target, relative};
 pub use patterns::Patterns;
+pub use per_file::PerFile;
 
 use content::Content;
 
@@ -121,6 +123,7 @@ pub struct Workspace {
     /// Sorted by path.
     pub holes: Vec<Hole>,
     stamps: BTreeMap<String, walk::Stamp>,
+    looks: left_out::Looks,
 }
 
 /// What a walk of a folder or of a commit's tree meets. `T` says how to read a file.
@@ -152,16 +155,25 @@ impl Workspace {
             }
         };
         let entries = entries.into_par_iter().map(|entry| entry.read(read)).collect();
-        Ok(Self { stamps, ..Self::assemble(entries, selection) })
+        let looks = earlier.map(|earlier| earlier.looks.clone()).unwrap_or_default();
+        Ok(Self { stamps, ..Self::assemble_knowing(entries, selection, looks) })
     }
 
     /// The same project with another list of files, such as one with edits laid over it.
     pub fn with_files(&self, files: Vec<SourceFile>) -> Self {
         let (unread, holes) = (self.unread.clone(), self.holes.clone());
-        Self { snapshot: Arc::new(Snapshot::new(files)), unread, holes, stamps: BTreeMap::new() }
+        Self { snapshot: Arc::new(Snapshot::new(files)), unread, holes, ..Self::default() }
     }
 
     fn assemble(entries: Vec<Entry<SourceFile>>, selection: &Selection) -> Self {
+        Self::assemble_knowing(entries, selection, Default::default())
+    }
+
+    fn assemble_knowing(
+        entries: Vec<Entry<SourceFile>>,
+        selection: &Selection,
+        looks: left_out::Looks,
+    ) -> Self {
         let (mut files, mut unread, mut holes) = (Vec::new(), Vec::new(), Vec::new());
         for entry in entries {
             match entry {
@@ -170,11 +182,11 @@ impl Workspace {
                 Entry::Hole(hole) => holes.push(hole),
             }
         }
-        left_out::mark(&mut files, selection);
+        left_out::mark(&mut files, selection, &looks);
         holes.retain(|hole| !selection.exclude.matches(&hole.path, hole.bytes.is_none()));
         unread.sort();
         holes.sort();
-        Self { snapshot: Arc::new(Snapshot::new(files)), unread, holes, stamps: BTreeMap::new() }
+        Self { snapshot: Arc::new(Snapshot::new(files)), unread, holes, looks, ..Self::default() }
     }
 }
 

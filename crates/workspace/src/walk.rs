@@ -17,6 +17,9 @@ use crate::{Entry, Error, Hole, Selection, Unread, git, holds, join, left_out};
 /// its time.
 const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 
+/// Where version control keeps its own files.
+pub(crate) const STORES: [&str; 4] = [".git", ".hg", ".svn", ".jj"];
+
 /// Tells whether a file has changed without reading it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Stamp {
@@ -148,9 +151,7 @@ impl Walker<'_> {
         let path = join(folder, &name.to_string_lossy());
         let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
         let is_required = || holds(&self.selection.required, &path, is_folder);
-        if [".git", ".hg", ".svn", ".jj"].iter().any(|store| name == *store)
-            || !self.selection.reads(&path)
-        {
+        if STORES.iter().any(|store| name == *store) || !self.selection.reads(&path) {
             return Vec::new();
         }
         let is_ignored = rules.tracked.is_some() && rules.ignores(&entry.path(), is_folder);

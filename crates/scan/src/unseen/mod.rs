@@ -21,6 +21,7 @@ use std::sync::OnceLock;
 
 use lurcher_base::{FileId, Language, LeftOut, Name, Route, Site, Snapshot, SourceFile, Span};
 use lurcher_ir::Module;
+use lurcher_workspace::PerFile;
 use rayon::prelude::*;
 
 use crate::Parsed;
@@ -29,6 +30,16 @@ pub(crate) use report::{UnseenCode, account};
 use servers::{Ecosystem, Framework, SERVERS, is_among};
 use signs::{Handler, Signs, Target};
 use table::Table;
+
+/// Each file's signs, which the next scan need not look for again.
+#[derive(Clone, Default)]
+pub(crate) struct KnownSigns {
+    of_imports: PerFile<Signs>,
+    /// With the frameworks that its part had then.
+    of_code: PerFile<(Vec<&'static Framework>, Signs)>,
+    /// The first handler of a file that is left out, and their number.
+    of_left_out: PerFile<Option<(Span, usize)>>,
+}
 
 /// Evidence of entry points with no route.
 struct Unseen {
@@ -79,10 +90,11 @@ impl<'a> Survey<'a> {
             Some((module, SERVERS.ecosystem(file.language).filter(|_| is_own)?))
         };
         let count = snapshot.files().len();
-        let of_imports = |index| {
-            ecosystem_of(index)
-                .map(|(module, it)| Signs::of_imports(module, it))
-                .unwrap_or_default()
+        let known = &parsed.signs;
+        let of_imports = |index: usize| {
+            let Some((module, ecosystem)) = ecosystem_of(index) else { return Signs::default() };
+            let find = || Signs::of_imports(module, ecosystem);
+            Signs::clone(&known.of_imports.get(&snapshot.files()[index], find))
         };
         let mut signs: Vec<Signs> = (0..count).into_par_iter().map(of_imports).collect();
         let copies = framework_copies(snapshot);
@@ -124,8 +136,13 @@ impl<'a> Survey<'a> {
         signs.par_iter_mut().enumerate().for_each(|(index, signs)| {
             match (parts.of_file[index], &parsed.modules[index]) {
                 (Some(part), Some(module)) => {
-                    let file = &snapshot.files()[index];
-                    signs.read_code(file, module, &in_parts[part]);
+                    let (file, frameworks) = (&snapshot.files()[index], &in_parts[part]);
+                    let find = || {
+                        signs.read_code(file, module, frameworks);
+                        (frameworks.clone(), std::mem::take(signs))
+                    };
+                    let found = known.of_code.get_if(file, |it| it.0 == *frameworks, find);
+                    *signs = found.1.clone();
                     // Generated code declares the handlers of a contract that the project may only
                     // call.
                     if file.left_out.is_some() {
@@ -302,29 +319,26 @@ impl<'a> Survey<'a> {
                 && !is_left_out_by_place(file)
         });
         let unseen = files.filter_map(|(index, file)| {
-            let ecosystem = SERVERS.ecosystem(file.language)?;
-            let frameworks =
-                ecosystem.framework.iter().filter(|it| !it.is_standard && it.implements.is_empty());
-            frameworks
-                .flat_map(|it| &it.imports)
-                .find(|package| file.text.contains(package.as_str()))?;
-            let module = crate::survive(|| lurcher_syntax::lower(file))??;
-            let mut signs = Signs::of_imports(&module, ecosystem);
-            signs.read_code(file, &module, &[]);
-            let (file, first) = (
-                FileId(index as u32),
-                signs.handlers.first().filter(|_| !signs.frameworks.is_empty())?,
-            );
-            let site = Site { file, span: first.span };
-            Some(Unseen {
-                cause: Cause::LeftOut,
-                site,
-                count: signs.handlers.len(),
-                code: vec![file],
-            })
+            let found = self.parsed.signs.of_left_out.get(file, || left_out_handlers(file));
+            let ((span, count), file) = ((*found)?, FileId(index as u32));
+            let site = Site { file, span };
+            Some(Unseen { cause: Cause::LeftOut, site, count, code: vec![file] })
         });
         unseen.collect()
     }
+}
+
+/// The first, and their number.
+fn left_out_handlers(file: &SourceFile) -> Option<(Span, usize)> {
+    let ecosystem = SERVERS.ecosystem(file.language)?;
+    let frameworks =
+        ecosystem.framework.iter().filter(|it| !it.is_standard && it.implements.is_empty());
+    frameworks.flat_map(|it| &it.imports).find(|package| file.text.contains(package.as_str()))?;
+    let module = crate::survive(|| lurcher_syntax::lower(file))??;
+    let mut signs = Signs::of_imports(&module, ecosystem);
+    signs.read_code(file, &module, &[]);
+    let first = signs.handlers.first().filter(|_| !signs.frameworks.is_empty())?;
+    Some((first.span, signs.handlers.len()))
 }
 
 /// Its path says what it is, whatever is written in it.

@@ -12,7 +12,7 @@ use super::servers::{Ecosystem, Framework, SERVERS, fits_any, is_among};
 /// In `starts`, a call of the package itself.
 const PACKAGE: &str = "<package>";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Signs {
     /// Those that it imports.
     pub frameworks: Vec<&'static Framework>,
@@ -23,12 +23,14 @@ pub struct Signs {
     pub implemented: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Start {
     pub framework: Option<&'static Framework>,
     pub span: Span,
 }
 
 /// A place that looks as if it makes an entry point.
+#[derive(Clone)]
 pub struct Handler {
     pub framework: Option<&'static Framework>,
     pub span: Span,
@@ -38,6 +40,7 @@ pub struct Handler {
     pub target: Target,
 }
 
+#[derive(Clone)]
 pub enum Target {
     /// A function within the span, with its name if it has one.
     Here(Name),

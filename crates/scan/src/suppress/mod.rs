@@ -1,11 +1,13 @@
 //! Reads suppression comments, such as `# lurcher-ignore sql-injection: the table name is a
 //! constant`.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+mod write;
+
+use std::sync::Arc;
 
 use lurcher_base::{Candidate, Snapshot, SourceFile, Span};
 use lurcher_syntax::{Holder, Statements};
+use lurcher_workspace::PerFile;
 
 const MARK: &str = "lurcher-ignore";
 const OPENERS: [&str; 8] = ["#", "//", "/*", "*", "--", ";", "{{!", "<%"];
@@ -28,9 +30,9 @@ pub(crate) struct Comment {
     subject: Option<(u32, Holder)>,
 }
 
-/// The comments of one snapshot. A file is parsed once, and only if it has any.
-#[derive(Default)]
-pub(crate) struct Comments(Mutex<HashMap<String, Arc<FileComments>>>);
+/// A file is parsed once for each version of its text, and only if it has any.
+#[derive(Clone, Default)]
+pub(crate) struct Comments(PerFile<FileComments>);
 
 #[derive(Default)]
 pub(crate) struct FileComments {
@@ -40,8 +42,7 @@ pub(crate) struct FileComments {
 
 impl Comments {
     pub fn in_file(&self, file: &SourceFile) -> Arc<FileComments> {
-        let mut files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        files.entry(file.path.clone()).or_insert_with(|| Arc::new(FileComments::read(file))).clone()
+        self.0.get(file, || FileComments::read(file))
     }
 
     /// The comment that names a candidate's rule and covers its place. One with a reason is

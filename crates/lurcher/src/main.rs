@@ -13,6 +13,7 @@ mod progress;
 mod project_args;
 mod remote;
 mod sandbox_args;
+mod session;
 mod tracking;
 
 use std::io::Write;

@@ -12,7 +12,8 @@ use crate::original::Original;
 use crate::write::Rewrite;
 
 pub struct Files<'a> {
-    root: &'a Path,
+    /// None if the snapshot's text need not be on disk.
+    pub root: Option<&'a Path>,
     pub snapshot: &'a Snapshot,
     pub mask: &'a Mask,
     /// By `FileId`, each made on first use.
@@ -30,7 +31,7 @@ pub struct Details {
 impl<'a> Files<'a> {
     pub fn new(root: &'a Path, snapshot: &'a Snapshot, mask: &'a Mask) -> Self {
         Self {
-            root,
+            root: Some(root),
             snapshot,
             mask,
             details: snapshot.files().iter().map(|_| OnceLock::new()).collect(),
@@ -42,7 +43,11 @@ impl<'a> Files<'a> {
         self.details[id.index()].get_or_init(|| {
             let masked = SourceFile::new(&file.path, self.mask.file(file));
             let comments = lurcher_browse::comments_of(file);
-            Box::new(Details { masked, comments, original: Original::read(self.root, file) })
+            let original = match self.root {
+                Some(root) => Original::read(root, file),
+                None => Ok(Original::of(file.text.as_bytes().to_vec(), file)),
+            };
+            Box::new(Details { masked, comments, original })
         })
     }
 

@@ -96,6 +96,15 @@ impl<'a> Repairer<'a> {
         }
     }
 
+    /// For an editor, whose text may not be saved and which writes the patches itself. It runs none
+    /// of the project's code.
+    pub fn for_unsaved(scanner: &'a Scanner, draft: &'a Draft<'a>) -> Self {
+        let sandbox = Err("an editor starts no sandbox".to_owned());
+        let mut repairer = Self::new(scanner, draft, sandbox, None, HashMap::new());
+        repairer.checker.files.root = None;
+        repairer
+    }
+
     /// With agents, the draft must have a map of its code.
     pub fn repair(
         &self,

@@ -38,6 +38,11 @@ impl Original {
         if decode(&bytes) != *file.text {
             return Err(format!("{} has changed since the scan", file.path));
         }
+        Ok(Self::of(bytes, file))
+    }
+
+    /// `bytes` must decode to the file's text.
+    pub fn of(bytes: Vec<u8>, file: &SourceFile) -> Self {
         let encoding = match bytes[..] {
             [0xff, 0xfe, ..] => Encoding::Utf16 { is_little_endian: true },
             [0xfe, 0xff, ..] => Encoding::Utf16 { is_little_endian: false },
@@ -46,7 +51,7 @@ impl Original {
         let breaks = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte == b'\n').count();
         let has_plain_lines =
             encoding == Encoding::Utf8 && breaks(&bytes) == breaks(file.text.as_bytes());
-        Ok(Self { is_clean: str::from_utf8(&bytes).is_ok(), bytes, encoding, has_plain_lines })
+        Self { is_clean: str::from_utf8(&bytes).is_ok(), bytes, encoding, has_plain_lines }
     }
 
     pub fn edited(&self, file: &SourceFile, changes: &[Change]) -> Result<Vec<u8>, String> {

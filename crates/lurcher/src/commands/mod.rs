@@ -9,6 +9,7 @@ mod eval;
 mod findings;
 mod fix;
 mod fleet;
+mod lsp;
 mod mcp;
 mod reference;
 mod routes;
@@ -45,6 +46,8 @@ pub enum Command {
     Fix(fix::Args),
     #[command(name = lurcher_verify::HARNESS_COMMAND, hide = true)]
     Harness,
+    /// Serve findings and quick fixes to an editor, over standard input and output
+    Lsp(lsp::Args),
     /// Serve code-browsing and scanning tools to a coding agent, over standard input and output
     Mcp(mcp::Args),
     /// Serve web pages and a JSON API to a team, and keep its repositories scanned
@@ -86,6 +89,7 @@ impl Command {
             Self::Fix(args) => fix::run(args),
             Self::Verify(args) => verify::run(args),
             Self::Harness => lurcher_verify::harness().map(|()| Status::Clean),
+            Self::Lsp(args) => lsp::run(args),
             Self::Mcp(args) => mcp::run(args),
             Self::ThreatModel(args) => threat_model::run(args),
             Self::Teach(args) => teach::run(args),

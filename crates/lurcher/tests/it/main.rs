@@ -13,6 +13,7 @@ mod hostile;
 mod hosts;
 mod integrations;
 mod leaks;
+mod lsp;
 mod manual;
 mod masks;
 mod mcp;

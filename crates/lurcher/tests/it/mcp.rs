@@ -331,3 +331,29 @@ fn an_agent_lists_the_gaps_and_tries_a_spec_that_no_later_scan_keeps() {
     assert!(tried(spec, 60).unwrap_err().contains("no line app.py:60"));
     assert!(client.call("scan", json!({})).unwrap().contains("command-injection"));
 }
+
+#[test]
+fn a_scan_with_diff_lists_only_what_a_change_adds() {
+    let guarded = "from flask import Flask\nfrom flask_login import login_required\n\
+        from store import db\napp = Flask(__name__)\n@app.post('/reset')\n@login_required\n\
+        def reset():\n    db.execute('DELETE FROM pet')\n";
+    let project = Project::flawed();
+    project.write("admin.py", guarded);
+    let project = project.committed();
+    let mut client = Client::stateless(&project);
+    let mut since = |revision: &str| client.call("scan", json!({ "diff": revision }));
+    let unchanged = since("HEAD").unwrap();
+    assert!(unchanged.starts_with("0 findings") && unchanged.contains("2 findings from before"));
+
+    project.edit("admin.py", "@login_required\n", "");
+    let changed = since("HEAD").unwrap();
+    let weakened = changed.lines().find(|line| line.contains("weakened-access")).expect(&changed);
+    assert!(!changed.contains("sql-injection"), "{changed}");
+    project.commit();
+    assert!(since("HEAD").unwrap().starts_with("0 findings"));
+    assert!(since("nowhere").unwrap_err().contains("nowhere"));
+
+    let id = weakened.split(' ').next();
+    assert!(client.call("explain_finding", json!({ "id": id, "diff": "main" })).is_ok());
+    assert!(client.call("scan", json!({})).unwrap().contains("sql-injection"));
+}

@@ -9,10 +9,10 @@ use lurcher_browse::{Arguments, Page, Parameter, TextBlock, Tool, clipped, count
 use lurcher_report::{describe_patch, describe_reproduction};
 use lurcher_scan::Extras;
 
-use super::session::{Session, State};
 use super::teach;
+use super::tools::View;
 
-type Run = fn(&Session, &State, Arguments, &mut Page) -> Result<(), String>;
+type Run = fn(&View, Arguments, &mut Page) -> Result<(), String>;
 
 const TRACE_VALUE: &[Parameter] =
     &[Parameter::FILE_PATH, Parameter::number("line", "From 1"), Parameter::OFFSET];
@@ -21,10 +21,14 @@ const SCAN: &[Parameter] = &[
     Parameter::text("min_confidence", "`low`, `medium` (the default) or `high`").optional(),
     Parameter::text("min_severity", "`info`, `low` (the default), `medium`, `high` or `critical`")
         .optional(),
+    Parameter::text("diff", "A git revision, such as `HEAD` or `main`").optional(),
     Parameter::OFFSET,
 ];
-const EXPLAIN_FINDING: &[Parameter] =
-    &[Parameter::text("id", "As scan gives it"), Parameter::OFFSET];
+const EXPLAIN_FINDING: &[Parameter] = &[
+    Parameter::text("id", "As scan gives it"),
+    Parameter::text("diff", "As it was given to scan").optional(),
+    Parameter::OFFSET,
+];
 
 pub static TOOLS: LazyLock<[(Tool, Run); 5]> = LazyLock::new(|| {
     let tool =
@@ -41,7 +45,8 @@ pub static TOOLS: LazyLock<[(Tool, Run); 5]> = LazyLock::new(|| {
             "scan",
             SCAN,
             scan,
-            "Lists the security flaws in the code as it is now, and what was not examined.",
+            "Lists the security flaws in the code as it is now, and what was not examined. \
+             With diff, it lists only what is new since that revision, removed access checks included.",
         ),
         tool(
             "explain_finding",
@@ -67,7 +72,7 @@ pub static TOOLS: LazyLock<[(Tool, Run); 5]> = LazyLock::new(|| {
     ]
 });
 
-fn scan(_: &Session, state: &State, arguments: Arguments, page: &mut Page) -> Result<(), String> {
+fn scan(view: &View, arguments: Arguments, page: &mut Page) -> Result<(), String> {
     let least = match arguments.text("min_confidence") {
         "low" => Confidence::Low,
         "" | "medium" => Confidence::Medium,
@@ -85,19 +90,21 @@ fn scan(_: &Session, state: &State, arguments: Arguments, page: &mut Page) -> Re
     let folder = lurcher_browse::plain_path(arguments.text("folder"));
     let is_inside = |path: &str| std::path::Path::new(path).starts_with(&folder);
     if !folder.is_empty()
-        && !state.parsed.snapshot().files().iter().any(|file| is_inside(&file.path))
+        && !view.parsed.snapshot().files().iter().any(|file| is_inside(&file.path))
     {
         return Err(format!(
             "The project has no text file in `{folder}`. get_project_structure lists its folders."
         ));
     }
-    let report = &state.report;
+    let report = view.report;
     let touches = |it: &&Candidate| {
         is_inside(&it.location.file) || steps(it).any(|step| is_inside(&step.location.file))
     };
     let (info, settled): (Vec<_>, Vec<_>) = (report.set_aside.iter())
         .filter(|aside| touches(&&aside.candidate))
         .partition(|aside| aside.why == Aside::Info);
+    let (old, settled): (Vec<_>, Vec<_>) =
+        settled.into_iter().partition(|aside| aside.why == Aside::Unchanged);
     let open = report.findings.iter().filter(touches).chain(info.iter().map(|it| &it.candidate));
     let (sure, hidden): (Vec<_>, Vec<_>) = open.partition(|it| it.confidence >= least);
     let (shown, milder): (Vec<_>, Vec<_>) = sure.into_iter().partition(|it| it.severity >= mildest);
@@ -114,9 +121,15 @@ fn scan(_: &Session, state: &State, arguments: Arguments, page: &mut Page) -> Re
         settled.len(),
         counted(gaps.len(), "gap"),
     ));
+    let mut entries: Vec<_> = shown.into_iter().map(headline).collect();
+    if !arguments.text("diff").trim().is_empty() {
+        let old = old.iter().map(|aside| &aside.candidate);
+        let old = old.filter(|it| it.confidence >= least && it.severity >= mildest).count();
+        page.line(format_args!("Not listed: {} from before the change.", counted(old, "finding")));
+        entries.extend(report.notes.iter().map(|it| TextBlock::line(format_args!("Note: {it}"))));
+    }
     write_limits(report, page);
-    let entries: Vec<_> =
-        shown.into_iter().map(headline).chain(gaps.into_iter().map(gap)).collect();
+    entries.extend(gaps.into_iter().map(gap));
     write_list(&entries, arguments, page);
     Ok(())
 }
@@ -131,28 +144,25 @@ fn write_limits(report: &Report, page: &mut Page) {
     }
 }
 
-fn explain_finding(
-    _: &Session,
-    state: &State,
-    arguments: Arguments,
-    page: &mut Page,
-) -> Result<(), String> {
+fn explain_finding(view: &View, arguments: Arguments, page: &mut Page) -> Result<(), String> {
     let id = arguments.text("id").trim();
-    let Some(finding) = candidates(&state.report).find(|candidate| candidate.id == id) else {
+    let Some(finding) = candidates(view.report).find(|candidate| candidate.id == id) else {
         return Err(format!(
-            "No finding `{id}` in the code as it is now. scan lists the current ids."
+            "No finding `{id}` in the code as it is now. scan lists the current ids; if it was given diff, \
+             give that here too."
         ));
     };
     page.write(headline(finding).code(finding.location.line, &clipped(&finding.code, 0)));
     if let Some(proof) = &finding.why_info {
         page.line(format_args!("Only for information: {proof}"));
     }
-    let mut settled = state.report.set_aside.iter().filter(|aside| aside.why != Aside::Info);
+    let mut settled = view.report.set_aside.iter().filter(|aside| aside.why != Aside::Info);
     if let Some(aside) = settled.find(|aside| aside.candidate.id == id) {
-        page.line(format_args!(
-            "Set aside: {}",
-            aside.reason.as_deref().unwrap_or("it is in the baseline")
-        ));
+        let why = match aside.why {
+            Aside::Unchanged => "it was there before the change",
+            _ => "it is in the baseline",
+        };
+        page.line(format_args!("Set aside: {}", aside.reason.as_deref().unwrap_or(why)));
     }
     let cwe = finding.cwe.map(|cwe| format!(" (CWE-{cwe})")).unwrap_or_default();
     page.line(format_args!(
@@ -181,18 +191,13 @@ fn explain_finding(
     Ok(())
 }
 
-fn trace_value(
-    session: &Session,
-    state: &State,
-    arguments: Arguments,
-    page: &mut Page,
-) -> Result<(), String> {
-    let id = state.browser.find_file(arguments.text("file_path"))?;
-    let (file, line) = (&state.parsed.snapshot()[id], arguments.number("line").unwrap_or_default());
+fn trace_value(view: &View, arguments: Arguments, page: &mut Page) -> Result<(), String> {
+    let id = view.browser.find_file(arguments.text("file_path"))?;
+    let (file, line) = (&view.parsed.snapshot()[id], arguments.number("line").unwrap_or_default());
     if !(1..=file.line_count()).contains(&line) {
         return Err(format!("`{}` has lines 1 to {}.", file.path, file.line_count()));
     }
-    if state.parsed.modules[id.index()].is_none() {
+    if view.parsed.modules[id.index()].is_none() {
         let is_supported =
             file.language.is_some_and(|language| language.support() == Support::DataFlow);
         let cause = if is_supported && file.left_out.is_some() {
@@ -206,17 +211,17 @@ fn trace_value(
         ));
     }
     let probe = Some(Site { file: id, span: file.line_span(line) });
-    let analysed = session.scanner.analyse(&state.parsed, &Extras { map_code: false, probe });
+    let analysed = view.scanner.analyse(view.parsed, &Extras { map_code: false, probe });
     let analysed = analysed.map_err(|cause| cause.to_string())?;
-    let view = state.browser.file(&file.path).expect("the browser holds the same snapshot");
-    page.write(TextBlock::line(&file.path).code(line, &clipped(view.line(line), 0)));
-    write_limits(&state.report, page);
+    let masked = view.browser.file(&file.path).expect("the browser holds the same snapshot");
+    page.write(TextBlock::line(&file.path).code(line, &clipped(masked.line(line), 0)));
+    write_limits(view.report, page);
     let mut entries = vec![TextBlock::line(match analysed.observations.is_empty() {
         true => "The engine evaluated nothing on this line.",
         false => "Values:",
     })];
     for seen in &analysed.observations {
-        let expression = view.slice(seen.site.span).lines().next().unwrap_or_default();
+        let expression = masked.slice(seen.site.span).lines().next().unwrap_or_default();
         entries.push(TextBlock::line(format_args!("  {}: {}", clipped(expression, 0), seen.text)));
     }
     let is_here = |step: &Step| {
@@ -224,7 +229,7 @@ fn trace_value(
             && (step.location.line..=step.location.end_line).contains(&line)
     };
     let before_flows = entries.len();
-    for candidate in candidates(&state.report) {
+    for candidate in candidates(view.report) {
         for trace in candidate.traces.iter().filter(|trace| trace.steps.iter().any(is_here)) {
             entries.push(headline(candidate));
             entries.extend(trace.steps.iter().map(step));

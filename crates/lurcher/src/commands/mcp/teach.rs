@@ -3,7 +3,7 @@
 use lurcher_browse::{Arguments, Page, Parameter, TextBlock, counted};
 use lurcher_scan::map_gaps;
 
-use super::session::{Session, State};
+use super::tools::View;
 
 const REFERENCE: &str = include_str!("../../../../../docs/specs.md");
 
@@ -14,13 +14,8 @@ pub const TRY_SPEC: &[Parameter] = &[
     Parameter::OFFSET,
 ];
 
-pub fn list_gaps(
-    _: &Session,
-    state: &State,
-    arguments: Arguments,
-    page: &mut Page,
-) -> Result<(), String> {
-    let gaps = map_gaps(&state.report.gaps, state.browser.routes(), &state.report.findings);
+pub fn list_gaps(view: &View, arguments: Arguments, page: &mut Page) -> Result<(), String> {
+    let gaps = map_gaps(&view.report.gaps, view.browser.routes(), &view.report.findings);
     page.line(format_args!(
         "{}. trace_value gives the library paths on a line, and try_spec tests a draft.",
         counted(gaps.len(), "gap")
@@ -28,25 +23,19 @@ pub fn list_gaps(
     page.list(&gaps, arguments.offset(), usize::MAX, |gap, _| {
         let place =
             TextBlock::default().words(format_args!("{} ", gap.kind)).place(&gap.file, gap.line);
-        place.words(format_args!(": {}", state.browser.mask(&gap.description))).end()
+        place.words(format_args!(": {}", view.browser.mask(&gap.description))).end()
     });
     Ok(())
 }
 
-pub fn try_spec(
-    session: &Session,
-    state: &State,
-    arguments: Arguments,
-    page: &mut Page,
-) -> Result<(), String> {
+pub fn try_spec(view: &View, arguments: Arguments, page: &mut Page) -> Result<(), String> {
     let spec = arguments.text("spec");
     let lines: Vec<String> = if spec.trim().is_empty() {
         REFERENCE.lines().map(String::from).collect()
     } else {
         let line = arguments.number("line").ok_or("Give the file_path and line that it is for.")?;
-        let file =
-            &state.parsed.snapshot()[state.browser.find_file(arguments.text("file_path"))?];
-        let trial = session.scanner.try_spec(&state.parsed, spec, (&file.path, line));
+        let file = &view.parsed.snapshot()[view.browser.find_file(arguments.text("file_path"))?];
+        let trial = view.scanner.try_spec(view.parsed, spec, (&file.path, line));
         let trial = trial.map_err(|error| error.to_string())?;
         page.line(match trial.matches {
             true => "It loads, and matches that line.",

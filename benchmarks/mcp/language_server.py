@@ -1,6 +1,6 @@
-"""A small client for the language servers that references are compared with.
+"""A small client for language servers, and the set-up of those that references are compared with.
 
-Each is set up to read source alone: it runs no build script and fetches nothing.
+Each of those is set up to read source alone: it runs no build script and fetches nothing.
 """
 
 import json
@@ -52,40 +52,18 @@ def describe_project(language: str, root: Path) -> None:
         (root / ".project").write_text(project)
 
 
-class LanguageServer:
-    def __init__(self, language: str, root: Path) -> None:
-        describe_project(language, root)
-        self.setup = SETUPS[language]
+class Connection:
+    def __init__(self, command: list[str], root: Path) -> None:
+        self.program = command[0]
         self.last_id = 0
         self.process = subprocess.Popen(
-            self.setup.command,
+            command,
             cwd=root,
             env=os.environ | OFFLINE,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
-        symbols = {"documentSymbol": {"hierarchicalDocumentSymbolSupport": True}}
-        self.request(
-            "initialize",
-            processId=os.getpid(),
-            rootUri=root.as_uri(),
-            workspaceFolders=[{"uri": root.as_uri(), "name": "tree"}],
-            capabilities={"textDocument": symbols},
-            initializationOptions=self.setup.options,
-        )
-        self.send(method="initialized", params={})
-        self.send(method="workspace/didChangeConfiguration", params={"settings": {}})
-
-    def open(self, path: Path) -> dict[str, str]:
-        document = {"uri": path.as_uri()}
-        content = {
-            "languageId": self.setup.suffixes[path.suffix],
-            "text": path.read_text(),
-        }
-        opened = {"textDocument": {**document, **content, "version": 1}}
-        self.send(method="textDocument/didOpen", params=opened)
-        return document
 
     def send(self, **message: Any) -> None:
         assert self.process.stdin
@@ -110,10 +88,38 @@ class LanguageServer:
             if header.lower().startswith(b"content-length:"):
                 length = int(header.split(b":")[1])
         if length is None:
-            raise EOFError(f"{self.setup.command[0]} stopped")
+            raise EOFError(f"{self.program} stopped")
         return json.loads(self.process.stdout.read(length))
 
     def close(self) -> None:
         self.request("shutdown")
         self.send(method="exit")
         self.process.communicate()
+
+
+class LanguageServer(Connection):
+    def __init__(self, language: str, root: Path) -> None:
+        describe_project(language, root)
+        self.setup = SETUPS[language]
+        super().__init__(self.setup.command, root)
+        symbols = {"documentSymbol": {"hierarchicalDocumentSymbolSupport": True}}
+        self.request(
+            "initialize",
+            processId=os.getpid(),
+            rootUri=root.as_uri(),
+            workspaceFolders=[{"uri": root.as_uri(), "name": "tree"}],
+            capabilities={"textDocument": symbols},
+            initializationOptions=self.setup.options,
+        )
+        self.send(method="initialized", params={})
+        self.send(method="workspace/didChangeConfiguration", params={"settings": {}})
+
+    def open(self, path: Path) -> dict[str, str]:
+        document = {"uri": path.as_uri()}
+        content = {
+            "languageId": self.setup.suffixes[path.suffix],
+            "text": path.read_text(),
+        }
+        opened = {"textDocument": {**document, **content, "version": 1}}
+        self.send(method="textDocument/didOpen", params=opened)
+        return document

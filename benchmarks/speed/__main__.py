@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from . import commands, engine, neighbours, peers, scale, servers
+from . import commands, editor, engine, neighbours, peers, scale, servers
 from .bench import Bench, Failure, table
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
@@ -29,6 +29,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "planning": commands.planning,
     "findings": commands.findings,
     "rescan": servers.rescan,
+    "lsp": editor.keystrokes,
     "mcp": servers.mcp,
     "server": servers.pages,
 }

@@ -22,11 +22,16 @@ def handler_files(bench: Bench, tree: Tree) -> list[Path]:
     return editable
 
 
-def edit(path: Path) -> None:
-    """Changes a string inside a function or class, so that the code differs and not only its layout."""
-    text = path.read_bytes()
+def middle_string(text: bytes) -> int:
+    """The offset of the first letter of a string inside a function or class."""
     strings = list(STRING_IN_BODY.finditer(text))
-    at = strings[len(strings) // 2].end()
+    return strings[len(strings) // 2].end()
+
+
+def edit(path: Path) -> None:
+    """Changes a string, so that the code differs and not only its layout."""
+    text = path.read_bytes()
+    at = middle_string(text)
     path.write_bytes(text[:at] + b"x" + text[at:])
 
 

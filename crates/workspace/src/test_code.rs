@@ -59,6 +59,7 @@ pub(crate) fn is_test(file: &SourceFile) -> bool {
     let folders: Vec<_> = file.folder().split('/').collect();
     if folders.iter().any(|name| RUNNER_FOLDERS.contains(name))
         || folders.windows(3).any(is_test_source_set)
+        || folders.iter().any(|it| is_dotnet_test_project(it))
     {
         return true;
     }
@@ -66,7 +67,7 @@ pub(crate) fn is_test(file: &SourceFile) -> bool {
         Some(Language::Go) => file.name().to_ascii_lowercase().ends_with("_test.go"),
         Some(Language::Python) => is_python_test(file),
         Some(Language::Ruby) => is_ruby_test(file, &folders),
-        Some(Language::CSharp) => is_dotnet_test(file, &folders),
+        Some(Language::CSharp) => is_dotnet_test(file),
         Some(Language::Php) => is_php_test(file, &folders),
         Some(Language::Java | Language::Kotlin | Language::Groovy | Language::Scala) => {
             is_jvm_test(file, &folders)
@@ -95,18 +96,20 @@ fn is_jvm_test(file: &SourceFile, folders: &[&str]) -> bool {
             .any(|import| is_among(import.trim_start_matches("static "), &JVM_FRAMEWORKS))
 }
 
-/// Tests are a project of their own, as `Shop.Tests`, which often opens the framework for all its
-/// files.
-fn is_dotnet_test(file: &SourceFile, folders: &[&str]) -> bool {
-    let is_test_project = |folder: &&str| {
-        folder.split('.').skip(1).any(|part| part.ends_with("Tests") || part == "Test")
-    };
+/// Tests are a project of their own, as `Shop.Tests` or `ShopTests.Api`, with their data in it.
+fn is_dotnet_test_project(folder: &str) -> bool {
+    folder.starts_with(char::is_uppercase)
+        && folder.contains('.')
+        && folder.split('.').any(|part| part.ends_with("Tests") || part == "Test")
+}
+
+fn is_dotnet_test(file: &SourceFile) -> bool {
     let marks_test = |line: &str| {
         let uses = line.trim_start_matches("global ").strip_prefix("using ");
         uses.is_some_and(|it| is_among(it, &DOTNET_FRAMEWORKS))
-            || ["[Fact]", "[Theory]", "[TestMethod]", "[TestFixture]"].contains(&line)
+            || ["[Fact]", "[Theory]", "[Test]", "[TestMethod]", "[TestFixture]"].contains(&line)
     };
-    folders.iter().any(is_test_project) || file.text.lines().map(str::trim).any(marks_test)
+    file.text.lines().map(str::trim).any(marks_test)
 }
 
 /// PHPUnit's and Codeception's classes, and Pest's files, which are named alike.

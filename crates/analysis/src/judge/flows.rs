@@ -27,6 +27,9 @@ use lurcher_base::FileId;
 const WHOLE_TRACES: usize = 24;
 /// Input that has gone through more unknown calls than this is a lead.
 const MAX_ASSUMPTIONS: u8 = 2;
+/// So is input that has met one and come further than this. A guess labels a whole object, and the
+/// longer the way, the likelier that the sink is given some other part of it.
+const LONGEST_WITH_GUESS: usize = 8;
 
 struct Arrival<'a> {
     result: &'a TaskResult,
@@ -440,9 +443,14 @@ fn is_field_of_guess(label: &Label) -> bool {
 }
 
 fn confidence_of(label: &Label) -> Confidence {
+    let is_long = || {
+        let mut sites = Vec::from_iter(label.trail.steps().map(|step| step.site));
+        sites.dedup();
+        sites.len() > LONGEST_WITH_GUESS
+    };
     match label.assumptions {
         0 => Confidence::High,
-        1..=MAX_ASSUMPTIONS => Confidence::Medium,
+        1..=MAX_ASSUMPTIONS if !is_long() => Confidence::Medium,
         _ => Confidence::Low,
     }
 }

@@ -61,6 +61,16 @@ impl<'a> Judge<'a> {
         self.module_at(site).map(|module| wording_within(module, site.span)).unwrap_or_default()
     }
 
+    /// The words of the arguments of the annotation at a site, on a class or a function.
+    pub(super) fn annotation_terms(&self, site: Site) -> String {
+        let Some(module) = self.module_at(site) else { return String::new() };
+        let of_classes = module.classes.iter().flat_map(|it| &it.annotations);
+        let mut all = of_classes.chain(module.functions.iter().flat_map(|it| &it.annotations));
+        let arguments =
+            all.find(|it| it.span == site.span).into_iter().flat_map(|it| &it.arguments);
+        arguments.map(|it| wording_of(module, it.value())).collect()
+    }
+
     pub(super) fn code_suggests(&self, word: Word, site: Site) -> bool {
         self.suggests(word, &self.wording_at(site))
     }

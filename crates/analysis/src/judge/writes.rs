@@ -146,7 +146,13 @@ impl<'a> Writes<'a> {
             holder.into_iter().chain([read.origin]).map(|it| table_key(&it)).collect();
         let is_meant = |table: &&Name| names.iter().any(|&name| resembles(name, **table));
         let mut meant = self.used.iter().filter(is_meant).peekable();
-        let fills_it = |write: &Write| write.column.is_none_or(|it| it == column);
+        let fills_it = |write: &Write| match write.column {
+            Some(own) => own == column,
+            None => {
+                !read.traits.has(Trait::Presumed)
+                    || self.tables.has_column(table_key(&write.access.table), column)
+            }
+        };
         meant.peek().is_some()
             && !meant.flat_map(|table| self.by_table.get(table)).flatten().any(fills_it)
     }

@@ -338,7 +338,8 @@ impl Label {
     pub fn select(&mut self, key: Name, site: Site) {
         self.derive(key, site);
         Arc::get_mut(&mut self.trail).expect("the step is new").key = Some(key);
-        self.name = key;
+        // An instance variable is named as its attribute is.
+        self.name = key.strip_prefix('@').map_or(key, Name::from);
     }
 
     /// The fields and keys that were read on the way to it, in order.

@@ -125,6 +125,9 @@ impl<'a> Secret<'a> {
             true if is_local && !is_deployment(self.file) => {
                 Some("It is a simple password for a service on the same machine.")
             }
+            true if self.is_developers_store_password(standing) => Some(
+                "It is a simple password for a database, in a developer's script, which names no other machine.",
+            ),
             true => compose::closed_store(self, snapshot),
             false => None,
         };
@@ -140,6 +143,18 @@ impl<'a> Secret<'a> {
             .or_else(stock)
             .or_else(opens_nothing)
             .or_else(unused)
+    }
+
+    fn is_developers_store_password(&self, standing: Standing) -> bool {
+        let top = self.file.path.split_once('/').map_or("", |it| it.0);
+        words::TIERS.tool_folders.has(top)
+            && !self.file.text.contains("image:")
+            && !matches!(standing, Standing::Started)
+            && !is_deployment(self.file)
+            && self.peer() != Peer::Remote
+            && !self.may_be_for_another_machine()
+            && (self.is_named_for_a_store()
+                || words::TIERS.stores.has_any(&crate::name::words(&self.file.path)))
     }
 
     /// Whether it is shown to be live, even if its file's name says otherwise.

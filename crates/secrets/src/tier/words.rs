@@ -38,6 +38,7 @@ pub struct Tiers {
     pub development_modes: List,
     pub generated_comments: List,
     pub generated_modes: List,
+    pub tool_folders: List,
     pub test_runs: Vec<String>,
     pub test_kinds: List,
     pub companions: List,

@@ -404,6 +404,8 @@ fn what_frameworks_and_their_tools_write() {
         none    doc/client.rb      password = "tulip77"
         info    config/environments/test.rb        config.secret_key_base = 'tulip77'
         finding config/environments/production.rb  config.secret_key_base = 'tulip77'
+        info    script/reset-db.sh  export DATABASE_PASSWORD=tulip77
+        finding script/reset-db.sh  export DATABASE_HOST=db.acme.io⏎export DATABASE_PASSWORD=tulip77
         none    web/field.ts       let kind: "text" | "password" = "tulip";
         info    src/DataFixtures/Users.php  <?php $password = 'tulip77';
         info    config/secrets.yml development:⏎  secret_key_base: tulip77⏎production:⏎  other: 1

@@ -141,7 +141,13 @@ impl<'a> Service<'a> {
     fn uses_cookie(&self, served: &Served) -> bool {
         served.events.iter().any(|event| matches!(event, Event::CookieSession))
             || served.has(Status::Authentication)
-                && served.inputs().any(|(origin, _)| origin == Origin::Cookie)
+                && served.inputs().any(|(origin, name)| {
+                    let may_name_caller = name.is_empty()
+                        || [Word::Token, Word::Credential, Word::Identity]
+                            .into_iter()
+                            .any(|it| self.suggests(it, &name));
+                    origin == Origin::Cookie && may_name_caller
+                })
     }
 
     fn forgeable_change(&self, served: &'a Served<'a>) -> Option<&'a Operation<'a>> {

@@ -112,7 +112,9 @@ impl<'a> Service<'a> {
         let is_for_managers = served.has(Status::Role)
             && precedent.meeting.iter().all(|it| !it.0.has(Status::Role))
             || manages(served) && precedent.meeting.iter().all(|it| !manages(it.0))
-            || self.tables.holds_accounts(operation.table)
+            || (self.tables.holds_accounts(operation.table)
+                || !self.has_owner(served, operation, column, key)
+                    && self.judge.program.semantics(served.name.file).annotations_are_objects)
                 && self.asks_for_another_right(served, &precedent);
         let is_against_policy = is_signed_in
             && (parent.is_some()

@@ -62,7 +62,11 @@ impl<'a> Service<'a> {
     /// model then fills that, and keeps nothing else.
     fn keeps_digest_instead(&self, operation: &Operation) -> bool {
         self.tables.columns(operation.table).any(|column| {
-            [Word::Password, Word::Digest].into_iter().all(|word| self.suggests(word, &column))
+            let is_its_own = |(own, _): &(lurcher_base::Name, Label)| {
+                self.suggests(Word::Password, own) && column.contains(&**own)
+            };
+            self.suggests(Word::Digest, &column)
+                && (self.suggests(Word::Password, &column) || operation.values().any(is_its_own))
                 && operation.values().all(|it| it.0 != column)
         })
     }

@@ -153,7 +153,7 @@ impl<'a> Service<'a> {
         let rights = |route: &Served| {
             let named =
                 route.guards.iter().filter(|it| it.status == Status::Role && !it.name.is_empty());
-            Vec::from_iter(named.map(|it| self.judge.wording_at(it.site)))
+            Vec::from_iter(named.map(|it| self.judge.terms_of(it)))
         };
         let shared = Vec::from_iter(precedent.meeting.iter().flat_map(|it| rights(it.0)));
         rights(served).iter().any(|it| !shared.contains(it))

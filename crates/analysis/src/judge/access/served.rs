@@ -174,7 +174,7 @@ impl<'a> Judge<'a> {
     }
 
     /// A guard's name, and the words of the arguments that it was made with.
-    fn terms_of(&self, guard: &RouteGuard) -> String {
+    pub(super) fn terms_of(&self, guard: &RouteGuard) -> String {
         let parts = || guard.name.rsplit('.').take(2);
         let makers = self.calls_in(guard.site).into_iter().map(|(_, call)| call);
         let is_its_maker = |call: &&Call| {
@@ -184,6 +184,9 @@ impl<'a> Judge<'a> {
         let arguments = makers.filter(is_its_maker).flat_map(|call| &call.arguments);
         let terms =
             arguments.map(|it| self.wording_at(Site { span: it.value().span, ..guard.site }));
+        let annotated = self.program.has_code(guard.site.file)
+            && self.program.semantics(guard.site.file).annotations_are_objects;
+        let terms = terms.chain(annotated.then(|| self.annotation_terms(guard.site)));
         terms.fold(parts().next().unwrap_or_default().to_owned(), |all, term| all + &term)
     }
 

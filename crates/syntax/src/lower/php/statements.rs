@@ -8,6 +8,7 @@ use super::{Lowering, unknown};
 use crate::lower::control::{self, Arm};
 use crate::lower::{literal, sugar};
 use crate::tree::Node;
+use lurcher_ir::AggregateKind;
 
 impl Lowering<'_> {
     pub(super) fn statement(&mut self, node: Node, out: &mut Vec<Stmt>) {
@@ -127,10 +128,20 @@ impl Lowering<'_> {
         let place = self.receiving_place(item, &mut body);
         body.extend(self.block(node.field("body")));
         self.scope.targets.pop();
-        if item.kind() == "by_ref" && over.is_place() {
-            body.push(Stmt::assign(over.clone().index(key.clone(), item.span()), place.clone()));
+        if item.kind() != "by_ref" || !over.is_place() {
+            return out.push(control::each_loop(labels, over, Some(key), Some(place), body));
         }
-        out.push(control::each_loop(labels, over, Some(key), Some(place), body));
+        // A loop that is sure to reach every item leaves none of the old ones.
+        let leaves = |it: Node| {
+            matches!(it.kind(), "break_statement" | "continue_statement" | "unset_statement")
+        };
+        let fresh = (!node.descendants().any(leaves)).then(|| self.temporary(item.span()));
+        let empty = || Expr::aggregate(AggregateKind::Map, Vec::new(), item.span());
+        out.extend(fresh.clone().map(|it| Stmt::assign(it, empty())));
+        let written = fresh.clone().unwrap_or_else(|| over.clone());
+        body.push(Stmt::assign(written.index(key.clone(), item.span()), place.clone()));
+        out.push(control::each_loop(labels, over.clone(), Some(key), Some(place), body));
+        out.extend(fresh.map(|it| Stmt::assign(over, it)));
     }
 
     fn switch(&mut self, node: Node, out: &mut Vec<Stmt>) {

@@ -61,7 +61,7 @@ pub fn candidates(file: &SourceFile, sightings: &[Sighting]) -> Vec<(Candidate, 
 
 /// One finding stands for a value that is repeated under one name, and for a list of accounts.
 fn grouped<'a>(file: &SourceFile, reported: Vec<Reported<'a>>) -> Vec<Vec<Reported<'a>>> {
-    let is_code = Context::of(file).syntax == Syntax::Code;
+    let is_code = LazyCell::new(|| Context::of(file).syntax == Syntax::Code);
     let line = |sighting: &Sighting| file.line_of(sighting.span.start as u32);
     let (mut lists, mut by_value) = (Vec::<Vec<Reported>>::new(), FxHashMap::default());
     for (sighting, confidence) in reported {
@@ -74,7 +74,7 @@ fn grouped<'a>(file: &SourceFile, reported: Vec<Reported<'a>>) -> Vec<Vec<Report
                     SecretPosition::Named(_) | SecretPosition::Column(_) | SecretPosition::Stored
                 )
             );
-            ((is_code && is_password) || is_row)
+            ((is_password && *is_code) || is_row)
                 && message(&last.kind) == message(&sighting.kind)
                 && line(sighting) - line(last) <= LIST_SPACING
         });

@@ -125,7 +125,6 @@ impl Secrets {
             leads.into_iter().filter(|lead| !lines(lead).iter().any(|line| taken.contains(line))),
         );
         tier::grade(candidates, &self.snapshot, &self.found);
-        tier::grade_by_file(candidates, &self.snapshot);
         groups::group(candidates, &self.snapshot);
     }
 }

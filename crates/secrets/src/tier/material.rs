@@ -73,7 +73,7 @@ impl<'a> Project<'a> {
             let lines = |file: &&'a SourceFile| {
                 let is_package = file.name() == "package.json";
                 let is_starter = TIERS.starters.has_any(&words(file.name()))
-                    || (is_deployment(file) && !is_code(file));
+                    || (!is_code(file) && is_deployment(file));
                 let text = if is_package || is_starter { &*file.text } else { "" };
                 let starts = |line: &str| outline::key(line).contains("start\"");
                 text.lines().filter(move |it| !outline::is_idle(it) && (!is_package || starts(it)))
@@ -164,7 +164,7 @@ impl<'a> Project<'a> {
 pub fn is_deployment(file: &SourceFile) -> bool {
     let path = file.path.to_ascii_lowercase();
     path.split(['/', '.', '-', '_']).any(|part| TIERS.deployments.has(part))
-        || (!is_code(file) && file.text.contains("kind: Secret"))
+        || (!is_code(file) && memchr::memmem::find(file.text.as_bytes(), b"kind: Secret").is_some())
 }
 
 fn sign<'a>(snapshot: &Snapshot, file: &'a SourceFile) -> Option<Sign<'a>> {

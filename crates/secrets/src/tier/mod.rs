@@ -44,7 +44,13 @@ struct Secret<'a> {
 
 /// `found` is by `FileId`.
 pub fn grade(candidates: &mut [Candidate], snapshot: &Snapshot, found: &[Found]) {
-    let (project, mut standings) = (Project::new(snapshot), HashMap::new());
+    let project = Project::new(snapshot);
+    grade_secrets(candidates, &project, found);
+    grade_by_file(candidates, &project);
+}
+
+fn grade_secrets(candidates: &mut [Candidate], project: &Project, found: &[Found]) {
+    let (snapshot, mut standings) = (project.snapshot, HashMap::new());
     for candidate in candidates.iter_mut().filter(|it| it.rule == RULE) {
         let steps = candidate.traces.iter().flat_map(|trace| &trace.steps);
         let others = steps.filter(|it| it.kind == StepKind::Evidence).map(|it| &it.location);
@@ -54,8 +60,7 @@ pub fn grade(candidates: &mut [Candidate], snapshot: &Snapshot, found: &[Found])
         let Some(secrets) = secrets.filter(|it| it.len() <= MOST_IN_A_FILE) else { continue };
         let file = secrets[0].file;
         let standing = *standings.entry(&file.path).or_insert_with(|| project.standing(file));
-        let proofs: Option<Vec<_>> =
-            secrets.iter().map(|it| it.proof(standing, &project)).collect();
+        let proofs: Option<Vec<_>> = secrets.iter().map(|it| it.proof(standing, project)).collect();
         if let Some(proofs) = proofs {
             candidate.lower_to_info(proofs[0]);
         } else if !secrets.iter().any(|it| it.is_in_use(standing)) {
@@ -67,8 +72,8 @@ pub fn grade(candidates: &mut [Candidate], snapshot: &Snapshot, found: &[Found])
 }
 
 /// Lowers the other flaws that lie wholly in files which are no part of a deployed system.
-pub fn grade_by_file(candidates: &mut [Candidate], snapshot: &Snapshot) {
-    let (project, mut standings) = (Project::new(snapshot), HashMap::new());
+fn grade_by_file(candidates: &mut [Candidate], project: &Project) {
+    let (snapshot, mut standings) = (project.snapshot, HashMap::new());
     for candidate in candidates
         .iter_mut()
         .filter(|it| it.rule != RULE && !it.is_info() && it.confidence > Confidence::Low)

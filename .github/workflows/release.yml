@@ -34,7 +34,22 @@ jobs:
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: scripts/test
 
+  licences:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: packaging/licences
+      - uses: actions/upload-artifact@v7
+        with:
+          name: licences
+          path: LICENSE-THIRD-PARTY*
+          if-no-files-found: error
+
   build:
+    needs: licences
     strategy:
       fail-fast: false
       matrix:
@@ -63,11 +78,15 @@ jobs:
           python-version: "3.11"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
       - run: pip install -r packaging/requirements.txt
+      - uses: actions/download-artifact@v8
+        with:
+          name: licences
 
       # A static program suits every Linux, so its one wheel is tagged for both C libraries.
       - if: runner.os == 'Linux'
         run: |
           sudo apt-get update && sudo apt-get install --yes musl-tools
+          cp /usr/share/doc/musl/copyright LICENSE-THIRD-PARTY-MUSL.txt
           maturin build --release --target "$TARGET" --compatibility manylinux2014 musllinux_1_1 --out dist
           file "$PROGRAM" | grep -E 'static(ally|-pie) linked'
       - if: runner.os != 'Linux'
@@ -78,11 +97,12 @@ jobs:
       - name: Check the wheel's program, and archive it
         run: |
           pip install dist/*.whl
+          python -m zipfile --list dist/*.whl | grep -F licenses/LICENSE-THIRD-PARTY.txt
           packaging/check-program lurcher
-          packaging/archive "$PROGRAM" "$TARGET" dist
+          packaging/archive "$PROGRAM" "$TARGET" dist LICENSE-THIRD-PARTY*
       - uses: actions/upload-artifact@v7
         with:
-          name: ${{ matrix.target }}
+          name: dist-${{ matrix.target }}
           path: dist
           if-no-files-found: error
 
@@ -98,6 +118,7 @@ jobs:
           persist-credentials: false
       - uses: actions/download-artifact@v8
         with:
+          pattern: dist-*
           path: dist
           merge-multiple: true
       - run: sha256sum lurcher-* >SHA256SUMS

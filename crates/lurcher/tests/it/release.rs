@@ -14,12 +14,14 @@ impl Release {
         // A stand-in, since compressing a debug build takes many seconds.
         let files = Project::new(&[("lurcher", &format!("#!/bin/sh\nexec '{PROGRAM}' \"$@\"\n"))]);
         std::fs::set_permissions(files.path("lurcher"), PermissionsExt::from_mode(0o755)).unwrap();
+        files.write("LICENSE-THIRD-PARTY.txt", "The libraries' licences.");
         let target = format!("{}-unknown-linux-musl", std::env::consts::ARCH);
         let pack = [
             in_repository("packaging/archive"),
             "./lurcher".into(),
             target.clone().into(),
             ".".into(),
+            "LICENSE-THIRD-PARTY.txt".into(),
         ];
         Ran::of(files.command("bash").args(pack)).expect(0);
         let archive = format!("lurcher-{target}.tar.gz");
@@ -42,10 +44,14 @@ impl Release {
 }
 
 #[test]
-fn an_archive_holds_the_program_with_its_manual_and_completions() {
+fn an_archive_holds_the_program_with_its_manual_completions_and_licences() {
     let release = Release::pack();
     let listing = Ran::of(release.files.command("tar").args(["-tzf", &release.archive])).expect(0);
-    listing.says("/man/lurcher-scan.1").says("/completions/_lurcher").says("/LICENSE-MIT");
+    listing
+        .says("/man/lurcher-scan.1")
+        .says("/completions/_lurcher")
+        .says("/LICENSE-MIT")
+        .says("/LICENSE-THIRD-PARTY.txt");
     release.download().expect(0);
     Ran::of(release.files.command("sh").args(["-c", "bin/lurcher --version"]))
         .expect(0)

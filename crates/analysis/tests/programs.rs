@@ -5,7 +5,7 @@ mod rewrites;
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use lurcher_analysis::{Analysis, Options, Project, STACK_BYTES, SpecFile, Specs, analyse};
@@ -108,9 +108,24 @@ fn check(program: Program, built_in: &[(String, String)]) -> Result<(), Failed> 
     if faults.is_empty() { Ok(()) } else { Err(faults.join("\n").into()) }
 }
 
+/// Loading takes longer than most trials, and neighbouring trials need the same files.
+fn load_specs(files: Vec<SpecFile>) -> Result<Arc<Specs>, Failed> {
+    const KEPT: usize = 16;
+    static RECENT: Mutex<Vec<(Vec<SpecFile>, Arc<Specs>)>> = Mutex::new(Vec::new());
+    if let Some((_, specs)) = RECENT.lock().unwrap().iter().find(|(known, _)| *known == files) {
+        return Ok(specs.clone());
+    }
+    // Not under the lock, since rayon may run another trial on this thread meanwhile.
+    let specs = Arc::new(Specs::load(&files)?);
+    let mut recent = RECENT.lock().unwrap();
+    recent.insert(0, (files, specs.clone()));
+    recent.truncate(KEPT);
+    Ok(specs)
+}
+
 /// The specs and options that one program needs.
 struct Engine {
-    specs: Specs,
+    specs: Arc<Specs>,
     options: Options,
 }
 
@@ -146,7 +161,7 @@ impl Engine {
             ..Options::default()
         };
         let specs = specs.map(|(path, text)| SpecFile { path: path.into(), text: text.into() });
-        let specs = Specs::load(&specs.chain(options.access.spec()).collect::<Vec<_>>())?;
+        let specs = load_specs(specs.chain(options.access.spec()).collect())?;
         Ok(Self { specs, options })
     }
 

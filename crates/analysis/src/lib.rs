@@ -38,7 +38,9 @@ pub use contract::{Contract, ContractKind, Operation, contracts};
 pub use link::{ImportGraph, missing_imports};
 use lurcher_base::{CodeMap, Use};
 pub use memory::Memory;
-pub use spec::{LibraryInfo, SpecError, SpecFile, Specs};
+pub use spec::{
+    Definition, Excerpt, LibraryInfo, SpecError, SpecFile, Specs, definitions, spec_schema,
+};
 pub use urls::{glob_matches, is_variable};
 
 /// Runs on the current rayon pool, whose threads need `STACK_BYTES` of stack.

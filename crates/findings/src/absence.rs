@@ -85,6 +85,9 @@ pub struct Conditions {
     /// The paths of the project's own.
     #[serde(skip_serializing_if = "is_default")]
     pub own_specs: BTreeSet<String>,
+    /// For a finding of a team's own rule, a hash of the tables that decide what that rule finds.
+    #[serde(skip_serializing_if = "is_default")]
+    pub own_rule: String,
     /// The file and symbol of each function on its traces.
     #[serde(skip_serializing_if = "is_default")]
     pub functions: BTreeSet<(String, String)>,

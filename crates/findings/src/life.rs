@@ -239,7 +239,8 @@ impl Tracked {
             };
         }
         if examined.rules_off.contains(&candidate.rule) {
-            return self.with(Presence::Suppressed, "its rule is turned off");
+            let or_gone = if candidate.own_rule.is_some() { ", or has been removed" } else { "" };
+            return self.with(Presence::Suppressed, format!("its rule is turned off{or_gone}"));
         }
         let skips = [file].into_iter().chain(self.sighting.files.keys());
         let mut skips = skips.filter_map(|file| Some((file, examined.skip(file)?)));

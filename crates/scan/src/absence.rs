@@ -11,7 +11,7 @@ use lurcher_findings::{
     normalise,
 };
 
-use crate::conditions::{Scene, cut_cause};
+use crate::conditions::{RuleChange, Scene, cut_cause};
 use crate::exposure::{is_about_access, site_of};
 use crate::sighting::Masked;
 use crate::{Draft, coverage};
@@ -87,6 +87,9 @@ pub(crate) fn missing(
 
 impl Search<'_> {
     fn absence(&self, sought: &Sought) -> Absence {
+        if let Some(absence) = self.for_its_rule(sought) {
+            return absence;
+        }
         let is_secret = sought.sketch.rule == SECRET_RULE;
         let reported =
             if is_secret { self.among_secrets(sought) } else { self.among_candidates(sought) };
@@ -144,6 +147,19 @@ impl Search<'_> {
                 .any(|step| self.is_its_step(sought, step))
                 .then(|| Absence::new(reason, part_of(kind, candidate)))
         })
+    }
+
+    /// A team's own rule may be gone, or may no longer ask for what it did.
+    fn for_its_rule(&self, sought: &Sought) -> Option<Absence> {
+        // A flow can be mended anywhere on its way, and anything else only where it is.
+        let is_flow = sought.ways.iter().any(|way| way.source.is_some());
+        let untouched = if is_flow { Remains::Everything } else { Remains::Statement };
+        let cause = match self.scene.change_of_rule(sought)? {
+            RuleChange::Edited if self.remains(sought) < untouched => return None,
+            RuleChange::Edited => "its rule has been changed",
+            RuleChange::Removed | RuleChange::NotGiven => "no spec of this scan defines its rule",
+        };
+        Some(Absence::new(Reason::NotExamined, cause))
     }
 
     /// Masked lines resemble each other, so only the very same one will do. It may have joined a

@@ -123,7 +123,8 @@ impl Scanner {
             }
             secrets.extend(imports.iter().flat_map(|(_, import)| &import.secrets));
             let mask = Arc::new(found.mask(parsed.snapshot(), &secrets));
-            candidates.retain(|candidate| concerns_own_code(candidate, parsed));
+            let own_rules = &parsed.loaded.setup.own_rules;
+            candidates.retain(|it| concerns_own_code(it, parsed) && own_rules.cover(it));
             found.add_to(&mut candidates);
             candidates.par_iter_mut().for_each(|candidate| mask.candidate(candidate));
             identity::sort_by_place(&mut candidates);

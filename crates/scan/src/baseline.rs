@@ -3,11 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lurcher_base::{Candidate, Confidence, Origin, Report, Rule, SourceFile};
+use lurcher_base::{Candidate, Confidence, Origin, Report, SourceFile};
 use lurcher_findings::{Exposure, SECRET_RULE, Sketch, Way, recognise};
 use serde::{Deserialize, Serialize};
 
 use crate::secret_digests::{digests, secrets_of};
+use crate::settings::is_imported;
 use crate::{Draft, Error, identity};
 
 pub const BASELINE_FILE: &str = "lurcher-baseline.json";
@@ -134,7 +135,7 @@ impl Baseline {
 
     /// Less imported results, which a scan may not have been given.
     pub(crate) fn size(&self) -> usize {
-        self.findings.iter().filter(|entry| Rule::find(&entry.sketch.rule).is_some()).count()
+        self.findings.iter().filter(|entry| !is_imported(&entry.sketch.rule)).count()
     }
 }
 

@@ -12,7 +12,7 @@ use lurcher_workspace::{SETTINGS_FILE, Target, Workspace};
 
 use crate::parse::same_text;
 use crate::secret_digests::secrets_of;
-use crate::{BASELINE_FILE, Parsed, TRIAGE_FILE, coverage, some_of, suppress};
+use crate::{BASELINE_FILE, Parsed, TRIAGE_FILE, coverage, some_of, specs, suppress};
 
 pub(crate) struct Change {
     pub base_name: String,
@@ -196,6 +196,16 @@ impl Change {
             .filter(|name| self.files.contains(*name))
         {
             notes.push(format!("The change edits {name}. That takes effect once it is merged."));
+        }
+        let folders = parsed.loaded.setup.settings.spec_folders.iter();
+        let touched = self.files.iter().chain(self.old_files.iter().map(|file| &file.path));
+        let touched = Vec::from_iter(touched.filter(|path| specs::is_toml(path)).map(Path::new));
+        for folder in folders.map(|it| it.trim_start_matches("./")) {
+            if touched.iter().any(|path| path.starts_with(folder)) {
+                notes.push(format!(
+                    "The change edits the specs in {folder}. That takes effect once it is merged."
+                ));
+            }
         }
         let unexamined = parsed.snapshot().iter().filter(|(id, file)| {
             let is_code = file.language.is_some_and(|it| it.support() != Support::DataFlow)

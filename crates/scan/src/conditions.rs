@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use lurcher_analysis::{Cut, SpecFile};
 use lurcher_base::{Candidate, Gap, GapKind, Language, StepKind};
-use lurcher_findings::{Conditions, short_hash};
+use lurcher_findings::{Conditions, Sought, short_hash};
 use lurcher_workspace::Unread;
 
 use crate::exposure::site_of;
@@ -28,6 +28,14 @@ pub(crate) struct Scene<'a> {
     pub unread: Vec<BlindSpot>,
     /// Their routes are masked.
     pub cuts: Vec<Cut>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum RuleChange {
+    Edited,
+    Removed,
+    /// It may have come from a policy or a folder of specs that this scan lacks.
+    NotGiven,
 }
 
 impl BlindSpot {
@@ -90,9 +98,28 @@ impl<'a> Scene<'a> {
         Conditions {
             outside_specs: self.outside_specs.clone(),
             own_specs: self.own_specs.clone(),
+            own_rule: self.parsed.loaded.setup.own_rules.digest(&finding.rule),
             functions: functions.collect(),
             blind_spots: self.unread.iter().map(|spot| spot.hash.clone()).chain(cuts).collect(),
         }
+    }
+
+    /// How the team's own rule that found something differs now.
+    pub fn change_of_rule(&self, sought: &Sought) -> Option<RuleChange> {
+        let then = sought.conditions.as_ref().filter(|it| !it.own_rule.is_empty())?;
+        match self.parsed.loaded.setup.own_rules.digest(&sought.sketch.rule) {
+            now if now == then.own_rule => None,
+            now if !now.is_empty() => Some(RuleChange::Edited),
+            _ if then.outside_specs == self.outside_specs => Some(RuleChange::Removed),
+            _ => Some(RuleChange::NotGiven),
+        }
+    }
+
+    /// The rules that the project has removed or renamed, which is to turn them off.
+    pub fn removed_rules(&self, sought: &[Sought]) -> BTreeSet<String> {
+        let removed =
+            sought.iter().filter(|it| self.change_of_rule(it) == Some(RuleChange::Removed));
+        removed.map(|it| it.sketch.rule.clone()).collect()
     }
 
     /// With no routes, those of the functions that are analysed by themselves.

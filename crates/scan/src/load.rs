@@ -11,6 +11,7 @@ use lurcher_workspace::{Commit, SETTINGS_FILE, Selection, SettingsFolder, Worksp
 use crate::change::Change;
 use crate::policy::Settings;
 use crate::settings::{Permission, SettingsFile};
+use crate::specs::OwnRules;
 use crate::{
     BASELINE_FILE, Baseline, Error, FileChoice, Progress, Scanner, TRIAGE_FILE, ThreatModel, above,
     specs,
@@ -28,8 +29,22 @@ pub struct Loaded {
 pub(crate) struct Setup {
     pub settings: Settings,
     pub specs: Vec<SpecFile>,
+    pub own_rules: OwnRules,
     pub baseline: Option<Baseline>,
     pub triage: Triage,
+}
+
+impl Setup {
+    /// With no baseline and no triage.
+    pub fn new(mut settings: Settings, specs: Vec<SpecFile>) -> Result<Self, Error> {
+        let is_supplied = |id: &str| settings.supplied_rules.contains_key(id);
+        let prefix = |id: &str| if is_supplied(id) { "" } else { settings.prefix.as_str() };
+        let own_rules = OwnRules::new(&specs, prefix)?;
+        for named in &settings.other_rules {
+            settings.notes.extend(named.check(own_rules.ids())?);
+        }
+        Ok(Self { settings, specs, own_rules, baseline: None, triage: Triage::default() })
+    }
 }
 
 impl Loaded {
@@ -87,8 +102,17 @@ impl Scanner {
             let change = commit
                 .zip(base)
                 .map(|(commit, base)| Change::new(commit.name(), base, &workspace, &self.target));
-            let setup = Arc::new(Setup { settings, specs, baseline, triage });
+            let setup = Arc::new(Setup { baseline, triage, ..Setup::new(settings, specs)? });
             Ok(Loaded { workspace: Arc::new(workspace), setup, change: change.map(Arc::new) })
+        })
+    }
+
+    /// Reads the settings and the specs, and nothing else of the tree.
+    pub(crate) fn load_specs(&self) -> Result<Setup, Error> {
+        self.install(|| {
+            let (settings, mut specs) = self.settings(None)?;
+            specs.extend(above::read_specs(&self.root_place(), &settings.spec_folders, None)?);
+            Setup::new(settings, specs)
         })
     }
 
@@ -137,7 +161,10 @@ impl Scanner {
             .map(|folder| specs::on_disk(folder))
             .collect::<Result<Vec<_>, _>>()?
             .concat();
-        let mut settings = Settings::new(own, &place.prefix, policy, &self.request)?;
+        let supplied = lurcher_analysis::definitions(&specs)?;
+        let mut settings = Settings::new(own, &place.prefix, policy, &supplied, &self.request)?;
+        let own_folders = settings.spec_folders.iter().map(|folder| place.folder.join(folder));
+        settings.spec_homes = folders.into_iter().chain(own_folders).collect();
         if !place.prefix.is_empty() {
             specs.extend(above::read_specs(
                 &place,

@@ -2,12 +2,13 @@
 //! weaken.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use lurcher_analysis::Access;
+use lurcher_analysis::{Access, Definition};
 use lurcher_base::{Candidate, Rule, Severity};
 use lurcher_workspace::{Patterns, SETTINGS_FILE, Selection, SettingsFolder};
 
-use crate::settings::{Permission, SettingsFile, SuppressEntry};
+use crate::settings::{NamedRule, Permission, SettingsFile, SuppressEntry, is_imported};
 use crate::{Error, Request, ThreatModel, above, identity};
 
 /// The settings in force.
@@ -21,6 +22,12 @@ pub(crate) struct Settings {
     pub prefix: String,
     /// The repository's own, from its root.
     pub spec_folders: Vec<String>,
+    /// Every folder that specs come from, on disk.
+    pub spec_homes: Vec<PathBuf>,
+    /// The severity of each rule that the policy's specs or the request's define.
+    pub supplied_rules: BTreeMap<String, Severity>,
+    /// To be checked once all specs are read.
+    pub other_rules: Vec<NamedRule>,
     pub access: Access,
     pub threat_model: ThreatModel,
     /// What the policy overruled, and what was taken from above the scanned folder.
@@ -60,6 +67,7 @@ impl Settings {
         mut own: SettingsFile,
         prefix: &str,
         policy: Option<SettingsFile>,
+        supplied_rules: &[Definition],
         request: &Request,
     ) -> Result<Self, Error> {
         let permissions = policy
@@ -73,6 +81,11 @@ impl Settings {
             .collect();
         let mut settings =
             Self { permissions, levels, prefix: prefix.to_owned(), ..Self::default() };
+        let own_ids = supplied_rules.iter().map(|it| it.rule.id.as_str());
+        policy.other_rules.iter().try_for_each(|it| it.check(own_ids.clone()).map(drop))?;
+        settings.supplied_rules =
+            supplied_rules.iter().map(|it| (it.rule.id.clone(), it.rule.severity)).collect();
+        settings.other_rules = std::mem::take(&mut own.other_rules);
         settings.overrule(&mut own);
 
         let patterns = |asked: &[String], lists: [&[toml::Spanned<String>]; 2]| {
@@ -140,11 +153,13 @@ impl Settings {
         });
         own.rules.retain(|rule, level| {
             let rule = rule.get_ref();
-            // What the policy sets itself is a floor even where repositories may set rules.
-            let floor = match self.levels.get(rule) {
-                Some(&set) => set,
-                None if self.allows(Permission::Rules) => None,
-                None => Some(Rule::find(rule).map_or(Severity::Critical, |rule| rule.severity)),
+            // What the policy sets or defines itself is a floor even where repositories may set rules.
+            let floor = match (self.levels.get(rule), self.supplied_rules.get(rule)) {
+                (Some(&set), _) => set,
+                (_, Some(&defined)) if self.permissions.is_some() => Some(defined),
+                _ if self.allows(Permission::Rules) => None,
+                _ if is_imported(rule) => Some(Severity::Critical),
+                _ => Rule::find(rule).map(|rule| rule.severity),
             };
             if level.severity() < floor {
                 ignored.push(format!("`rules.{rule}`"));

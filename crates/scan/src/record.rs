@@ -89,6 +89,7 @@ impl Draft<'_> {
         {
             sighting.conditions = Some(scene.conditions_of(&sighting.candidate));
         }
+        examined.rules_off.extend(scene.removed_rules(&self.memory.sought));
         let can_tell = examined.is_whole_project && report.is_complete();
         let seek = || missing(&self, &scene, &report, &sightings, &examined);
         examined.missing = Some(if can_tell { self.scanner.install(seek) } else { Vec::new() });

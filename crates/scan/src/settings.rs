@@ -26,6 +26,38 @@ pub(crate) struct SettingsFile {
     pub threat_model: ThreatModel,
     /// Only in a policy.
     pub repositories_may: Option<Spanned<Vec<Permission>>>,
+    #[serde(skip)]
+    pub other_rules: Vec<NamedRule>,
+}
+
+/// An id in the settings that is neither a built-in rule's nor another scanner's.
+#[derive(Clone, Debug)]
+pub(crate) struct NamedRule {
+    id: String,
+    place: String,
+}
+
+impl NamedRule {
+    /// Nothing if it is among the team's `own` rules. Otherwise a slip is an error, and any other id
+    /// gets a note: it may be that of a policy's rule, and this scan may be made without the policy.
+    pub fn check<'a>(
+        &self,
+        own: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<Option<String>, Error> {
+        let Self { id, place } = self;
+        let is_slip = |rule: &Rule| strsim::damerau_levenshtein(id, &rule.id) <= 2;
+        if own.clone().any(|it| it == id) {
+            Ok(None)
+        } else if !id.contains('-') || Rule::all().iter().any(is_slip) {
+            Err(Error::Settings(format!("{place}: {}", no_such_rule(id, own))))
+        } else {
+            let guess =
+                guess(id, own).map(|it| format!(" Did you mean `{it}`?")).unwrap_or_default();
+            Ok(Some(format!(
+                "The settings name the rule `{id:.80}`, which no spec here defines.{guess}"
+            )))
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -84,12 +116,21 @@ impl SettingsFile {
     /// An error gives the place and never the line's text, which may hold a key that someone tried
     /// to set.
     pub fn parse(name: &str, text: &str, is_policy: bool) -> Result<Self, Error> {
-        let file: Self =
+        let mut file: Self =
             parse_toml(name, text).map_err(|message| Error::Settings(with_remedy(message)))?;
-        file.check(is_policy).map(|()| file).map_err(|(message, span)| {
+        let place = |span: Range<usize>| {
             let at = SourceFile::new(name, text).locate(Span::new(span.start, span.start));
-            Error::Settings(format!("{name}:{}:{}: {message}", at.line, at.column))
-        })
+            format!("{name}:{}:{}", at.line, at.column)
+        };
+        file.check(is_policy)
+            .map_err(|(message, span)| Error::Settings(format!("{}: {message}", place(span))))?;
+        let suppressed =
+            file.suppress.iter().filter_map(|it| Some((it.get_ref().rule.as_ref()?, it.span())));
+        let named = file.rules.keys().map(|it| (it.get_ref(), it.span())).chain(suppressed);
+        let others = named.filter(|(id, _)| !is_imported(id) && Rule::find(id).is_none());
+        file.other_rules =
+            others.map(|(id, span)| NamedRule { id: id.clone(), place: place(span) }).collect();
+        Ok(file)
     }
 
     fn check(&self, is_policy: bool) -> Result<(), Fault> {
@@ -104,9 +145,6 @@ impl SettingsFile {
         for pattern in self.exclude.iter().chain(&self.include).chain(&self.accept_unseen) {
             check_pattern(pattern.get_ref()).map_err(|message| (message, pattern.span()))?;
         }
-        for rule in self.rules.keys() {
-            check_rule(rule.get_ref()).map_err(|message| (message, rule.span()))?;
-        }
         self.suppress.iter().try_for_each(|spanned| {
             let entry = spanned.get_ref();
             let checked = if entry.reason.trim().is_empty() {
@@ -114,11 +152,7 @@ impl SettingsFile {
             } else if entry.id.is_none() && entry.rule.is_none() {
                 Err("a suppression needs a `rule` or a finding's `id`\nhelp: to skip a path, use `exclude`".to_owned())
             } else {
-                entry
-                    .rule
-                    .as_deref()
-                    .map_or(Ok(()), check_rule)
-                    .and(entry.path.as_deref().map_or(Ok(()), check_pattern))
+                entry.path.as_deref().map_or(Ok(()), check_pattern)
             };
             checked.map_err(|message| (message, spanned.span()))
         })
@@ -126,19 +160,18 @@ impl SettingsFile {
 }
 
 /// Another scanner's rule ids hold punctuation that lurcher's own never do, and cannot be checked.
-fn check_rule(id: &str) -> Result<(), String> {
-    if id.contains(['/', ':', '.']) || Rule::find(id).is_some() {
-        Ok(())
-    } else {
-        Err(no_such_rule(id))
-    }
+pub(crate) fn is_imported(id: &str) -> bool {
+    id.contains(['/', ':', '.'])
 }
 
-/// The message for an id that is not in the catalogue.
-pub fn no_such_rule(id: &str) -> String {
-    let guess = closest(id, Rule::all().iter().map(|rule| rule.id.as_str()));
-    let guess = guess.map(|guess| format!("did you mean `{guess}`? ")).unwrap_or_default();
+/// The message for an id that is neither in the catalogue nor among the team's `own`.
+pub fn no_such_rule<'a>(id: &str, own: impl Iterator<Item = &'a str>) -> String {
+    let guess = guess(id, own).map(|it| format!("did you mean `{it}`? ")).unwrap_or_default();
     format!("there is no rule `{id}`\nhelp: {guess}`lurcher rules` lists them all")
+}
+
+fn guess<'a>(id: &str, own: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    closest(id, own.chain(Rule::all().iter().map(|rule| rule.id.as_str())))
 }
 
 /// Explains the refusal of a key that would choose where code is sent or what is run.

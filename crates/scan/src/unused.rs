@@ -8,6 +8,7 @@ use lurcher_workspace::SETTINGS_FILE;
 use rayon::prelude::*;
 
 use crate::coverage::is_program;
+use crate::settings::is_imported;
 use crate::{Draft, suppress};
 
 /// Hunt's own rule, which the engine never reports.
@@ -35,15 +36,22 @@ pub(crate) fn notes(draft: &Draft, report: &Report) -> Vec<String> {
     let mut notes =
         draft.scanner.install(|| unused_comments(draft, report, &candidates, &was_sought));
     if draft.changed_files().is_none() && draft.target.named.is_empty() && report.is_complete() {
+        // Another note tells of an entry whose rule is not defined.
+        let is_judged =
+            |rule: &str| was_sought(rule) && (is_imported(rule) || is_defined(draft, rule));
         let entries =
             draft.parsed.loaded.setup.settings.unused_suppressions(&candidates).into_iter();
-        notes.extend(entries.filter(|entry| entry.rule.as_deref().is_none_or(was_sought)).map(|entry| {
+        notes.extend(entries.filter(|entry| entry.rule.as_deref().is_none_or(is_judged)).map(|entry| {
             let what = entry.id.as_ref().or(entry.rule.as_ref()).cloned().unwrap_or_default();
             let under = entry.path.as_ref().map(|path| format!(" under {path}")).unwrap_or_default();
             format!("The suppression of {what}{under} in {SETTINGS_FILE} is unused: this scan has no such finding.")
         }));
     }
     notes
+}
+
+fn is_defined(draft: &Draft, rule: &str) -> bool {
+    Rule::find(rule).is_some() || draft.parsed.loaded.setup.own_rules.defines(rule)
 }
 
 fn unused_comments(
@@ -85,7 +93,7 @@ fn unused_comments(
             written.flat_map(|comment| comment.rules.iter().map(|rule| (comment.line, rule)));
         let unused = named.filter(|named| !used.contains(named) && was_sought(named.1));
         let note = |(line, rule): (u32, &String)| {
-            let why = match rule.contains('/') || Rule::find(rule).is_some() {
+            let why = match rule.contains('/') || is_defined(draft, rule) {
                 true => "this scan has no such finding on its statement",
                 false => "there is no such rule",
             };

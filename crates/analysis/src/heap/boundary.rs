@@ -628,7 +628,7 @@ impl<const COPIES: bool> Crossing<'_, COPIES> {
             .chain(part.into_iter().flatten())
             .chain([(label.id(), Derivation::Plain)]);
         let small = [
-            label.kind as u8,
+            label.kind.code(),
             assumptions,
             next.is_some().into(),
             next.unwrap_or(0),

@@ -17,7 +17,7 @@ use call::activation::Activation;
 pub use library::memo::Lookups;
 use lurcher_base::{FileId, Name, Site, Span};
 use lurcher_ir::{ClassId, FuncId, Function, Label as BlockLabel, Module};
-pub use routing::RouteRun;
+pub use routing::{RouteRun, guard_mark, is_guard_mark};
 pub use task::faults::isolating_faults;
 pub use task::presume::ARGUMENT;
 pub use task::run::{Outcome, Task, TaskResult};

@@ -15,7 +15,7 @@ use super::writes::{Write, Writes};
 use crate::UNPROVED_CHECK;
 use crate::events::{Access, Holder};
 use crate::handover::is_hand_over;
-use crate::interpret::{ARGUMENT, Event, TaskResult};
+use crate::interpret::{ARGUMENT, Event, TaskResult, is_guard_mark};
 use crate::spec::Harm;
 use crate::spec::{RuleId, Word};
 use crate::value::Trail;
@@ -80,7 +80,7 @@ impl Judge<'_> {
                 Harm::None => continue,
                 Harm::Slight => Arrival { confidence: Confidence::Low, ..arrival },
                 Harm::Full
-                    if rule.rule().id == "ssrf"
+                    if rule.id() == "ssrf"
                         && result.route.is_none()
                         && browsers.contains(self.program.service(site.file)) =>
                 {
@@ -89,7 +89,7 @@ impl Judge<'_> {
                 Harm::Full => arrival,
             };
             let confidence = arrival.confidence;
-            let arrival = match rule.rule().id.as_str() {
+            let arrival = match rule.id() {
                 "xss" if self.is_retyped(result, label, *site) => None,
                 "timing-comparison" if is_no_plain_comparison(result, *site) => None,
                 _ if label.kind != LabelKind::Stored && self.is_doubtful(*rule, result, label) => {
@@ -169,7 +169,7 @@ impl Judge<'_> {
                 !label.is_as_named() || self.suggests(Word::Descriptor, &label.name)
             }
             LabelKind::Input
-                if rule.rule().id == "ssrf"
+                if rule.id() == "ssrf"
                     && result.route.is_none()
                     && self.imports_browser_code(label.source().site.file) =>
             {
@@ -241,7 +241,7 @@ impl Judge<'_> {
         let table = table_key(&label.origin);
         let is_column = tables.model(table).is_none() || tables.private_column(table).is_some();
         let is_worded = label.name.is_empty()
-            && rule.rule().id == "sensitive-log"
+            && rule.id() == "sensitive-log"
             && self.is_worded_without(tables, table, column);
         let most = if is_never_shown && is_column && !is_worded { most } else { Confidence::Low };
         Some(Arrival { column, confidence: arrival.confidence.min(most), ..arrival })
@@ -330,11 +330,10 @@ impl Judge<'_> {
         let mut seen = FxHashSet::default();
         let candidate = |event: &Event| match *event {
             Event::Check { rule, site, message, confidence } => {
-                let message = if message.is_empty() { &rule.rule().risk } else { message.as_str() };
-                let is_lead = rule.rule().id == "csrf-disabled"
-                    && self.is_harmless_exemption(served_routes, site);
+                let is_lead =
+                    rule.id() == "csrf-disabled" && self.is_harmless_exemption(served_routes, site);
                 let confidence = if is_lead { Confidence::Low } else { confidence };
-                Some(self.candidate(rule, confidence, site, message.to_owned()))
+                Some(self.candidate(rule, confidence, site, message.to_string()))
             }
             Event::Literal { rule, literal, site } => {
                 let steps =
@@ -399,7 +398,7 @@ fn is_model(tables: &Tables, result: &TaskResult, label: &Label, is_untyped: boo
 fn is_no_plain_comparison(result: &TaskResult, comparison: Site) -> bool {
     result.events.iter().any(|event| match event {
         Event::Access(access) => access.site.contains(comparison),
-        Event::Mark { site, .. } => *site == comparison,
+        Event::Mark { name, site } => *site == comparison && !is_guard_mark(*name),
         _ => false,
     })
 }

@@ -14,7 +14,10 @@ use crate::wording::last_name;
 impl Judge<'_> {
     /// The first sentence of a flow's message.
     pub(super) fn describe_flow(&self, label: &Label, sink: Site) -> String {
-        if label.kind != LabelKind::Predictable {
+        if let LabelKind::Tracked(_) = label.kind {
+            let source = self.sink_name(label.source().site);
+            return format!("Data from {source} reaches {}.", self.sink_name(sink));
+        } else if label.kind != LabelKind::Predictable {
             return format!("{} reaches {}.", describe(label), self.sink_name(sink));
         }
         let used = if label.name.is_empty() {
@@ -162,6 +165,7 @@ pub fn describe(label: &Label) -> String {
         LabelKind::Sensitive => named("The server's configuration"),
         LabelKind::Predictable => "A predictable value".to_owned(),
         LabelKind::Prototype => "An object that input chooses".to_owned(),
+        LabelKind::Tracked(_) => "Data that a rule follows".to_owned(),
         LabelKind::Archive => "The name of an archive's entry".to_owned(),
     }
 }

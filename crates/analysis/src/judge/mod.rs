@@ -6,6 +6,7 @@ mod gaps;
 mod messages;
 mod observations;
 mod repeats;
+mod requirements;
 mod retyped;
 mod route_variables;
 mod routes;
@@ -18,7 +19,7 @@ mod writes;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use lurcher_base::{Candidate, Confidence, Name, Site, Step, StepKind, Trace};
+use lurcher_base::{Candidate, Confidence, Name, Rule, Site, Step, StepKind, Trace};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -55,14 +56,15 @@ pub fn judge(program: &Program, options: &Options, results: &[&TaskResult]) -> A
     let tables = access::Tables::new(&judge);
     let tiers = tiers::Tiers::new(&judge, &served_routes, &tables);
     let (mut routes, mut withheld) = (Vec::new(), Vec::new());
-    let mut kinds: [Vec<Candidate>; 5] = Default::default();
-    let [flows, of_access, checks, settings, absences] = &mut kinds;
+    let mut kinds: [Vec<Candidate>; 6] = Default::default();
+    let [flows, of_access, checks, settings, absences, required] = &mut kinds;
     rayon::scope(|scope| {
         scope.spawn(|_| *flows = judge.flows(&served_routes, &tables, &tiers));
         scope.spawn(|_| (*of_access, withheld) = judge.access(&served_routes, &tables));
         scope.spawn(|_| *checks = judge.checks(&served_routes));
         scope.spawn(|_| *settings = judge.settings());
         scope.spawn(|_| *absences = judge.absences());
+        scope.spawn(|_| *required = judge.requirements(&served_routes));
         routes = judge.routes(&served_routes);
     });
     kinds[1..].iter_mut().flatten().for_each(|candidate| tiers.grade(candidate));
@@ -114,11 +116,15 @@ impl<'a> Judge<'a> {
         message: String,
     ) -> Candidate {
         let location = self.program.snapshot().locate(site);
-        Candidate {
-            symbol: self.program.symbol_at(site),
-            code: self.code(site),
-            ..Candidate::new(rule.rule(), confidence, location, message)
-        }
+        let plain = match self.program.specs.own.get(rule) {
+            Some(own) => Candidate::of_own_rule(own, confidence, location, &message),
+            None => {
+                let rule = &Rule::all()[rule.index()];
+                let message = if message.is_empty() { rule.risk.clone() } else { message };
+                Candidate::new(rule, confidence, location, message)
+            }
+        };
+        Candidate { symbol: self.program.symbol_at(site), code: self.code(site), ..plain }
     }
 
     /// The code at a site, on one line.

@@ -4,7 +4,7 @@ use super::Judge;
 use super::tested::Checking;
 use crate::Observation;
 use crate::events::Event;
-use crate::spec::{Harm, RuleId};
+use crate::spec::Harm;
 use crate::value::{HOLE, Label, Proof, Trait};
 
 impl Judge<'_> {
@@ -16,15 +16,13 @@ impl Judge<'_> {
             {
                 Some(crate::Cleaned {
                     site: self.program.order.site(site),
-                    rule: &rule.rule().id,
+                    rule: rule.id(),
                     by: crate::CleanedBy::Proof,
                 })
             }
-            Event::Cleaned { rule, site, by } => Some(crate::Cleaned {
-                site: self.program.order.site(site),
-                rule: &rule.rule().id,
-                by,
-            }),
+            Event::Cleaned { rule, site, by } => {
+                Some(crate::Cleaned { site: self.program.order.site(site), rule: rule.id(), by })
+            }
             _ => None,
         }))
     }
@@ -41,12 +39,19 @@ impl Judge<'_> {
 
     fn describe_label(&self, label: &Label) -> String {
         let source = self.program.snapshot().locate(label.source().site);
-        let mut text = format!("{:?} from {}:{}", label.kind, source.file, source.line);
-        text[..1].make_ascii_lowercase();
+        let follower = self.program.specs.own.ids().find(|rule| rule.label() == label.kind);
+        let kind = match follower {
+            Some(rule) => format!("data for {}", rule.id()),
+            None => format!("{:?}", label.kind).to_lowercase(),
+        };
+        let text = format!("{kind} from {}:{}", source.file, source.line);
         let cleaned = label.proof;
-        let rules: Vec<&str> = RuleId::all()
+        let rules: Vec<&str> = self
+            .program
+            .specs
+            .rule_ids()
             .filter(|&rule| self.program.specs.harm(rule, cleaned, label) == Harm::None)
-            .map(|rule| rule.rule().id.as_str())
+            .map(|rule| rule.id())
             .collect();
         let notes = [
             label.traits.has(Trait::Scalar).then(|| "a number, boolean or enum".to_owned()),

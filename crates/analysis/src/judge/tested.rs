@@ -36,7 +36,7 @@ impl Judge<'_> {
             }
             _ => None,
         });
-        let is_request = rule.rule().id == "ssrf";
+        let is_request = rule.id() == "ssrf";
         match (is_request.then(|| self.screening(&result.events, after, sink)).flatten(), test) {
             (Some(Screening::Whole), _) => Checking::Enough,
             // A test of the URL is there for the literal addresses that its resolver never sees.

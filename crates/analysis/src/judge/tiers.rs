@@ -140,7 +140,9 @@ impl<'a> Tiers<'a> {
         let snapshot = self.judge.program.snapshot();
         let Some(file) = snapshot.find(&candidate.location.file) else { return };
         let site = Site { file, span: snapshot[file].span_of(&candidate.location) };
-        let excuses = &self.judge.program.specs.traits(RuleId::named(&candidate.rule)).excuses;
+        let specs = self.judge.program.specs;
+        let Some(rule) = specs.rule_ids().find(|it| it.id() == candidate.rule) else { return };
+        let excuses = &specs.traits(rule).excuses;
         if let Some(&excuse) = excuses.iter().find(|&&it| self.holds_at(it, site)) {
             candidate.lower_to_info(why(excuse));
         }

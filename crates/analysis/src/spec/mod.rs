@@ -3,6 +3,8 @@
 mod builtin;
 mod harm;
 mod operand;
+mod own;
+mod place;
 mod scalars;
 mod schema;
 mod trie;
@@ -11,6 +13,7 @@ pub use builtin::*;
 pub use harm::Harm;
 use lurcher_base::{Language, Name};
 pub use operand::*;
+pub use own::{Definition, Excerpt, OwnRules, Watch, definitions};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 pub use scalars::*;
@@ -46,6 +49,19 @@ impl Family {
         Self::Common,
     ];
 
+    const NAMES: [(&str, Family); 10] = [
+        ("python", Self::Python),
+        ("java", Self::Jvm),
+        ("kotlin", Self::Jvm),
+        ("javascript", Self::JavaScript),
+        ("typescript", Self::JavaScript),
+        ("go", Self::Go),
+        ("csharp", Self::DotNet),
+        ("php", Self::Php),
+        ("ruby", Self::Ruby),
+        ("common", Self::Common),
+    ];
+
     pub fn of(language: Language) -> Self {
         match language {
             Language::Python => Self::Python,
@@ -60,17 +76,7 @@ impl Family {
     }
 
     fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "python" => Self::Python,
-            "java" | "kotlin" => Self::Jvm,
-            "javascript" | "typescript" => Self::JavaScript,
-            "go" => Self::Go,
-            "csharp" => Self::DotNet,
-            "php" => Self::Php,
-            "ruby" => Self::Ruby,
-            "common" => Self::Common,
-            _ => return None,
-        })
+        Self::NAMES.into_iter().find(|it| it.0 == name).map(|it| it.1)
     }
 
     pub fn covers(self, other: Family) -> bool {
@@ -117,6 +123,7 @@ pub struct Specs {
     pub(crate) sourced_parameters: Vec<(Family, Parameter)>,
     pub(crate) settings: Vec<SettingCheck>,
     pub(crate) absences: Vec<Absence>,
+    pub(crate) own: OwnRules,
     pub libraries: Vec<LibraryInfo>,
 }
 
@@ -131,6 +138,10 @@ pub struct Known<'a> {
     pub is_named: bool,
     pub has_members: bool,
     pub has_calls: bool,
+    /// It is named, or a pattern of a team's own rule names it or goes through it. Such a path is
+    /// worth keeping track of, though the rule says nothing of what it does.
+    pub is_mentioned: bool,
+    pub watch: Option<Box<Watch<'a>>>,
 }
 
 impl Known<'_> {
@@ -159,11 +170,14 @@ impl Specs {
     }
 
     pub fn load(files: &[SpecFile]) -> Result<Self, SpecError> {
-        let documents: Vec<_> = files.par_iter().map(parse).collect();
+        let parsed: Vec<_> = files.par_iter().map(parse).collect();
+        let (families, mut documents): (Vec<_>, Vec<_>) =
+            parsed.into_iter().collect::<Result<_, _>>()?;
+        let own = OwnRules::resolve(files, &mut documents)?;
         let mut specs = Self {
             trie: Trie::new(),
             calls: Vec::new(),
-            rules: RuleId::all().map(|_| RuleTraits::default()).collect(),
+            rules: RuleId::all().chain(own.ids()).map(|_| RuleTraits::default()).collect(),
             contexts: Vec::new(),
             words: Arc::default(),
             implicit: Vec::new(),
@@ -175,28 +189,27 @@ impl Specs {
             sourced_parameters: Vec::new(),
             settings: Vec::new(),
             absences: Vec::new(),
+            own,
             libraries: Vec::new(),
         };
         let mut used_protocols = Vec::new();
-        for (file, document) in files.iter().zip(documents) {
-            let (family, document) = document?;
-            let handlers = document
-                .entry
-                .iter()
-                .filter(|entry| !matches!(entry.role, EntryRole::Setup | EntryRole::Subscriber));
-            let used = document
-                .route
-                .iter()
-                .map(|route| route.protocol)
-                .chain(document.controller.iter().map(|it| it.protocol))
-                .chain(handlers.map(|entry| entry.protocol));
-            used_protocols.extend(used.map(|protocol| (file, protocol)));
-            specs.add(&file.path, family, document)?;
+        for ((file, family), document) in files.iter().zip(families).zip(documents) {
+            let routes =
+                document.route.iter().enumerate().map(|(at, it)| ("route", at, it.protocol));
+            let controllers = document.controller.iter().enumerate();
+            let handlers = (document.entry.iter().enumerate())
+                .filter(|(_, it)| !matches!(it.role, EntryRole::Setup | EntryRole::Subscriber));
+            let used = routes
+                .chain(controllers.map(|(at, it)| ("controller", at, it.protocol)))
+                .chain(handlers.map(|(at, it)| ("entry", at, it.protocol)));
+            used_protocols.extend(used.map(|used| (file, used)));
+            specs.add(file, family, document)?;
         }
-        match used_protocols.into_iter().find(|(_, name)| !specs.protocols.contains_key(name)) {
-            Some((file, name)) => {
-                Err(SpecError(format!("{}: no spec has a table [protocol.{name}]", file.path)))
-            }
+        match used_protocols.into_iter().find(|(_, used)| !specs.protocols.contains_key(&used.2)) {
+            Some((file, (table, at, name))) => Err(file.fault(
+                &[table, &at.to_string(), "protocol"],
+                format!("no spec has a table [protocol.{name}]"),
+            )),
             None => Ok(specs),
         }
     }
@@ -207,17 +220,30 @@ impl Specs {
             builtin: nodes.iter().find_map(|node| node.builtin.as_ref()),
             returns: nodes.iter().find_map(|node| node.returns),
             holds: nodes.iter().find_map(|node| node.holds),
-            is_named: !nodes.is_empty(),
-            has_members: nodes.iter().any(|node| node.has_members() || node.returns.is_some()),
+            is_named: nodes.iter().any(|node| node.is_named),
+            has_members: nodes.iter().any(|node| node.has_members || node.returns.is_some()),
             has_calls: nodes.iter().any(|node| !node.calls.is_empty()),
-            calls: CallSpecs::default(),
+            is_mentioned: !nodes.is_empty(),
+            ..Known::default()
         };
-        let mut calls: Vec<usize> =
-            nodes.iter().flat_map(|node| node.calls.iter().copied()).collect();
-        calls.sort_unstable();
-        calls.dedup();
-        calls.into_iter().for_each(|index| known.calls.push(&self.calls[index]));
+        let listed = |list: fn(&trie::Node) -> &[usize]| {
+            let mut all = Vec::from_iter(nodes.iter().flat_map(|node| list(node)).copied());
+            all.sort_unstable();
+            all.dedup();
+            all
+        };
+        listed(|it| &it.calls).into_iter().for_each(|at| known.calls.push(&self.calls[at]));
+        let (watches, requirements) = (listed(|it| &it.watches), listed(|it| &it.requirements));
+        if !watches.is_empty() || !requirements.is_empty() {
+            let watch = known.watch.insert(Box::new(Watch { requirements, ..Watch::default() }));
+            watches.into_iter().for_each(|at| watch.push(&self.calls[at]));
+        }
         known
+    }
+
+    /// Those of the catalogue, and then the team's own.
+    pub(crate) fn rule_ids(&self) -> impl Iterator<Item = RuleId> {
+        RuleId::all().chain(self.own.ids())
     }
 
     pub(crate) fn is_a(&self, family: Family, path: &str, ty: &str) -> bool {
@@ -229,7 +255,8 @@ impl Specs {
     }
 
     pub(crate) fn rules_where(&self, test: impl Fn(&RuleTraits) -> bool) -> Proof {
-        RuleId::all().filter(|&rule| test(self.traits(rule))).collect()
+        let told_apart = self.rule_ids().take(Proof::RULES);
+        told_apart.filter(|&rule| test(self.traits(rule))).collect()
     }
 
     pub(crate) fn suggests_anything(&self) -> impl Fn(&str) -> bool + use<> {
@@ -244,18 +271,35 @@ impl Specs {
         self.words.iter().any(|(known, pattern)| *known == word && pattern.matches(name))
     }
 
-    fn add(&mut self, path: &str, family: Family, mut document: Document) -> Result<(), SpecError> {
-        for spec in document.take_call_specs() {
+    fn add(
+        &mut self,
+        file: &SpecFile,
+        family: Family,
+        mut document: Document,
+    ) -> Result<(), SpecError> {
+        let path = &file.path;
+        for (table, position, spec) in document.take_call_specs() {
             if spec.paths().is_empty() {
-                return Err(SpecError(format!(
-                    "{path}: every table that describes a call needs a `path`"
-                )));
+                let message = "every table that describes a call needs a `path`";
+                return Err(file.fault(&[table, &position.to_string()], message));
             }
             let index = self.calls.len();
             for pattern in spec.paths() {
-                self.trie.insert(family, pattern, &mut |node| node.calls.push(index));
+                if spec.describes() {
+                    self.trie.insert(family, pattern, &mut |node| node.calls.push(index));
+                }
+                if spec.watches() {
+                    self.trie.watch(family, pattern, &mut |node| node.watches.push(index));
+                }
             }
             self.calls.push(spec);
+        }
+        for requirement in document.require {
+            let index = self.own.requirements.len();
+            for pattern in requirement.guard.iter() {
+                self.trie.watch(family, pattern, &mut |node| node.requirements.push(index));
+            }
+            self.own.requirements.push((family, requirement));
         }
         for (pattern, &ty) in &document.returns {
             self.trie.insert(family, pattern, &mut |node| node.returns = Some(ty));
@@ -329,11 +373,8 @@ impl Specs {
 fn parse(file: &SpecFile) -> Result<(Family, Document), SpecError> {
     let document: Document = lurcher_base::parse_toml(&file.path, &file.text).map_err(SpecError)?;
     let folder = || file.path.rsplit(['/', '\\']).nth(1);
-    let family = document.language.as_deref().or_else(folder).and_then(Family::named).ok_or_else(|| {
-        SpecError(format!(
-            "{}: start it with language = \"python\", \"java\", \"kotlin\", \"javascript\", \"typescript\", \"go\", \"csharp\", \"php\" or \"ruby\"",
-            file.path
-        ))
-    })?;
+    let named = document.language.as_ref().map(|it| it.0.as_str()).or_else(folder);
+    let help = r#"start it with language = "python", "java", "kotlin", "javascript", "typescript", "go", "csharp", "php" or "ruby""#;
+    let family = named.and_then(Family::named).ok_or_else(|| file.fault(&["language"], help))?;
     Ok((family, document))
 }

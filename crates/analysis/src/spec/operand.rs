@@ -3,7 +3,8 @@
 use lurcher_base::Name;
 use serde::Deserialize;
 
-/// Every choice that the call has is selected.
+/// A part of a call, such as `0`, `0|sql`, `1..`, `self` or `options.headers`. Every choice that the
+/// call has is selected.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Operand(pub Vec<Choice>);

@@ -1,9 +1,10 @@
 //! The small values of a spec file, each checked as it is read so that an error has a place.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
-use lurcher_base::Rule;
+use lurcher_base::{Name, Rule};
 use regex::bytes::{Regex, RegexBuilder};
+use schemars::JsonSchema;
 use serde::de::{self, IntoDeserializer, value::SeqAccessDeserializer};
 use serde::{Deserialize, Deserializer};
 
@@ -20,10 +21,16 @@ impl<T> Default for Many<T> {
 }
 
 impl<T> std::ops::Deref for Many<T> {
-    type Target = [T];
+    type Target = Vec<T>;
 
-    fn deref(&self) -> &[T] {
+    fn deref(&self) -> &Vec<T> {
         &self.0
+    }
+}
+
+impl<T> std::ops::DerefMut for Many<T> {
+    fn deref_mut(&mut self) -> &mut Vec<T> {
+        &mut self.0
     }
 }
 
@@ -58,7 +65,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Many<T> {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Literal {
     Bool(bool),
@@ -66,12 +73,12 @@ pub enum Literal {
     Text(String),
 }
 
-/// A regular expression on ASCII. It is compiled on first use, since a scan needs few of those that
-/// it loads.
+/// A regular expression on ASCII, without look-around.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Pattern {
     source: String,
+    /// On first use, since a scan needs few of those that it loads.
     compiled: OnceLock<Option<Regex>>,
 }
 
@@ -85,6 +92,11 @@ impl TryFrom<String> for Pattern {
 }
 
 impl Pattern {
+    /// For those written in lurcher's own source.
+    pub fn of(source: &str) -> Self {
+        Self { source: source.to_owned(), compiled: OnceLock::new() }
+    }
+
     pub fn matches(&self, text: &str) -> bool {
         self.regex().is_some_and(|regex| regex.is_match(text.as_bytes()))
     }
@@ -101,31 +113,57 @@ impl Pattern {
     }
 }
 
-/// A rule's position in the catalogue.
+/// As a spec's `language` gives it.
+#[derive(Debug, Deserialize)]
+pub struct LanguageName(pub String);
+
+/// A rule of the catalogue, or one that the loaded specs define.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
-#[serde(try_from = "String")]
-pub struct RuleId(u8);
+#[serde(from = "String")]
+pub struct RuleId {
+    /// Own rules follow the catalogue's. They get theirs once all specs are read.
+    position: u32,
+    id: Name,
+}
+
+static CATALOGUE: LazyLock<Vec<RuleId>> = LazyLock::new(|| {
+    let numbered = Rule::all().iter().zip(0..);
+    numbered.map(|(rule, position)| RuleId { position, id: Name::from(&rule.id) }).collect()
+});
 
 impl RuleId {
+    /// Of an own rule's id. The hyphen keeps it apart from the commands of `lurcher rules`.
+    pub const FORM: &str = "^[a-z][a-z0-9]*(-[a-z0-9]+)+$";
+
     /// For ids written in lurcher's own source.
     pub fn named(id: &str) -> Self {
         Self::find(id).unwrap_or_else(|| panic!("no rule `{id}` in the catalogue"))
     }
 
-    pub fn rule(self) -> &'static Rule {
-        &Rule::all()[self.index()]
+    /// `position` is among the own rules.
+    pub(super) fn own(position: usize, id: Name) -> Self {
+        Self { position: (CATALOGUE.len() + position) as u32, id }
+    }
+
+    pub fn id(self) -> &'static str {
+        self.id.as_str()
+    }
+
+    pub fn is_own(self) -> bool {
+        self.index() >= CATALOGUE.len()
     }
 
     pub fn index(self) -> usize {
-        self.0.into()
+        self.position as usize
     }
 
+    /// Those of the catalogue.
     pub fn all() -> impl Iterator<Item = Self> {
-        (0..Rule::all().len() as u8).map(Self)
+        CATALOGUE.iter().copied()
     }
 
     fn find(id: &str) -> Option<Self> {
-        Self::all().find(|rule| rule.rule().id == id)
+        Rule::all().iter().position(|rule| rule.id == id).map(|at| CATALOGUE[at])
     }
 }
 
@@ -135,35 +173,36 @@ impl Default for RuleId {
     }
 }
 
-impl TryFrom<String> for RuleId {
-    type Error = String;
-
-    fn try_from(id: String) -> Result<Self, String> {
-        Self::find(&id).ok_or_else(|| {
-            let known: Vec<_> = Rule::all().iter().map(|rule| format!("`{}`", rule.id)).collect();
-            format!("unknown rule `{id}`, expected one of {}", known.join(", "))
-        })
+impl From<String> for RuleId {
+    fn from(id: String) -> Self {
+        Self::find(&id).unwrap_or_else(|| Self { position: u32::MAX, id: Name::from(&id) })
     }
 }
 
-/// What `cleans` and `undoes` list: rules, and a few words for what text lacks.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
-#[serde(try_from = "Many<String>")]
-pub struct Cleans(pub Proof);
+/// What `cleans` and `undoes` list: rules, and a few words for what text lacks. Beside the proof
+/// are the own rules among them, which it holds only once all specs are read.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "Many<String>")]
+pub struct Cleans(pub Proof, pub Vec<RuleId>);
 
-impl TryFrom<Many<String>> for Cleans {
-    type Error = String;
-
-    fn try_from(ids: Many<String>) -> Result<Self, String> {
+impl From<Many<String>> for Cleans {
+    fn from(ids: Many<String>) -> Self {
+        let mut own = Vec::new();
         let proof = |id: String| match id.as_str() {
-            "all" => Ok(Proof::validated()),
-            "absolute-path" => Ok(Property::NoLeadingSlash.into()),
+            "all" => Proof::validated(),
+            "absolute-path" => Property::NoLeadingSlash.into(),
             "quotes" => {
-                Ok(Proof::having(&[Property::EscapedSingleQuote, Property::EscapedDoubleQuote]))
+                Proof::having(&[Property::EscapedSingleQuote, Property::EscapedDoubleQuote])
             }
-            _ => RuleId::try_from(id).map(Proof::from),
+            _ => match RuleId::from(id) {
+                rule if rule.is_own() => {
+                    own.push(rule);
+                    Proof::NONE
+                }
+                rule => rule.into(),
+            },
         };
-        ids.0.into_iter().map(proof).collect::<Result<_, _>>().map(Self)
+        Self(ids.0.into_iter().map(proof).collect(), own)
     }
 }
 

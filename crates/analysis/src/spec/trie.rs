@@ -16,12 +16,12 @@ pub struct Node {
     pub returns: Option<Name>,
     pub extends: Vec<Name>,
     pub holds: Option<Holds>,
-}
-
-impl Node {
-    pub fn has_members(&self) -> bool {
-        !self.exact.is_empty() || !self.wild.is_empty()
-    }
+    /// The same for the tables of a team's own rules, and indexes into their requirements.
+    pub watches: Vec<usize>,
+    pub requirements: Vec<usize>,
+    /// Some pattern that is not one of those names it or goes through it.
+    pub is_named: bool,
+    pub has_members: bool,
 }
 
 pub struct Trie {
@@ -59,17 +59,36 @@ impl Trie {
 
     /// Calls `fill` on the node of each path that the pattern's braces spell.
     pub fn insert(&mut self, family: Family, pattern: &str, fill: &mut impl FnMut(&mut Node)) {
+        self.add(family, pattern, true, fill);
+    }
+
+    /// The same for a table of a team's own rule, which leaves its paths as unknown as they were.
+    pub fn watch(&mut self, family: Family, pattern: &str, fill: &mut impl FnMut(&mut Node)) {
+        self.add(family, pattern, false, fill);
+    }
+
+    fn add(
+        &mut self,
+        family: Family,
+        pattern: &str,
+        names: bool,
+        fill: &mut impl FnMut(&mut Node),
+    ) {
         self.room = self.room.saturating_sub(pattern.len() + size_of::<Node>());
         let Some(choices) = choices(pattern) else {
-            let node =
-                segments(pattern).fold(family as usize, |node, segment| self.child(node, segment));
+            let node = segments(pattern).fold(family as usize, |parent, segment| {
+                let child = self.child(parent, segment);
+                self.nodes[parent].has_members |= names;
+                self.nodes[child].is_named |= names;
+                child
+            });
             return fill(&mut self.nodes[node]);
         };
         for choice in choices {
             if self.is_full() {
                 break;
             }
-            self.insert(family, &choice, fill);
+            self.add(family, &choice, names, fill);
         }
     }
 

@@ -4,11 +4,14 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use lurcher_base::{FileId, Name, Site, Span, StepKind};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{DataId, Derivation, Origin, Proof};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum LabelKind {
     /// Chosen by the caller.
@@ -27,9 +30,29 @@ pub enum LabelKind {
     Archive,
     /// An object that input picked by key, which may be the prototype of all objects.
     Prototype,
+    /// From a source of the team's own rule that has this position among all rules.
+    #[serde(skip)]
+    Tracked(u8),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+impl LabelKind {
+    /// Different for each. Own rules come after the catalogue's, of which there are dozens.
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Input => 0,
+            Self::Stored => 1,
+            Self::Identity => 2,
+            Self::Exception => 3,
+            Self::Sensitive => 4,
+            Self::Predictable => 5,
+            Self::Archive => 6,
+            Self::Prototype => 7,
+            Self::Tracked(rule) => rule,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Trait {
     /// A number, boolean, enum or id, which can carry no syntax.
@@ -163,7 +186,7 @@ impl Label {
 
     /// A number can only choose a record, and a guess upon a guess can only be a lead.
     pub fn is_worth_following(&self) -> bool {
-        matches!(self.kind, LabelKind::Input | LabelKind::Archive)
+        matches!(self.kind, LabelKind::Input | LabelKind::Archive | LabelKind::Tracked(_))
             && !self.traits.has(Trait::Scalar)
             && !self.is_lead()
     }
@@ -171,7 +194,7 @@ impl Label {
     /// Even a coarse call is shown it: input that is more than a lead, or an identity that is sure.
     pub fn is_essential(&self) -> bool {
         match self.kind {
-            LabelKind::Input | LabelKind::Archive => !self.is_lead(),
+            LabelKind::Input | LabelKind::Archive | LabelKind::Tracked(_) => !self.is_lead(),
             kind => kind == LabelKind::Identity && self.assumptions == 0,
         }
     }

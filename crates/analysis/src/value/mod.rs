@@ -156,6 +156,11 @@ impl Value {
         self.labels().iter().any(|label| label.kind == kind)
     }
 
+    /// Its labels as they would be without a team's own rules, which say nothing of who wrote it.
+    pub fn builtin_labels(&self) -> impl Iterator<Item = &Label> {
+        self.labels().iter().filter(|label| !matches!(label.kind, LabelKind::Tracked(_)))
+    }
+
     pub fn implies(&self) -> Implies {
         self.own_implies().cloned().unwrap_or_default()
     }

@@ -4,6 +4,7 @@
 
 use std::sync::LazyLock;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::spec::RuleId;
@@ -11,7 +12,7 @@ use crate::spec::RuleId;
 /// The characters that can be syntax somewhere. Letters and digits never are.
 const TRACKED: &[u8; 36] = b"!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~ \t\r\n";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Property {
     /// It is one of some values that the server chose, so no change to it can make it harmful.
@@ -145,6 +146,8 @@ static HARMLESS_FORMS: LazyLock<[(u128, Proof); 3]> = LazyLock::new(|| {
 });
 
 impl Proof {
+    /// How many rules it tells apart. Any others share one bit, which only validation sets.
+    pub const RULES: usize = 127;
     pub const NONE: Self = Self::of_text(0);
     pub const ALL: Self = Self { rules: [u64::MAX; 2], text: u128::MAX };
     /// All that is about the text, and no rule.
@@ -275,7 +278,8 @@ impl Proof {
 impl From<RuleId> for Proof {
     fn from(rule: RuleId) -> Self {
         let mut proof = Self::NONE;
-        proof.rules[rule.index() / 64] = 1 << (rule.index() % 64);
+        let bit = rule.index().min(Self::RULES);
+        proof.rules[bit / 64] = 1 << (bit % 64);
         proof
     }
 }

@@ -67,7 +67,7 @@ pub enum Command {
     Eval(eval::Args),
     /// List a review's agents, or print what one of them saw and said
     Transcript(transcript::Args),
-    /// List the rules, or explain one
+    /// List the rules, explain one, or test your own
     Rules(rules::Args),
     /// Show what the engine makes of some code
     #[command(subcommand)]

@@ -50,9 +50,14 @@ fn markdown(command: &Command, out: &mut dyn Write) -> io::Result<()> {
     if command.is_hide_set() {
         return Ok(());
     }
-    if command.has_subcommands() {
-        return command.get_subcommands().try_for_each(|command| markdown(command, out));
+    // One that only chooses among others has nothing of its own to say.
+    if !command.has_subcommands() || command.is_args_conflicts_with_subcommands_set() {
+        section(command, out)?;
     }
+    command.get_subcommands().try_for_each(|command| markdown(command, out))
+}
+
+fn section(command: &Command, out: &mut dyn Write) -> io::Result<()> {
     let about = command
         .get_long_about()
         .or(command.get_about())

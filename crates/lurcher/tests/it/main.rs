@@ -17,6 +17,7 @@ mod lsp;
 mod manual;
 mod masks;
 mod mcp;
+mod own_rules;
 #[cfg(target_os = "linux")]
 mod release;
 mod review;

@@ -106,7 +106,8 @@ impl Comparison<'_> {
                     .filter_map(|it| words(&it.code).next())
                     .map(Name::from),
             );
-            if !RECIPES.rules.may_remove_call.has(&finding.rule) {
+            // A team's own rule may well forbid the call itself.
+            if !RECIPES.rules.may_remove_call.has(&finding.rule) && finding.own_rule.is_none() {
                 let ends = steps
                     .filter(|it| it.kind == StepKind::Sink)
                     .map(|it| &it.location)

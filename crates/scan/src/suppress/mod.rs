@@ -65,13 +65,18 @@ impl FileComments {
         if !has_comments(file) {
             return Self::default();
         }
+        Self::marked(file, MARK)
+    }
+
+    /// Those that start with some other word, and are otherwise written and placed alike.
+    pub fn marked(file: &SourceFile, word: &str) -> Self {
         let statements = Statements::of(file);
         let (mut all, mut code_below) = (Vec::new(), file.line_count() + 1);
         for line in (1..=file.line_count()).rev() {
             let stands_alone = is_comment_line(file.line(line));
-            if let Some((rules, reason)) = parse(file.line(line)) {
+            if let Some((rules, reason)) = parse(file.line(line), word) {
                 let mark = file.line_span(line).start
-                    + file.line(line).find(MARK).unwrap_or_default() as u32;
+                    + file.line(line).find(word).unwrap_or_default() as u32;
                 let around = statements.as_ref().and_then(|it| comment_around(mark, &it.comments));
                 let next_line = stands_alone.then_some(code_below);
                 let anchor = around.and_then(|comment| anchor(file, comment, next_line));
@@ -154,8 +159,8 @@ fn anchor(file: &SourceFile, comment: Span, next_line: Option<u32>) -> Option<u3
 }
 
 /// The rules and the reason.
-fn parse(line: &str) -> Option<(&str, &str)> {
-    let (before, rest) = line.split_once(MARK)?;
+fn parse<'a>(line: &'a str, word: &str) -> Option<(&'a str, &'a str)> {
+    let (before, rest) = line.split_once(word)?;
     if !OPENERS.iter().any(|opener| before.trim_end().ends_with(opener)) {
         return None;
     }
@@ -168,7 +173,9 @@ fn parse(line: &str) -> Option<(&str, &str)> {
 
 #[cfg(test)]
 mod tests {
-    use super::parse;
+    fn parse(line: &str) -> Option<(&str, &str)> {
+        super::parse(line, super::MARK)
+    }
 
     #[test]
     fn reads_every_comment_style() {

@@ -123,6 +123,7 @@ impl<'a> Machine<'a> {
         let is_registered =
             call.style == CallStyle::Decorator && self.routing.has_just_taken(&argument);
         self.routing.has_decorated = false;
+        let first_event = self.activation.events.len();
         let result = match &call.callee.kind {
             ExprKind::Call(factory) => {
                 let made = self.eval_call(factory, decorated, self.site(call.callee.span))?;
@@ -141,6 +142,9 @@ impl<'a> Machine<'a> {
         let is_lost = call.style == CallStyle::Decorator
             && !self.heap.is_callable(&result)
             && result.as_object().is_none();
+        if is_lost || call.style == CallStyle::Decorator && result == argument {
+            self.tag_with_required_guards(&argument, first_event, site);
+        }
         Ok(if is_lost { argument } else { result })
     }
 
@@ -348,7 +352,10 @@ impl<'a> Machine<'a> {
                 )
             }
             Shape::Next => self.call_next(),
-            Shape::Object(id) if self.heap.class_info(id).is_some() => self.construct(id, call),
+            Shape::Object(id) if self.heap.class_info(id).is_some() => {
+                let watched = self.watched_class(id);
+                self.watch_call(&watched, call, |machine| machine.construct(id, call))
+            }
             Shape::Object(id) if self.heap.object(id).kind == Kind::Wrapper => {
                 self.call_wrapper(id, receiver, call)
             }
@@ -399,6 +406,27 @@ impl<'a> Machine<'a> {
 
     /// Calls a project function.
     pub(in crate::interpret) fn enter(
+        &mut self,
+        closure: Closure,
+        receiver: Option<Value>,
+        call: &Invocation<'a>,
+    ) -> Flow {
+        if !self.has_own_rules() {
+            return self.enter_body(closure, receiver, call);
+        }
+        let around = self.watched_around(closure.function);
+        self.note_required_guard(&around, call.site);
+        // A run that the code does not ask for is no call.
+        let is_blind = call.syntax.is_none() && call.positional.is_empty() && call.rest.is_some();
+        let watched = match call.in_place || call.by_framework || is_blind {
+            true => Default::default(),
+            false => self.watched_function(closure.function),
+        };
+        let seen = Invocation { receiver: receiver.clone(), ..call.clone() };
+        self.watch_call(&watched, &seen, |machine| machine.enter_body(closure, receiver, call))
+    }
+
+    fn enter_body(
         &mut self,
         closure: Closure,
         receiver: Option<Value>,

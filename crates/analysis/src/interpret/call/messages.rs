@@ -65,7 +65,9 @@ impl<'a> Machine<'a> {
         let global = home.and_then(|home| self.top_level(home, name, site));
         match global.filter(|it| self.heap.is_callable(it) && !is_exact) {
             Some(function) => on_this(function),
-            None if known.is_some_and(|it| it.is_named) => Resolved::Value(builtin),
+            None if known.is_some_and(|it| it.is_named || it.watch.is_some()) => {
+                Resolved::Value(builtin)
+            }
             None => match (self.stray_method(name), this) {
                 (Some(method), _) => on_this(method),
                 (None, Some(this)) => own(this),
@@ -345,7 +347,7 @@ impl<'a> Machine<'a> {
             .shapes()
             .iter()
             .map(|shape| match shape {
-                Shape::Library(it) if self.known(it.path).is_named => shape.clone(),
+                Shape::Library(it) if self.known(it.path).is_mentioned => shape.clone(),
                 Shape::Library(it) if value.labels().is_empty() => shape.clone(),
                 Shape::Library(_) | Shape::Bound(_) => Shape::Unknown,
                 _ => shape.clone(),

@@ -64,6 +64,21 @@ impl<'a> Machine<'a> {
         receiver: &Value,
         name: Name,
         above: bool,
+        call: Invocation<'a>,
+    ) -> Flow {
+        let watched = self.has_own_rules().then(|| self.watched_member(receiver, name));
+        let Some(watched) = watched.filter(|it| !it.is_empty()) else {
+            return self.dispatch_method(receiver, name, above, call);
+        };
+        let seen = Invocation { receiver: Some(receiver.clone()), ..call.clone() };
+        self.watch_call(&watched, &seen, |it| it.dispatch_method(receiver, name, above, call))
+    }
+
+    fn dispatch_method(
+        &mut self,
+        receiver: &Value,
+        name: Name,
+        above: bool,
         mut call: Invocation<'a>,
     ) -> Flow {
         self.note_name(name);

@@ -152,6 +152,7 @@ impl<'a> Machine<'a> {
     ) -> Flow<Option<Value>> {
         let target = self.heap.pointee(target);
         let value = value.map_labels(|label| label.step(StepKind::Flow, site));
+        self.watch_write(&target, key, &value, site);
         let has_methods = self.semantics().members == Members::Methods;
         if let Some(setter) = has_methods.then(|| self.bound_setter(&target, key)).flatten() {
             return self.call_value(&setter, None, &Invocation::new([value], site)).map(|_| None);

@@ -21,11 +21,18 @@ impl<'a> Machine<'a> {
                 }
             }),
             ExprKind::Var(var) => self.variable(*var),
-            ExprKind::Free(name, receivers) => self.free_name(*name, receivers, site),
-            ExprKind::Import(id) => self.import(self.file(), *id, site),
+            ExprKind::Free(name, receivers) => {
+                let value = self.free_name(*name, receivers, site);
+                self.watch_read(None, value, site)
+            }
+            ExprKind::Import(id) => {
+                let value = self.import(self.file(), *id, site);
+                self.watch_read(None, value, site)
+            }
             ExprKind::Field(base, name) => {
-                let value = self.eval(base)?;
-                self.read_member(&value, *name, matches!(base.kind, ExprKind::Super(_)), site)
+                let (owner, above) = (self.eval(base)?, matches!(base.kind, ExprKind::Super(_)));
+                let value = self.read_member(&owner, *name, above, site);
+                self.watch_read(Some((&owner, name.as_str())), value, site)
             }
             ExprKind::Index(pair) => {
                 let (base, key) = (self.eval(&pair[0])?, self.eval(&pair[1])?);
@@ -34,7 +41,7 @@ impl<'a> Machine<'a> {
                 }
                 let item = self.index(&base, &key, site);
                 if key.labels().is_empty() {
-                    item
+                    self.watch_read(key.as_str().map(|name| (&base, name)), item, site)
                 } else {
                     let found = self.lookup_implies(&base, &key, site);
                     self.chosen_by_key(item, &base, &key, site).implying(&found)

@@ -274,7 +274,10 @@ impl<'a> Machine<'a> {
 }
 
 fn is_placed(label: &Label) -> bool {
-    matches!(label.kind, LabelKind::Input | LabelKind::Stored | LabelKind::Archive)
+    matches!(
+        label.kind,
+        LabelKind::Input | LabelKind::Stored | LabelKind::Archive | LabelKind::Tracked(_)
+    )
 }
 
 /// What a text starts with, which is a hole unless all its skeletons agree. Nothing for an empty

@@ -12,7 +12,7 @@ impl Machine<'_> {
     pub(super) fn as_setting(&mut self, expr: &Expr, value: Value) -> Value {
         let is_open =
             |shape: &Shape| matches!(shape, Shape::Unknown | Shape::Scalar | Shape::Library(_));
-        let is_servers = value.labels().iter().all(|label| label.kind == LabelKind::Sensitive);
+        let is_servers = value.builtin_labels().all(|label| label.kind == LabelKind::Sensitive);
         if !is_servers || !value.shapes().iter().any(is_open) {
             return value;
         }

@@ -15,6 +15,12 @@ const PROJECT: &str = "<project>";
 /// The root under which specs name a function of any library that has no spec.
 const UNKNOWN_LIBRARY: &str = "<library>";
 
+/// Each way in which a spec can name what has this dotted name in the project.
+pub(super) fn project_paths(name: &str) -> impl Iterator<Item = Name> {
+    let starts = std::iter::once(0).chain(name.match_indices('.').map(|(at, _)| at + 1));
+    starts.map(move |at| format!("{PROJECT}.{}", &name[at..]).as_str().into())
+}
+
 impl<'a> Machine<'a> {
     /// The path of an instance of a type, or of a call's result.
     pub(in crate::interpret) fn instance_path(&mut self, ty: Name) -> Name {
@@ -74,6 +80,14 @@ impl<'a> Machine<'a> {
         library: Library,
         call: &Invocation<'a>,
     ) -> Flow {
+        if !self.has_own_rules() || library.path.starts_with('?') {
+            return self.apply_library(library, call);
+        }
+        let watched = self.watched([library.path]);
+        self.watch_call(&watched, call, |machine| machine.apply_library(library, call))
+    }
+
+    fn apply_library(&mut self, library: Library, call: &Invocation<'a>) -> Flow {
         self.check_stack();
         self.effort.steps += 2;
         let known = self.known(library.path);
@@ -353,10 +367,7 @@ impl<'a> Machine<'a> {
         }
         let path = self.lookups.project_paths.get(&function).copied().unwrap_or_else(|| {
             let name = self.program.qualified_name(function);
-            let tails = std::iter::once(0).chain(name.match_indices('.').map(|(at, _)| at + 1));
-            let paths: Vec<Name> =
-                tails.map(|at| format!("{PROJECT}.{}", &name[at..]).as_str().into()).collect();
-            let path = paths.into_iter().find(|&path| self.known(path).has_behaviour());
+            let path = project_paths(&name).find(|&path| self.known(path).has_behaviour());
             self.lookups.project_paths.insert(function, path);
             path
         })?;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use lurcher_base::{FileId, Name, Site};
 use rustc_hash::FxHashMap;
 
+use super::own_rules::Watched;
 use crate::heap::{Memo, NameFilter, Reads};
 use crate::interpret::Machine;
 use crate::interpret::call::methods::Override;
@@ -15,7 +16,7 @@ use crate::interpret::lookup::constants::Start;
 use crate::interpret::lookup::types::Type;
 use crate::patterns::PatternUse;
 use crate::spec::{Family, Known, Word};
-use crate::value::{FuncRef, ObjectId, Proof, Status, Value};
+use crate::value::{ClassRef, FuncRef, ObjectId, Proof, Status, Value};
 
 /// Longer paths are chains that no spec follows; they keep only their start and their last name.
 const MAX_PATH: usize = 160;
@@ -57,6 +58,9 @@ pub struct Lookups<'a> {
     pub(in crate::interpret) qualified: FxHashMap<(FileId, Name), Memo<Value>>,
     pub(in crate::interpret) constants: FxHashMap<Spelling, Memo<Start>>,
     pub(in crate::interpret) project_paths: FxHashMap<FuncRef, Option<Name>>,
+    pub(super) watched_functions: FxHashMap<FuncRef, Watched<'a>>,
+    pub(super) watched_around: FxHashMap<FuncRef, Watched<'a>>,
+    pub(super) watched_members: FxHashMap<(ClassRef, Name), Watched<'a>>,
     pub(in crate::interpret) implementations: FxHashMap<ObjectId, Memo<Arc<[ObjectId]>>>,
     pub(in crate::interpret) overrides: FxHashMap<Dispatch, Memo<Arc<[Override]>>>,
     /// The guards that a function's annotations stand for.
@@ -71,7 +75,7 @@ impl<'a> Machine<'a> {
             (self.program.specs, self.family(), &mut self.lookups);
         let look_up = || {
             Some(specs.known(family, &path))
-                .filter(|it| it.is_named)
+                .filter(|it| it.is_mentioned)
                 .map_or(nothing.clone(), Arc::new)
         };
         known.entry((family, at(path))).or_insert_with(look_up).clone()

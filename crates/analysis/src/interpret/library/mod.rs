@@ -7,6 +7,7 @@ mod conditions;
 pub(super) mod guards;
 pub(super) mod memo;
 pub(super) mod operands;
+pub(super) mod own_rules;
 pub(super) mod results;
 mod screens;
 pub(super) mod sinks;

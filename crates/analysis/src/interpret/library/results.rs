@@ -96,7 +96,7 @@ impl<'a> Machine<'a> {
                 // No spec continues a path that none names; only set-up keeps it, to name
                 // middleware and bases.
                 let is_nameless = library.path.starts_with("?()")
-                    || !known.is_named && library.owner.is_none() && !self.in_setup();
+                    || !known.is_mentioned && library.owner.is_none() && !self.in_setup();
                 let ty = if is_nameless { Type::Any } else { ty };
                 return Ok(self.conformed(
                     Value::new(Shape::Unknown, labels),

@@ -36,6 +36,12 @@ impl<'a> Machine<'a> {
                 sink.marked.is_none_or(is_set) && !sink.unless_marked.is_some_and(is_set);
             if is_switched_on && self.applies(sink, call) {
                 let values = self.select(&sink.arg, call, None);
+                for rule in self.program.specs.own.borrowing_from(sink.rule) {
+                    let (plain, confidence) = (Sink::default(), most(None));
+                    values
+                        .iter()
+                        .for_each(|it| self.judge(&plain, rule, it, confidence, call.site));
+                }
                 match sink.argv {
                     true => self.judge_command(sink, values, most(sink.confidence), call.site),
                     false => values.iter().for_each(|value| {

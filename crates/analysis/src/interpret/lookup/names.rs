@@ -274,16 +274,22 @@ impl<'a> Machine<'a> {
                     .chain(implicit)
                     .map(|package| self.member_path(package, name))
                     .collect();
-                let value = match paths.into_iter().find(|&path| self.known(path).is_named) {
+                let named = paths.iter().copied().find(|&path| self.known(path).is_named);
+                let is_global = self.known(name).is_named;
+                let watched =
+                    paths.into_iter().find(|&it| !is_global && self.known(it).is_mentioned);
+                let lower = std::cell::LazyCell::new(|| Name::from(&name.to_lowercase()));
+                let value = match named.or(watched) {
                     None if self.semantics().packages == Packages::Dotted
                         && self.program.is_package(name) =>
                     {
                         Shape::Package(name).into()
                     }
                     None if self.semantics().ignores_case
-                        && self.known(name.to_lowercase().as_str().into()).has_behaviour() =>
+                        && (self.known(*lower).has_behaviour()
+                            || self.known(*lower).watch.is_some()) =>
                     {
-                        Shape::Library(Library::at(name.to_lowercase().as_str().into())).into()
+                        Shape::Library(Library::at(*lower)).into()
                     }
                     path => Value::from(Shape::Library(Library::at(path.unwrap_or(name)))),
                 };

@@ -106,7 +106,7 @@ impl<'a> Machine<'a> {
             Some(Holds::Map) => Type::Collection(Kind::Map, last.into()),
             Some(Holds::Wrapper) => first,
             // A lone name that nothing declares is a type variable.
-            None if !known.is_named && !library.path.contains('.') => Type::Any,
+            None if !known.is_mentioned && !library.path.contains('.') => Type::Any,
             _ => {
                 let owner = if let Type::Class(class) = first { Some(class) } else { None };
                 Type::Library(Library { path: self.instance_path(library.path), owner })
@@ -312,7 +312,7 @@ impl<'a> Machine<'a> {
                 let value = self.heap.allocated(object);
                 // Specs see a literal as a call of its type, with the value as the one argument.
                 let path = library.path.trim_end_matches("()").into();
-                if self.known(path).has_calls {
+                if self.known(path).has_calls || self.known(path).watch.is_some() {
                     let call = Invocation {
                         receiver: Some(value.clone()),
                         ..Invocation::new([value.clone()], site)

@@ -47,7 +47,7 @@ impl<'a> Machine<'a> {
         call: &Invocation<'a>,
         result: &mut Value,
     ) {
-        let is_unverified = check.rule.is_some_and(|rule| rule.rule().id == "unverified-jwt");
+        let is_unverified = check.rule.is_some_and(|rule| rule.id() == "unverified-jwt");
         if (check.mark.is_none() && !is_unverified) || !self.applies(check, call) {
             return;
         }

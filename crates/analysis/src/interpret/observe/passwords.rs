@@ -123,7 +123,7 @@ impl<'a> Machine<'a> {
         let is_signature = other.labels().iter().any(|it| it.traits.has(Trait::Protected));
         let is_key = self.suggests(Word::Secret, label.name)
             && (label.origin == Origin::Header || label.name != "token");
-        let is_the_servers = other.labels().iter().all(|it| it.kind == LabelKind::Sensitive);
+        let is_the_servers = other.builtin_labels().all(|it| it.kind == LabelKind::Sensitive);
         // A record's token is found by another key first and is often used once, which leaves
         // little to time.
         let confidence = match is_signature || is_the_servers && is_key {

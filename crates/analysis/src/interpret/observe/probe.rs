@@ -73,7 +73,7 @@ impl<'a> Machine<'a> {
             } else {
                 " whose conditions this call does not meet"
             };
-            roles.push(format!("a sink for {}{exemption}", sink.rule.rule().id));
+            roles.push(format!("a sink for {}{exemption}", sink.rule.id()));
         }
         let others = [
             ("a source", calls.source.len()),
@@ -100,6 +100,23 @@ impl<'a> Machine<'a> {
         };
         let text = format!("calls the library path {path}; {roles}").into();
         self.activation.events.push(Event::Observed { site: call.site, text, labels: Vec::new() });
+    }
+
+    /// What a team's own rules make of a path.
+    pub(in crate::interpret) fn probe_own(&mut self, path: Name, known: &Known<'a>, site: Site) {
+        if !self.is_probed(site) {
+            return;
+        }
+        let calls = &known.calls;
+        let roles = (calls.source.iter().flat_map(|it| it.rule.iter()).map(|it| ("source", it)))
+            .chain(calls.sink.iter().map(|it| ("sink", &it.rule)))
+            .chain(calls.sanitizer.iter().flat_map(|it| &it.cleans.1).map(|it| ("sanitizer", it)))
+            .chain(calls.guard.iter().flat_map(|it| &it.cleans.1).map(|it| ("guard", it)))
+            .chain(calls.check.iter().flat_map(|it| &it.rule).map(|it| ("check", it)));
+        self.activation.events.extend(roles.map(|(role, rule)| {
+            let text = format!("the rule {} has a {role} on {path}", rule.id()).into();
+            Event::Observed { site, text, labels: Vec::new() }
+        }));
     }
 
     fn describe(&self, value: &Value) -> String {

@@ -40,7 +40,7 @@ impl<'a> Machine<'a> {
                     .member_path("<project>".into(), self.program.function(closure.function).name),
                 _ => continue,
             };
-            let is_needed = self.known(path).is_named;
+            let is_needed = self.known(path).is_mentioned;
             let call =
                 if is_needed { self.invocation(&annotation.arguments, site).ok() } else { None };
             notes.push(Note { path, call: call.unwrap_or_else(|| Invocation::new([], site)) });
@@ -51,6 +51,8 @@ impl<'a> Machine<'a> {
     /// Applies an annotation's checks, and returns the guard that it stands for.
     pub(super) fn apply_note(&mut self, note: &Note<'a>) -> Option<Value> {
         if !self.known(note.path).has_behaviour() {
+            let watched = self.watched([note.path]);
+            let _left = self.watch_call(&watched, &note.call, |_| Ok(Value::UNKNOWN));
             return None;
         }
         let call = Invocation { decorated: Some(Value::UNKNOWN), ..note.call.clone() };

@@ -38,6 +38,7 @@ impl<'a> Machine<'a> {
             asked: Default::default(),
             is_past_links: false,
             at_handler: None,
+            at_answer: None,
             annotations: self.annotations_of(endpoint),
         });
         // Code may ask what decorators have stored on the handler, and answers record no reads.
@@ -56,12 +57,13 @@ impl<'a> Machine<'a> {
                 position < endpoint.outermost_links || endpoint.is_catch_all();
             // Middleware that always seems to refuse has been misread; the handler is still worth
             // analysing.
-            let before = self.heap.state.clone();
+            let (before, first_event) = (self.heap.state.clone(), self.activation.events.len());
             self.request().hidden_segments = link.hidden_segments;
             let passed =
                 self.with_semantics_of(endpoint.function, |machine| machine.pass_link(link));
             if passed.is_err() {
                 self.heap.state = before;
+                self.keep_required_guards(first_event);
             }
         }
         let receiver = self
@@ -72,13 +74,14 @@ impl<'a> Machine<'a> {
         (request.seen_path, request.may_have_any_path) =
             (endpoint.whole_path(), endpoint.is_catch_all());
         (request.is_past_links, request.hidden_segments) = (true, endpoint.hidden_segments);
-        let passed = self.heap.state.facts.clone();
+        let (passed, first_event) = (self.heap.state.facts.clone(), self.activation.events.len());
         let call = Invocation { by_framework: true, ..Invocation::new(arguments, site) };
         self.call_layers(&endpoint.handler, receiver.as_ref(), &call, endpoint.site);
         if self.request().at_handler.is_none() {
             // A wrapper kept the handler where it could not be followed, so it may have been a
             // guard.
             self.heap.state.facts = passed;
+            self.keep_required_guards(first_event);
             self.grant(Status::Unresolved, WRAPPER.into(), endpoint.site);
             let _left = self
                 .innermost(&endpoint.handler)
@@ -95,10 +98,15 @@ impl<'a> Machine<'a> {
                 self.activation.events.extract_if(first.., is_guard).for_each(drop);
             }
         }
+        let requirements = self.requirements_met(endpoint);
         let Request { at_handler, asked, .. } =
             self.routing.request.take().expect("it is being served");
         (
-            RouteRun { endpoint: endpoint.clone(), facts: at_handler.unwrap_or_default() },
+            RouteRun {
+                endpoint: endpoint.clone(),
+                facts: at_handler.unwrap_or_default(),
+                requirements,
+            },
             asked.into_inner(),
         )
     }
@@ -172,6 +180,7 @@ impl<'a> Machine<'a> {
             facts = facts.union(&error.implies().if_false);
         }
         self.activation.events.push(Event::Answer { site, statuses: facts.statuses });
+        self.request().at_answer = Some(facts);
     }
 
     /// Hands what a handler returns to the framework.
@@ -251,7 +260,10 @@ impl<'a> Machine<'a> {
                 may_refuse |= !self.heap.state.facts.has(Status::HandedOn);
                 self.heap.state = State { locals: before.locals, ..state };
             }
-            (None, Chain::Next | Chain::Wrap) => self.heap.state = before,
+            (None, Chain::Next | Chain::Wrap) => {
+                self.heap.state = before;
+                self.keep_required_guards(events);
+            }
             (None, _) => {
                 let value = result.as_ref().map_err(|_| Left)?;
                 let implies = self.implications(value, link.site);
@@ -388,6 +400,7 @@ impl<'a> Machine<'a> {
         for &path in &paths {
             let known = self.known(path);
             is_known |= known.is_named;
+            self.note_library_guard(path, link.site);
             self.run_library_link(link, path)?;
             // A class that replaces its base's test has that only where it calls it.
             let is_replaced = protocol.middleware_methods.keys().any(|&name| {

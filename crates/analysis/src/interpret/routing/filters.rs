@@ -128,7 +128,9 @@ impl<'a> Machine<'a> {
         }
         let (path, is_named) = self.library_filter(class, name);
         let may_guard = [Word::Authenticating, Word::Authorisation, Word::Check, Word::Privilege];
-        (is_named || may_guard.into_iter().any(|word| self.suggests(word, name)))
+        let by_name = self.member_path(name!("?"), name);
+        let is_watched = !self.watched([path, by_name]).is_empty();
+        (is_named || is_watched || may_guard.into_iter().any(|word| self.suggests(word, name)))
             .then(|| Shape::Library(Library::at(path)).into())
     }
 

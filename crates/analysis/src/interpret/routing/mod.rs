@@ -17,6 +17,7 @@ mod paths;
 mod policy;
 mod register;
 mod request;
+mod required;
 mod selectors;
 mod switches;
 mod table;
@@ -28,6 +29,7 @@ use std::sync::Arc;
 use lurcher_base::{Name, Site};
 use policy::{Requests, Rule, RuleChain};
 use request::Request;
+pub use required::{guard_mark, is_guard_mark};
 use selectors::Selector;
 
 use crate::interpret::Machine;
@@ -288,6 +290,8 @@ pub struct RouteRun {
     pub endpoint: Arc<Endpoint>,
     /// What holds when the handler starts.
     pub facts: Facts,
+    /// The positions of the team's requirements whose guard it has.
+    pub requirements: Vec<usize>,
 }
 
 pub struct Routing<'a> {

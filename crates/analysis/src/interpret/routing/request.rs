@@ -31,6 +31,8 @@ pub struct Request<'a> {
     /// The middleware has let it through, and the handler or its wrappers are running.
     pub(super) is_past_links: bool,
     pub(super) at_handler: Option<Facts>,
+    /// What held when the handler last returned.
+    pub(super) at_answer: Option<Facts>,
     /// The names of those on the handler and on its class.
     pub(super) annotations: Vec<Name>,
 }

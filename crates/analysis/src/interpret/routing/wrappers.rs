@@ -222,6 +222,7 @@ impl<'a> Machine<'a> {
         {
             return Ok(Value::UNKNOWN);
         }
+        self.note_library_guard(name, site);
         Statuses(grants as u16).granted().for_each(|status| self.grant(status, name, site));
         guards.into_iter().try_fold(Value::UNKNOWN, |_, value| {
             self.pass_link(&Link::chained(value, site, Chain::WhileTrue))

@@ -112,7 +112,7 @@ impl<'a> Machine<'a> {
     ) -> Value {
         let site = self.site(parameter.span);
         let is_request = value.objects().any(|id| self.heap.object(id).kind == Kind::Library);
-        if !value.labels().is_empty() || is_request || !self.is_unexplained(&value) {
+        if value.builtin_labels().next().is_some() || is_request || !self.is_unexplained(&value) {
             return value;
         }
         value.plus_labels([presumed(name!(ARGUMENT), DataId::of(site), site)])
@@ -128,7 +128,7 @@ impl<'a> Machine<'a> {
     ) -> Value {
         let class = base.shapes().iter().find_map(|shape| self.heap.class_of(shape));
         let class = class.map(|class| self.class_name(class));
-        if !value.labels().is_empty() {
+        if value.builtin_labels().next().is_some() {
             return value.map_labels(|label| {
                 if label.traits.has(Trait::Presumed) && label.trail.site == site {
                     let kept = if label.origin == ARGUMENT { name!("") } else { label.origin };

@@ -38,7 +38,7 @@ impl<'a> Service<'a> {
                 self.is_administrative(served).then(|| {
                     // A page that reads nothing is only the frame of what other routes serve.
                     let does_something = served.has_changing_method() || !served.operations.is_empty()
-    || served.own_events.iter().any(|it| matches!(it, Event::Flow { rule, label, .. } if label.kind == LabelKind::Input && rule.rule().id != "xss"));
+    || served.own_events.iter().any(|it| matches!(it, Event::Flow { rule, label, .. } if label.kind == LabelKind::Input && rule.id() != "xss" && !rule.is_own()));
                     Breach::new(served, served.name, does_something, message)
                         .with_evidence(guarded())
                 })

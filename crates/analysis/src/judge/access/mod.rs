@@ -168,7 +168,7 @@ impl<'a> Service<'a> {
             breaches.chunk_by(|a, b| a.site == b.site).map(candidate).collect();
         let service = if self.folder.is_empty() { "this service" } else { self.folder };
         group_many(&mut candidates, &format!("among the routes of {service}"));
-        if !self.has_users() && matches!(&*rule.rule().id, "missing-authentication" | "idor") {
+        if !self.has_users() && matches!(rule.id(), "missing-authentication" | "idor") {
             say_once_that_there_is_no_login(&mut candidates);
         }
         candidates

@@ -406,7 +406,7 @@ impl<'a> Served<'a> {
     pub(super) fn reports(&self, id: &str) -> bool {
         self.events
             .iter()
-            .any(|it| matches!(it, Event::Check { rule, .. } | Event::Flow { rule, .. } if rule.rule().id == id))
+            .any(|it| matches!(it, Event::Check { rule, .. } | Event::Flow { rule, .. } if rule.id() == id))
     }
 
     /// The origin and name of each part of the request that is read.

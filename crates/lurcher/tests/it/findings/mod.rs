@@ -47,7 +47,7 @@ impl Project {
 
     /// Such as `open not-examined`, by place: the status of each of a rule's findings, and why it
     /// is not reported.
-    fn standings(&self, rule: &str) -> Vec<String> {
+    pub fn standings(&self, rule: &str) -> Vec<String> {
         let standing =
             |it: &Value| format!("{} {}", it["status"], it["absence"]["reason"]).replace('"', "");
         self.tracked()

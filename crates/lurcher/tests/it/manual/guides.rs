@@ -17,6 +17,11 @@ fn the_guide_to_specs_gives_the_results_that_it_shows() {
 }
 
 #[test]
+fn the_guide_to_own_rules_gives_the_results_that_it_shows() {
+    follow("docs/own-rules.md", &Project::new(&[]));
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn the_tutorial_gives_the_results_that_it_shows() {
     let project = Project::new(&[]);

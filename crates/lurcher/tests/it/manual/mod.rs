@@ -6,6 +6,7 @@ mod guides;
 mod labelled_set;
 mod links;
 mod pages;
+mod schema;
 
 use std::collections::BTreeMap;
 

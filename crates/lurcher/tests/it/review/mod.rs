@@ -10,6 +10,7 @@ mod hunt;
 mod indirect;
 mod life;
 mod merging;
+mod own_rules;
 pub mod script;
 mod slices;
 mod teach;

@@ -10,6 +10,7 @@ mod lists;
 mod moves;
 mod organisations;
 mod outsiders;
+mod own_rules;
 mod owners;
 mod released;
 mod roles;

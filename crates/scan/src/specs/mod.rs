@@ -1,11 +1,16 @@
 //! Gathers spec files: the built-in ones, a repository's and those in named folders.
 
+mod examples;
+mod own_rules;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use lurcher_analysis::{Access, SpecFile, Specs};
 use lurcher_base::{Language, Snapshot};
 use lurcher_workspace::{SETTINGS_FILE, Selection, Workspace};
+
+pub(crate) use own_rules::OwnRules;
 
 use crate::Error;
 
@@ -22,8 +27,21 @@ pub(crate) fn load(
 ) -> Result<Specs, Error> {
     let folders: BTreeSet<&str> =
         languages.iter().flat_map(|&it| Specs::folders(it)).copied().chain(["common"]).collect();
+    load_beside(|folder| folders.contains(folder), users, access)
+}
+
+/// Whether users' specs load, whatever the languages that they will meet.
+fn check(users: &[SpecFile]) -> Result<(), Error> {
+    load_beside(|_| true, users, &Access::default()).map(drop)
+}
+
+fn load_beside(
+    is_wanted: impl Fn(&str) -> bool,
+    users: &[SpecFile],
+    access: &Access,
+) -> Result<Specs, Error> {
     let is_needed = |path: &str| {
-        is_toml(path) && path.split_once('/').is_some_and(|(folder, _)| folders.contains(folder))
+        is_toml(path) && path.split_once('/').is_some_and(|(folder, _)| is_wanted(folder))
     };
     let paths: BTreeSet<_> = BuiltIn::iter().filter(|path| is_needed(path)).collect();
     let built_in = paths.into_iter().filter_map(|path| {
@@ -105,6 +123,6 @@ fn under(snapshot: &Snapshot, prefix: &str) -> Vec<SpecFile> {
     files.filter_map(spec).collect()
 }
 
-fn is_toml(path: &str) -> bool {
+pub(crate) fn is_toml(path: &str) -> bool {
     Path::new(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
 }

@@ -130,7 +130,7 @@ impl<'a> Tiers<'a> {
                     && giver
                         .is_some_and(|it| it.run.endpoint.method == "POST" && it.has(Status::Csrf));
                 // A form carries on the address that its page was opened with.
-                let is_of_page = needs_token && rule.rule().id == "xss";
+                let is_of_page = needs_token && rule.id() == "xss";
                 label.kind == LabelKind::Input
                     && !is_handed_on(label)
                     && (is_set_by_script || has_no_form || is_of_page)
@@ -148,7 +148,9 @@ impl<'a> Tiers<'a> {
         let snapshot = self.judge.program.snapshot();
         let Some(file) = snapshot.find(&candidate.location.file) else { return };
         let site = Site { file, span: snapshot[file].span_of(&candidate.location) };
-        let excuses = &self.judge.program.specs.traits(RuleId::named(&candidate.rule)).excuses;
+        let specs = self.judge.program.specs;
+        let Some(rule) = specs.rule_ids().find(|it| it.id() == candidate.rule) else { return };
+        let excuses = &specs.traits(rule).excuses;
         if let Some(&excuse) = excuses.iter().find(|&&it| self.holds_at(it, site)) {
             candidate.lower_to_info(why(excuse));
         }

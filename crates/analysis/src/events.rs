@@ -266,9 +266,8 @@ impl Event {
         let labels = |labels: &[(Name, Label)]| {
             labels.iter().map(|(name, it)| (*name, it.id())).collect::<Vec<_>>()
         };
-        match self {
+        let content = match self {
             Self::Flow { rule, site, label, confidence } => hash_of((
-                0,
                 rule,
                 site,
                 label.id(),
@@ -278,14 +277,13 @@ impl Event {
                 &label.prefix,
             )),
             Self::Check { rule, site, message, confidence } => {
-                hash_of((1, rule, site, message, confidence))
+                hash_of((rule, site, message, confidence))
             }
-            Self::Literal { rule, literal, .. } => hash_of((2, rule, literal)),
-            Self::Mark { name, site } => hash_of((3, name, site)),
-            Self::Guard { status, name, site } => hash_of((4, status, name, site)),
-            Self::Input { origin, name } => hash_of((5, origin, name)),
+            Self::Literal { rule, literal, .. } => hash_of((rule, literal)),
+            Self::Mark { name, site } => hash_of((name, site)),
+            Self::Guard { status, name, site } => hash_of((status, name, site)),
+            Self::Input { origin, name } => hash_of((origin, name)),
             Self::Access(it) => hash_of((
-                6,
                 it.site,
                 it.mode,
                 it.record,
@@ -293,39 +291,36 @@ impl Event {
                 labels(&it.values),
                 &it.facts,
             )),
-            Self::Tested { label, site, rules } => hash_of((40, label.id(), site, rules)),
-            Self::Sent { site, screening } => hash_of((41, site, screening)),
-            Self::Handler => hash_of(20),
-            Self::Answer { site, statuses } => hash_of((42, site, statuses)),
-            Self::SharedKey => hash_of(26),
-            Self::CookieSession => hash_of(21),
-            Self::Claim { label, site } => hash_of((22, label.id(), site)),
-            Self::Bounded { label, site } => hash_of((23, label.id(), site)),
-            Self::PasswordCheck(it) => hash_of((24, it.site, it.plain.is_some())),
-            Self::PasswordHashed(site) => hash_of((25, site)),
-            Self::Tie(id) => hash_of((7, id)),
+            Self::Tested { label, site, rules } => hash_of((label.id(), site, rules)),
+            Self::Sent { site, screening } => hash_of((site, screening)),
+            Self::Handler | Self::SharedKey | Self::CookieSession => 0,
+            Self::Answer { site, statuses } => hash_of((site, statuses)),
+            Self::Claim { label, site } => hash_of((label.id(), site)),
+            Self::Bounded { label, site } => hash_of((label.id(), site)),
+            Self::PasswordCheck(it) => hash_of((it.site, it.plain.is_some())),
+            Self::PasswordHashed(site) => hash_of(site),
+            Self::Tie(id) => hash_of(id),
             Self::Decision(it) => hash_of((
-                43,
                 it.site,
                 it.kind,
                 it.terms,
                 Vec::from_iter(it.about.iter().map(Label::id)),
             )),
-            Self::HandedOn(site) => hash_of((44, site)),
+            Self::HandedOn(site) => hash_of(site),
             Self::Observed { site, text, labels } => hash_of((
-                9,
                 site,
                 text,
                 labels.iter().map(|it| (it.id(), it.proof)).collect::<Vec<_>>(),
             )),
-            Self::Cleaned { rule, site, by } => hash_of((10, rule, site, by)),
-            Self::Lost(loss, site) => hash_of((8, loss, site)),
-        }
+            Self::Cleaned { rule, site, by } => hash_of((rule, site, by)),
+            Self::Lost(loss, site) => hash_of((loss, site)),
+        };
+        hash_of((std::mem::discriminant(self), content))
     }
 
     /// What it has in common with the events that a judge would treat alike, and how many of those
     /// are worth keeping.
-    fn sort(&self) -> Option<(u64, u8)> {
+    fn likeness(&self) -> Option<(u64, u8)> {
         let kind = |label: &Label| {
             (label.kind, label.origin, label.traits, label.assumptions.min(Label::MANY_ASSUMPTIONS))
         };
@@ -418,7 +413,7 @@ impl Event {
 pub fn thinned(events: Vec<Event>) -> Vec<Event> {
     let (mut events, mut counts) = (distinct(events), rustc_hash::FxHashMap::<u64, u32>::default());
     events.retain(|event| {
-        event.sort().is_none_or(|(sort, most)| {
+        event.likeness().is_none_or(|(sort, most)| {
             *counts.entry(sort).and_modify(|count| *count += 1).or_default() < most.into()
         })
     });

@@ -8,6 +8,7 @@
 mod boundary;
 mod classes;
 mod contents;
+mod crossing;
 mod join;
 mod names;
 mod naming;

@@ -2,6 +2,7 @@
 
 pub(super) mod activation;
 pub(super) mod bind;
+pub(super) mod enter;
 mod extensions;
 pub(super) mod fallbacks;
 pub(super) mod follow;

@@ -161,12 +161,14 @@ impl<'a> Machine<'a> {
             for piece in pieces(&template.skeleton) {
                 parts.push(match piece {
                     Piece::Text(text) => Value::text(text),
-                    Piece::Slot { name, is_number } => {
+                    Piece::Slot { name, position, is_number } => {
                         let (head, path) = name
                             .split_once(['.', '['])
                             .map_or((name, false), |(head, _)| (head, true));
-                        let position = if head.is_empty() { Some(next) } else { head.parse().ok() };
-                        next += usize::from(head.is_empty());
+                        let is_next = head.is_empty() && position.is_none();
+                        let position =
+                            if is_next { Some(next) } else { position.or(head.parse().ok()) };
+                        next += usize::from(is_next);
                         let named = || {
                             call.named
                                 .iter()
@@ -289,7 +291,7 @@ fn first_byte(text: &Value) -> Option<u8> {
 
 enum Piece<'t> {
     Text(&'t str),
-    Slot { name: &'t str, is_number: bool },
+    Slot { name: &'t str, position: Option<usize>, is_number: bool },
 }
 
 fn pieces(format: &str) -> Vec<Piece<'_>> {
@@ -317,13 +319,10 @@ fn pieces(format: &str) -> Vec<Piece<'_>> {
             escaped @ ("%%" | "{{" | "}}") => Piece::Text(&escaped[1..]),
             _ => {
                 // Explicit positions in the percent style count from 1.
-                let position = group(2).and_then(|at| {
-                    ["0", "1", "2", "3", "4", "5", "6", "7", "8"]
-                        .get(at.parse::<usize>().ok()?.checked_sub(1)?)
-                        .copied()
-                });
+                let position = group(2).and_then(|at| at.parse::<usize>().ok()?.checked_sub(1));
                 Piece::Slot {
-                    name: group(1).or(position).unwrap_or_default(),
+                    name: group(1).unwrap_or_default(),
+                    position,
                     is_number: group(3).is_some_and(|verb| "difeEg".contains(verb)),
                 }
             }

@@ -1,6 +1,7 @@
 //! Applies what specs say of a call into a library.
 
 pub(super) mod addresses;
+mod applicability;
 pub(super) mod apply;
 pub(super) mod builtins;
 mod conditions;

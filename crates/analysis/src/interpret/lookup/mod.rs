@@ -3,8 +3,10 @@
 mod callables;
 pub(super) mod classes;
 pub(super) mod constants;
+mod construct;
 pub(super) mod contents;
 pub(super) mod items;
+mod library_members;
 pub(super) mod members;
 pub(super) mod names;
 mod namespaces;

@@ -48,7 +48,13 @@ impl<'a> Machine<'a> {
         if let Some(columns) = listed.filter(|it| it.starts_with(char::is_uppercase)) {
             let column =
                 |name: &str| Some(Name::from(&(name.get(..1)?.to_lowercase() + &name[1..])));
-            return columns.split("And").map(column).collect();
+            let is_joint =
+                |at: &usize| *at > 0 && columns[at + "And".len()..].starts_with(char::is_uppercase);
+            let joints =
+                Vec::from_iter(columns.match_indices("And").map(|it| it.0).filter(is_joint));
+            let starts = [0].into_iter().chain(joints.iter().map(|at| at + "And".len()));
+            let ends = joints.iter().copied().chain([columns.len()]);
+            return starts.zip(ends).map(|(start, end)| column(&columns[start..end])).collect();
         }
         let column = |argument: &Argument| match &argument.value().kind {
             ExprKind::Op(Operator::Equal | Operator::LooseEqual, sides)

@@ -2,32 +2,20 @@
 //! configuration.
 
 use lurcher_base::{
-    FileId, Name, Setting, Site, SourceFile, folders_up, join_path, manifest_language,
-    service_markers,
+    FileId, Name, Site, SourceFile, folders_up, join_path, manifest_language, service_markers,
 };
 use lurcher_ir::Item;
 
+use super::Effect;
 use super::annotations::Note;
-use super::{Effect, Link, RouteEffect, Use};
+use super::entries::Found;
 use crate::interpret::call::invoke::Invocation;
 use crate::interpret::lookup::classes::{Lookup, Member};
 use crate::interpret::{Machine, World};
-use crate::link::Declaration;
-use crate::spec::{Entry, EntryRole, Family, Word};
-use crate::urls::join_urls;
-use crate::value::{Closure, FuncRef, Key, ObjectId, Shape, Status, Value};
+use crate::spec::{Entry, EntryRole, Family};
+use crate::value::{Closure, FuncRef, Key, ObjectId, Shape, Value};
 use crate::wording::wording_of;
 use lurcher_ir::Module;
-
-/// A function or method, with what surrounds it.
-struct Found<'n, 'a> {
-    function: FuncRef,
-    callable: Value,
-    class: Option<ObjectId>,
-    name: Name,
-    notes: &'n [Note<'a>],
-    class_notes: &'n [Note<'a>],
-}
 
 /// A function that a framework calls as it starts.
 struct SetupCall<'a> {
@@ -309,7 +297,7 @@ impl<'a> Machine<'a> {
         notes
     }
 
-    fn matching(
+    pub(super) fn matching(
         &mut self,
         specs: &[&'a Entry],
         notes: &[Note<'a>],
@@ -437,208 +425,6 @@ impl<'a> Machine<'a> {
             }
         }
     }
-
-    fn add_entry(
-        &mut self,
-        entry: &Entry,
-        found: &Found<'_, 'a>,
-        file_url: Option<&str>,
-        site: Site,
-    ) {
-        let is_http = self.program.specs.protocols[&entry.protocol].is_http();
-        let is_whole_class =
-            found.callable.as_object().is_some_and(|id| self.heap.class_info(id).is_some());
-        let mut urls_in = |notes: &[Note<'a>], also: &[Name]| {
-            let named = notes
-                .iter()
-                .filter(|note| {
-                    self.is_a(note.path, &entry.url_annotation) || self.is_a(note.path, also)
-                })
-                .collect::<Vec<_>>();
-            let values = named
-                .into_iter()
-                .flat_map(|note| self.select_optional(&entry.url, &note.call, None))
-                .collect();
-            let urls: Vec<_> =
-                self.urls(values).iter().map(|url| self.with_settings(url, site)).collect();
-            Some(urls).filter(|urls| !urls.is_empty())
-        };
-        let declared = urls_in(found.class_notes, &[]);
-        let is_presumed = is_whole_class && declared.is_none();
-        let by_name = entry
-            .class
-            .as_ref()
-            .filter(|_| is_whole_class)
-            .and_then(|it| it.capture(&found.name))
-            .map(hyphenated);
-        let prefixes =
-            declared.unwrap_or(vec![by_name.unwrap_or(file_url.unwrap_or_default().to_owned())]);
-        let urls = urls_in(found.notes, &entry.annotation).unwrap_or(vec![if is_http {
-            String::new()
-        } else {
-            found.name.to_string()
-        }]);
-        let own = found.notes.iter().find(|note| self.is_a(note.path, &entry.annotation));
-        let named = own
-            .map(|note| self.select_optional(&entry.methods, &note.call, None))
-            .unwrap_or_default();
-        let called = own.map_or(found.name.as_str(), |note| {
-            note.path.as_str().rsplit('.').next().unwrap_or_default()
-        });
-        let methods = self.methods_in(named, &entry.method, called);
-        let declared =
-            entry.contract.map(|kind| self.program.operation(kind, &found.name, site.file));
-        let (prefixes, urls, methods) = match declared {
-            Some(Declaration::Operation(it, path)) => {
-                (vec![String::new()], vec![path], vec![it.method.clone()])
-            }
-            Some(Declaration::Lacking) => return,
-            Some(Declaration::NoContract) => (prefixes, vec![found.name.to_string()], methods),
-            None => (prefixes, urls, methods),
-        };
-        let guards = found.class_notes.iter().chain(found.notes).filter_map(|note| {
-            Some((self.apply_note(note).or_else(|| self.unknown_guard(note))?, note.call.site))
-        });
-        let links: Vec<_> = guards.map(|(value, site)| Link::new(value, site)).collect();
-        let handlers = match &entry.pointcut {
-            Some(_) => Some(self.advised_handlers(entry, found.function, found.notes)),
-            None => found.class.and_then(|class| self.bound_handlers(entry, class)),
-        };
-        for url in
-            prefixes.iter().flat_map(|prefix| urls.iter().map(move |url| join_urls(prefix, url)))
-        {
-            self.routing.effects.push(if entry.role == EntryRole::Middleware {
-                let value = found.class.map_or(found.callable.clone(), |class| {
-                    Shape::method(found.callable.clone(), Shape::Instance(class).into()).into()
-                });
-                Effect::Use(Use {
-                    router: None,
-                    prefix: if is_http { url } else { String::new() },
-                    matching: entry.matching,
-                    handlers: handlers.clone(),
-                    links: vec![Link { chain: entry.chain, ..Link::new(value, site) }],
-                    protocols: Vec::new(),
-                    is_default: false,
-                    home: self.home(site),
-                })
-            } else {
-                let handler = found.callable.clone();
-                Effect::Route(RouteEffect {
-                    class: found.class,
-                    signature: self.heap.is_callable(&handler).then_some(found.function),
-                    links: links.clone(),
-                    is_presumed,
-                    ..RouteEffect::new(methods.clone(), url, entry.protocol, handler, site)
-                })
-            });
-        }
-    }
-
-    /// A library's annotation that no spec describes, and that is named like a guard, may be one.
-    pub(super) fn unknown_guard(&mut self, note: &Note<'a>) -> Option<Value> {
-        let name = note.path.rsplit('.').next()?.into();
-        let is_unknown = !note.path.starts_with('<') && !self.known(note.path).is_named;
-        (is_unknown && self.suggests(Word::Guard, name))
-            .then(|| self.guard_object(&[Status::Unresolved], Vec::new(), name, note.call.site))
-    }
-
-    /// Handlers that a configuration file names, as OpenAPI's `operationId` does.
-    fn discover_in_settings(&mut self) {
-        let program = self.program;
-        for (family, entry) in &program.specs.entries {
-            let Some(pattern) = &entry.setting else { continue };
-            for (file, source) in program
-                .snapshot()
-                .iter()
-                .filter(|(id, _)| !program.project.settings[id.index()].is_empty())
-            {
-                if source.left_out.is_some()
-                    || entry.file.as_ref().is_some_and(|it| !it.matches(&source.path))
-                {
-                    continue;
-                }
-                let settings = &program.project.settings[file.index()];
-                let is_named = |setting: &&Setting| {
-                    setting.key.last().is_some_and(|last| pattern.matches(last))
-                };
-                let named: Vec<_> = settings.iter().filter(is_named).collect();
-                let is_candidate = |id: &FileId| program.family(*id) == *family;
-                let Some(near) = program.nearest(
-                    program
-                        .project
-                        .code()
-                        .map(|it| it.0)
-                        .filter(is_candidate)
-                        .filter(|_| !named.is_empty()),
-                    file,
-                ) else {
-                    continue;
-                };
-                for setting in named {
-                    self.at_top_of(near, None, |machine| {
-                        machine.add_configured(
-                            entry,
-                            setting,
-                            settings,
-                            Site { file, span: setting.span },
-                        )
-                    });
-                }
-            }
-        }
-    }
-
-    fn add_configured(&mut self, entry: &Entry, setting: &Setting, all: &[Setting], site: Site) {
-        let operation = &setting.key[..setting.key.len() - 1];
-        let under = |path: &[String], name: &'static str| {
-            let path = path.to_vec();
-            all.iter().filter(move |it| {
-                it.key.starts_with(&path)
-                    && it.key.get(path.len()).is_some_and(|key| key.ends_with(name))
-            })
-        };
-        let module = under(operation, "router-controller")
-            .next()
-            .map(|it| format!("{}.", it.value))
-            .unwrap_or_default();
-        let handler = self.named_by(&format!("{module}{}", setting.value), site);
-        let (url, methods) = match operation {
-            [paths, url, method] if paths == "paths" => (url.clone(), vec![method.to_uppercase()]),
-            _ => (
-                operation.last().cloned().unwrap_or_default(),
-                self.methods_in(Vec::new(), &entry.method, ""),
-            ),
-        };
-        let own: Vec<_> = under(operation, "security").collect();
-        let schemes = if own.is_empty() { under(&[], "security").collect() } else { own };
-        let scheme = schemes
-            .iter()
-            .filter_map(|it| it.key.iter().skip_while(|key| *key != "security").nth(2))
-            .next();
-        let guard = scheme.map(|scheme| {
-            self.guard_object(&[Status::Authentication], Vec::new(), scheme.as_str().into(), site)
-        });
-        let links = guard.into_iter().map(|value| Link::new(value, site)).collect();
-        if let Some(closure) = self.innermost(&handler) {
-            let site = Site {
-                file: closure.function.file,
-                span: self.program.function(closure.function).span,
-            };
-            let route = RouteEffect {
-                links,
-                ..RouteEffect::new(methods, url, entry.protocol, handler, site)
-            };
-            self.routing.effects.push(Effect::Route(route));
-        }
-    }
-}
-
-/// `user-profile` for `UserProfile`.
-fn hyphenated(name: &str) -> String {
-    let spelled = name.char_indices().flat_map(|(at, c)| {
-        (at > 0 && c.is_uppercase()).then_some('-').into_iter().chain(c.to_lowercase())
-    });
-    spelled.collect()
 }
 
 /// A name may also say what its member is of, as `gin.New` does.

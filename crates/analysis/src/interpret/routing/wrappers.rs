@@ -4,7 +4,8 @@ use lurcher_base::{Name, Site};
 
 use super::Link;
 use crate::heap::Question;
-use crate::interpret::call::invoke::{Invocation, WRAPPED};
+use crate::interpret::call::enter::WRAPPED;
+use crate::interpret::call::invoke::Invocation;
 use crate::interpret::{Flow, Machine};
 use crate::spec::{Chain, Known};
 use crate::value::LabelKind;

@@ -162,7 +162,7 @@ impl<'a> Service<'a> {
             .filter(|it| is_deletion(it) && self.suggests(Word::Deleting, &rights(it)));
         let usual = crate::sorted(usual.map(|it| self.judge.program.order.site(it.name)));
         let message = format!(
-            "`{}` deletes, and asks only for the right to read or create. {} other deletions ask for the right to delete.",
+            "`{}` deletes, and asks only for the right to read or create. Other deletions ask for the right to delete, in {} of the routes.",
             served.label(),
             usual.len()
         );

@@ -6,6 +6,7 @@ mod authority;
 mod controllers;
 mod decorators;
 mod forgery;
+mod guards;
 mod identity;
 mod inline;
 mod leads;

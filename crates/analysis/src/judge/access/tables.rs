@@ -25,13 +25,15 @@ pub struct Tables<'a> {
     scalars: OnceLock<FxHashMap<(Name, Name), bool>>,
 }
 
-/// One spelling for a model and its table: `OrderItem` and `order_items`.
+/// One spelling for a model and its table: `OrderItem` and `order_items`, `Box` and `boxes`.
 pub fn table_key(name: &str) -> Name {
     let plain = name.to_lowercase().replace('_', "");
-    plain
-        .strip_suffix("ies")
-        .map_or_else(|| plain.trim_end_matches('s').to_owned(), |stem| format!("{stem}y"))
-        .into()
+    let stem = plain.trim_end_matches('s');
+    if let Some(start) = stem.strip_suffix("ie") {
+        return format!("{start}y").into();
+    }
+    let hisses = |it: &&str| ["s", "x", "z", "ch", "sh"].iter().any(|end| it.ends_with(end));
+    stem.strip_suffix('e').filter(hisses).map_or(stem, |it| it.trim_end_matches('s')).into()
 }
 
 /// A model's declared fields, and those that its body makes by a call, as in
@@ -142,5 +144,20 @@ impl<'a> Tables<'a> {
             all
         });
         scalars.get(&(table, column)) == Some(&true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::table_key;
+
+    #[test]
+    fn a_model_and_its_table_have_one_key() {
+        let pairs = "Address addresses Status statuses Box boxes Batch batches Case cases Movie movies \
+                     Policy policies OrderItem order_items";
+        for pair in Vec::from_iter(pairs.split_whitespace()).chunks(2) {
+            assert_eq!(table_key(pair[0]), table_key(pair[1]), "{pair:?}");
+        }
+        assert_ne!(table_key("notes"), table_key("notices"));
     }
 }

@@ -20,11 +20,11 @@ choices! {
     /// What an identifier suggests.
     Word {
         Accounts, Address, Admin, Administration, Alternative, Anonymous, Asking, Authenticating, Authored, Authorisation,
-        Browser, Caller, Check, Cleaning, Comparing, Counterpart, Credential, Database, Deleting, Denial, Descriptor,
-        Either, Filler, Forgery, Forwarded, Guard, Guarded, Hiding, Identity, Journal, Key, Lesser,
-        Limit, Logger, Login, Loopback, Managing, Measure, Open, Operator, Owner, Ownership, Password, Permission, Personal, Policy,
-        Privilege, Probe, Published, Rank, Refusal, Reset, Secret, Shell, Signature, SingleRow, SlowHash, Standing,
-        Subject, Switch, Tenant, Token, Transient, Unguessable, UnknownAccount, Verdict, Verbose, Verification, Visibility, Waiver, WrongPassword
+        Browser, Caller, Check, Cleaning, Comparing, Counterpart, Credential, Database, Deleting, Denial, Descriptor, Digest,
+        Either, Filler, Forgery, Forwarded, Fresh, Guard, Guarded, Hiding, Identity, Journal, Key, Lesser,
+        Limit, Link, Logger, Login, Loopback, Managing, Measure, Open, Operator, Owner, Ownership, Password, Permission, Personal, PlugIn, Policy,
+        Privilege, Probe, Published, Rank, Refusal, Reset, Secret, Settings, Shell, Signature, SingleRow, SlowHash, Standing,
+        Subject, Switch, Tenant, Terminal, Token, Transient, Unguessable, UnknownAccount, Verdict, Verbose, Verification, Visibility, Waiver, WrongPassword
     }
     /// A fact that shows that nobody gains by a case of a rule.
     Excuse {

@@ -60,6 +60,8 @@ tables! {
         at_source: bool,
         /// Stored data is only a lead, even if a route writes input there.
         stored_leads: bool,
+        /// A column that people fill with text counts as input, though no write to it is seen.
+        authored: bool,
         /// When data of unknown origin counts as input. With `table`, a field does if a route
         /// writes input to that column of a table named like its class or holder; with `column`,
         /// of any table. With `argument`, so does whatever is given to a function that nothing is

@@ -5,12 +5,25 @@ use lurcher_base::{SourceFile, Span};
 use crate::Node;
 
 /// The nodes whose children are statements or members, in any grammar.
-const BLOCKS: [&str; 14] = [
+const BLOCKS: &[&str] = &[
+    "begin",
     "block",
+    "block_body",
+    "body_statement",
+    "case_statement",
     "class_body",
+    "colon_block",
+    "compilation_unit",
+    "compound_statement",
     "constructor_body",
+    "declaration_list",
+    "default_statement",
+    "do",
+    "else",
+    "ensure",
     "enum_body_declarations",
     "enum_class_body",
+    "enum_declaration_list",
     "interface_body",
     "module",
     "program",
@@ -20,13 +33,19 @@ const BLOCKS: [&str; 14] = [
     "statements",
     "switch_block_statement_group",
     "switch_body",
+    "switch_section",
+    "then",
 ];
 /// The nodes whose children have little to do with each other, though they are one statement.
-const COLLECTIONS: [&str; 11] = [
+const COLLECTIONS: &[&str] = &[
     "array",
+    "array_creation_expression",
     "array_initializer",
+    "collection_expression",
     "const_declaration",
     "dictionary",
+    "hash",
+    "initializer_expression",
     "jsx_element",
     "list",
     "literal_value",
@@ -97,6 +116,49 @@ impl Statements {
                 statement,
             }));
             self.add_children(child, statement.map(|_| index).or(parent));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The statement and the entry that hold the word `here`.
+    fn holders(path: &str, text: &str) -> [String; 2] {
+        let file = SourceFile::new(path, text);
+        let holder = Statements::of(&file).unwrap().at(text.find("here").unwrap() as u32).unwrap();
+        [holder.statement, holder.entry].map(|span| file.slice(span).to_owned())
+    }
+
+    #[test]
+    fn a_statement_is_no_more_than_its_own_code() {
+        for (path, before, statement, after) in [
+            ("a.php", "<?php class A { function f() { a(); ", "here();", " } }"),
+            ("a.php", "<?php class A { const A = 1; ", "const B = here;", " }"),
+            ("a.php", "<?php if ($a): a(); ", "here();", " endif;"),
+            ("a.php", "<?php switch ($a) { case 1: a(); ", "here();", " }"),
+            ("a.rb", "class A\n def f\n  a\n  ", "here(1)", "\n end\nend\n"),
+            ("a.rb", "if a\n b\n ", "here(1)", "\nend\n"),
+            ("a.rb", "if a\n b\nelse\n c\n ", "here(1)", "\nend\n"),
+            ("a.rb", "a.each { b; ", "here(1)", " }\n"),
+            ("A.cs", "class A { int a = 1; ", "int F() => here();", " }"),
+            ("A.cs", "switch (a) { case 1: A(); ", "here();", " break; }"),
+            ("A.cs", "A(); ", "here();", ""),
+        ] {
+            let text = [before, statement, after].concat();
+            assert_eq!(holders(path, &text)[0], statement, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_entries_of_a_collection_stand_apart() {
+        for (path, text, entry) in [
+            ("a.php", "<?php $a = ['a' => 1, 'b' => here()];", "'b' => here()"),
+            ("a.rb", "a = { a: 1, b: here(1) }\n", "b: here(1)"),
+            ("A.cs", "var a = new A { B = 1, C = here() };", "C = here()"),
+        ] {
+            assert_eq!(holders(path, text)[1], entry);
         }
     }
 }

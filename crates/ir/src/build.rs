@@ -157,6 +157,12 @@ impl Builder {
         self.new_variable(Name::default())
     }
 
+    /// A new temporary, as a place.
+    pub fn temporary_place(&mut self, span: Span) -> Expr {
+        let var = self.temporary();
+        self.var(var, span)
+    }
+
     /// Reads a variable of the function being lowered.
     pub fn var(&self, var: VarId, span: Span) -> Expr {
         Expr::new(ExprKind::Var(VarRef { function: self.function_id(), var }), span)
@@ -164,8 +170,7 @@ impl Builder {
 
     /// Evaluates a value once, into `out`, and returns an expression that can be cloned to read it.
     pub fn hold(&mut self, value: Expr, out: &mut Vec<Stmt>) -> Expr {
-        let temporary = self.temporary();
-        let held = self.var(temporary, value.span);
+        let held = self.temporary_place(value.span);
         out.push(Stmt::assign(held.clone(), value));
         held
     }

@@ -237,6 +237,14 @@ impl Argument {
         | Self::NamedSpread(value)) = self;
         value
     }
+
+    pub fn value_mut(&mut self) -> &mut Expr {
+        let (Self::Positional(value)
+        | Self::Named(_, value)
+        | Self::Spread(value)
+        | Self::NamedSpread(value)) = self;
+        value
+    }
 }
 
 impl Expr {
@@ -281,6 +289,10 @@ impl Expr {
         Self::new(ExprKind::Aggregate(Box::new(Aggregate { kind, ty: None, entries })), span)
     }
 
+    pub fn list(items: impl IntoIterator<Item = Expr>, span: Span) -> Self {
+        Self::aggregate(AggregateKind::List, items.into_iter().map(Entry::Item).collect(), span)
+    }
+
     pub fn block(statements: Vec<Stmt>, result: Expr, span: Span) -> Self {
         Self::new(ExprKind::Block(Box::new((statements, result))), span)
     }
@@ -314,6 +326,11 @@ impl Expr {
     pub fn negated(self) -> Self {
         let span = self.span;
         Self::op(Operator::Not, vec![self], span)
+    }
+
+    /// The text of a constant string.
+    pub fn as_str(&self) -> Option<&str> {
+        if let ExprKind::Const(Const::Str(text)) = &self.kind { Some(text) } else { None }
     }
 
     pub fn is_place(&self) -> bool {

@@ -245,6 +245,11 @@ impl<'t> Node<'t> {
         (self.index + 1..self.entry().end).map(move |index| Node { tree: self.tree, index })
     }
 
+    /// Itself, and then everything under it.
+    pub fn subtree(self) -> impl Iterator<Item = Node<'t>> {
+        std::iter::once(self).chain(self.descendants())
+    }
+
     fn entry(self) -> &'t Entry {
         &self.tree.entries[self.index as usize]
     }

@@ -1,5 +1,6 @@
 //! Control-flow shapes that several front ends share.
 
+use lurcher_base::Span;
 use lurcher_ir::{Expr, Label, Stmt};
 
 /// `for (; condition; update) body`, from the labels of `Builder::begin_loop`. A `while` has no
@@ -35,6 +36,17 @@ pub fn each_loop(
 /// `if (condition) then`, with no `else`.
 pub fn only_if(condition: Expr, then: Vec<Stmt>) -> Stmt {
     Stmt::If { condition, then, otherwise: Vec::new() }
+}
+
+/// Statements that may run, and need not.
+pub fn perhaps(then: Vec<Stmt>, span: Span) -> Stmt {
+    only_if(super::sugar::unknown(span), then)
+}
+
+/// One of several branches in a block that ends at `exit`, of which only the first that holds runs.
+pub fn exclusive_branch(condition: Expr, mut body: Vec<Stmt>, exit: Label) -> Stmt {
+    body.extend((!leaves(&body)).then_some(Stmt::Break(exit)));
+    only_if(condition, body)
 }
 
 fn leave_unless(condition: Expr, exit: Label) -> Stmt {

@@ -14,6 +14,7 @@ mod sugar;
 mod template;
 #[cfg(test)]
 mod testing;
+mod typed;
 mod unclosed;
 
 use lurcher_base::{Language, SourceFile, Span};
@@ -33,7 +34,7 @@ pub fn lower(file: &SourceFile) -> Option<Module> {
         Language::JavaScript | Language::TypeScript => javascript::lower,
         Language::Go => go::lower,
         Language::CSharp => csharp::lower,
-        Language::Php if php::is_blade(file) => return php::lower_blade(file),
+        Language::Php if php::is_blade(file) => return Some(php::lower_blade(file)),
         Language::Php => php::lower,
         Language::Ruby => ruby::lower,
         Language::Template => return template::lower(file),

@@ -1,8 +1,9 @@
-//! Rewrites of operators and assignments that several front ends share.
+//! Rewrites of literals, operators and assignments that several front ends share.
 
 use lurcher_base::{Name, Span};
 use lurcher_ir::{Builder, Const, Expr, ExprKind, Operator, Stmt};
 
+use super::literal;
 use crate::tree::Node;
 
 /// The longest chain of fields that is read again rather than held. It keeps the IR in proportion
@@ -116,5 +117,64 @@ pub fn name_closure(builder: &mut Builder, value: &Expr, target: &Expr) {
     let function = &mut builder.module.functions[id.index()];
     if function.name.is_empty() {
         function.name = name;
+    }
+}
+
+/// Statements, if there are any, then a result.
+pub fn after(statements: Vec<Stmt>, result: Expr, span: Span) -> Expr {
+    if statements.is_empty() { result } else { Expr::block(statements, result, span) }
+}
+
+/// A value of which nothing is known. As a condition it may go either way.
+pub fn unknown(span: Span) -> Expr {
+    Expr::unknown(Vec::new(), span)
+}
+
+pub fn integer(node: Node) -> Expr {
+    let span = node.span();
+    literal::integer(node.text()).map_or_else(|| unknown(span), |value| Expr::int(value, span))
+}
+
+/// A `throw` where a value is expected.
+pub fn thrown(exception: Expr, span: Span) -> Expr {
+    Expr::block(vec![Stmt::Throw(exception)], Expr::null(span), span)
+}
+
+/// Calls `root.name`, which stands in no source and to which specs give meaning.
+pub fn described(root: &str, name: &str, arguments: Vec<Expr>, span: Span) -> Expr {
+    Expr::global(root, span).field(name, span).apply(arguments, span)
+}
+
+/// Gathers a string that may have values in it.
+#[derive(Default)]
+pub struct Interpolation {
+    /// The text since the last value.
+    pub text: String,
+    parts: Vec<Expr>,
+}
+
+impl Interpolation {
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty() && self.parts.is_empty()
+    }
+
+    /// `span` is that of the whole string.
+    pub fn push_value(&mut self, value: Expr, span: Span) {
+        self.end_text(span);
+        self.parts.push(value);
+    }
+
+    pub fn finish(mut self, span: Span) -> Expr {
+        if self.parts.is_empty() {
+            return Expr::string(&self.text, span);
+        }
+        self.end_text(span);
+        Expr::concat(self.parts, span)
+    }
+
+    fn end_text(&mut self, span: Span) {
+        if !self.text.is_empty() {
+            self.parts.push(Expr::string(&std::mem::take(&mut self.text), span));
+        }
     }
 }

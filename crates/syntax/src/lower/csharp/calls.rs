@@ -4,7 +4,7 @@ use lurcher_base::{Name, Span};
 use lurcher_ir::{AggregateKind, Argument, CallStyle, Entry, Expr, Stmt};
 
 use super::types::{class_named, path, type_arguments};
-use super::{CSharp, identifier, jvm, name_of, operands};
+use super::{CSharp, identifier, name_of, operands, typed};
 use crate::tree::Node;
 
 /// The field that holds the value of a `ref` or `out` argument.
@@ -147,7 +147,7 @@ impl CSharp<'_> {
             let mut value = holder.field(CELL, place.span);
             if is_out {
                 let assumed = Expr::unknown(vec![result.clone()], place.span);
-                value = jvm::binary("??", value, assumed, place.span);
+                value = typed::binary("??", value, assumed, place.span);
             }
             before.push(self.builder.initialize(place, value));
         }

@@ -4,7 +4,7 @@ use lurcher_base::Span;
 use lurcher_ir::{Class, ClassId, ClassKind, Expr, Field, FuncId, FunctionKind, Stmt};
 
 use super::types::class_named;
-use super::{CSharp, after_token, has_modifier, jvm, name_of};
+use super::{CSharp, after_token, has_modifier, name_of, typed};
 use crate::tree::Node;
 
 pub fn is_type_declaration(kind: &str) -> bool {
@@ -75,7 +75,7 @@ impl CSharp<'_> {
     }
 
     fn class_members(&mut self, node: Node) {
-        let members = node.field("body").map(jvm::recovered_children).unwrap_or_default();
+        let members = node.field("body").map(typed::recovered_children).unwrap_or_default();
         let primary = node.child("parameter_list");
         members.iter().for_each(|&member| self.declare_fields(member));
         let kept = primary.map(|it| self.declare_kept_parameters(it)).unwrap_or_default();
@@ -167,8 +167,8 @@ impl CSharp<'_> {
         let mut body = Vec::new();
         match node.child("constructor_initializer") {
             Some(it) => {
-                let is_above = it.child("base").is_some();
-                self.call_constructor(is_above, it.child("argument_list"), it.span(), &mut body)
+                let is_of_base = it.child("base").is_some();
+                self.call_constructor(is_of_base, it.child("argument_list"), it.span(), &mut body)
             }
             None if self.builder.class().bases.is_empty() => {}
             None => self.call_constructor(true, None, name_span, &mut body),
@@ -179,13 +179,13 @@ impl CSharp<'_> {
 
     fn call_constructor(
         &mut self,
-        is_above: bool,
+        is_of_base: bool,
         list: Option<Node>,
         span: Span,
         out: &mut Vec<Stmt>,
     ) {
         let this = self.builder.this(span);
-        let receiver = if is_above { jvm::above(this) } else { this };
+        let receiver = if is_of_base { typed::above(this) } else { this };
         let arguments = self.arguments(list);
         out.push(Stmt::Eval(self.finish_call(arguments, span, |arguments| {
             let callee = receiver.field(lurcher_ir::Function::CONSTRUCTOR, span);

@@ -4,7 +4,7 @@ use lurcher_base::Name;
 use lurcher_ir::{AggregateKind, CallStyle, Entry, Expr, Stmt, TypeRef};
 
 use super::types::class_named;
-use super::{CSharp, after_token, identifier, jvm, operands};
+use super::{CSharp, after_token, identifier, operands, typed};
 use crate::tree::Node;
 
 impl CSharp<'_> {
@@ -84,8 +84,7 @@ impl CSharp<'_> {
                     (first.field("left"), first.field("right"))
                 }
                 None => {
-                    let words = [first].into_iter().chain(first.descendants());
-                    (words.filter(|it| it.kind() == "identifier").last(), Some(first))
+                    (first.subtree().filter(|it| it.kind() == "identifier").last(), Some(first))
                 }
             };
             let key = Expr::string(&name.map(identifier).unwrap_or_default(), first.span());
@@ -130,7 +129,7 @@ impl CSharp<'_> {
                 Expr::aggregate(AggregateKind::List, unset, span)
             }
         };
-        jvm::with_type(array, self.declared_type(node.field("type")))
+        typed::with_type(array, self.declared_type(node.field("type")))
     }
 
     /// Items in braces or brackets.

@@ -1,11 +1,11 @@
 //! Expressions, other than calls and the making of objects.
 
 use lurcher_base::{Name, Span};
-use lurcher_ir::{Expr, ExprKind, Operator, Stmt, TypeRef};
+use lurcher_ir::{Expr, ExprKind, Operator, TypeRef};
 
 use super::calls::CELL;
-use super::{CSharp, after_token, identifier, jvm, operands, strings};
-use crate::lower::{literal, sugar};
+use super::{CSharp, after_token, identifier, operands, strings, typed};
+use crate::lower::sugar;
 use crate::tree::Node;
 
 /// The position that `Item1` and its kin name in a tuple.
@@ -44,11 +44,11 @@ impl CSharp<'_> {
             }
             "interpolated_string_expression" => self.interpolated(node),
             "this" => self.builder.this(span),
-            "base" => jvm::above(self.builder.this(span)),
+            "base" => typed::above(self.builder.this(span)),
             "null_literal" => Expr::null(span),
             "boolean_literal" => Expr::bool(node.text() == "true", span),
             "integer_literal" => integer(node),
-            "character_literal" => jvm::character(node),
+            "character_literal" => typed::character(node),
             "parenthesized_expression"
             | "await_expression"
             | "checked_expression"
@@ -65,17 +65,17 @@ impl CSharp<'_> {
             }
             // Nothing is read from null in any case.
             "conditional_access_expression" => {
-                let (depth, base) = (self.conditions.len(), self.part(node, "condition"));
-                self.conditions.push(base);
+                let (depth, base) = (self.null_tested.len(), self.part(node, "condition"));
+                self.null_tested.push(base);
                 let value = self.optional(node.children().last(), span);
-                self.conditions.truncate(depth);
+                self.null_tested.truncate(depth);
                 Expr { span, ..value }
             }
             "element_access_expression" => {
                 let base = self.part(node, "expression");
                 self.element(base, node.field("subscript"), span)
             }
-            "element_binding_expression" => match self.conditions.pop() {
+            "element_binding_expression" => match self.null_tested.pop() {
                 Some(base) => self.element(base, Some(node), span),
                 None => self.collection(node),
             },
@@ -89,9 +89,7 @@ impl CSharp<'_> {
             "switch_expression" => self.switch_value(node),
             "lambda_expression" | "anonymous_method_expression" => self.closure(node),
             "query_expression" => self.query(node),
-            "throw_expression" => {
-                Expr::block(vec![Stmt::Throw(self.inner(node))], Expr::null(span), span)
-            }
+            "throw_expression" => sugar::thrown(self.inner(node), span),
             "typeof_expression" => self.type_value(node.field("type").unwrap_or(node)),
             // It is null, zero or false, by its type.
             "default_expression" | "sizeof_expression" | "real_literal" => {
@@ -160,7 +158,7 @@ impl CSharp<'_> {
 
     /// What stands before the dot.
     pub(super) fn object(&mut self, access: Node) -> Expr {
-        let bound = self.conditions.pop_if(|_| access.kind() == "member_binding_expression");
+        let bound = self.null_tested.pop_if(|_| access.kind() == "member_binding_expression");
         bound.unwrap_or_else(|| self.part(access, "expression"))
     }
 
@@ -192,16 +190,16 @@ impl CSharp<'_> {
 
     fn cast(&mut self, value: Option<Node>, ty: Option<Node>, span: Span) -> Expr {
         let ty = self.declared_type(ty);
-        Expr { span, ..jvm::with_type(self.expected(value, ty.as_ref(), span), ty) }
+        Expr { span, ..typed::with_type(self.expected(value, ty.as_ref(), span), ty) }
     }
 
     fn binary(&mut self, node: Node) -> Expr {
         let span = node.span();
         match sugar::summands(node) {
-            Some(parts) => jvm::sum(parts.into_iter().map(|it| self.expr(it)).collect(), span),
+            Some(parts) => typed::sum(parts.into_iter().map(|it| self.expr(it)).collect(), span),
             None => {
                 let (left, right) = (self.part(node, "left"), self.part(node, "right"));
-                jvm::binary(sugar::operator_of(node), left, right, span)
+                typed::binary(sugar::operator_of(node), left, right, span)
             }
         }
     }
@@ -244,7 +242,7 @@ impl CSharp<'_> {
             // `^1` counts from the end.
             "-" | "^" => sugar::negative(operand, span),
             "*" | "&" => operand,
-            operator => jvm::unary(operator, operand, span),
+            operator => typed::unary(operator, operand, span),
         }
     }
 
@@ -260,6 +258,5 @@ impl CSharp<'_> {
 /// A leading zero does not make it octal.
 fn integer(node: Node) -> Expr {
     let (text, span) = (node.text(), node.span());
-    let value = text.parse().ok().or_else(|| literal::integer(text));
-    value.map_or_else(|| Expr::unknown(Vec::new(), span), |value| Expr::int(value, span))
+    text.parse().map_or_else(|_| sugar::integer(node), |value| Expr::int(value, span))
 }

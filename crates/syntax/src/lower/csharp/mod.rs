@@ -21,14 +21,14 @@ use lurcher_base::{Name, Span};
 use lurcher_ir::{Binding, Builder, Expr, Item, Module, Stmt, TypeRef, VarRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::java::jvm::{self, JvmBuilder};
+use super::typed::{self, TypedBuilder};
 use crate::tree::Node;
 
 /// Turns the value of a page's `yield return` into the statement that prints it.
 pub type Printer<'p> = &'p dyn Fn(Expr) -> Stmt;
 
 struct CSharp<'p> {
-    builder: JvmBuilder,
+    builder: TypedBuilder,
     /// The parameters that hold a cell.
     by_reference: FxHashSet<VarRef>,
     /// The fields and properties of each open class, with their types.
@@ -38,7 +38,7 @@ struct CSharp<'p> {
     /// For each open function, the names of the parts of the tuple that it returns.
     result_names: Vec<Vec<Name>>,
     /// What stands before each open `?.`.
-    conditions: Vec<Expr>,
+    null_tested: Vec<Expr>,
     /// What `field` means in the accessor being lowered.
     backing_field: Option<Name>,
     open_queries: usize,
@@ -56,12 +56,12 @@ pub fn lower_page(root: Node, builder: Builder, printer: Printer) -> Module {
 
 fn lower_with(root: Node, builder: Builder, printer: Option<Printer>) -> Module {
     let mut csharp = CSharp {
-        builder: JvmBuilder::new(builder),
+        builder: TypedBuilder::new(builder),
         by_reference: FxHashSet::default(),
         fields: Vec::new(),
         type_parameters: Vec::new(),
         result_names: Vec::new(),
-        conditions: Vec::new(),
+        null_tested: Vec::new(),
         backing_field: None,
         open_queries: 0,
         printer,
@@ -82,11 +82,12 @@ impl CSharp<'_> {
         namespace: &str,
         statements: &mut Vec<Node<'t>>,
     ) {
-        for node in jvm::recovered_children(holder) {
+        for node in typed::recovered_children(holder) {
             match node.kind() {
                 "using_directive" => self.using(node),
                 "namespace_declaration" | "file_scoped_namespace_declaration" => {
-                    let own = jvm::dotted(&node.field("name").map(types::path).unwrap_or_default());
+                    let own =
+                        typed::dotted(&node.field("name").map(types::path).unwrap_or_default());
                     let name =
                         if namespace.is_empty() { own } else { format!("{namespace}.{own}") };
                     self.namespace_members(node.field("body").unwrap_or(node), &name, statements);
@@ -123,7 +124,7 @@ impl CSharp<'_> {
         let Some(target) = node.children().last().filter(|it| it.field_name().is_empty()) else {
             return;
         };
-        let module = jvm::dotted(&types::path(target));
+        let module = typed::dotted(&types::path(target));
         let (member, binding) = match node.child("global") {
             Some(_) => (alias, Binding::Unbound),
             None => (None, alias.map_or(Binding::Wildcard, Binding::Name)),

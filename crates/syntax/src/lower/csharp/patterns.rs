@@ -3,7 +3,7 @@
 use lurcher_base::Span;
 use lurcher_ir::{Expr, Operator, Stmt};
 
-use super::{CSharp, after_token, identifier, jvm, operands};
+use super::{CSharp, after_token, identifier, operands, typed};
 use crate::lower::control::{self, Arm};
 use crate::tree::Node;
 
@@ -13,18 +13,18 @@ pub fn all_of(mut tests: Vec<Expr>, span: Span) -> Expr {
         return tests.pop().unwrap_or_else(|| Expr::bool(true, span));
     }
     let right = all_of(tests.split_off(tests.len() / 2), span);
-    jvm::binary("&&", all_of(tests, span), right, span)
+    typed::binary("&&", all_of(tests, span), right, span)
 }
 
 fn is_pattern(node: &Node) -> bool {
     node.kind().ends_with("_pattern") || node.kind() == "discard"
 }
 
-fn is_there(subject: &Expr, span: Span) -> Expr {
-    jvm::binary("!=", subject.clone(), Expr::null(span), span)
+fn is_not_null(subject: &Expr, span: Span) -> Expr {
+    typed::binary("!=", subject.clone(), Expr::null(span), span)
 }
 
-fn at(subject: &Expr, position: usize, span: Span) -> Expr {
+fn item_at(subject: &Expr, position: usize, span: Span) -> Expr {
     subject.clone().index(Expr::int(position as i64, span), span)
 }
 
@@ -40,14 +40,14 @@ impl CSharp<'_> {
         let (span, mut before) = (node.span(), Vec::new());
         let subject = self.subject(node.field("expression"), span, &mut before);
         let test = node.field("pattern").map(|it| self.pattern(it, &subject, &mut before));
-        jvm::after(before, test.unwrap_or_else(|| Expr::unknown(Vec::new(), span)), span)
+        typed::after(before, test.unwrap_or_else(|| Expr::unknown(Vec::new(), span)), span)
     }
 
     /// The grammar cannot tell a type from a constant, so a dotted name may be either. Both are
     /// compared, and a type leaves the answer open.
     pub(super) fn name_test(&mut self, subject: Expr, ty: Node, span: Span) -> Expr {
         match ty.kind() {
-            "qualified_name" => jvm::binary("==", subject, self.class_expr(ty), span),
+            "qualified_name" => typed::binary("==", subject, self.class_expr(ty), span),
             _ => Expr::op(Operator::InstanceOf, vec![subject, self.class_expr(ty)], span),
         }
     }
@@ -65,7 +65,7 @@ impl CSharp<'_> {
             "negated_pattern" => within(self, node.first_child()).negated(),
             "and_pattern" | "or_pattern" => {
                 let [left, right] = ["left", "right"].map(|side| within(self, node.field(side)));
-                jvm::binary(
+                typed::binary(
                     if node.kind() == "or_pattern" { "||" } else { "&&" },
                     left,
                     right,
@@ -74,7 +74,7 @@ impl CSharp<'_> {
             }
             "relational_pattern" => {
                 let operator = node.tokens().next().map_or("", Node::kind);
-                jvm::binary(operator, subject.clone(), self.inner(node), span)
+                typed::binary(operator, subject.clone(), self.inner(node), span)
             }
             "type_pattern" => {
                 self.name_test(subject.clone(), node.field("type").unwrap_or(node), span)
@@ -82,11 +82,11 @@ impl CSharp<'_> {
             "declaration_pattern" | "var_pattern" | "recursive_pattern" | "list_pattern" => {
                 self.structure(node, subject, out)
             }
-            "constant_pattern" => jvm::binary("==", subject.clone(), self.inner(node), span),
+            "constant_pattern" => typed::binary("==", subject.clone(), self.inner(node), span),
             _ if node.first_child().is_some_and(|it| is_pattern(&it)) => {
                 within(self, node.first_child())
             }
-            _ => jvm::binary("==", subject.clone(), self.expr(node), span),
+            _ => typed::binary("==", subject.clone(), self.expr(node), span),
         }
     }
 
@@ -96,7 +96,7 @@ impl CSharp<'_> {
         let ty = self.declared_type(node.field("type"));
         let is_var =
             node.kind() == "var_pattern" || node.kind() == "declaration_pattern" && ty.is_none();
-        let mut tests = Vec::from_iter((!is_var).then(|| is_there(subject, span)));
+        let mut tests = Vec::from_iter((!is_var).then(|| is_not_null(subject, span)));
         if let Some(written) = node.field("type").filter(|_| !is_var) {
             let class = self.class_expr(written);
             tests.push(Expr::op(Operator::InstanceOf, vec![subject.clone(), class], span));
@@ -116,7 +116,7 @@ impl CSharp<'_> {
                     }
                 }
                 _ if is_pattern(&child) && node.kind() == "list_pattern" => {
-                    let item = self.builder.hold(at(subject, position, span), out);
+                    let item = self.builder.hold(item_at(subject, position, span), out);
                     tests.push(self.pattern(child, &item, out));
                 }
                 _ if is_pattern(&child) => tests.push(self.pattern(child, subject, out)),
@@ -138,11 +138,10 @@ impl CSharp<'_> {
         let span = node.span();
         let part = match node.child(":").and(node.first_child()) {
             Some(path) => {
-                let names = [path].into_iter().chain(path.descendants());
-                let names = names.filter(|it| it.kind() == "identifier");
+                let names = path.subtree().filter(|it| it.kind() == "identifier");
                 names.fold(subject.clone(), |base, name| base.field(identifier(name), span))
             }
-            None => at(subject, position, span),
+            None => item_at(subject, position, span),
         };
         let part = self.builder.hold(part, out);
         let inner = node.children().last().filter(is_pattern);
@@ -163,7 +162,11 @@ impl CSharp<'_> {
                         self.builder.declare_typed(identifier(part), None);
                     }
                     let inner = operands(part).last().filter(|_| part.kind() == "argument");
-                    self.deconstruct(inner.unwrap_or(part), at(&whole, position, part.span()), out);
+                    self.deconstruct(
+                        inner.unwrap_or(part),
+                        item_at(&whole, position, part.span()),
+                        out,
+                    );
                 }
             }
             _ if target.text() == "_" => out.push(Stmt::Eval(value)),
@@ -179,7 +182,7 @@ impl CSharp<'_> {
         let (span, mut bindings) = (pattern.span(), Vec::new());
         let mut tests = vec![self.pattern(pattern, subject, &mut bindings)];
         tests.extend(holder.child("when_clause").map(|it| self.inner(it)));
-        jvm::after(bindings, all_of(tests, span), span)
+        typed::after(bindings, all_of(tests, span), span)
     }
 
     pub(super) fn switch_statement(&mut self, node: Node, out: &mut Vec<Stmt>) {
@@ -187,7 +190,7 @@ impl CSharp<'_> {
         let exit = self.builder.begin_breakable(None, true);
         self.builder.push_scope();
         let mut arms = Vec::new();
-        for section in node.field("body").map(jvm::recovered_children).unwrap_or_default() {
+        for section in node.field("body").map(typed::recovered_children).unwrap_or_default() {
             let label = after_token(section, "case").map(|it| self.case(section, it, &subject));
             let rest =
                 section.tokens().skip_while(|it| it.kind() != ":").filter(|it| it.is_named());

@@ -3,7 +3,7 @@
 use lurcher_base::Span;
 use lurcher_ir::{Catch, Expr, Operator, Stmt, Try};
 
-use super::{CSharp, after_token, identifier, jvm, name_of, operands};
+use super::{CSharp, after_token, identifier, name_of, operands, typed};
 use crate::lower::control;
 use crate::tree::Node;
 
@@ -16,7 +16,7 @@ impl CSharp<'_> {
         let Some(node) = node else { return };
         self.builder.push_scope();
         match node.kind() {
-            "block" => self.sequence(&jvm::recovered_children(node), out),
+            "block" => self.sequence(&typed::recovered_children(node), out),
             _ => self.statement(node, out),
         }
         self.builder.pop_scope();

@@ -3,7 +3,7 @@
 use lurcher_base::{Name, Span};
 use lurcher_ir::{Annotation, Argument, Expr, TypeRef};
 
-use super::{CSharp, identifier, jvm, operands};
+use super::{CSharp, identifier, operands, typed};
 use crate::tree::Node;
 
 /// An attribute is known by its name without this.
@@ -54,7 +54,7 @@ impl CSharp<'_> {
                 }
                 names => {
                     let arguments = type_arguments(node).map(|it| self.type_of(it)).collect();
-                    jvm::named_type(names.to_vec(), arguments)
+                    typed::named_type(names.to_vec(), arguments)
                 }
             },
         }
@@ -115,8 +115,8 @@ impl CSharp<'_> {
         let mut arguments: Vec<_> = list.map(|it| self.attribute_argument(it)).collect();
         arguments.extend(self.type_argument(written));
         Some(Annotation {
-            name: jvm::named_type(names, Vec::new()),
-            arguments: arguments.into_iter().map(jvm::detached_argument).collect(),
+            name: typed::named_type(names, Vec::new()),
+            arguments: arguments.into_iter().map(typed::detached_argument).collect(),
             span: node.span(),
         })
     }

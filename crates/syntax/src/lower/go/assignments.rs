@@ -110,10 +110,10 @@ impl<'t> Lowerer<'t> {
         if declares && !is_blank && target.kind() == "identifier" && !self.builder.at_top_level() {
             self.builder.declare(target.name());
         }
-        (!is_blank).then(|| self.expr(target)).filter(Expr::is_place).unwrap_or_else(|| {
-            let temporary = self.builder.temporary();
-            self.builder.var(temporary, target.span())
-        })
+        (!is_blank)
+            .then(|| self.expr(target))
+            .filter(Expr::is_place)
+            .unwrap_or_else(|| self.builder.temporary_place(target.span()))
     }
 
     fn assign(

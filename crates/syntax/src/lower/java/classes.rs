@@ -4,7 +4,7 @@ use lurcher_base::{Name, Span};
 use lurcher_ir::*;
 
 use super::types::{declared_type, type_of};
-use super::{Java, has_modifier, jvm};
+use super::{Java, has_modifier, typed};
 use crate::tree::Node;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +27,7 @@ pub fn is_type_declaration(kind: &str) -> bool {
 }
 
 fn members(body: Option<Node<'_>>) -> Vec<Node<'_>> {
-    let written = body.map(jvm::recovered_children).unwrap_or_default().into_iter();
+    let written = body.map(typed::recovered_children).unwrap_or_default().into_iter();
     written
         .flat_map(
             |it| if it.kind() == "enum_body_declarations" { members(Some(it)) } else { vec![it] },
@@ -150,7 +150,7 @@ impl Java {
 
     fn declare_fields(&mut self, member: Node) {
         if member.kind() == "enum_constant" {
-            let ty = jvm::named_type(vec![self.builder.class().name], Vec::new());
+            let ty = typed::named_type(vec![self.builder.class().name], Vec::new());
             self.declare_field(member, member, Some(ty));
         }
         for declarator in member.fields("declarator") {
@@ -204,7 +204,7 @@ impl Java {
     }
 
     fn enum_constant(&mut self, node: Node, name_span: Span) -> Expr {
-        let ty = jvm::named_type(vec![self.builder.class().name], Vec::new());
+        let ty = typed::named_type(vec![self.builder.class().name], Vec::new());
         let class = match node.field("body") {
             Some(body) => self.anonymous_class(ty, name_span, body),
             None => self.builder.class_of(&ty, name_span),
@@ -262,7 +262,7 @@ impl Java {
             && written.and_then(|it| it.child("explicit_constructor_invocation")).is_none()
         {
             let span = name_of(node).1;
-            body.push(jvm::delegate(jvm::above(self.builder.this(span)), Vec::new(), span));
+            body.push(typed::delegate(typed::above(self.builder.this(span)), Vec::new(), span));
         }
         self.scoped(written, &mut body);
         self.builder.end_method(body);

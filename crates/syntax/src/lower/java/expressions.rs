@@ -5,7 +5,7 @@ use lurcher_ir::{
     AggregateKind, Argument, CallStyle, Const, Entry, Expr, ExprKind, Operator, Stmt,
 };
 
-use super::jvm;
+use super::typed;
 use super::types::{type_of, with_dimensions};
 use super::{Java, path};
 use crate::lower::literal;
@@ -50,14 +50,14 @@ impl Java {
             "string_literal" => self.string(node),
             "field_access" => self.field_access(node),
             "this" => self.builder.this(span),
-            "super" => jvm::above(self.builder.this(span)),
+            "super" => typed::above(self.builder.this(span)),
             "null_literal" => Expr::null(span),
             kind @ ("true" | "false") => Expr::bool(kind == "true", span),
             "decimal_integer_literal"
             | "hex_integer_literal"
             | "octal_integer_literal"
-            | "binary_integer_literal" => jvm::integer(node),
-            "character_literal" => jvm::character(node),
+            | "binary_integer_literal" => typed::integer(node),
+            "character_literal" => typed::character(node),
             "parenthesized_expression" => self.inner(node),
             "binary_expression" | "unary_expression" | "assignment_expression" => {
                 self.operation(node)
@@ -72,18 +72,18 @@ impl Java {
             }
             "cast_expression" => Expr {
                 span,
-                ..jvm::with_type(self.part(node, "value"), node.field("type").map(type_of))
+                ..typed::with_type(self.part(node, "value"), node.field("type").map(type_of))
             },
             "array_access" => self.part(node, "array").index(self.part(node, "index"), span),
             "object_creation_expression" => self.creation(node),
             "array_creation_expression" => self.array(node),
             "array_initializer" | "element_value_array_initializer" => {
-                jvm::list(self.all(node), span)
+                Expr::list(self.all(node), span)
             }
             "lambda_expression" => self.lambda(node),
             "method_reference" => {
                 match node.tokens().last().filter(|name| name.kind() == "identifier") {
-                    Some(name) => jvm::method_reference(self.inner(node), name.name(), span),
+                    Some(name) => typed::method_reference(self.inner(node), name.name(), span),
                     None => self.inner(node),
                 }
             }
@@ -115,15 +115,15 @@ impl Java {
     fn operation(&mut self, node: Node) -> Expr {
         let (span, operator) = (node.span(), node.field("operator").map_or("", Node::kind));
         match node.kind() {
-            "unary_expression" => jvm::unary(operator, self.part(node, "operand"), span),
+            "unary_expression" => typed::unary(operator, self.part(node, "operand"), span),
             "assignment_expression" => {
                 let (place, value) = (self.part(node, "left"), self.part(node, "right"));
                 self.builder.assignment(place, operator, value, span)
             }
             _ if operator == "+" => {
-                jvm::sum(jvm::addends(node).into_iter().map(|it| self.expr(it)).collect(), span)
+                typed::sum(typed::addends(node).into_iter().map(|it| self.expr(it)).collect(), span)
             }
-            _ => jvm::binary(operator, self.part(node, "left"), self.part(node, "right"), span),
+            _ => typed::binary(operator, self.part(node, "left"), self.part(node, "right"), span),
         }
     }
 
@@ -182,14 +182,14 @@ impl Java {
             sizes.map(|size| self.optional(size.children().last(), span)).collect();
         let array =
             node.field("value").map_or_else(|| empty_array(&sizes, span), |items| self.expr(items));
-        let array = jvm::with_type(
+        let array = typed::with_type(
             Expr { span, ..array },
             node.field("type").map(|it| with_dimensions(type_of(it), node)),
         );
         let effects = sizes
             .into_iter()
             .filter(|size| !matches!(size.kind, ExprKind::Const(_) | ExprKind::Var(_)));
-        jvm::after(effects.map(Stmt::Eval).collect(), array, span)
+        typed::after(effects.map(Stmt::Eval).collect(), array, span)
     }
 
     fn string(&mut self, node: Node) -> Expr {
@@ -219,7 +219,7 @@ fn empty_array(sizes: &[Expr], span: Span) -> Expr {
     sizes.iter().take(MAX_DIMENSIONS).rev().fold(Expr::unknown(Vec::new(), span), |item, size| {
         match size.kind {
             ExprKind::Const(Const::Int(count @ 0..=MAX_ITEMS)) => {
-                jvm::list(vec![item; count as usize], span)
+                Expr::list(vec![item; count as usize], span)
             }
             _ => {
                 let entries =

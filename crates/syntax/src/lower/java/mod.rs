@@ -2,7 +2,6 @@
 
 mod classes;
 mod expressions;
-pub(super) mod jvm;
 mod lombok;
 mod statements;
 mod switches;
@@ -13,11 +12,11 @@ mod types;
 use lurcher_base::Name;
 use lurcher_ir::{Builder, Expr, FuncId, Item, Label, Module};
 
+use super::typed::{self, TypedBuilder};
 use crate::tree::Node;
-use jvm::JvmBuilder;
 
 struct Java {
-    builder: JvmBuilder,
+    builder: TypedBuilder,
     /// The open `switch` expressions, innermost last.
     yields: Vec<YieldTarget>,
 }
@@ -30,13 +29,13 @@ struct YieldTarget {
 }
 
 pub fn lower(root: Node, builder: Builder) -> Module {
-    let mut java = Java { builder: JvmBuilder::new(builder), yields: Vec::new() };
+    let mut java = Java { builder: TypedBuilder::new(builder), yields: Vec::new() };
     let mut body = Vec::new();
-    for node in jvm::recovered_children(root) {
+    for node in typed::recovered_children(root) {
         match node.kind() {
             "package_declaration" => {
                 let name = node.children().last().map(path).unwrap_or_default();
-                java.builder.module.package = Some(jvm::dotted(&name).as_str().into());
+                java.builder.module.package = Some(typed::dotted(&name).as_str().into());
             }
             "import_declaration" => {
                 java.builder.import_path(
@@ -65,11 +64,7 @@ pub fn lower(root: Node, builder: Builder) -> Module {
 
 /// The parts of a dotted name.
 fn path(node: Node) -> Vec<Name> {
-    std::iter::once(node)
-        .chain(node.descendants())
-        .filter(|part| part.kind() == "identifier")
-        .map(Node::name)
-        .collect()
+    node.subtree().filter(|part| part.kind() == "identifier").map(Node::name).collect()
 }
 
 fn has_modifier(declaration: Node, modifier: &str) -> bool {

@@ -5,7 +5,7 @@ use lurcher_ir::{CallStyle, Catch, Expr, ExprKind, Stmt, Try, TypeRef};
 
 use super::classes::{Placement, is_type_declaration};
 use super::types::declared_type;
-use super::{Java, jvm};
+use super::{Java, typed};
 use crate::lower::control;
 use crate::tree::Node;
 
@@ -89,7 +89,7 @@ impl Java {
             }
             "explicit_constructor_invocation" => {
                 let receiver = self.part(node, "constructor");
-                out.push(jvm::delegate(receiver, self.arguments(node), span));
+                out.push(typed::delegate(receiver, self.arguments(node), span));
             }
             "update_expression" => out.push(Stmt::Eval(self.update(node, false))),
             // Left here by a syntax error.

@@ -3,7 +3,7 @@
 use lurcher_ir::{Expr, Label, Operator, Stmt};
 
 use super::types::declared_type;
-use super::{Java, YieldTarget, jvm};
+use super::{Java, YieldTarget, typed};
 use crate::lower::control::{self, Arm};
 use crate::tree::Node;
 
@@ -51,7 +51,7 @@ impl Java {
 
     fn switch(&mut self, node: Node, subject: &Expr, exit: Label, is_value: bool) -> Stmt {
         self.builder.push_scope();
-        let groups = node.field("body").map(jvm::recovered_children).unwrap_or_default();
+        let groups = node.field("body").map(typed::recovered_children).unwrap_or_default();
         let arms =
             groups.into_iter().map(|group| self.arm(group, subject, exit, is_value)).collect();
         self.builder.pop_scope();
@@ -91,11 +91,11 @@ impl Java {
                     let mut bindings = Vec::new();
                     let test =
                         self.pattern(case.first_child().unwrap_or(case), subject, &mut bindings);
-                    jvm::after(bindings, test, span)
+                    typed::after(bindings, test, span)
                 }
                 "guard" => {
                     let matched = arm.conditions.pop().unwrap_or_else(|| Expr::bool(true, span));
-                    jvm::binary("&&", matched, self.inner(case), span)
+                    typed::binary("&&", matched, self.inner(case), span)
                 }
                 // As in `case null, default`.
                 "identifier" if case.text() == "default" => {
@@ -106,7 +106,7 @@ impl Java {
                 "identifier" if !self.builder.is_declared(case.name()) => {
                     Expr::unknown(Vec::new(), span)
                 }
-                _ => jvm::binary("==", subject.clone(), self.expr(case), span),
+                _ => typed::binary("==", subject.clone(), self.expr(case), span),
             };
             arm.conditions.push(condition);
         }
@@ -119,7 +119,7 @@ impl Java {
         if let Some(pattern) = node.field("pattern") {
             let subject = self.subject(node, "left", &mut bindings);
             let test = self.pattern(pattern, &subject, &mut bindings);
-            return jvm::after(bindings, test, span);
+            return typed::after(bindings, test, span);
         }
         let Some(ty) = node.field("right") else { return self.unknown(node) };
         let mut subject = self.part(node, "left");
@@ -127,7 +127,7 @@ impl Java {
             subject = self.builder.reusable(subject, &mut bindings);
             self.bind(name, ty, &subject, &mut bindings);
         }
-        jvm::after(
+        typed::after(
             bindings,
             Expr::op(Operator::InstanceOf, vec![subject, self.class_expr(ty)], span),
             span,
@@ -148,12 +148,12 @@ impl Java {
         }
         let record = self
             .builder
-            .hold(jvm::with_type(subject.clone(), declared_type(Some(ty), pattern)), out);
+            .hold(typed::with_type(subject.clone(), declared_type(Some(ty), pattern)), out);
         for (position, component) in (0..).zip(rest.children()) {
             let span = component.span();
             self.pattern(component, &record.clone().index(Expr::int(position, span), span), out);
         }
-        jvm::binary("&&", test, Expr::unknown(Vec::new(), span), span)
+        typed::binary("&&", test, Expr::unknown(Vec::new(), span), span)
     }
 
     fn bind(&mut self, name: Node, ty: Node, subject: &Expr, out: &mut Vec<Stmt>) {

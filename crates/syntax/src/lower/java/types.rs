@@ -3,7 +3,7 @@
 use lurcher_base::Name;
 use lurcher_ir::{Annotation, Argument, CallStyle, Expr, TypeRef};
 
-use super::{Java, jvm, path};
+use super::{Java, path, typed};
 use crate::tree::Node;
 
 pub fn type_of(node: Node) -> TypeRef {
@@ -22,7 +22,7 @@ pub fn type_of(node: Node) -> TypeRef {
                 .collect();
             let mut names = Vec::new();
             type_path(node, &mut names);
-            if names.is_empty() { object() } else { jvm::named_type(names, arguments) }
+            if names.is_empty() { object() } else { typed::named_type(names, arguments) }
         }
     }
 }
@@ -82,7 +82,7 @@ impl Java {
     }
 
     fn annotation(&mut self, node: Node) -> Option<Annotation> {
-        let name = jvm::named_type(path(node.field("name")?), Vec::new());
+        let name = typed::named_type(path(node.field("name")?), Vec::new());
         let written = node.field("arguments").into_iter().flat_map(Node::children);
         let arguments = written.map(|argument| match argument.field("key") {
             Some(key) => Argument::Named(key.name(), self.part(argument, "value")),
@@ -90,7 +90,7 @@ impl Java {
         });
         Some(Annotation {
             name,
-            arguments: arguments.map(jvm::detached_argument).collect(),
+            arguments: arguments.map(typed::detached_argument).collect(),
             span: node.span(),
         })
     }

@@ -251,7 +251,7 @@ impl Lowering<'_> {
 /// A result, after any statements that it needs.
 pub(super) fn then(statements: Vec<Stmt>, result: Expr) -> Expr {
     let span = result.span;
-    if statements.is_empty() { result } else { Expr::block(statements, result, span) }
+    crate::lower::sugar::after(statements, result, span)
 }
 
 /// The text of a string literal, or of a bare name.

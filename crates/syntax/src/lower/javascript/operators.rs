@@ -138,8 +138,7 @@ impl Lowering<'_> {
         if node.child("*").is_none() {
             return Expr::op(Operator::Yield, vec![value], span);
         }
-        let temporary = self.builder.temporary();
-        let item = self.builder.var(temporary, span);
+        let item = self.builder.temporary_place(span);
         let body = vec![Stmt::Eval(Expr::op(Operator::Yield, vec![item.clone()], span))];
         let each = Each { over: value, key: None, item: Some(item), body };
         then(vec![Stmt::Each(Box::new(each))], Expr::unknown(Vec::new(), span))

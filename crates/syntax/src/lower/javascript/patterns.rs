@@ -36,8 +36,7 @@ impl Lowering<'_> {
         if place.is_place() {
             return place;
         }
-        let temporary = self.builder.temporary();
-        self.builder.var(temporary, node.span())
+        self.builder.temporary_place(node.span())
     }
 
     /// An expression that can be cloned to read the value again. Names stay, so that a test of one

@@ -134,8 +134,7 @@ impl Lowering<'_> {
         if pattern.kind() == "identifier" {
             return self.identifier(pattern);
         }
-        let temporary = self.builder.temporary();
-        let place = self.builder.var(temporary, pattern.span());
+        let place = self.builder.temporary_place(pattern.span());
         self.bind(pattern, place.clone(), body);
         place
     }

@@ -4,7 +4,7 @@ use lurcher_ir::{Catch, Expr, Operator, Stmt, Try};
 
 use super::statements::Fate;
 use super::types::type_node;
-use super::{Kotlin, jvm, name_of};
+use super::{Kotlin, name_of, typed};
 use crate::lower::control;
 use crate::tree::Node;
 
@@ -27,7 +27,7 @@ impl Kotlin {
         let subject = node.child("when_subject").map(|subject| self.subject(subject, out));
         let (exit, mut entries) = (self.builder.label(), Vec::new());
         for entry in
-            jvm::recovered_children(node).into_iter().filter(|entry| entry.kind() == "when_entry")
+            typed::recovered_children(node).into_iter().filter(|entry| entry.kind() == "when_entry")
         {
             let tests = entry
                 .children()
@@ -38,14 +38,11 @@ impl Kotlin {
             );
             if let Some(guard) = entry.child("guard_condition") {
                 condition = condition
-                    .map(|matched| jvm::binary("&&", matched, self.inner(guard), guard.span()));
+                    .map(|matched| typed::binary("&&", matched, self.inner(guard), guard.span()));
             }
             let mut body = self.branch(entry.child("control_structure_body"), fate);
             match condition {
-                Some(condition) => {
-                    body.extend((!control::leaves(&body)).then_some(Stmt::Break(exit)));
-                    entries.push(control::only_if(condition, body));
-                }
+                Some(condition) => entries.push(control::exclusive_branch(condition, body, exit)),
                 None => entries.append(&mut body),
             }
         }
@@ -66,7 +63,7 @@ impl Kotlin {
     fn entry_test(&mut self, test: Node, subject: Option<&Expr>) -> Expr {
         match (subject.cloned(), test.kind()) {
             (Some(subject), "range_test" | "type_test") => self.check(subject, test, Vec::new()),
-            (Some(subject), _) => jvm::binary("==", subject, self.expr(test), test.span()),
+            (Some(subject), _) => typed::binary("==", subject, self.expr(test), test.span()),
             (None, _) => self.expr(test),
         }
     }

@@ -7,7 +7,7 @@ use super::functions::{Owner, written_parameters};
 use super::properties::Property;
 use super::statements::Fate;
 use super::types::{type_in, type_of};
-use super::{Kotlin, has_modifier, jvm, name_of};
+use super::{Kotlin, has_modifier, name_of, typed};
 use crate::tree::Node;
 
 /// Holds what follows `by` in a class's header. The interpreter knows this field by its name.
@@ -162,7 +162,7 @@ impl Kotlin {
         is_declared: bool,
         steps: &mut Steps<'t>,
     ) {
-        let members = body.map(jvm::recovered_children).unwrap_or_default();
+        let members = body.map(typed::recovered_children).unwrap_or_default();
         for (index, &member) in members.iter().enumerate() {
             let own_steps =
                 if owner == Owner::Instance { &mut steps.instance } else { &mut steps.statics };
@@ -187,7 +187,7 @@ impl Kotlin {
                 "enum_entry" => {
                     let ((name, span), annotations) = (name_of(member), self.annotations(member));
                     let class = self.builder.class();
-                    let ty = Some(jvm::named_type(vec![class.name], Vec::new()));
+                    let ty = Some(typed::named_type(vec![class.name], Vec::new()));
                     class.fields.push(Field { name, span, ty, annotations, is_static: true });
                     steps.statics.push(Step::Other(member));
                 }
@@ -266,8 +266,8 @@ impl Kotlin {
         self.begin_constructor(Function { span, ..header }, primary);
         let mut body = Vec::new();
         if let Some(call) = super_call {
-            body.push(jvm::delegate(
-                jvm::above(self.builder.this(call.span())),
+            body.push(typed::delegate(
+                typed::above(self.builder.this(call.span())),
                 self.arguments(call),
                 call.span(),
             ));
@@ -297,15 +297,15 @@ impl Kotlin {
         let mut body = Vec::new();
         if let Some(call) = node.child("constructor_delegation_call") {
             let this = self.builder.this(call.span());
-            let receiver = if call.child("super").is_some() { jvm::above(this) } else { this };
-            body.push(jvm::delegate(receiver, self.arguments(call), call.span()));
+            let receiver = if call.child("super").is_some() { typed::above(this) } else { this };
+            body.push(typed::delegate(receiver, self.arguments(call), call.span()));
         }
         self.block(node.child("statements"), &Fate::Dropped, &mut body);
         self.builder.end_method(body);
     }
 
     fn copy_method(&mut self, primary: Node, span: Span) {
-        let returns = Some(jvm::named_type(vec![self.builder.class().name], Vec::new()));
+        let returns = Some(typed::named_type(vec![self.builder.class().name], Vec::new()));
         let name = "copy".into();
         self.builder.begin_function(Function {
             name,

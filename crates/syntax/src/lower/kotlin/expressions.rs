@@ -8,7 +8,7 @@ use super::classes::WrittenClass;
 use super::functions::Owner;
 use super::statements::label_name;
 use super::types::type_in;
-use super::{Kotlin, identifier, jvm};
+use super::{Kotlin, identifier, typed};
 use crate::tree::Node;
 
 pub fn is_operation(kind: &str) -> bool {
@@ -71,19 +71,19 @@ impl Kotlin {
             kind if is_operation(kind) => self.operation(node, Vec::new()),
             "string_literal" => self.string(node),
             "integer_literal" | "hex_literal" | "bin_literal" | "long_literal"
-            | "unsigned_literal" => jvm::integer(node),
+            | "unsigned_literal" => typed::integer(node),
             "boolean_literal" => Expr::bool(node.text() == "true", span),
-            "character_literal" => jvm::character(node),
+            "character_literal" => typed::character(node),
             "null_literal" => Expr::null(span),
             "this_expression" => match node.first_child() {
                 Some(label) => self.labelled_this(identifier(label), span),
                 None => self.this(span),
             },
-            "super_expression" => jvm::above(self.instance(span)),
+            "super_expression" => typed::above(self.instance(span)),
             "parenthesized_expression" | "interpolated_expression" | "spread_expression" => {
                 self.inner(node)
             }
-            "as_expression" => Expr { span, ..jvm::with_type(self.inner(node), type_in(node)) },
+            "as_expression" => Expr { span, ..typed::with_type(self.inner(node), type_in(node)) },
             "lambda_literal" => self.lambda(node, None),
             "anonymous_function" => {
                 Expr::new(ExprKind::Closure(self.function(node, Owner::Function)), span)
@@ -92,12 +92,12 @@ impl Kotlin {
             "callable_reference" => {
                 match (node.child("type_identifier"), node.child("simple_identifier")) {
                     (Some(owner), Some(name)) => {
-                        jvm::method_reference(self.variable(owner), identifier(name), span)
+                        typed::method_reference(self.variable(owner), identifier(name), span)
                     }
                     _ => self.inner(node),
                 }
             }
-            "collection_literal" => jvm::list(self.all(node), span),
+            "collection_literal" => Expr::list(self.all(node), span),
             "if_expression" | "when_expression" | "try_expression" | "jump_expression" => {
                 self.statement_value(node)
             }
@@ -128,12 +128,12 @@ impl Kotlin {
         let span = links.first().map_or(node.span(), |outermost| node.span().to(outermost.span()));
         match node.kind() {
             "additive_expression" if node.child("+").is_some() => {
-                let mut operands = jvm::addends(node);
+                let mut operands = typed::addends(node);
                 let last = operands.pop();
                 let mut values: Vec<Expr> =
                     operands.into_iter().map(|operand| self.expr(operand)).collect();
                 values.extend(last.map(|last| self.chain(last, links)));
-                jvm::sum(values, span)
+                typed::sum(values, span)
             }
             "infix_expression" | "range_expression" => self.infix(node, links, span),
             "prefix_expression" => self.prefixed(node, links, span),
@@ -143,7 +143,7 @@ impl Kotlin {
             }
             _ => {
                 let (left, operator, right) = self.operands(node, links);
-                jvm::binary(operator, left, right, span)
+                typed::binary(operator, left, right, span)
             }
         }
     }
@@ -175,7 +175,7 @@ impl Kotlin {
         let value = self.last_operand(node, links);
         match prefix.kind() {
             operator @ ("++" | "--") => self.builder.step(value, operator, false, span),
-            operator @ ("!" | "-") => jvm::unary(operator, value, span),
+            operator @ ("!" | "-") => typed::unary(operator, value, span),
             _ => value,
         }
     }

@@ -5,7 +5,7 @@ use lurcher_ir::*;
 
 use super::statements::Fate;
 use super::types::type_in;
-use super::{Kotlin, following, has_modifier, jvm, name_of};
+use super::{Kotlin, following, has_modifier, name_of, typed};
 use crate::tree::Node;
 
 /// What a function or property is declared in.
@@ -211,7 +211,7 @@ impl Kotlin {
         let candidates =
             receivers.iter().take(certain.map_or(receivers.len(), |last| last + 1)).rev();
         let candidates = candidates.map(|&receiver| Expr::new(ExprKind::Var(receiver), span));
-        let found = candidates.reduce(|outer, inner| jvm::binary("?:", inner, outer, span));
+        let found = candidates.reduce(|outer, inner| typed::binary("?:", inner, outer, span));
         found.unwrap_or_else(|| Expr::unknown(Vec::new(), span))
     }
 

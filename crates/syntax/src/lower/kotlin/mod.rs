@@ -16,14 +16,14 @@ mod types;
 use lurcher_base::{Name, Span};
 use lurcher_ir::{Builder, Expr, FuncId, Item, Module, Stmt, VarRef};
 
-use super::java::jvm::{self, JvmBuilder};
+use super::typed::{self, TypedBuilder};
 use crate::tree::Node;
 use functions::Owner;
 pub use scanner_limit::is_safe_to_parse;
 use statements::Fate;
 
 struct Kotlin {
-    builder: JvmBuilder,
+    builder: TypedBuilder,
     /// The open lambdas with their labels, innermost last.
     lambdas: Vec<(FuncId, Option<Name>)>,
     /// What `field` means in the accessor being lowered.
@@ -33,11 +33,11 @@ struct Kotlin {
 }
 
 pub fn lower(root: Node, builder: Builder) -> Module {
-    let builder = JvmBuilder::new(builder);
+    let builder = TypedBuilder::new(builder);
     let mut kotlin =
         Kotlin { builder, lambdas: Vec::new(), backing_field: None, early_results: Vec::new() };
     let mut body = Vec::new();
-    let items = jvm::recovered_children(root);
+    let items = typed::recovered_children(root);
     for (index, &node) in items.iter().enumerate() {
         kotlin.top_level(node, &items[index + 1..], &mut body);
     }
@@ -48,7 +48,7 @@ impl Kotlin {
     fn top_level(&mut self, node: Node, following: &[Node], out: &mut Vec<Stmt>) {
         match node.kind() {
             "package_header" => {
-                self.builder.module.package = Some(jvm::dotted(&path(node)).as_str().into())
+                self.builder.module.package = Some(typed::dotted(&path(node)).as_str().into())
             }
             "import_list" => node.children().for_each(|import| self.top_level(import, &[], out)),
             "import_header" => {

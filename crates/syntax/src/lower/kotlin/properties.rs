@@ -5,7 +5,7 @@ use lurcher_ir::{Expr, Field, Function, FunctionKind, Parameter, Stmt, TypeRef};
 
 use super::functions::Owner;
 use super::types::type_in;
-use super::{Kotlin, following, jvm, name_of};
+use super::{Kotlin, following, name_of, typed};
 use crate::tree::Node;
 
 pub struct Property<'t> {
@@ -83,7 +83,7 @@ impl Kotlin {
         let (name, span, ty) = (property.storage(), property.span, property.ty.clone());
         out.push(match owner {
             Owner::File => {
-                self.builder.initialize(Expr::global(name, span), jvm::with_type(value, ty))
+                self.builder.initialize(Expr::global(name, span), typed::with_type(value, ty))
             }
             _ => self.builder.set_field(name, span, value, ty),
         });

@@ -7,7 +7,7 @@ use super::classes::WrittenClass;
 use super::functions::{Owner, written_parameters};
 use super::properties::initial_value;
 use super::types::{RECEIVER_LAMBDA, or_any, type_in};
-use super::{Kotlin, following, identifier, jvm, name_of};
+use super::{Kotlin, following, identifier, name_of, typed};
 use crate::lower::control;
 use crate::tree::Node;
 
@@ -215,6 +215,6 @@ impl Kotlin {
         let (span, mut statements) = (node.span(), Vec::new());
         let result = self.builder.temporary_place(span);
         self.statement(node, &Fate::Stored(result.clone()), &mut statements);
-        jvm::after(statements, result, span)
+        typed::after(statements, result, span)
     }
 }

@@ -2,7 +2,7 @@
 
 use lurcher_ir::{Annotation, Expr, TypeRef};
 
-use super::{Kotlin, identifier, jvm};
+use super::{Kotlin, identifier, typed};
 use crate::tree::Node;
 
 /// `T.(A) -> R`. Its arguments are `T` and `A`, and a call of it passes the receiver first.
@@ -43,7 +43,7 @@ pub fn type_of(node: Node) -> Option<TypeRef> {
                 .flat_map(Node::children)
                 .map(|it| or_any(type_in(it)))
                 .collect();
-            (!path.is_empty()).then(|| jvm::named_type(path, arguments))
+            (!path.is_empty()).then(|| typed::named_type(path, arguments))
         }
         "function_type" => {
             let parameters =
@@ -80,7 +80,7 @@ impl Kotlin {
             for node in written.children() {
                 let Some(name) = type_of(node) else { continue };
                 let arguments =
-                    self.arguments(node).into_iter().map(jvm::detached_argument).collect();
+                    self.arguments(node).into_iter().map(typed::detached_argument).collect();
                 annotations.push(Annotation { name, arguments, span: written.span() });
             }
         }

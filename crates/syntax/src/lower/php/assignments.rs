@@ -19,10 +19,6 @@ fn appended_to(node: Node) -> Option<Node> {
         .filter(|_| node.kind() == "subscript_expression" && node.children().count() == 1)
 }
 
-fn after(statements: Vec<Stmt>, value: Expr, span: Span) -> Expr {
-    if statements.is_empty() { value } else { Expr::block(statements, value, span) }
-}
-
 impl Lowering<'_> {
     pub(super) fn assignment(&mut self, node: Node) -> Expr {
         let (mut value, span) = (self.part(node, "right"), node.span());
@@ -56,7 +52,7 @@ impl Lowering<'_> {
         }
         let array = sugar::repeatable_place(&mut self.builder, place, &mut out);
         let longer = built_in("<append>", vec![array.clone(), value], span);
-        after(out, array.assign(longer, span), span)
+        sugar::after(out, array.assign(longer, span), span)
     }
 
     /// The place in which a loop puts its item. A pattern is taken apart into `body`.
@@ -67,7 +63,7 @@ impl Lowering<'_> {
         {
             return place;
         }
-        let place = self.temporary(target.span());
+        let place = self.builder.temporary_place(target.span());
         if is_pattern(target) {
             self.take_apart(target, &place, body);
         }
@@ -110,7 +106,7 @@ impl Lowering<'_> {
         }
         let place = sugar::repeatable_place(&mut self.builder, value, &mut out);
         self.scope.aliases.insert(name, place.clone());
-        after(out, place, span)
+        sugar::after(out, place, span)
     }
 
     pub(super) fn compound_assignment(&mut self, node: Node) -> Expr {
@@ -143,6 +139,6 @@ impl Lowering<'_> {
         let mut out = Vec::new();
         let place = sugar::repeatable_place(&mut self.builder, place, &mut out);
         let changed = binary(operator, place.clone(), value, span);
-        after(out, place.assign(changed, span), span)
+        sugar::after(out, place.assign(changed, span), span)
     }
 }

@@ -5,9 +5,8 @@ use lurcher_base::{Language, SourceFile, Span};
 use lurcher_ir::{Builder, Module};
 
 use super::output::{Output, code_tag};
-use crate::grammar;
+use crate::lower::template::stitched::Stitched;
 use crate::lower::template::tags::{Tag, closer_in_code};
-use crate::tree::Tree;
 
 /// The directives that open a branch, and what stands around their arguments to make its condition.
 const BRANCHES: &[(&str, &str, &str)] = &[
@@ -45,30 +44,23 @@ pub fn is_blade(file: &SourceFile) -> bool {
     file.path.to_ascii_lowercase().ends_with(".blade.php")
 }
 
-pub fn lower_blade(file: &SourceFile) -> Option<Module> {
+pub fn lower_blade(file: &SourceFile) -> Module {
     let (text, whole) = (&*file.text, Span::new(0, file.text.len()));
     let mut compiler = Compiler { text, ..Compiler::default() };
     compiler.compile();
-    let Compiler { code, copied, tags, .. } = compiler;
-    let place = |at: u32| {
-        let before = copied[..copied.partition_point(|(start, _)| *start <= at)].last();
-        before.map_or(0, |(start, from)| from.end.min(from.start + (at - start)))
-    };
     let mut builder = Builder::new(Language::Php, whole);
-    let Some(tree) = Tree::parse_placed(grammar::for_file(file)?, text, &code, place) else {
-        builder.module.skipped.push(whole);
-        return Some(builder.finish(Vec::new()));
-    };
-    builder.module.skipped.extend(tree.skipped.iter().filter(|it| !it.range().is_empty()));
-    Some(super::lower_with(tree.root(), builder, Output::new(text, tags, true)))
+    match compiler.code.parse(Language::Php, text, &mut builder) {
+        Some(tree) => {
+            super::lower_with(tree.root(), builder, Output::new(text, compiler.tags, true))
+        }
+        None => builder.finish(Vec::new()),
+    }
 }
 
 #[derive(Default)]
 struct Compiler<'t> {
     text: &'t str,
-    code: String,
-    /// Where each piece of the template starts in the code.
-    copied: Vec<(u32, Span)>,
+    code: Stitched,
     tags: Vec<Tag>,
     /// The directives whose blocks are open.
     open: Vec<&'t str>,
@@ -78,12 +70,12 @@ struct Compiler<'t> {
 
 impl<'t> Compiler<'t> {
     fn compile(&mut self) {
-        self.code.push_str("<?php ");
+        self.code.add("<?php ");
         let mut at = 0;
         while let Some(start) = self.text[at..].find(['@', '{', '<']).map(|it| at + it) {
             at = self.construct(start).unwrap_or(start + 1);
         }
-        self.code.push_str(&"}".repeat(self.open.len()));
+        self.code.add(&"}".repeat(self.open.len()));
     }
 
     /// Compiles what starts at an offset, and says where it ends.
@@ -132,11 +124,7 @@ impl<'t> Compiler<'t> {
     }
 
     fn copy(&mut self, before: &str, piece: Span, after: &str) {
-        self.copied.push((self.code.len() as u32, Span { end: piece.start, ..piece }));
-        self.code.push_str(before);
-        self.copied.push((self.code.len() as u32, piece));
-        self.code.push_str(&self.text[piece.range()]);
-        self.code.push_str(after);
+        self.code.copy_between(before, self.text, piece, after);
     }
 
     fn print(&mut self, value: Span) {
@@ -208,6 +196,8 @@ impl<'t> Compiler<'t> {
         Some(())
     }
 
+    /// A condition that the framework decides is written as `0.5`, since a fraction is lowered to an
+    /// unknown number.
     fn bare(&mut self, name: &'t str) -> Option<()> {
         let innermost = self.open.last().copied().unwrap_or_default();
         let code = match name {
@@ -232,7 +222,7 @@ impl<'t> Compiler<'t> {
             _ if name.starts_with("end") || name == "csrf" => "",
             _ => return None,
         };
-        self.code.push_str(code);
+        self.code.add(code);
         Some(())
     }
 

@@ -8,7 +8,7 @@ use lurcher_ir::{
 use super::expressions::binary;
 use super::names::is_name;
 use super::strings::joined;
-use super::variables::moved;
+use super::variables::at_span;
 use super::{Lowering, built_in, unknown};
 use crate::lower::control;
 use crate::tree::Node;
@@ -27,8 +27,15 @@ fn is_reference(call: Node) -> bool {
     call.field("arguments").is_some_and(|it| it.child("variadic_placeholder").is_some())
 }
 
-fn text_of(expr: &Expr) -> Option<&str> {
-    if let ExprKind::Const(Const::Str(text)) = &expr.kind { Some(text) } else { None }
+/// Whether a call is made of nothing but `dirname`, `__DIR__`, `__FILE__` and numbers.
+fn is_own_folder(call: Node) -> bool {
+    const MAX_BYTES: usize = 200;
+    call.text().len() < MAX_BYTES
+        && call.descendants().all(|it| match it.kind() {
+            "name" => matches!(it.text(), "dirname" | "__DIR__" | "__FILE__"),
+            "function_call_expression" | "arguments" | "argument" | "integer" => true,
+            _ => !it.is_named(),
+        })
 }
 
 /// Gives `implode` its separator first, and `substr` an end in the place of a length.
@@ -37,7 +44,7 @@ fn in_usual_form(name: &str, arguments: &mut Vec<Argument>, span: Span) {
         ("implode" | "join", [_]) => {
             arguments.insert(0, Argument::Positional(Expr::string("", span)))
         }
-        ("implode" | "join", [list, separator]) if text_of(separator.value()).is_some() => {
+        ("implode" | "join", [list, separator]) if separator.value().as_str().is_some() => {
             std::mem::swap(list, separator)
         }
         ("substr" | "mb_substr", [_, start, Argument::Positional(length), ..]) => {
@@ -58,7 +65,7 @@ fn in_usual_form(name: &str, arguments: &mut Vec<Argument>, span: Span) {
 /// The address in a `Location` header that is put together.
 fn location_in(header: &Expr) -> Option<Expr> {
     let ExprKind::Concat(parts) = &header.kind else { return None };
-    let (name, start) = text_of(parts.first()?)?.split_once(':')?;
+    let (name, start) = parts.first()?.as_str()?.split_once(':')?;
     let start = Expr::string(start.trim_start(), parts[0].span);
     let parts = [start].into_iter().chain(parts[1..].iter().cloned());
     name.eq_ignore_ascii_case("location").then(|| Expr::concat(parts.collect(), header.span))
@@ -81,7 +88,7 @@ impl Lowering<'_> {
     pub(super) fn function_call(&mut self, node: Node) -> Expr {
         let (name, span) = (called_name(node), node.span());
         let mut arguments = self.arguments(node.field("arguments"));
-        if let Some(lowered) = self.construct(&name, &mut arguments, node) {
+        if let Some(lowered) = self.special_function(&name, &mut arguments, node) {
             return lowered;
         }
         in_usual_form(&name, &mut arguments, span);
@@ -93,30 +100,20 @@ impl Lowering<'_> {
     }
 
     /// The functions that reach into their caller's variables, or do not evaluate as others do.
-    fn construct(&mut self, name: &str, arguments: &mut Vec<Argument>, node: Node) -> Option<Expr> {
+    fn special_function(
+        &mut self,
+        name: &str,
+        arguments: &mut [Argument],
+        node: Node,
+    ) -> Option<Expr> {
         let (span, count) = (node.span(), arguments.len());
         let first = arguments.first().map(|it| it.value());
         let location = first.filter(|_| name == "header").and_then(location_in);
-        let holder = self.scope.holder.as_ref().map(|it| moved(it, span));
-        let defined = first.and_then(text_of).filter(|_| name == "define").map(Into::into);
-        let is_own_place = name == "dirname"
-            && node.text().len() < 200
-            && node.descendants().all(|it| match it.kind() {
-                "name" => matches!(it.text(), "dirname" | "__DIR__" | "__FILE__"),
-                kind => {
-                    !it.is_named()
-                        || matches!(
-                            kind,
-                            "function_call_expression" | "arguments" | "argument" | "integer"
-                        )
-                }
-            });
+        let holder = self.scope.holder.as_ref().map(|it| at_span(it, span));
+        let defined = first.and_then(Expr::as_str).filter(|_| name == "define").map(Into::into);
         let mut values = || {
-            let value = |(Argument::Positional(it)
-                         | Argument::Named(_, it)
-                         | Argument::Spread(it)
-                         | Argument::NamedSpread(it))| it;
-            Vec::from_iter(arguments.drain(..).map(value))
+            let take = |it: &mut Argument| std::mem::replace(it.value_mut(), unknown(span));
+            Vec::from_iter(arguments.iter_mut().map(take))
         };
         Some(match (name, count) {
             ("isset", 1..) => {
@@ -130,7 +127,7 @@ impl Lowering<'_> {
                 let value = values().swap_remove(1);
                 self.define(defined?, value.clone(), span);
                 let is_code = !matches!(
-                    super::variables::fixed(value.clone()).kind,
+                    super::variables::detached(value.clone()).kind,
                     ExprKind::Const(_) | ExprKind::Concat(_)
                 );
                 if is_code { value } else { Expr::bool(true, span) }
@@ -142,7 +139,7 @@ impl Lowering<'_> {
                 });
                 let pair = |entry| match entry {
                     Entry::Item(key) => {
-                        let value = self.variable(text_of(&key)?.into(), key.span);
+                        let value = self.variable(key.as_str()?.into(), key.span);
                         Some(Entry::Pair(key, value))
                     }
                     _ => None,
@@ -163,7 +160,7 @@ impl Lowering<'_> {
                 Expr::aggregate(AggregateKind::List, entries, span)
             }
             // A folder above the file's own stays in sight, so that an `include` can be followed.
-            ("dirname", 1 | 2) if is_own_place => {
+            ("dirname", 1 | 2) if is_own_folder(node) => {
                 let mut values = values().into_iter();
                 let below = values.next()?;
                 let levels = match values.next().map(|it| it.kind) {
@@ -193,7 +190,7 @@ impl Lowering<'_> {
     pub(super) fn static_call(&mut self, node: Node) -> Expr {
         let (scope, span) = (node.field("scope"), node.span());
         let word = scope.map_or("", Node::text).to_lowercase();
-        let this = self.scope.this.as_ref().map(|it| moved(it, scope.map_or(span, Node::span)));
+        let this = self.scope.this.as_ref().map(|it| at_span(it, scope.map_or(span, Node::span)));
         let owner = match (word.as_str(), this) {
             ("self" | "static", Some(this)) => this,
             ("parent", Some(this)) => Expr::new(ExprKind::Super(Box::new(this)), span),
@@ -214,8 +211,7 @@ impl Lowering<'_> {
                     || self.part(node, "name"),
                     |it| Expr::string(it.text(), it.span()),
                 );
-                let pair = vec![Entry::Item(owner), Entry::Item(name)];
-                built_in("<callable>", vec![Expr::aggregate(AggregateKind::List, pair, span)], span)
+                built_in("<callable>", vec![Expr::list([owner, name], span)], span)
             }
         };
         match is_reference(node) {

@@ -2,13 +2,13 @@
 
 use lurcher_base::{Name, Span};
 use lurcher_ir::{
-    Annotation, Class, ClassId, ClassKind, Expr, Field, FuncId, Function, FunctionKind, Item, Stmt,
-    TypeRef,
+    Annotation, Argument, Class, ClassId, ClassKind, Expr, Field, FuncId, Function, FunctionKind,
+    Item, Stmt, TypeRef,
 };
 
 use super::functions::has_modifier;
 use super::names::is_name;
-use super::variables::{Scope, fixed, variable_name};
+use super::variables::{Scope, detached, variable_name};
 use super::{Lowering, unknown};
 use crate::tree::Node;
 
@@ -147,11 +147,8 @@ impl Lowering<'_> {
                 (attribute.first_child().map_or("", Node::text), attribute.span());
             let Some(name) = self.named_type(written, span) else { continue };
             let mut arguments = self.arguments(attribute.field("parameters"));
-            for argument in &mut arguments {
-                use lurcher_ir::Argument::{Named, NamedSpread, Positional, Spread};
-                let (Positional(value) | Named(_, value) | Spread(value) | NamedSpread(value)) =
-                    argument;
-                *value = fixed(std::mem::replace(value, unknown(span)));
+            for value in arguments.iter_mut().map(Argument::value_mut) {
+                *value = detached(std::mem::replace(value, unknown(span)));
             }
             all.push(Annotation { name, arguments, span });
         }

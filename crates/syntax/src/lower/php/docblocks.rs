@@ -3,9 +3,10 @@
 use std::sync::LazyLock;
 
 use lurcher_base::{Name, Span};
-use lurcher_ir::{AggregateKind, Annotation, Argument, Entry, Expr, TypeRef};
+use lurcher_ir::{Annotation, Argument, Entry, Expr, TypeRef};
 use regex::Regex;
 
+use super::expressions::array_literal;
 use super::{Lowering, unknown};
 use crate::tree::Node;
 
@@ -149,10 +150,8 @@ impl<'t> Reader<'t> {
                 Some(key) => Entry::Pair(Expr::string(key, value.span), value),
                 None => Entry::Item(value),
             };
-            let entries: Vec<_> = self.entries('}', depth + 1).into_iter().map(entry).collect();
-            let has_keys = entries.iter().any(|it| matches!(it, Entry::Pair(..)));
-            let kind = if has_keys { AggregateKind::Map } else { AggregateKind::List };
-            return ("", Expr::aggregate(kind, entries, Span::new(start, self.at)));
+            let entries = self.entries('}', depth + 1).into_iter().map(entry).collect();
+            return ("", array_literal(entries, Span::new(start, self.at)));
         }
         let word = self.take_while(|it| it.is_alphanumeric() || "_\\:@.-".contains(it));
         if word.starts_with('@') && self.eat('(') {

@@ -1,13 +1,13 @@
 //! Expressions, other than calls, strings and assignments.
 
 use lurcher_base::Span;
-use lurcher_ir::{AggregateKind, Argument, Const, Entry, Expr, ExprKind, Operator, Stmt};
+use lurcher_ir::{AggregateKind, Argument, Const, Entry, Expr, ExprKind, Operator};
 
 use super::names::is_name;
 use super::strings::joined;
-use super::variables::{is_include, moved, variable_name};
+use super::variables::{at_span, is_include, variable_name};
 use super::{Lowering, built_in, unknown};
-use crate::lower::{control, literal, sugar};
+use crate::lower::{control, sugar};
 use crate::tree::Node;
 
 /// The arms of a `match` beyond these are merged, since each nests the IR deeper.
@@ -21,9 +21,7 @@ impl Lowering<'_> {
             "dynamic_variable_name" => self.computed_variable(node),
             "string" | "encapsed_string" | "heredoc" | "nowdoc" => self.string(node),
             "shell_command_expression" => built_in("shell_exec", vec![self.string(node)], span),
-            "integer" => {
-                literal::integer(node.text()).map_or(unknown(span), |it| Expr::int(it, span))
-            }
+            "integer" => sugar::integer(node),
             "float" => built_in("<number>", Vec::new(), span),
             "boolean" => Expr::bool(node.text().eq_ignore_ascii_case("true"), span),
             "null" => Expr::null(span),
@@ -80,9 +78,7 @@ impl Lowering<'_> {
             "cast_expression" => self.cast(node),
             "clone_expression" => built_in("<copy>", vec![self.inner(node)], span),
             "match_expression" => self.matching(node),
-            "throw_expression" => {
-                Expr::block(vec![Stmt::Throw(self.inner(node))], Expr::null(span), span)
-            }
+            "throw_expression" => sugar::thrown(self.inner(node), span),
             "yield_expression" => self.yielding(node),
             "print_intrinsic" => {
                 let value = self.inner(node);
@@ -126,9 +122,9 @@ impl Lowering<'_> {
         }
         match (node.text().to_lowercase().as_str(), scope.class, &scope.this) {
             ("self" | "parent", Some(class), _) => Expr::global(class, span),
-            ("self" | "parent" | "static", _, Some(this)) if scope.is_static => moved(this, span),
+            ("self" | "parent" | "static", _, Some(this)) if scope.is_static => at_span(this, span),
             ("self" | "parent" | "static", _, Some(this)) => {
-                built_in("<class of>", vec![moved(this, span)], span)
+                built_in("<class of>", vec![at_span(this, span)], span)
             }
             ("self" | "parent" | "static", ..) => unknown(span),
             _ => Expr::global(self.class_name(node.text(), span), span),
@@ -149,10 +145,7 @@ impl Lowering<'_> {
             [all] if all.kind() == "variadic_unpacking" => Entry::Spread(self.inner(all)),
             _ => Entry::Item(self.inner(element)),
         };
-        let entries: Vec<_> = node.children().map(entry).collect();
-        let has_keys = entries.iter().any(|it| matches!(it, Entry::Pair(..)));
-        let kind = if has_keys { AggregateKind::Map } else { AggregateKind::List };
-        Expr::aggregate(kind, entries, node.span())
+        array_literal(node.children().map(entry).collect(), node.span())
     }
 
     fn operation(&mut self, node: Node) -> Expr {
@@ -179,7 +172,7 @@ impl Lowering<'_> {
         let (subject, span, mut out) = (self.part(node, "condition"), node.span(), Vec::new());
         let subject = sugar::repeatable(&mut self.builder, subject, &mut out);
         let mut arms = Vec::new();
-        let mut unmatched = Expr::block(vec![Stmt::Throw(unknown(span))], Expr::null(span), span);
+        let mut unmatched = sugar::thrown(unknown(span), span);
         for arm in node.field("body").into_iter().flat_map(Node::children) {
             let choices = arm.field("conditional_expressions").into_iter().flat_map(Node::children);
             let tests = choices.map(|it| binary("===", self.expr(it), subject.clone(), it.span()));
@@ -210,6 +203,13 @@ impl Lowering<'_> {
         }
         Expr::op(Operator::Yield, vec![value], span)
     }
+}
+
+/// An array is a map if any entry has a key, and else a list.
+pub fn array_literal(entries: Vec<Entry>, span: Span) -> Expr {
+    let has_keys = entries.iter().any(|it| matches!(it, Entry::Pair(..)));
+    let kind = if has_keys { AggregateKind::Map } else { AggregateKind::List };
+    Expr::aggregate(kind, entries, span)
 }
 
 pub fn binary(operator: &str, left: Expr, right: Expr, span: Span) -> Expr {

@@ -6,8 +6,9 @@ use lurcher_ir::{
     ParameterKind, Stmt, TypeRef,
 };
 
-use super::variables::{Scope, Usage, is_superglobal, moved, variable_name};
+use super::variables::{Scope, Usage, at_span, is_superglobal, variable_name};
 use super::{Lowering, built_in, unknown};
+use crate::lower::sugar;
 use crate::tree::Node;
 
 /// The rest parameter of a function that reads more arguments than it declares.
@@ -61,7 +62,7 @@ impl Lowering<'_> {
             true => node
                 .field("body")
                 .into_iter()
-                .flat_map(|it| it.descendants().chain([it]))
+                .flat_map(Node::subtree)
                 .filter(|it| it.kind() == "variable_name")
                 .collect(),
             false => node
@@ -92,7 +93,7 @@ impl Lowering<'_> {
             ExprKind::Closure(self.function(node, FunctionKind::Plain, scope, copies)),
             span,
         );
-        if before.is_empty() { closure } else { Expr::block(before, closure, span) }
+        sugar::after(before, closure, span)
     }
 
     /// `copies` are the variables that a closure starts with.
@@ -138,7 +139,7 @@ impl Lowering<'_> {
             self.scope.holder = Some(holder);
         }
         let flags = std::mem::take(&mut usage.flags);
-        self.adopt(usage, &mut out);
+        self.set_up_variables(usage, &mut out);
         parameters(node).for_each(|parameter| self.parameter(parameter, docblock, &mut out));
         // A variable that a path has not set must not be taken for what another path has put in it.
         for name in flags {
@@ -186,7 +187,7 @@ impl Lowering<'_> {
             self.scope.aliases.insert(name, Expr::op(Operator::Deref, vec![given.clone()], span));
         }
         if let ("property_promotion_parameter", Some(this)) = (node.kind(), &self.scope.this) {
-            out.push(Stmt::assign(moved(this, span).field(name, span), given.clone()));
+            out.push(Stmt::assign(at_span(this, span).field(name, span), given.clone()));
             let annotations = parameter.annotations.clone();
             self.builder.class().fields.push(Field {
                 name,
@@ -196,11 +197,12 @@ impl Lowering<'_> {
                 is_static: false,
             });
         }
-        if !self.scope.aliases.contains_key(&name) {
-            let place = self.variable(name, span);
-            if !place.is_place() {
-                // Only a file that does not compile names a parameter so.
-            } else if self.scope.changed.contains(&name) && parameter.ty.is_none() {
+        // Only in a file that does not compile is a parameter no place.
+        if !self.scope.aliases.contains_key(&name)
+            && let place = self.variable(name, span)
+            && place.is_place()
+        {
+            if self.scope.changed.contains(&name) && parameter.ty.is_none() {
                 out.push(Stmt::assign(place, built_in("<copy>", vec![given], span)));
             } else if self.scope.holder.is_some() {
                 out.push(Stmt::assign(place, given));

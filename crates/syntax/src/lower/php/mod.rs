@@ -24,6 +24,7 @@ use lurcher_base::{Name, Span};
 use lurcher_ir::{Builder, Expr, Module, Stmt};
 use rustc_hash::FxHashSet;
 
+use super::sugar::unknown;
 use crate::tree::Node;
 pub use blade::{is_blade, lower_blade};
 use names::Names;
@@ -65,10 +66,6 @@ fn lower_with(root: Node, builder: Builder, output: Output) -> Module {
 /// A call of a built-in function, or of one of the language's own operations.
 fn built_in(name: &str, arguments: Vec<Expr>, span: Span) -> Expr {
     Expr::global(name, span).apply(arguments, span)
-}
-
-fn unknown(span: Span) -> Expr {
-    Expr::unknown(Vec::new(), span)
 }
 
 /// Visits what is under a node, parents first, and goes below a node only if `visit` says so.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::calls::called_name;
 use super::variables::{
-    Usage, fixed, has_own_scope, is_include, is_superglobal, moved, variable_name,
+    Usage, at_span, detached, has_own_scope, is_include, is_superglobal, variable_name,
 };
 use super::{Lowering, built_in, search, unknown, unwrapped};
 use crate::tree::Node;
@@ -24,7 +24,7 @@ impl Lowering<'_> {
         let (given, mut body) = (self.builder.declare_receiver(), Vec::new());
         let holder = built_in("<scope>", vec![self.builder.var(given, name_span)], name_span);
         self.scope.holder = Some(self.builder.hold(holder, &mut body));
-        self.adopt(usage, &mut body);
+        self.set_up_variables(usage, &mut body);
         if slashes_requests(root) {
             body.push(Stmt::Eval(built_in("<slashed requests>", Vec::new(), name_span)));
         }
@@ -40,7 +40,7 @@ impl Lowering<'_> {
 
     pub(super) fn include(&mut self, node: Node) -> Expr {
         let (path, span) = (self.inner(node), node.span());
-        let holder = self.scope.holder.as_ref().map_or(unknown(span), |it| moved(it, span));
+        let holder = self.scope.holder.as_ref().map_or(unknown(span), |it| at_span(it, span));
         if self.output.is_directive(path.span) {
             return built_in("<view>", vec![path, holder], span);
         }
@@ -63,11 +63,13 @@ impl Lowering<'_> {
     /// switch, or is defined twice, may be otherwise where the project is deployed.
     pub(super) fn define(&mut self, name: Name, value: Expr, span: Span) {
         let is_switch = matches!(value.kind, ExprKind::Const(Const::Bool(_) | Const::Null));
-        let (place, value) = (Expr::global(name, span), fixed(value));
-        let value = match () {
-            () if is_switch => unknown(span),
-            () if self.constants.insert(name) => value,
-            () => Expr::op(Operator::Choose, vec![unknown(span), value, place.clone()], span),
+        let (place, value) = (Expr::global(name, span), detached(value));
+        let value = if is_switch {
+            unknown(span)
+        } else if self.constants.insert(name) {
+            value
+        } else {
+            Expr::op(Operator::Choose, vec![unknown(span), value, place.clone()], span)
         };
         self.definitions.push(Stmt::assign(place, value));
     }
@@ -75,12 +77,8 @@ impl Lowering<'_> {
 
 /// The constant text with which a path ends.
 fn known_end(path: &Expr) -> Option<String> {
-    let text = |part: &Expr| match &part.kind {
-        ExprKind::Const(Const::Str(text)) => Some(text.to_string()),
-        _ => None,
-    };
-    let ExprKind::Concat(parts) = &path.kind else { return text(path) };
-    let known: Vec<String> = parts.iter().rev().map_while(text).collect();
+    let ExprKind::Concat(parts) = &path.kind else { return path.as_str().map(str::to_owned) };
+    let known: Vec<&str> = parts.iter().rev().map_while(Expr::as_str).collect();
     let end = String::from_iter(known.into_iter().rev());
     // After a base that ends in a slash comes the name of a file.
     let has_base = matches!(parts.first()?.kind, ExprKind::Free(..));
@@ -151,7 +149,7 @@ fn refuses_direct_access(statement: Node) -> bool {
 fn has_free_variables(root: Node) -> bool {
     let (mut read, mut given) = (FxHashSet::default(), FxHashSet::default());
     let variables = |node: Node| {
-        let all = node.descendants().chain([node]).filter(|it| it.kind() == "variable_name");
+        let all = node.subtree().filter(|it| it.kind() == "variable_name");
         Vec::from_iter(all.map(variable_name))
     };
     let mut has_included = false;

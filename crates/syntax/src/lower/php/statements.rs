@@ -79,10 +79,7 @@ impl Lowering<'_> {
             return Stmt::If { condition, then, otherwise };
         }
         let exit = self.builder.label();
-        let arm = |condition, mut body: Vec<Stmt>| {
-            body.extend((!control::leaves(&body)).then_some(Stmt::Break(exit)));
-            control::only_if(condition, body)
-        };
+        let arm = |condition, body| control::exclusive_branch(condition, body, exit);
         let mut arms = vec![arm(condition, then)];
         for clause in clauses {
             match clause.field("condition").map(|it| self.expr(it)) {
@@ -122,7 +119,7 @@ impl Lowering<'_> {
         let (over, labels, mut body) = (self.expr(over), self.begin_loop(), Vec::new());
         let key = match key.map(|key| self.expr(key)).filter(Expr::is_place) {
             Some(place) => place,
-            None => self.temporary(target.span()),
+            None => self.builder.temporary_place(target.span()),
         };
         let place = self.receiving_place(item, &mut body);
         body.extend(self.block(node.field("body")));

@@ -22,28 +22,20 @@ impl Lowering<'_> {
         let span = node.span();
         let is_plain = node.kind() == "string";
         let body = if node.kind().ends_with("doc") { node.field("value") } else { Some(node) };
-        let (mut parts, mut text, mut end) = (Vec::new(), String::new(), None);
+        let (mut string, mut end) = (sugar::Interpolation::default(), None);
         for part in body.into_iter().flat_map(Node::children) {
             // The lines of a here document are nodes of their own.
             let gap = end.and_then(|end| self.text.get(end..part.span().start as usize));
-            text.extend(gap.filter(|it| it.contains('\n')).map(|_| '\n'));
+            string.text.extend(gap.filter(|it| it.contains('\n')).map(|_| '\n'));
             end = Some(part.span().end as usize);
             match part.kind() {
-                "string_content" | "nowdoc_string" => text.extend(part.text().split('\r')),
-                "escape_sequence" if is_plain => text.extend(part.text().chars().skip(1)),
-                "escape_sequence" => text.push_str(&literal::unescape(part.text())),
-                _ => {
-                    parts.extend((!text.is_empty()).then(|| Expr::string(&text, span)));
-                    text.clear();
-                    parts.push(self.interpolated(part));
-                }
+                "string_content" | "nowdoc_string" => string.text.extend(part.text().split('\r')),
+                "escape_sequence" if is_plain => string.text.extend(part.text().chars().skip(1)),
+                "escape_sequence" => string.text.push_str(&literal::unescape(part.text())),
+                _ => string.push_value(self.interpolated(part), span),
             }
         }
-        if parts.is_empty() {
-            return Expr::string(&text, span);
-        }
-        parts.extend((!text.is_empty()).then(|| Expr::string(&text, span)));
-        Expr::concat(parts, span)
+        string.finish(span)
     }
 
     /// In a string, the names in `$row[title]` and `${title}` are no constants.

@@ -114,20 +114,20 @@ pub fn globals(span: Span) -> Expr {
 }
 
 /// The same place, as written elsewhere.
-pub fn moved(place: &Expr, span: Span) -> Expr {
+pub fn at_span(place: &Expr, span: Span) -> Expr {
     Expr { span, ..place.clone() }
 }
 
 impl Lowering<'_> {
     pub(super) fn variable(&mut self, name: Name, span: Span) -> Expr {
         if let Some(place) = self.scope.aliases.get(&name) {
-            return moved(place, span);
+            return at_span(place, span);
         }
         match (name.as_str(), &self.scope.this, &self.scope.holder) {
             ("GLOBALS", ..) => globals(span),
             (name, ..) if is_superglobal(name) => Expr::global(format!("${name}").as_str(), span),
-            ("this", Some(this), _) => moved(this, span),
-            (_, _, Some(holder)) => moved(holder, span).field(name, span),
+            ("this", Some(this), _) => at_span(this, span),
+            (_, _, Some(holder)) => at_span(holder, span).field(name, span),
             _ => self.local(name, span),
         }
     }
@@ -137,25 +137,20 @@ impl Lowering<'_> {
         self.builder.var(var, span)
     }
 
-    pub(super) fn temporary(&mut self, span: Span) -> Expr {
-        let var = self.builder.temporary();
-        self.builder.var(var, span)
-    }
-
     /// `$$name` and `${expression}`.
     pub(super) fn computed_variable(&mut self, node: Node) -> Expr {
         let (name, span) = (self.inner(node), node.span());
         match &self.scope.holder {
-            Some(holder) => moved(holder, span).index(name, span),
+            Some(holder) => at_span(holder, span).index(name, span),
             None => unknown(span).index(name, span),
         }
     }
 
     /// A superglobal that is replaced, as by a cleaned copy, is from then on the body's own.
-    pub(super) fn adopt(&mut self, usage: Usage, out: &mut Vec<Stmt>) {
+    pub(super) fn set_up_variables(&mut self, usage: Usage, out: &mut Vec<Stmt>) {
         for (name, span) in usage.replaced {
             if !self.scope.aliases.contains_key(&name) {
-                let (given, own) = (self.variable(name, span), self.temporary(span));
+                let (given, own) = (self.variable(name, span), self.builder.temporary_place(span));
                 out.push(Stmt::assign(own.clone(), given));
                 self.scope.aliases.insert(name, own);
             }
@@ -178,7 +173,7 @@ impl Lowering<'_> {
         let all = self.builder.hold(globals(node.span()), out);
         for variable in node.children().filter(|it| it.kind() == "variable_name") {
             let (name, span) = (variable_name(variable), variable.span());
-            self.scope.aliases.insert(name, moved(&all, span).field(name, span));
+            self.scope.aliases.insert(name, at_span(&all, span).field(name, span));
         }
     }
 
@@ -191,14 +186,14 @@ impl Lowering<'_> {
             let place =
                 Expr::global(format!("{}::${name}", owner.replace('.', "::")).as_str(), span);
             let value = declaration.field("value").map_or(Expr::null(span), |it| self.expr(it));
-            self.definitions.push(Stmt::assign(place.clone(), fixed(value)));
+            self.definitions.push(Stmt::assign(place.clone(), detached(value)));
             self.scope.aliases.insert(name, place);
         }
     }
 }
 
 /// A value that can be computed outside the function in which it is written, or else an unknown one.
-pub fn fixed(value: Expr) -> Expr {
+pub fn detached(value: Expr) -> Expr {
     let (span, mut is_fixed, statement) = (value.span, true, [Stmt::Eval(value)]);
     lurcher_ir::walk(&statement, &mut |node| {
         if let lurcher_ir::Node::Expr(expr) = node {

@@ -250,7 +250,7 @@ impl Lowerer {
         if node.child("from").is_none() {
             return Expr::op(Operator::Yield, vec![value], span);
         }
-        let item = self.temporary(span);
+        let item = self.builder.temporary_place(span);
         let body = vec![Stmt::Eval(Expr::op(Operator::Yield, vec![item.clone()], span))];
         let each = Each { over: value, key: None, item: Some(item), body };
         Expr::block(vec![Stmt::Each(Box::new(each))], Expr::unknown(Vec::new(), span), span)

@@ -1,6 +1,6 @@
 //! Assignments and their targets: places, unpacking and `del`.
 
-use lurcher_base::{Name, Span};
+use lurcher_base::Name;
 use lurcher_ir::{Each, Expr, Operator, Stmt};
 
 use super::Lowerer;
@@ -61,7 +61,7 @@ impl Lowerer {
         if !is_sequence(target) {
             return self.place(target);
         }
-        let whole = self.temporary(target.span());
+        let whole = self.builder.temporary_place(target.span());
         self.assign(target, whole.clone(), out);
         whole
     }
@@ -86,13 +86,8 @@ impl Lowerer {
             }
             _ => Some(self.expr(target))
                 .filter(Expr::is_place)
-                .unwrap_or_else(|| self.temporary(span)),
+                .unwrap_or_else(|| self.builder.temporary_place(span)),
         }
-    }
-
-    pub(super) fn temporary(&mut self, span: Span) -> Expr {
-        let temporary = self.builder.temporary();
-        self.builder.var(temporary, span)
     }
 }
 

@@ -111,10 +111,7 @@ impl Lowerer {
         let item = if item.kind() == "type" { item.first_child()? } else { item };
         let name = named(item.field("function").unwrap_or(item).text())?;
         let mut arguments = self.arguments(item.field("arguments"));
-        for argument in &mut arguments {
-            use lurcher_ir::Argument::*;
-            let (Positional(value) | Named(_, value) | Spread(value) | NamedSpread(value)) =
-                argument;
+        for value in arguments.iter_mut().map(lurcher_ir::Argument::value_mut) {
             if uses_variable(lurcher_ir::Node::Expr(value)) {
                 *value = Expr::unknown(Vec::new(), value.span);
             }

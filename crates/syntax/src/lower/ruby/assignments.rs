@@ -89,7 +89,7 @@ impl<'a> Ruby<'a> {
             logical @ ("||" | "&&") => sugar::binary(logical, old, place.assign(right, span), span),
             operator => place.assign(operation(operator, old, right, span), span),
         };
-        if out.is_empty() { value } else { Expr::block(out, value, span) }
+        sugar::after(out, value, span)
     }
 
     /// The engine's texts never change, so a variable is given the changed one.

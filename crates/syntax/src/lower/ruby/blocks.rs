@@ -1,11 +1,11 @@
 //! Blocks that are control flow. They are lowered in place, so that a `return` in one leaves its
 //! method and a test in one holds after it.
 
-use lurcher_ir::{Expr, Stmt};
+use lurcher_base::Name;
+use lurcher_ir::{Expr, Label, Stmt};
 
 use super::calls::Written;
 use super::functions::{code_of, implicit_parameter};
-use super::patterns::undecided;
 use super::statements::Fate;
 use super::{Ruby, parts};
 use crate::lower::control;
@@ -27,6 +27,14 @@ enum Inlined {
     /// Rails's `respond_to`, of whose formats one is chosen.
     Formats,
     Format,
+}
+
+/// The block of a `respond_to` that is being lowered.
+#[derive(Clone, Copy)]
+pub struct RespondTo {
+    variable: Name,
+    end: Label,
+    has_format: bool,
 }
 
 impl<'a> Ruby<'a> {
@@ -52,8 +60,8 @@ impl<'a> Ruby<'a> {
     }
 
     fn inlined_as(&self, call: &Written) -> Option<Inlined> {
-        if let (Some((format, ..)), Some(receiver)) = (self.body.formats, call.receiver)
-            && receiver.text() == format.as_str()
+        if let (Some(formats), Some(receiver)) = (self.body.formats, call.receiver)
+            && receiver.text() == formats.variable.as_str()
         {
             return Some(Inlined::Format);
         }
@@ -83,7 +91,7 @@ impl<'a> Ruby<'a> {
             _ => self.optional(call.receiver, span),
         };
         let subject = self.builder.hold(subject, out);
-        let (key, item) = (self.temporary(span), self.temporary(span));
+        let (key, item) = (self.builder.temporary_place(span), self.builder.temporary_place(span));
         let given = match how {
             Inlined::Items | Inlined::Values => vec![item.clone()],
             Inlined::ItemsWithIndex => vec![item.clone(), key.clone()],
@@ -95,7 +103,11 @@ impl<'a> Ruby<'a> {
         let outer_formats = self.body.formats;
         if how == Inlined::Formats {
             let variable = call.block.and_then(|it| code_of(it).0?.first_child());
-            self.body.formats = variable.map(|it| (it.name(), labels.0, false));
+            self.body.formats = variable.map(|it| RespondTo {
+                variable: it.name(),
+                end: labels.0,
+                has_format: false,
+            });
         }
         let gives_value = matches!(how, Inlined::Then | Inlined::Within);
         let mut body =
@@ -111,22 +123,23 @@ impl<'a> Ruby<'a> {
             Inlined::Tap | Inlined::Then | Inlined::Within => once(body),
             Inlined::Formats => {
                 // Rails refuses a request for a format that is not listed.
-                if std::mem::replace(&mut self.body.formats, outer_formats).is_some_and(|it| it.2) {
+                let own = std::mem::replace(&mut self.body.formats, outer_formats);
+                if own.is_some_and(|it| it.has_format) {
                     body.push(Stmt::Throw(Expr::unknown(Vec::new(), span)));
                 }
                 once(body)
             }
             Inlined::Format => {
-                let end = self.body.formats.as_mut().map(|(_, end, is_met)| {
-                    *is_met = true;
-                    Stmt::Break(*end)
+                let end = self.body.formats.as_mut().map(|formats| {
+                    formats.has_format = true;
+                    Stmt::Break(formats.end)
                 });
                 let chosen = [once(body)].into_iter().chain(end).collect();
-                return out.push(control::only_if(undecided(Vec::new(), span), chosen));
+                return out.push(control::perhaps(chosen, span));
             }
         });
         if !gives_value && !matches!(fate, Fate::Dropped) {
-            out.push(fate.meet(subject));
+            out.push(fate.apply_to(subject));
         }
     }
 

@@ -7,10 +7,9 @@ use lurcher_ir::{
 
 use super::expressions::constant_name;
 use super::functions::{NAMED_REST, REST};
-use super::patterns::undecided;
 use super::statements::RETURNED;
 use super::{BLOCK, Ruby, parts, strings};
-use crate::lower::control;
+use crate::lower::{control, sugar};
 use crate::tree::Node;
 
 /// Methods that change their receiver. Each is lowered as its name less any `!`.
@@ -90,13 +89,6 @@ impl<'a> Written<'a> {
     }
 }
 
-/// The names that a template may have, with a format and without.
-pub fn pages(name: &str, span: Span) -> Expr {
-    let names =
-        [&format!("{name}.html"), name].map(|it| lurcher_ir::Entry::Item(Expr::string(it, span)));
-    Expr::aggregate(AggregateKind::List, names.into(), span)
-}
-
 /// The key of a pair, if it is a symbol.
 pub fn symbol_key(pair: Node) -> Option<String> {
     let is_symbol = |key: &Node| key.kind() != "string" || pair.child("=>").is_none();
@@ -165,7 +157,7 @@ impl<'a> Ruby<'a> {
         let mut out = Vec::new();
         let result = self.builder.hold(made, &mut out);
         let leave = Stmt::Return(self.builder.name(RETURNED.into(), span), span);
-        out.push(control::only_if(undecided(Vec::new(), span), vec![leave]));
+        out.push(control::perhaps(vec![leave], span));
         Expr::block(out, result, span)
     }
 
@@ -230,9 +222,7 @@ impl<'a> Ruby<'a> {
     fn special_function(&mut self, call: &Written<'a>) -> Option<Expr> {
         let (span, first) = (call.span, call.arguments.first().copied());
         Some(match (&*call.name, call.block) {
-            ("raise" | "fail", _) => {
-                Expr::block(vec![Stmt::Throw(self.exception(call))], Expr::null(span), span)
-            }
+            ("raise" | "fail", _) => sugar::thrown(self.exception(call), span),
             ("block_given?", _) => self.given_block(span),
             ("lambda" | "proc", Some(block)) => self.block(block, false, false),
             ("require" | "require_relative" | "require_dependency", _) => {

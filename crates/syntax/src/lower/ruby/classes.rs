@@ -135,10 +135,6 @@ impl<'a> Ruby<'a> {
         Stmt::Eval(base.field(name, span).apply(vec![self.builder.this(span)], span))
     }
 
-    pub(super) fn singleton_class(&mut self, node: Node<'a>, out: &mut Vec<Stmt>) {
-        self.class_methods(node.field("body"), out);
-    }
-
     pub(super) fn class_methods(&mut self, body: Option<Node<'a>>, out: &mut Vec<Stmt>) {
         let set = |ruby: &mut Self, value| {
             ruby.classes

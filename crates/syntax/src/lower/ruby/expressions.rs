@@ -5,7 +5,7 @@ use lurcher_ir::{AggregateKind, Entry, Expr, Operator};
 
 use super::statements::{Fate, is_compound};
 use super::{Ruby, intrinsic, parts, strings};
-use crate::lower::{literal, sugar};
+use crate::lower::sugar;
 use crate::tree::Node;
 
 /// The whole name of a constant, if only constants spell it.
@@ -46,8 +46,7 @@ impl<'a> Ruby<'a> {
             },
             "nil" => Expr::null(span),
             kind @ ("true" | "false") => Expr::bool(kind == "true", span),
-            "integer" => literal::integer(node.text())
-                .map_or(Expr::unknown(Vec::new(), span), |value| Expr::int(value, span)),
+            "integer" => sugar::integer(node),
             "simple_symbol" | "hash_key_symbol" => {
                 Expr::string(&strings::literal(node).unwrap_or_default(), span)
             }
@@ -73,7 +72,7 @@ impl<'a> Ruby<'a> {
                 let operands = ["condition", "consequence", "alternative"];
                 Expr::op(Operator::Choose, operands.map(|it| self.field(node, it)).into(), span)
             }
-            "lambda" => self.lambda(node),
+            "lambda" => self.block(node, false, false),
             "test_pattern" | "match_pattern" => {
                 let subject = self.field(node, "value");
                 let pattern = node.field("pattern");
@@ -83,7 +82,7 @@ impl<'a> Ruby<'a> {
                 let inner: Vec<_> = parts(node).collect();
                 let Some((&last, before)) = inner.split_last() else { return Expr::null(span) };
                 let (before, value) = (self.statements(before, &Fate::Dropped), self.expr(last));
-                if before.is_empty() { value } else { Expr::block(before, value, span) }
+                sugar::after(before, value, span)
             }
             kind if is_compound(kind) => {
                 self.as_value(span, |ruby, fate, out| ruby.statement(node, fate, out))
@@ -180,7 +179,7 @@ impl<'a> Ruby<'a> {
             return Expr::op(Operator::Add, operands, span);
         } else if let ("===", Some(test)) = (operator, node.field("left")) {
             let subject = self.field(node, "right");
-            return self.subsumes(test, subject);
+            return self.case_equality(test, subject);
         }
         let (left, right) = (self.field(node, "left"), self.field(node, "right"));
         match operator {

@@ -67,7 +67,7 @@ impl<'a> Ruby<'a> {
     ) {
         self.method(header, |ruby| {
             let mut out = ruby.parameters(parameters);
-            let inside = || body.into_iter().flat_map(|it| it.descendants().chain([it]));
+            let inside = || body.into_iter().flat_map(Node::subtree);
             let takes_block = |it: Node| {
                 matches!(it.kind(), "yield" | "super")
                     || it.kind() == "identifier" && it.text() == "block_given?"
@@ -202,14 +202,10 @@ impl<'a> Ruby<'a> {
 
     /// Gives a value to a block's parameter, or to several, which hide the variables around them.
     pub(super) fn bind(&mut self, target: Node<'a>, value: Expr, out: &mut Vec<Stmt>) {
-        for name in target.descendants().chain([target]).filter(|it| it.kind() == "identifier") {
+        for name in target.subtree().filter(|it| it.kind() == "identifier") {
             self.declare(name.name());
         }
         self.assign(target, value, out);
-    }
-
-    pub(super) fn lambda(&mut self, node: Node<'a>) -> Expr {
-        self.block(node, false, false)
     }
 
     /// A block, or with `returns_from_method` false, a lambda.

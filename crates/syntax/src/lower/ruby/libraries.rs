@@ -1,14 +1,19 @@
 //! Calls by which a library reaches the project's own code, spelt out: jobs, templates, Pundit's
 //! policies, and the place to which Devise sends a caller.
 
+use lurcher_base::Span;
 use lurcher_ir::{AggregateKind, Argument, CallStyle, Expr, FunctionKind, Stmt};
 
-use super::calls::{Written, pages};
+use super::calls::Written;
 use super::functions::Header;
-use super::patterns::undecided;
 use super::{BLOCK, Ruby, intrinsic, strings};
 use crate::lower::control;
 use crate::tree::Node;
+
+/// The names that a template may have, with a format and without.
+pub fn template_names(name: &str, span: Span) -> Expr {
+    Expr::list([&format!("{name}.html"), name].map(|it| Expr::string(it, span)), span)
+}
 
 impl<'a> Ruby<'a> {
     /// `authorize(record, query)` also asks the policy that is named after the record's class.
@@ -61,7 +66,7 @@ impl<'a> Ruby<'a> {
         let job = self.expr(class).field("new", span).call(Vec::new(), CallStyle::New, span);
         let run =
             job.field("perform", span).call(self.arguments(arguments), CallStyle::Plain, span);
-        let perhaps = control::only_if(undecided(Vec::new(), span), vec![Stmt::Eval(run)]);
+        let perhaps = control::perhaps(vec![Stmt::Eval(run)], span);
         Some(Expr::block(vec![perhaps], Expr::unknown(Vec::new(), span), span))
     }
 
@@ -79,7 +84,7 @@ impl<'a> Ruby<'a> {
         let (folder, file) =
             name.rsplit_once('/').unwrap_or((of_controller.unwrap_or_default(), &name));
         let mark = if partial.is_some() || is_short { "_" } else { "" };
-        let page = pages(&format!("{folder}/{mark}{file}"), named.span());
+        let page = template_names(&format!("{folder}/{mark}{file}"), named.span());
         let own_name = call.text_option("as").unwrap_or(file.to_owned());
         let mut locals = Vec::new();
         if let Some(given) = call.option("locals").or(call.positional().nth(1)) {

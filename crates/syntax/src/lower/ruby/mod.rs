@@ -15,8 +15,8 @@ mod libraries;
 mod macros;
 mod patterns;
 mod records;
+mod route_scopes;
 mod routes;
-mod scopes;
 mod statements;
 mod strings;
 #[cfg(test)]
@@ -26,6 +26,7 @@ use lurcher_base::{Name, Span};
 use lurcher_ir::{Builder, Expr, ExprKind, Module, Stmt};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::sugar::described;
 use crate::tree::Node;
 use statements::Fate;
 
@@ -56,8 +57,7 @@ struct Body {
     closures: Vec<bool>,
     /// A block has returned from the method since this was last taken.
     has_returned: bool,
-    /// The variable of the open `respond_to`, its end, and whether it has met a format.
-    formats: Option<(Name, lurcher_ir::Label, bool)>,
+    formats: Option<blocks::RespondTo>,
 }
 
 struct Ruby<'a> {
@@ -102,7 +102,7 @@ fn parts(node: Node) -> impl Iterator<Item = Node> + Clone {
 
 /// An operation of the language, which specs describe.
 fn intrinsic(name: &str, arguments: Vec<Expr>, span: Span) -> Expr {
-    Expr::global("<ruby>", span).field(name, span).apply(arguments, span)
+    described("<ruby>", name, arguments, span)
 }
 
 impl<'a> Ruby<'a> {
@@ -142,11 +142,6 @@ impl<'a> Ruby<'a> {
             self.declare(name);
         }
         self.builder.name(name, span)
-    }
-
-    fn temporary(&mut self, span: Span) -> Expr {
-        let var = self.builder.temporary();
-        self.builder.var(var, span)
     }
 
     /// A method that is named with no receiver.

@@ -1,6 +1,5 @@
 //! `case`, with `when` and with patterns.
 
-use lurcher_base::Span;
 use lurcher_ir::{Expr, Operator, Stmt};
 
 use super::statements::Fate;
@@ -25,9 +24,8 @@ impl<'a> Ruby<'a> {
                 let test = if guard.kind() == "unless_guard" { test.negated() } else { test };
                 condition = Expr::op(Operator::And, vec![condition, test], guard.span());
             }
-            let mut body = self.branch(clause.field("body"), fate, clause.span());
-            body.extend((!control::leaves(&body)).then_some(Stmt::Break(end)));
-            arms.push(control::only_if(condition, body));
+            let body = self.branch(clause.field("body"), fate, clause.span());
+            arms.push(control::exclusive_branch(condition, body, end));
         }
         let otherwise = parts(node).find(|it| it.kind() == "else");
         arms.extend(self.branch(otherwise, fate, span));
@@ -37,14 +35,14 @@ impl<'a> Ruby<'a> {
     fn case_test(&mut self, pattern: Node<'a>, subject: Option<&Expr>, clause: Node) -> Expr {
         let test = pattern.first_child().filter(|_| clause.kind() == "when");
         match (subject, test) {
-            (Some(subject), Some(test)) => self.subsumes(test, subject.clone()),
+            (Some(subject), Some(test)) => self.case_equality(test, subject.clone()),
             (Some(subject), None) => self.matches_pattern(pattern, subject.clone()),
             (None, _) => self.optional(test, pattern.span()),
         }
     }
 
     /// `test === subject`.
-    pub(super) fn subsumes(&mut self, test: Node<'a>, subject: Expr) -> Expr {
+    pub(super) fn case_equality(&mut self, test: Node<'a>, subject: Expr) -> Expr {
         let span = test.span();
         let last_name = test.field("name").unwrap_or(test).text();
         if test.kind() == "splat_argument" {
@@ -57,7 +55,7 @@ impl<'a> Ruby<'a> {
                 Expr::op(Operator::InstanceOf, vec![subject, value], span)
             }
             "regex" => value.field("match?", span).apply(vec![subject], span),
-            "range" | "lambda" => undecided(vec![value], span),
+            "range" | "lambda" => Expr::block(vec![Stmt::Eval(value)], sugar::unknown(span), span),
             _ => Expr::op(Operator::Equal, vec![subject, value], span),
         }
     }
@@ -88,13 +86,13 @@ impl<'a> Ruby<'a> {
                     let test = self.matches_member(member, subject.clone(), position);
                     out.push(Stmt::Eval(test));
                 }
-                undecided(Vec::new(), span)
+                sugar::unknown(span)
             }
             "variable_reference_pattern" | "expression_reference_pattern" => {
                 let pinned = self.optional(pattern.first_child(), span);
                 Expr::op(Operator::Equal, vec![subject, pinned], span)
             }
-            _ => self.subsumes(pattern, subject),
+            _ => self.case_equality(pattern, subject),
         };
         Expr::block(out, verdict, span)
     }
@@ -112,14 +110,5 @@ impl<'a> Ruby<'a> {
             Some(inner) => self.matches_pattern(inner, part),
             None => self.local(name.as_str().into(), span).assign(part, span),
         }
-    }
-}
-
-/// A condition that may go either way.
-pub fn undecided(evaluated: Vec<Expr>, span: Span) -> Expr {
-    let unknown = Expr::unknown(Vec::new(), span);
-    match evaluated.is_empty() {
-        true => unknown,
-        false => Expr::block(evaluated.into_iter().map(Stmt::Eval).collect(), unknown, span),
     }
 }

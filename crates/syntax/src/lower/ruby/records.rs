@@ -166,23 +166,12 @@ impl<'a> Ruby<'a> {
         let (format, choices) = (setting("format", &["with"]), setting("inclusion", &["in"]));
         let is_number = call.option("numericality").is_some();
         let mut keys = call.arguments.iter().filter_map(|it| symbol_key(*it));
-        if choices.is_none()
-            && format.is_none()
-            && !is_number
-            && keys.any(|it| !PLAIN_OPTIONS.contains(&it.as_str()))
-        {
-            call.names()
-                .into_iter()
-                .for_each(|(name, span)| self.validated_column(&name, Limit::Unknown, span));
-            return true;
-        }
-        if CONDITIONS.iter().any(|it| call.option(it).is_some())
-            || format.is_none() && choices.is_none() && !is_number
-        {
-            return false;
-        }
-        let limit =
-            choices.map(Limit::Choices).or(format.map(Limit::Format)).unwrap_or(Limit::Number);
+        let limit = choices.map(Limit::Choices).or(format.map(Limit::Format));
+        let limit = match limit.or(is_number.then_some(Limit::Number)) {
+            None if keys.any(|it| !PLAIN_OPTIONS.contains(&it.as_str())) => Limit::Unknown,
+            Some(limit) if CONDITIONS.iter().all(|it| call.option(it).is_none()) => limit,
+            _ => return false,
+        };
         for (name, span) in call.names() {
             self.validated_column(&name, limit, span);
         }

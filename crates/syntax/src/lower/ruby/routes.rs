@@ -9,11 +9,11 @@ use super::calls::{Written, symbol_key};
 use super::expressions::constant_name;
 use super::functions::code_of;
 use super::inflection::{plural, singular, underscored};
-use super::patterns::undecided;
-use super::scopes::{Scope, guards_of, joined, route, spelt_out};
+use super::route_scopes::{Scope, guards_of, joined, route, spelt_out};
 use super::statements::Fate;
 use super::{Ruby, parts, strings};
 use crate::lower::control;
+use crate::lower::sugar::described;
 use crate::tree::Node;
 
 const VERBS: &[&str] = &["get", "post", "put", "patch", "delete", "options", "match"];
@@ -176,8 +176,7 @@ impl<'a> Ruby<'a> {
             return None;
         }
         let span = Span { end: call.name_span.end, ..call.span };
-        let ask =
-            |name: &str| Expr::global("<rails>", span).field(name, span).apply(Vec::new(), span);
+        let ask = |name: &str| described("<rails>", name, Vec::new(), span);
         Some(self.closure(span, false, |ruby| {
             let mut out = Vec::from_iter(is_login.then(|| Stmt::Eval(ask("authenticate"))));
             if let Some(test) = test {
@@ -185,7 +184,7 @@ impl<'a> Ruby<'a> {
                 let method = if is_function { "call" } else { "matches?" };
                 let given = ask(if is_login { "user" } else { "request" });
                 let passes = ruby.expr(test).field(method, span).apply(vec![given], span);
-                let refuse = Stmt::Throw(undecided(Vec::new(), span));
+                let refuse = Stmt::Throw(Expr::unknown(Vec::new(), span));
                 out.push(control::only_if(passes.negated(), vec![refuse]));
             }
             out
@@ -225,8 +224,7 @@ impl<'a> Ruby<'a> {
     fn verb(&mut self, call: &Written<'a>, outer: &Scope, table: &mut Table<'a>) {
         let mut scope = outer.clone().with_options(call);
         scope.guards.extend(self.route_guard(call));
-        let arrow =
-            call.arguments.iter().find(|it| it.kind() == "pair" && symbol_key(**it).is_none());
+        let arrow = arrow_of(call);
         let (first, is_root) = (call.positional().next(), call.name == "root");
         let target = arrow.and_then(|it| it.field("value")).or(call.option("to"));
         let given = target.or(first.filter(|_| is_root));
@@ -276,12 +274,11 @@ impl<'a> Ruby<'a> {
         let handler = self.closure(given.span(), false, |ruby| vec![Stmt::Eval(ruby.expr(given))]);
         let texts = [methods, &spelt_out(path)].map(|it| Expr::string(it, span));
         let arguments = texts.into_iter().chain([guards_of(scope, span), handler]).collect();
-        Stmt::Eval(Expr::global("<rails>", span).field("endpoint", span).apply(arguments, span))
+        Stmt::Eval(described("<rails>", "endpoint", arguments, span))
     }
 
     fn mount(&mut self, call: &Written<'a>, scope: &Scope, table: &mut Table<'a>) {
-        let arrow =
-            call.arguments.iter().find(|it| it.kind() == "pair" && symbol_key(**it).is_none());
+        let arrow = arrow_of(call);
         let application = arrow.and_then(|it| it.field("key")).or(call.positional().next());
         let at = arrow.and_then(|it| it.field("value")).or(call.option("at"));
         let at = at.and_then(|it| scope.text(it)).unwrap_or_default();
@@ -291,8 +288,11 @@ impl<'a> Ruby<'a> {
             Expr::string(&spelt_out(&joined(&scope.path, &at)), span),
             guards_of(scope, span),
         ];
-        table.out.push(Stmt::Eval(
-            Expr::global("<rails>", span).field("mount", span).apply(arguments, span),
-        ));
+        table.out.push(Stmt::Eval(described("<rails>", "mount", arguments, span)));
     }
+}
+
+/// The pair in `get "path" => "controller#action"`.
+fn arrow_of<'a>(call: &Written<'a>) -> Option<Node<'a>> {
+    call.arguments.iter().copied().find(|&it| it.kind() == "pair" && symbol_key(it).is_none())
 }

@@ -20,7 +20,7 @@ pub enum Fate {
 }
 
 impl Fate {
-    pub fn meet(&self, value: Expr) -> Stmt {
+    pub fn apply_to(&self, value: Expr) -> Stmt {
         let span = value.span;
         match self {
             Self::Dropped => Stmt::Eval(value),
@@ -31,10 +31,10 @@ impl Fate {
     }
 
     /// For a branch with nothing in it.
-    pub fn of_nothing(&self, span: Span) -> Vec<Stmt> {
+    fn of_nothing(&self, span: Span) -> Vec<Stmt> {
         match self {
             Self::Dropped => Vec::new(),
-            _ => vec![self.meet(Expr::null(span))],
+            _ => vec![self.apply_to(Expr::null(span))],
         }
     }
 }
@@ -152,7 +152,7 @@ impl<'a> Ruby<'a> {
             }
             "for" => {
                 let over = node.field("value").and_then(Node::first_child);
-                let (over, item) = (self.optional(over, span), self.temporary(span));
+                let (over, item) = (self.optional(over, span), self.builder.temporary_place(span));
                 let (labels, mut body) = (self.builder.begin_loop(None), Vec::new());
                 if let Some(pattern) = node.field("pattern") {
                     self.assign(pattern, item.clone(), &mut body);
@@ -174,13 +174,13 @@ impl<'a> Ruby<'a> {
             "return" | "break" | "next" => self.jump(node, out),
             "method" | "singleton_method" => self.definition(node),
             "class" | "module" => self.class(node),
-            "singleton_class" => self.singleton_class(node, out),
+            "singleton_class" => self.class_methods(node.field("body"), out),
             "alias" => self.alias(node),
             "redo" | "retry" | "undef" | "uninterpreted" => {}
             "call" | "identifier" if self.special_statement(node, fate, out) => {}
             _ => {
                 let value = self.expr(node);
-                out.push(fate.meet(value));
+                out.push(fate.apply_to(value));
             }
         }
     }
@@ -222,7 +222,7 @@ impl<'a> Ruby<'a> {
         span: Span,
         lower: impl FnOnce(&mut Self, &Fate, &mut Vec<Stmt>),
     ) -> Expr {
-        let (result, mut out) = (self.temporary(span), Vec::new());
+        let (result, mut out) = (self.builder.temporary_place(span), Vec::new());
         lower(self, &Fate::Assigned(result.clone()), &mut out);
         Expr::block(out, result, span)
     }

@@ -1,9 +1,10 @@
 //! Strings, symbols, here-documents, commands and regular expressions.
 
-use lurcher_ir::{Argument, CallStyle, Const, Expr, ExprKind};
+use lurcher_ir::{Argument, CallStyle, Expr};
 
 use super::{Ruby, parts};
 use crate::lower::literal::unescape;
+use crate::lower::sugar::Interpolation;
 use crate::tree::Node;
 
 /// The text of a string or a symbol that has no interpolation.
@@ -51,7 +52,6 @@ fn portable(source: &str, flags: &str) -> String {
         match letter {
             '\\' => match letters.next() {
                 Some('h') => pattern += if depth > 0 { "0-9a-fA-F" } else { "[0-9a-fA-F]" },
-                Some('A') => pattern += "\\A",
                 Some('Z') => pattern += "\\z",
                 Some('/') => pattern.push('/'),
                 escaped => pattern.extend(['\\'].into_iter().chain(escaped)),
@@ -74,33 +74,26 @@ impl<'a> Ruby<'a> {
         let span = node.span();
         let whole = self.heredocs.get(&span.start).copied();
         let whole = whole.filter(|_| node.kind() == "heredoc_beginning").unwrap_or(node);
-        let mut pieces: Vec<Expr> = Vec::new();
-        let mut pending = String::new();
+        let mut string = Interpolation::default();
         for part in
             whole.children().filter(|it| !matches!(it.kind(), "heredoc_end" | "heredoc_body"))
         {
             if matches!(part.kind(), "interpolation" | "string") {
-                pieces.extend((!pending.is_empty()).then(|| Expr::string(&pending, span)));
-                pending.clear();
-                pieces.push(self.expr(part));
-            } else if whole != node && pieces.is_empty() && pending.is_empty() {
-                pending += text_of(part, whole).trim_start();
+                string.push_value(self.expr(part), span);
+            } else if whole != node && string.is_empty() {
+                string.text += text_of(part, whole).trim_start();
             } else {
-                pending += &text_of(part, whole);
+                string.text += &text_of(part, whole);
             }
         }
-        if pieces.is_empty() {
-            return Expr::string(&pending, span);
-        }
-        pieces.extend((!pending.is_empty()).then(|| Expr::string(&pending, span)));
-        Expr::concat(pieces, span)
+        string.finish(span)
     }
 
     pub(super) fn regex(&mut self, node: Node<'a>) -> Expr {
         let (span, mut source) = (node.span(), self.text(node));
         let flags = node.text().rsplit(|it: char| !it.is_ascii_lowercase()).next();
         let flags = flags.unwrap_or_default();
-        if let ExprKind::Const(Const::Str(written)) = &source.kind {
+        if let Some(written) = source.as_str() {
             source = Expr::string(&portable(written, flags), span);
         }
         let arguments = [source, Expr::string(flags, span)].map(Argument::Positional);

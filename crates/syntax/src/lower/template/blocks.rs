@@ -57,7 +57,7 @@ impl Page<'_> {
         let key = key.map(|key| self.local(key, span));
         let item = match item {
             Some(item) => self.local(item, span),
-            None => self.temporary(span),
+            None => self.builder.temporary_place(span),
         };
         let each = Each { over, key, item: Some(item.clone()), body: Vec::new() };
         self.innermost().head = Head::Each(Box::new(each));

@@ -4,10 +4,10 @@ use lurcher_base::{Language, Span};
 use lurcher_ir::{Expr, Module, Stmt};
 
 use super::page::{Output, Page, printed};
+use super::stitched::Stitched;
 use super::tags;
-use crate::grammar;
 use crate::lower::ruby::{self, View};
-use crate::tree::Tree;
+use crate::lower::sugar::described;
 
 const DELIMITERS: &[tags::Delimiters] = &[
     ("<%%", "", true),
@@ -18,25 +18,14 @@ const DELIMITERS: &[tags::Delimiters] = &[
     ("<%", "%>", false),
 ];
 
-/// Pieces of a template's text, with the words that make them a program.
+/// A template's code, and what becomes of the values that it prints.
 #[derive(Default)]
 pub struct Program {
-    code: String,
-    /// Where each piece starts in the code, and where it stands in the text.
-    pieces: Vec<(u32, Span)>,
+    pub code: Stitched,
     view: View,
 }
 
 impl Program {
-    pub fn piece(&mut self, text: &str, span: Span) {
-        self.pieces.push((self.code.len() as u32, span));
-        self.code += &text[span.range()];
-    }
-
-    pub fn glue(&mut self, words: &str) {
-        self.code += words;
-    }
-
     /// Says what becomes of the value of the statement that starts at a place.
     pub fn on_value(&mut self, at: u32, print: impl FnOnce(Expr) -> Vec<Stmt> + 'static) {
         self.view.prints.insert(at, Box::new(print));
@@ -47,18 +36,8 @@ impl Program {
     }
 
     pub fn finish(self, mut page: Page) -> Module {
-        let Self { code, pieces, view } = self;
-        let place = |at: u32| {
-            let before = pieces[..pieces.partition_point(|piece| piece.0 <= at)].last();
-            before.map_or(0, |(start, span)| span.end.min(span.start + (at - start)))
-        };
-        let grammar = grammar::for_language(Language::Ruby, false);
-        match grammar.and_then(|grammar| Tree::parse_placed(grammar, page.text, &code, place)) {
-            Some(tree) => {
-                tree.skipped.iter().filter(|it| it.start < it.end).for_each(|&it| page.skip(it));
-                page.out.extend(ruby::lower_into(tree.root(), &mut page.builder, view));
-            }
-            None => page.skip(Span::new(0, page.text.len())),
+        if let Some(tree) = self.code.parse(Language::Ruby, page.text, &mut page.builder) {
+            page.out.extend(ruby::lower_into(tree.root(), &mut page.builder, self.view));
         }
         page.finish()
     }
@@ -76,7 +55,7 @@ pub fn written(marker: &str, output: Output, value: Expr, span: Span) -> Stmt {
 
 fn effect(name: &str, marker: &str, value: Expr, span: Span) -> Stmt {
     let text = Expr::concat(vec![Expr::string(marker, span), value], span);
-    Stmt::Eval(Expr::global("<erb>", span).field(name, span).apply(vec![text], span))
+    Stmt::Eval(described("<erb>", name, vec![text], span))
 }
 
 pub fn lower(path: &str, text: &str) -> Module {
@@ -98,8 +77,8 @@ pub fn lower(path: &str, text: &str) -> Module {
     for tag in tags.into_iter().filter(|tag| !matches!(tag.opener, "<%%" | "<%#")) {
         let tag = tag.trimmed(text, &[]);
         let code = page.source(tag.inner).trim_end_matches('-');
-        program.piece(text, Span { end: tag.inner.start + code.len() as u32, ..tag.inner });
-        program.glue(" ;\n");
+        program.code.copy(text, Span { end: tag.inner.start + code.len() as u32, ..tag.inner });
+        program.code.add(" ;\n");
         let (at, marker, span) = (tag.inner.start, page.marker(tag.span), tag.span);
         match tag.opener {
             _ if !tag.prints || !is_html => {}

@@ -122,7 +122,7 @@ fn held(cursor: &mut Cursor) -> Expr {
     let place = match name {
         Some(name) if is_new => cursor.page.local(name, value.span),
         Some(name) => cursor.page.lasting(name, value.span),
-        None => cursor.page.temporary(value.span),
+        None => cursor.page.builder.temporary_place(value.span),
     };
     cursor.page.out.push(Stmt::assign(place.clone(), value));
     place

@@ -76,7 +76,7 @@ impl Reader<'_> {
                 if continues && own == indent {
                     return self.open.push((own, below));
                 }
-                self.program.glue("end\n");
+                self.program.code.add("end\n");
             }
         }
     }
@@ -114,8 +114,8 @@ impl Reader<'_> {
     }
 
     fn statement(&mut self, start: usize, end: usize) -> usize {
-        self.program.piece(self.text, Span::new(start, end));
-        self.program.glue("\n");
+        self.program.code.copy(self.text, Span::new(start, end));
+        self.program.code.add("\n");
         end
     }
 
@@ -129,7 +129,7 @@ impl Reader<'_> {
         let code = self.text[start..end].trim_end();
         let span = Span::new(start, start + code.len());
         output.into_iter().for_each(|output| self.program.print(span.start, "", output, span));
-        self.program.piece(self.text, span);
+        self.program.code.copy(self.text, span);
         let before_parameters = code.strip_suffix('|').and_then(|it| it.rsplit_once('|'));
         let bare = before_parameters.map_or(code, |it| it.0).trim_end();
         let opens = OPENING.contains(&first_word(code)) && !code.ends_with(" end")
@@ -139,7 +139,7 @@ impl Reader<'_> {
             && !opens
             && !CONTINUING.contains(&first_word(code))
             && self.has_children(from, end);
-        self.program.glue(if implies_block { " do\n" } else { "\n" });
+        self.program.code.add(if implies_block { " do\n" } else { "\n" });
         (end, if opens || implies_block { Below::Block } else { Below::Markup })
     }
 
@@ -270,10 +270,7 @@ fn attributes(hash: Expr) -> Vec<Stmt> {
     let ExprKind::Aggregate(aggregate) = hash.kind else { return vec![Stmt::Eval(hash)] };
     let print = |entry| match entry {
         Entry::Pair(key, value) => {
-            let marker = match &key.kind {
-                ExprKind::Const(lurcher_ir::Const::Str(name)) => marker_of(name),
-                _ => "",
-            };
+            let marker = key.as_str().map_or("", marker_of);
             let span = value.span;
             written(marker, Output::Escaped, value, span)
         }

@@ -2,10 +2,15 @@
 
 use lurcher_base::{Name, Span};
 
-use super::tags::PRINTED;
+use super::tags::{PRINTED, past};
 
 /// How far up an end tag looks for its element. It bounds the work on a page of unclosed tags.
-const MAX_UNCLOSED: usize = 256;
+pub const MAX_UNCLOSED: usize = 256;
+/// The elements that have no end tag.
+pub const VOID_ELEMENTS: &[&str] = &[
+    "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source",
+    "track", "wbr",
+];
 /// The name given to a comment.
 pub const COMMENT: &str = "!";
 
@@ -119,14 +124,11 @@ impl Markup {
     /// In HTML, unlike XML, a `<script>` holds no elements.
     pub fn read(text: &str, is_html: bool) -> Self {
         let (mut markup, mut open, mut at) = (Self::default(), Vec::new(), 0);
-        let past = |from: usize, end: &str| {
-            text[from..].find(end).map_or(text.len(), |it| from + it + end.len())
-        };
         while let Some(offset) = memchr::memchr(b'<', &text.as_bytes()[at..]) {
             let start = at + offset;
             at = start + 1;
             if text[start..].starts_with("<!--") {
-                at = past(start, "-->");
+                at = past(text, start, "-->");
                 let (name, span, attributes) = (COMMENT.into(), Span::new(start, at), Vec::new());
                 markup.elements.push(Element {
                     name,
@@ -137,7 +139,7 @@ impl Markup {
                     closed_at: span.end,
                 });
             } else if text[start..].starts_with("<![CDATA[") {
-                at = past(start, "]]>");
+                at = past(text, start, "]]>");
             } else if let Some(element) = Element::at(text, start) {
                 at = element.span.end as usize;
                 if let Some(script) = is_html.then(|| Script::after(&element, text)).flatten() {

@@ -23,6 +23,7 @@ mod operands;
 mod page;
 mod pug;
 mod razor;
+pub mod stitched;
 pub mod tags;
 #[cfg(test)]
 mod tests;

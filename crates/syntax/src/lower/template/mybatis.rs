@@ -259,7 +259,7 @@ impl<'q, 't> Query<'q, 't> {
         let length = self.page.source(inner).find([',', ':']);
         let name = Span { end: length.map_or(inner.end, |at| inner.start + at as u32), ..inner };
         let value = self.page.cursor(name, Syntax::Mapper).expression();
-        let held = self.page.temporary(self.page.origin.unwrap_or(span));
+        let held = self.page.builder.temporary_place(self.page.origin.unwrap_or(span));
         self.page.out.push(Stmt::assign(held.clone(), value));
         self.bound.push(held);
     }
@@ -291,7 +291,7 @@ impl<'q, 't> Query<'q, 't> {
             self.built.iter().cloned().chain(self.parts.drain(..)).collect(),
             self.span,
         );
-        let built = self.built.get_or_insert_with(|| self.page.temporary(self.span));
+        let built = self.built.get_or_insert_with(|| self.page.builder.temporary_place(self.span));
         self.page.out.push(Stmt::assign(built.clone(), text));
     }
 }

@@ -11,6 +11,7 @@ use super::embedded;
 use super::markup::{Element, Markup};
 use super::tags::{self, Tag};
 use super::views::Sharing;
+use crate::lower::sugar::described;
 
 /// An include is handed this many of the latest local variables.
 const MAX_INCLUDED_LOCALS: usize = 32;
@@ -123,11 +124,6 @@ impl<'t> Page<'t> {
         self.builder.var(var, span)
     }
 
-    pub fn temporary(&mut self, span: Span) -> Expr {
-        let var = self.builder.temporary();
-        self.builder.var(var, span)
-    }
-
     pub fn bind(&mut self, name: &str, value: Expr) {
         let place = self.local(name, value.span);
         self.out.push(Stmt::assign(place, value));
@@ -205,7 +201,7 @@ impl<'t> Page<'t> {
 }
 
 fn effect(name: &str, arguments: Vec<Expr>, span: Span) -> Stmt {
-    Stmt::Eval(Expr::global("template", span).field(name, span).apply(arguments, span))
+    Stmt::Eval(described("template", name, arguments, span))
 }
 
 pub fn printed(marker: &str, output: Output, value: Expr, span: Span) -> Stmt {

@@ -55,6 +55,12 @@ pub fn find(text: &str, delimiters: &[Delimiters]) -> Vec<Tag> {
     tags
 }
 
+/// The offset just past the next `end`, or else the text's length.
+pub fn past(text: &str, from: usize, end: &str) -> usize {
+    let rest = text.as_bytes().get(from..).unwrap_or_default();
+    memchr::memmem::find(rest, end.as_bytes()).map_or(text.len(), |it| from + it + end.len())
+}
+
 /// Where the `}` is that closes a brace opened just before the text.
 pub fn closing_brace(text: &str) -> Option<usize> {
     let mut depth = 0;

@@ -3,13 +3,13 @@
 use std::sync::LazyLock;
 
 use lurcher_base::{SourceFile, Span};
-use lurcher_ir::{AggregateKind, CallStyle, Entry, Expr, Module, Operator, Stmt};
+use lurcher_ir::{CallStyle, Expr, Module, Operator, Stmt};
 use regex::Regex;
 
 use super::cursor::{Cursor, Syntax};
 use super::operands::request;
 use super::page::Page;
-use super::tags::{Tag, closer_in_code};
+use super::tags::{Tag, closer_in_code, past};
 
 /// The openers that tags are given.
 const REFERENCE: &str = "$";
@@ -59,15 +59,14 @@ fn find_tags(text: &str) -> (Vec<Tag>, Option<Span>) {
     let (mut tags, mut at) = (Vec::new(), 0);
     while let Some(offset) = memchr::memchr2(b'$', b'#', &text.as_bytes()[at..]) {
         let (start, rest) = (at + offset, &text[at + offset..]);
-        let past = |end: &str| rest[2..].find(end).map_or(rest.len(), |it| 2 + it + end.len());
         let is_escaped =
             text[at..start].bytes().rev().take_while(|&it| it == b'\\').count() % 2 == 1;
         let (opener, length) = match rest.as_bytes() {
             _ if is_escaped => (SILENT, Some(0)),
             [b'$', ..] => (REFERENCE, reference_length(rest)),
             [_, b'#', ..] => (SILENT, Some(rest.find(['\r', '\n']).unwrap_or(rest.len()))),
-            [_, b'*', ..] => (SILENT, Some(past("*#"))),
-            [_, b'[', b'[', ..] => (SILENT, Some(past("]]#"))),
+            [_, b'*', ..] => (SILENT, Some(past(rest, 2, "*#"))),
+            [_, b'[', b'[', ..] => (SILENT, Some(past(rest, 2, "]]#"))),
             _ => (DIRECTIVE, directive_length(rest)),
         };
         let Some(length) = length else { return (tags, Some(Span::new(start, text.len()))) };
@@ -194,8 +193,8 @@ fn declare_names(page: &mut Page, tags: &[Tag]) -> Vec<String> {
         tag.opener == DIRECTIVE && tag.prints && !page.builder.is_declared(name().as_str().into())
     };
     if let Some(&Tag { span, .. }) = tags.iter().find(is_foreign) {
-        let names = LIBRARIES.map(|name| Entry::Item(Expr::string(name, span)));
-        page.include_sharing(Expr::aggregate(AggregateKind::List, names.into(), span), span);
+        let names = LIBRARIES.map(|name| Expr::string(name, span));
+        page.include_sharing(Expr::list(names, span), span);
     }
     macros
 }
@@ -222,16 +221,8 @@ fn directive(cursor: &mut Cursor, span: Span) {
     let has_body = cursor.unread().starts_with("#@");
     match open(cursor) {
         "set" => set(cursor),
-        "if" => {
-            let condition = cursor.whole();
-            cursor.page.open_if("if", condition);
-        }
-        "elseif" => {
-            cursor.page.otherwise();
-            let condition = cursor.whole();
-            cursor.page.open_if("if", condition);
-            cursor.page.chain();
-        }
+        "if" => cursor.open_if(),
+        "elseif" => cursor.open_else_if(),
         "else" => cursor.page.otherwise(),
         "foreach" => {
             let item = variable(cursor);

@@ -155,6 +155,18 @@ impl<'t> Page<'t> {
 }
 
 impl Cursor<'_, '_> {
+    /// Opens a branch whose condition is all that is left.
+    pub fn open_if(&mut self) {
+        let condition = self.whole();
+        self.page.open_if("if", condition);
+    }
+
+    pub fn open_else_if(&mut self) {
+        self.page.otherwise();
+        self.open_if();
+        self.page.chain();
+    }
+
     /// Arguments with spaces or commas between them, up to the first thing that is none.
     pub fn macro_arguments(&mut self) -> Vec<Argument> {
         let mut arguments = Vec::new();

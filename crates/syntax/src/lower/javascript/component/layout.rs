@@ -2,16 +2,11 @@
 
 use lurcher_base::{Language, Name, Span};
 
-use crate::lower::template::markup::{Element, raw_text_end};
+use crate::lower::template::markup::{Element, MAX_UNCLOSED, VOID_ELEMENTS, raw_text_end};
+use crate::lower::template::tags::past;
 
 /// Blocks nest no deeper than this. Real templates stay under 30.
 const MAX_DEPTH: usize = 200;
-/// How far up an end tag looks for its element. It bounds the work on a page of unclosed tags.
-const MAX_UNCLOSED: usize = 256;
-const VOID_ELEMENTS: &[&str] = &[
-    "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source",
-    "track", "wbr",
-];
 
 #[derive(Default)]
 pub struct Layout {
@@ -129,7 +124,7 @@ impl<'t> Reader<'t> {
             if !self.text[start..].starts_with("<!--") {
                 return Some(start);
             }
-            self.at = self.text[start..].find("-->").map_or(self.text.len(), |it| start + it + 3);
+            self.at = past(self.text, start, "-->");
         }
     }
 

@@ -17,15 +17,15 @@ mod tests;
 mod vue;
 
 use lurcher_base::{Language, Name, SourceFile, Span};
-use lurcher_ir::{
-    AggregateKind, Builder, Entry, Expr, FuncId, Function, Item, Module, Parameter, Stmt,
-};
+use lurcher_ir::{AggregateKind, Builder, Entry, Expr, FuncId, Function, Item, Module, Parameter};
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
 use super::modules::DEFAULT;
 use super::scopes::collect_statements;
 use crate::grammar;
+use crate::lower::control::perhaps;
+use crate::lower::sugar::{described, unknown};
 use crate::lower::{parse_leniently, unclosed};
 use crate::tree::{Grammar, Node, Tree};
 use layout::{Layout, Script};
@@ -168,22 +168,8 @@ impl<'a> Lowering<'a> {
     }
 }
 
-/// Calls something that the specs describe.
-fn described(root: &str, name: &str, arguments: Vec<Expr>, span: Span) -> Expr {
-    Expr::global(root, span).field(name, span).apply(arguments, span)
-}
-
-fn unknown(span: Span) -> Expr {
-    Expr::unknown(Vec::new(), span)
-}
-
 fn map(entries: Vec<Entry>, span: Span) -> Expr {
     Expr::aggregate(AggregateKind::Map, entries, span)
-}
-
-/// Statements that may run, and need not.
-fn perhaps(then: Vec<Stmt>, span: Span) -> Stmt {
-    Stmt::If { condition: unknown(span), then, otherwise: Vec::new() }
 }
 
 /// Vue takes `<pet-card>` for `<PetCard>`.

@@ -280,7 +280,7 @@ pub fn prop_defaults(declared: Expr) -> Vec<Entry> {
         )
     };
     let mut defaults: Vec<Entry> = pairs(declared, &mut listed).into_iter().map(default).collect();
-    let names = listed.into_iter().filter(|it| matches!(it.kind, ExprKind::Const(Const::Str(_))));
+    let names = listed.into_iter().filter(|it| it.as_str().is_some());
     defaults.extend(names.map(|name| Entry::Pair(name.clone(), Expr::null(name.span))));
     defaults
 }

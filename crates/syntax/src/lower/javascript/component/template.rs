@@ -134,10 +134,7 @@ impl<'a> Lowering<'a> {
 
     fn each(&mut self, names: Span, over: Span, body: &[Part]) -> Passes {
         let over = self.expression(over);
-        let [item, key] = [(); 2].map(|()| {
-            let temporary = self.builder.temporary();
-            self.builder.var(temporary, names)
-        });
+        let [item, key] = [(); 2].map(|()| self.builder.temporary_place(names));
         let body = self.with_names(names, vec![item.clone(), key.clone()], body);
         let repeated = |body: Vec<Stmt>| {
             let (over, key, item) = (over.clone(), Some(key.clone()), Some(item.clone()));

@@ -6,9 +6,7 @@ mod tags;
 use std::sync::LazyLock;
 
 use lurcher_base::{SourceFile, Span};
-use lurcher_ir::{
-    Argument, CallStyle, Const, Expr, ExprKind, Module, Operator, ParameterKind, Stmt,
-};
+use lurcher_ir::{Argument, CallStyle, Expr, ExprKind, Module, Operator, ParameterKind, Stmt};
 use regex::Regex;
 
 use super::cursor::{Cursor, Syntax};
@@ -224,16 +222,8 @@ fn unescaped(value: &mut Expr) -> Option<Expr> {
 fn directive(cursor: &mut Cursor, keyword: &str, span: Span) {
     let undecided = Expr::unknown(Vec::new(), span);
     match keyword {
-        "if" => {
-            let condition = cursor.whole();
-            cursor.page.open_if("if", condition);
-        }
-        "elseif" => {
-            cursor.page.otherwise();
-            let condition = cursor.whole();
-            cursor.page.open_if("if", condition);
-            cursor.page.chain();
-        }
+        "if" => cursor.open_if(),
+        "elseif" => cursor.open_else_if(),
         "else" | "recover" => cursor.page.otherwise(),
         "attempt" => cursor.page.open_if(keyword, undecided),
         "switch" => cursor.page.open_scope(keyword),
@@ -290,11 +280,9 @@ fn directive(cursor: &mut Cursor, keyword: &str, span: Span) {
 /// `*/` stands for the template's folder or any above it.
 fn template_name(cursor: &mut Cursor) -> Expr {
     let name = cursor.expression();
-    match &name.kind {
-        ExprKind::Const(Const::Str(path)) => {
-            Expr::string(path.rsplit("*/").next().unwrap_or_default(), name.span)
-        }
-        _ => name,
+    match name.as_str() {
+        Some(path) => Expr::string(path.rsplit("*/").next().unwrap_or_default(), name.span),
+        None => name,
     }
 }
 

@@ -8,9 +8,7 @@ use scanner::Scanner;
 
 use super::markup::Element;
 use super::page::{Output, Page, printed};
-use crate::grammar;
 use crate::lower::csharp;
-use crate::tree::Tree;
 
 /// What every page has in scope, each with the path under which specs describe it.
 const MEMBERS: &[(&str, &str)] = &[
@@ -38,13 +36,9 @@ pub fn lower(text: &str) -> Module {
     for (element, _) in scanner.partials.iter().filter(|it| it.1.is_none()) {
         page.out.push(partial(text, element, model.clone()));
     }
-    let grammar = grammar::for_language(Language::CSharp, false);
-    let parse = |it| Tree::parse_placed(it, text, &scanner.code, |at| scanner.place(at));
-    let Some(tree) = grammar.and_then(parse) else {
-        page.skip(Span::new(0, text.len()));
+    let Some(tree) = scanner.program.parse(Language::CSharp, text, &mut page.builder) else {
         return page.finish();
     };
-    page.builder.module.skipped.extend(tree.skipped.iter().filter(|it| !it.range().is_empty()));
     let prints = Vec::from_iter(
         scanner.tags.iter().filter(|it| it.prints).map(|it| (it.span, page.marker(it.span))),
     );
@@ -76,7 +70,7 @@ pub fn lower(text: &str) -> Module {
 /// Declares the page's members and what its directives name. Gives its model.
 fn bind_members(page: &mut Page, scanner: &Scanner) -> Expr {
     let nowhere = Span::default();
-    for (name, path) in MEMBERS.iter().filter(|it| scanner.code.contains(it.0)) {
+    for (name, path) in MEMBERS.iter().filter(|it| scanner.program.code().contains(it.0)) {
         page.bind(name, dotted(path, nowhere));
     }
     let mut model = page.builder.this(nowhere).field("Model", nowhere);

@@ -3,12 +3,13 @@
 
 use lurcher_base::Span;
 
-use crate::lower::template::markup::Element;
-use crate::lower::template::tags::Tag;
+use crate::lower::template::markup::{Element, VOID_ELEMENTS};
+use crate::lower::template::stitched::Stitched;
+use crate::lower::template::tags::{Tag, past};
 
 /// Code and markup nest in each other no deeper than this.
 const MAX_DEPTH: usize = 200;
-pub const PARTIAL: &str = "<partial";
+const PARTIAL: &str = "<partial";
 const STATEMENTS: &[&str] =
     &["if", "for", "foreach", "while", "do", "switch", "try", "lock", "using"];
 const DIRECTIVES: &[&str] = &[
@@ -26,19 +27,13 @@ const DIRECTIVES: &[&str] = &[
     "typeparam",
     "rendermode",
 ];
-const VOID_ELEMENTS: &[&str] = &[
-    "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track",
-    "wbr",
-];
 
 #[derive(Default)]
 pub struct Scanner<'t> {
     text: &'t str,
     at: usize,
     depth: usize,
-    pub code: String,
-    /// Where each piece of `code` starts, and the text that it is.
-    pieces: Vec<(u32, Span)>,
+    pub program: Stitched,
     pub tags: Vec<Tag>,
     /// Each with what follows its word.
     pub directives: Vec<(&'t str, Span)>,
@@ -61,15 +56,6 @@ impl<'t> Scanner<'t> {
         scanner
     }
 
-    /// The place in the page of an offset in `code`.
-    pub fn place(&self, offset: u32) -> u32 {
-        let before = self.pieces.partition_point(|it| it.0 <= offset).checked_sub(1);
-        before.map_or(0, |at| {
-            let (start, span) = self.pieces[at];
-            span.end.min(span.start + offset - start)
-        })
-    }
-
     fn rest(&self) -> &'t [u8] {
         self.text.as_bytes().get(self.at..).unwrap_or_default()
     }
@@ -83,22 +69,8 @@ impl<'t> Scanner<'t> {
         at + self.text.as_bytes()[at..].iter().take_while(|it| it.is_ascii_whitespace()).count()
     }
 
-    fn past(&self, from: usize, end: &str) -> usize {
-        let rest = self.text.as_bytes().get(from..).unwrap_or_default();
-        memchr::memmem::find(rest, end.as_bytes())
-            .map_or(self.text.len(), |it| from + it + end.len())
-    }
-
-    fn copy(&mut self, span: Span) {
-        self.pieces.push((self.code.len() as u32, span));
-        self.code.push_str(&self.text[span.range()]);
-    }
-
     fn copy_printed(&mut self, span: Span) {
-        self.pieces.push((self.code.len() as u32, Span { end: span.start, ..span }));
-        self.code.push_str("\nyield return ");
-        self.copy(span);
-        self.code.push_str("\n;");
+        self.program.copy_between("\nyield return ", self.text, span, "\n;");
     }
 
     /// Moves on to `end`, and hides what it passes from the reader of the HTML.
@@ -109,7 +81,7 @@ impl<'t> Scanner<'t> {
     }
 
     fn take_code(&mut self, end: usize) {
-        self.copy(Span::new(self.at, end));
+        self.program.copy(self.text, Span::new(self.at, end));
         self.hide(end, false);
     }
 
@@ -150,32 +122,32 @@ impl<'t> Scanner<'t> {
         let (start, word) = (self.at + 1, self.word_at(self.at + 1));
         let next = self.text.as_bytes().get(self.past_space(start + word.len())).copied();
         match (self.rest().get(1), word) {
-            (Some(b'*'), _) => self.hide(self.past(start + 1, "*@"), false),
+            (Some(b'*'), _) => self.hide(past(self.text, start + 1, "*@"), false),
             (Some(b'{'), _) | (_, "functions" | "code")
                 if word.is_empty() || next == Some(b'{') =>
             {
-                self.hide(self.past(start, "{"), false);
+                self.hide(past(self.text, start, "{"), false);
                 self.block();
                 self.hide(self.text.len().min(self.at + 1), false);
-                self.code.push('\n');
+                self.program.add("\n");
             }
             (Some(b'('), _) => self.print(start, self.past_brackets(start)),
             (_, "") => self.at += 1,
             (_, "section") => self.hide(start + word.len(), false),
             (_, "helper") => {
                 self.hide(start + word.len(), false);
-                self.code.push_str("\nvoid ");
+                self.program.add("\nvoid ");
                 self.statement();
             }
             _ if STATEMENTS.contains(&word) && (word != "using" || next == Some(b'(')) => {
                 self.hide(start, false);
-                self.code.push('\n');
+                self.program.add("\n");
                 self.statement();
             }
             _ if (word == "using" || DIRECTIVES.contains(&word))
                 && self.starts_line(start + word.len()) =>
             {
-                let end = self.past(start, "\n");
+                let end = past(self.text, start, "\n");
                 self.directives.push((word, Span::new(start + word.len(), end)));
                 self.hide(end, false);
             }
@@ -227,10 +199,10 @@ impl<'t> Scanner<'t> {
     fn past_token(&self, at: usize) -> usize {
         let bytes = self.text.as_bytes();
         match bytes[at..] {
-            [b'/', b'/', ..] => self.past(at, "\n"),
-            [b'/', b'*', ..] => self.past(at + 2, "*/"),
-            [b'"', b'"', b'"', ..] => self.past(at + 3, "\"\"\""),
-            [b'@', b'"', ..] => self.past(at + 2, "\""),
+            [b'/', b'/', ..] => past(self.text, at, "\n"),
+            [b'/', b'*', ..] => past(self.text, at + 2, "*/"),
+            [b'"', b'"', b'"', ..] => past(self.text, at + 3, "\"\"\""),
+            [b'@', b'"', ..] => past(self.text, at + 2, "\""),
             [quote @ (b'"' | b'\''), ..] => {
                 let (mut end, mut holes) = (at + 1, 0);
                 let has_holes = bytes[..at].ends_with(b"$");
@@ -282,7 +254,9 @@ impl<'t> Scanner<'t> {
             let starts_statement = b"{};:".contains(&last);
             let read: Option<fn(&mut Self)> = match *rest {
                 [b'}', ..] if open == 0 => break,
-                [b'<', b'!', ..] if starts_statement => Some(|it| it.at = it.past(it.at, ">")),
+                [b'<', b'!', ..] if starts_statement => {
+                    Some(|it| it.at = past(it.text, it.at, ">"))
+                }
                 [b'<', next, ..]
                     if starts_statement && (next.is_ascii_alphabetic() || next == b'/') =>
                 {
@@ -324,7 +298,7 @@ impl<'t> Scanner<'t> {
         };
         let name = name_at(self, self.at + 1);
         if name.is_empty() {
-            self.at = self.past(self.at, ">");
+            self.at = past(self.text, self.at, ">");
             return;
         }
         let is_void = VOID_ELEMENTS.iter().any(|it| it.eq_ignore_ascii_case(name));
@@ -344,7 +318,7 @@ impl<'t> Scanner<'t> {
                 _ => {}
             }
             if open == 0 {
-                self.at = self.past(self.at, ">");
+                self.at = past(self.text, self.at, ">");
                 return;
             }
             self.markup_step();

@@ -3,8 +3,9 @@
 use lurcher_base::Span;
 use lurcher_ir::{AggregateKind, Argument, CallStyle, Entry, Expr, Stmt};
 
-use super::calls::{Written, pages};
+use super::calls::Written;
 use super::inflection::camelized;
+use super::libraries::template_names;
 use super::{parts, strings};
 use crate::tree::Node;
 
@@ -77,8 +78,7 @@ impl Scope {
 }
 
 pub fn guards_of(scope: &Scope, span: Span) -> Expr {
-    let guards = scope.guards.iter().cloned().map(Entry::Item).collect();
-    Expr::aggregate(AggregateKind::List, guards, span)
+    Expr::list(scope.guards.iter().cloned(), span)
 }
 
 pub fn route(scope: &Scope, methods: &str, path: &str, action: &str, span: Span) -> Option<Stmt> {
@@ -96,7 +96,7 @@ pub fn route(scope: &Scope, methods: &str, path: &str, action: &str, span: Span)
         ("url", text(&spelt_out(path))),
         ("controller", text(&format!("{}Controller", camelized(&controller)))),
         ("action", text(action)),
-        ("page", pages(&format!("{controller}/{action}"), span)),
+        ("page", template_names(&format!("{controller}/{action}"), span)),
         ("guards", guards_of(scope, span)),
         ("fields", Expr::aggregate(AggregateKind::Map, fields.into(), span)),
     ];

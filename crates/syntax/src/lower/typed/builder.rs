@@ -1,4 +1,4 @@
-//! What Java and Kotlin lower alike: typed locals, operators, imports and annotation values.
+//! Locals that have declared types, and the members of classes.
 
 use std::ops::{Deref, DerefMut};
 
@@ -6,22 +6,21 @@ use lurcher_base::{Language, Name, Span};
 use lurcher_ir::*;
 use rustc_hash::FxHashMap;
 
-use crate::lower::literal;
-pub use crate::lower::sugar::binary;
-use crate::tree::Node;
+use super::{dotted, named_type, with_type};
+use crate::lower::sugar::{after, binary};
 
 /// The interpreter knows this field by its name.
 const OUTER: &str = "<outer>";
 
 /// A builder that remembers the declared types of locals.
-pub struct JvmBuilder {
+pub struct TypedBuilder {
     builder: Builder,
     local_types: FxHashMap<VarRef, TypeRef>,
     /// No variable can have this name.
     undeclared: Name,
 }
 
-impl Deref for JvmBuilder {
+impl Deref for TypedBuilder {
     type Target = Builder;
 
     fn deref(&self) -> &Builder {
@@ -29,13 +28,13 @@ impl Deref for JvmBuilder {
     }
 }
 
-impl DerefMut for JvmBuilder {
+impl DerefMut for TypedBuilder {
     fn deref_mut(&mut self) -> &mut Builder {
         &mut self.builder
     }
 }
 
-impl JvmBuilder {
+impl TypedBuilder {
     pub fn new(builder: Builder) -> Self {
         Self { builder, local_types: FxHashMap::default(), undeclared: "<undeclared>".into() }
     }
@@ -66,11 +65,6 @@ impl JvmBuilder {
             ExprKind::Var(var) => self.local_types.get(&var),
             _ => None,
         }
-    }
-
-    pub fn temporary_place(&mut self, span: Span) -> Expr {
-        let var = self.temporary();
-        self.var(var, span)
     }
 
     /// A name that means a member or a top-level name, whatever locals are in scope.
@@ -244,140 +238,6 @@ impl JvmBuilder {
         let binding =
             if is_wildcard { Binding::Wildcard } else { Binding::Name(alias.unwrap_or(last)) };
         self.import(&dotted(path), None, binding, span);
-    }
-}
-
-pub fn dotted(path: &[Name]) -> String {
-    path.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(".")
-}
-
-pub fn named_type(path: Vec<Name>, arguments: Vec<TypeRef>) -> TypeRef {
-    TypeRef { path: path.into(), arguments: arguments.into(), is_pointer: false }
-}
-
-pub fn with_type(value: Expr, ty: Option<TypeRef>) -> Expr {
-    match ty {
-        Some(ty) => value.typed(ty),
-        None => value,
-    }
-}
-
-/// Statements, if there are any, then a result.
-pub fn after(statements: Vec<Stmt>, result: Expr, span: Span) -> Expr {
-    if statements.is_empty() { result } else { Expr::block(statements, result, span) }
-}
-
-pub fn list(items: Vec<Expr>, span: Span) -> Expr {
-    Expr::aggregate(AggregateKind::List, items.into_iter().map(Entry::Item).collect(), span)
-}
-
-pub fn integer(node: Node) -> Expr {
-    let span = node.span();
-    literal::integer(node.text())
-        .map_or_else(|| Expr::unknown(Vec::new(), span), |value| Expr::int(value, span))
-}
-
-pub fn character(node: Node) -> Expr {
-    let inner = node.text().strip_prefix('\'').and_then(|text| text.strip_suffix('\''));
-    Expr::string(&literal::unescape(inner.unwrap_or_default()), node.span())
-}
-
-/// `owner::name`
-pub fn method_reference(owner: Expr, name: Name, span: Span) -> Expr {
-    Expr::global("<method>", span).apply(vec![owner, Expr::string(&name, span)], span)
-}
-
-/// `super`, on the given receiver.
-pub fn above(receiver: Expr) -> Expr {
-    let span = receiver.span;
-    Expr::new(ExprKind::Super(Box::new(receiver)), span)
-}
-
-/// Calls a constructor on a receiver that exists already.
-pub fn delegate(receiver: Expr, arguments: Vec<Argument>, span: Span) -> Stmt {
-    let callee_span = receiver.span;
-    Stmt::Eval(receiver.field(Function::CONSTRUCTOR, callee_span).call(
-        arguments,
-        CallStyle::Plain,
-        span,
-    ))
-}
-
-/// The named children, with those of `ERROR` nodes in their place.
-pub fn recovered_children(node: Node<'_>) -> Vec<Node<'_>> {
-    let mut found = Vec::new();
-    for child in node.children() {
-        if child.kind() == "ERROR" {
-            found.append(&mut recovered_children(child))
-        } else {
-            found.push(child)
-        }
-    }
-    found
-}
-
-/// The operands of a chain of `+`, from the left.
-pub fn addends(sum: Node<'_>) -> Vec<Node<'_>> {
-    let mut operands = Vec::new();
-    let mut left = Some(sum);
-    while let Some(link) =
-        left.filter(|link| link.kind() == sum.kind() && link.child("+").is_some())
-    {
-        operands.extend(link.children().skip(1).last());
-        left = link.first_child();
-    }
-    operands.extend(left);
-    operands.reverse();
-    operands
-}
-
-pub fn sum(operands: Vec<Expr>, span: Span) -> Expr {
-    if operands.len() < 2 {
-        Expr::unknown(operands, span)
-    } else {
-        Expr::op(Operator::Add, operands, span)
-    }
-}
-
-pub fn unary(operator: &str, operand: Expr, span: Span) -> Expr {
-    match operator {
-        "!" => Expr::op(Operator::Not, vec![operand], span),
-        "-" => binary("-", Expr::int(0, span), operand, span),
-        "+" => operand,
-        _ => Expr::op(Operator::Arithmetic, vec![operand], span),
-    }
-}
-
-/// An annotation's argument, cut loose from the variables around it.
-pub fn detached_argument(argument: Argument) -> Argument {
-    match argument {
-        Argument::Named(name, value) => Argument::Named(name, detached(value)),
-        Argument::Positional(value) | Argument::Spread(value) | Argument::NamedSpread(value) => {
-            Argument::Positional(detached(value))
-        }
-    }
-}
-
-fn detached(Expr { kind, span }: Expr) -> Expr {
-    let all = |parts: Box<[Expr]>| parts.into_iter().map(detached).collect();
-    match kind {
-        ExprKind::Const(_) => Expr::new(kind, span),
-        ExprKind::Free(name, _) => Expr::global(name, span),
-        ExprKind::Field(base, name) => detached(*base).field(name, span),
-        ExprKind::Op(operator, operands) => Expr::op(operator, all(operands), span),
-        ExprKind::Concat(parts) => Expr::concat(all(parts), span),
-        ExprKind::Aggregate(aggregate) => {
-            let value = |(Entry::Item(value) | Entry::Pair(_, value) | Entry::Spread(value))| {
-                detached(value)
-            };
-            list(aggregate.entries.into_iter().map(value).collect(), span)
-        }
-        ExprKind::Call(call) => detached(call.callee).call(
-            call.arguments.into_iter().map(detached_argument).collect(),
-            call.style,
-            span,
-        ),
-        _ => Expr::unknown(Vec::new(), span),
     }
 }
 

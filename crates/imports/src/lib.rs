@@ -79,6 +79,9 @@ impl Imports {
             Language::Go => self.go.resolve(snapshot, from, module),
             Language::Php => self.php.resolve(snapshot, from, module),
             Language::Java | Language::Kotlin | Language::CSharp => Target::Dotted(module.into()),
+            // Constants are known throughout a service, so which file is required does not matter.
+            Language::Ruby if module.starts_with('.') => Target::Missing,
+            Language::Ruby => Target::Library(module.into()),
             _ => self.javascript.resolve(snapshot, from, module),
         }
     }

@@ -57,3 +57,17 @@ fn a_library_is_not_taken_for_a_file_of_its_name() {
         );
     }
 }
+
+#[test]
+fn a_ruby_file_never_requires_javascript() {
+    use lurcher_base::{Language, Snapshot, SourceFile};
+    use lurcher_imports::{Imports, Target};
+
+    let snapshot =
+        Snapshot::new(["app.rb", "cart.js"].map(|path| SourceFile::new(path, "")).into());
+    let imports = Imports::new(&snapshot, &|_| Vec::new().into());
+    let from = snapshot.find("app.rb").unwrap();
+    let target = |module| imports.target(&snapshot, from, Language::Ruby, module, &|_| false);
+    assert_eq!(target("./cart"), Target::Missing);
+    assert_eq!(target("json"), Target::Library("json".into()));
+}

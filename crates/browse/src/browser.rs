@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use crate::navigation::{self, Outline};
 use lurcher_base::{CodeMap, FileId, LeftOut, Name, Route, Snapshot, SourceFile, Span};
 use lurcher_imports::Imports;
 use lurcher_secrets::Mask;
@@ -11,6 +10,7 @@ use memchr::memmem::Finder;
 use rayon::prelude::*;
 
 use crate::index::{Calls, Definers, Names};
+use crate::navigation::{self, Outline};
 use crate::suggest;
 
 /// A snapshot, with what a scan found out about it.

@@ -1,10 +1,10 @@
 //! Finds definitions by the name that a model or client gives, and shows them.
 
-use crate::navigation::{Definition, Kind, Outline};
 use lurcher_base::{FileId, Name};
 use rustc_hash::FxHashSet;
 
 use crate::browser::plain_path;
+use crate::navigation::{Definition, Kind, Outline};
 use crate::{Arguments, Browser, Page, TextBlock, counted, source, suggest};
 
 #[derive(Clone, Copy)]

@@ -1,8 +1,9 @@
 //! Tables that spare a call from going through every file, or every use, of the project.
 
-use crate::navigation::Outline;
 use lurcher_base::{FileId, Name, Span, Use};
 use rustc_hash::FxHashMap;
+
+use crate::navigation::Outline;
 
 /// The files that define, mention or import each name.
 #[derive(Default)]

@@ -1,9 +1,9 @@
 //! The tools that list where a symbol is used or called.
 
-use crate::navigation::{Binding, Kind, Outline, Receiver, Reference};
 use lurcher_base::{FileId, Language, Name, Span};
 
 use crate::definitions::{Defined, Query};
+use crate::navigation::{Binding, Kind, Outline, Receiver, Reference};
 use crate::page::clipped;
 use crate::resolve::{Meaning, Resolver, has_implicit_this};
 use crate::{Arguments, Browser, Page, TextBlock, counted};

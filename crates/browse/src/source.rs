@@ -2,29 +2,12 @@
 
 use lurcher_base::FileId;
 
-use crate::{Answer, Arguments, Browser, Comments, Page, TextBlock};
-
-impl Browser {
-    /// Numbered lines, as `read_source` gives them.
-    pub fn excerpt(&self, path: &str, line_start: u32, line_end: u32, limit: usize) -> Answer {
-        Answer::write(limit, |page| excerpt(self, path, line_start, line_end, page))
-    }
-}
+use crate::{Arguments, Browser, Comments, Page, TextBlock};
 
 pub fn read_source(browser: &Browser, arguments: Arguments, page: &mut Page) -> Result<(), String> {
     let [first, last] =
         ["line_start", "line_end"].map(|name| arguments.number(name).unwrap_or_default());
-    excerpt(browser, arguments.text("file_path"), first, last, page)
-}
-
-fn excerpt(
-    browser: &Browser,
-    path: &str,
-    first: u32,
-    last: u32,
-    page: &mut Page,
-) -> Result<(), String> {
-    let id = browser.find_file(path)?;
+    let id = browser.find_file(arguments.text("file_path"))?;
     let file = browser.view(id);
     let (first, count) = (first.max(1), file.line_count());
     if first > count.max(1) {

@@ -1,10 +1,10 @@
 //! What the review asks about a file's definitions, outside any tool.
 
-use crate::navigation::Definition;
 use lurcher_base::{FileId, Span};
 
 use crate::Browser;
 use crate::definitions::Defined;
+use crate::navigation::Definition;
 
 const MAX_LABEL_LETTERS: usize = 60;
 

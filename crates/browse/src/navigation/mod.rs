@@ -3,6 +3,7 @@
 mod collector;
 mod comments;
 mod languages;
+mod names;
 mod outline;
 #[cfg(test)]
 mod tests;

@@ -1,10 +1,10 @@
 //! Resolves the names of a file's outermost scope, through imports, re-exports and packages.
 
-use crate::navigation::{Binding, Import, Kind};
 use lurcher_base::{FileId, Language, Name};
 
 use super::{Meaning, Resolver, is_top_level};
 use crate::definitions::Defined;
+use crate::navigation::{Binding, Import, Kind};
 
 /// Real chains of re-exports have two or three links.
 const MAX_REEXPORTS: usize = 8;

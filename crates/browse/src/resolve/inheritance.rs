@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use crate::navigation::Receiver;
 use lurcher_base::{FileId, Name};
 
 use super::{Meaning, Resolver};
 use crate::definitions::Defined;
+use crate::navigation::Receiver;
 
 /// Classes built from many mixins have about twenty.
 const MAX_ANCESTORS: usize = 64;

@@ -9,13 +9,13 @@ mod inheritance;
 
 use std::rc::Rc;
 
-use crate::navigation::{Definition, Kind, Receiver, Reference, Variable};
 use lurcher_base::{FileId, Language, Name, Site, Span, Use};
 use rustc_hash::FxHashMap;
 
 use crate::Browser;
 use crate::definitions::{Defined, prefer};
 use crate::index::END_SLACK;
+use crate::navigation::{Definition, Kind, Receiver, Reference, Variable};
 
 #[derive(Clone)]
 pub enum Meaning<'a> {
@@ -66,7 +66,7 @@ impl<'a> Resolver<'a> {
 
     pub fn resolve(&mut self, file: FileId, reference: &Reference) -> Meaning<'a> {
         let own = self.by_scope(file, reference);
-        let uses = self.browser.engine_uses(file, reference.span.end..=reference.span.end);
+        let uses = self.browser.engine_uses(file, reference.span.end);
         if uses.is_empty() {
             return own;
         }
@@ -310,13 +310,12 @@ impl<'a> Resolver<'a> {
 }
 
 impl Browser {
-    /// The engine's uses whose last name ends in a range of offsets.
-    pub(crate) fn engine_uses(&self, file: FileId, ends: std::ops::RangeInclusive<u32>) -> &[Use] {
-        let uses = &self.project.code_map.uses;
-        let before = |end: u32| {
-            uses.partition_point(|used| (used.site.file, used.site.span.end) < (file, end))
-        };
-        &uses[before(*ends.start())..before(ends.end().saturating_add(1))]
+    /// The engine's uses whose last name ends at an offset.
+    fn engine_uses(&self, file: FileId, end: u32) -> &[Use] {
+        let (uses, place) =
+            (&self.project.code_map.uses, |it: &Use| (it.site.file, it.site.span.end));
+        let from = &uses[uses.partition_point(|it| place(it) < (file, end))..];
+        &from[..from.partition_point(|it| place(it) == (file, end))]
     }
 
     /// The outline's definition for one of the engine's, whose span may leave out `export` or

@@ -1,7 +1,8 @@
 //! C's and C++'s outline. A free function's prototype is a reference to it, not a definition.
 
 use super::unquoted;
-use crate::navigation::collector::{Collector, last_name};
+use crate::navigation::collector::Collector;
+use crate::navigation::names::last_name;
 use crate::navigation::{Binding, Kind};
 use lurcher_syntax::Node;
 

@@ -1,7 +1,8 @@
 //! Go's outline.
 
 use super::unquoted;
-use crate::navigation::collector::{Collector, last_name};
+use crate::navigation::collector::Collector;
+use crate::navigation::names::last_name;
 use crate::navigation::{Binding, Kind};
 use lurcher_syntax::Node;
 

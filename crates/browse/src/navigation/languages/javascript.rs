@@ -3,7 +3,8 @@
 use lurcher_base::Name;
 
 use super::unquoted;
-use crate::navigation::collector::{Collector, is_name, last_name};
+use crate::navigation::collector::Collector;
+use crate::navigation::names::{is_name, last_name};
 use crate::navigation::{Binding, Kind};
 use lurcher_syntax::Node;
 

@@ -1,6 +1,7 @@
 //! Python's outline.
 
-use crate::navigation::collector::{Collector, is_name};
+use crate::navigation::collector::Collector;
+use crate::navigation::names::is_name;
 use crate::navigation::{Binding, Kind};
 use lurcher_syntax::Node;
 

@@ -1,6 +1,7 @@
 //! Rust's outline.
 
-use crate::navigation::collector::{Collector, MAX_MODULE_BYTES, is_name};
+use crate::navigation::collector::{Collector, MAX_MODULE_BYTES};
+use crate::navigation::names::is_name;
 use crate::navigation::{Binding, Kind};
 use lurcher_syntax::Node;
 

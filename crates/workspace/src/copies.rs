@@ -8,6 +8,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use lurcher_base::{Language, LeftOut, SourceFile, manifest_language};
 
+use crate::left_out::{header, opening};
+
+/// A shelf is a folder of one of these names, in which libraries may be kept.
 const SHELVES: [&str; 11] = [
     "lib",
     "libs",
@@ -24,64 +27,8 @@ const SHELVES: [&str; 11] = [
 /// Beside the manifests, these list a repository's own packages.
 const WORKSPACES: [&str; 5] =
     ["pnpm-workspace.yaml", "lerna.json", "go.work", "settings.gradle", "settings.gradle.kts"];
-/// Before Composer, PHP applications copied these into any folder. Each is the name of a folder, or
-/// of a file of classes, less its version.
-const PHP_LIBRARIES: &[&str] = &[
-    "adldap",
-    "adodb",
-    "dompdf",
-    "ezsql",
-    "fpdf",
-    "fpdi",
-    "geshi",
-    "getid3",
-    "htmlawed",
-    "htmlpurifier",
-    "jpgraph",
-    "magpierss",
-    "mpdf",
-    "nusoap",
-    "parsedown",
-    "pchart",
-    "pclzip",
-    "pear",
-    "phpcas",
-    "phpexcel",
-    "phpmailer",
-    "phpqrcode",
-    "phpseclib",
-    "phpspreadsheet",
-    "phpthumb",
-    "phpword",
-    "phpxmlrpc",
-    "securimage",
-    "simplepie",
-    "smarty",
-    "snoopy",
-    "spyc",
-    "swiftmailer",
-    "tcpdf",
-    "tfpdf",
-];
-/// A notice of copyright or version stands this near the start of a file.
-const HEAD_BYTES: usize = 2000;
-/// The first names of namespaces that are no application's own.
-const PHP_VENDORS: &[&str] = &[
-    "illuminate",
-    "symfony",
-    "doctrine",
-    "guzzlehttp",
-    "monolog",
-    "psr",
-    "phpoffice",
-    "twig",
-    "zend",
-    "laminas",
-];
-/// A file of fewer lines, though named like a library, only sets it up.
-const SHORTEST_LIBRARY: usize = 500;
 /// Beside this many proved copies, one sign is enough.
-const COPIES_THAT_MAKE_A_HABIT: usize = 3;
+const MANY_COPIES: usize = 3;
 
 /// A package or a single file that lies directly in a shelf.
 struct Unit<'a> {
@@ -102,15 +49,7 @@ struct Owner<'a> {
 
 pub(crate) fn mark(files: &[SourceFile], reasons: &mut [Option<LeftOut>]) {
     let mut shelves: BTreeMap<&str, BTreeMap<&str, Unit>> = BTreeMap::new();
-    let manifest = files.iter().find(|it| it.path == "composer.json");
-    let own_package = manifest
-        .and_then(|it| it.text.lines().find(|line| line.contains("\"name\"")))
-        .unwrap_or_default()
-        .to_lowercase();
     for (index, file) in files.iter().enumerate() {
-        if file.language == Some(Language::Php) && is_known_php_library(file, &own_package) {
-            reasons[index] = Some(LeftOut::Vendored);
-        }
         let Some((shelf, entry)) = shelf_of(&file.path) else { continue };
         let is_file = file.folder() == shelf;
         let name = entry.rsplit_once('.').filter(|_| is_file).map_or(entry, |(stem, _)| stem);
@@ -141,38 +80,13 @@ pub(crate) fn mark(files: &[SourceFile], reasons: &mut [Option<LeftOut>]) {
             let is_released = unit.has_version() || (is_foreign && unit.has_licence());
             if is_released { &mut proved } else { &mut likely }.push(unit);
         }
-        if proved.len() >= COPIES_THAT_MAKE_A_HABIT {
+        if proved.len() >= MANY_COPIES {
             proved.extend(likely);
         }
         for (index, _) in proved.into_iter().flat_map(|unit| &unit.files) {
             reasons[*index] = Some(LeftOut::Vendored);
         }
     }
-}
-
-/// A file under a namespace of the project's is its wrapper of the library.
-fn is_known_php_library(file: &SourceFile, own_package: &str) -> bool {
-    let named = |part: &str| {
-        let part = part.to_ascii_lowercase();
-        let part =
-            part.trim_end_matches(".php").trim_start_matches("class.").trim_start_matches("class-");
-        let bare = part
-            .trim_end_matches("-master")
-            .trim_end_matches(|it: char| it.is_ascii_digit() || "._-".contains(it));
-        PHP_LIBRARIES.iter().copied().find(|&name| name == bare || name == part)
-    };
-    let head = &file.text[..file.text.floor_char_boundary(HEAD_BYTES)];
-    let namespace = head.lines().find_map(|line| line.strip_prefix("namespace "));
-    let root = namespace.and_then(|it| it.split(['\\', ';']).next());
-    let has_classes =
-        || file.text.contains("class ") && file.text.lines().nth(SHORTEST_LIBRARY).is_some();
-    let folder = file.folder().split('/').find_map(named);
-    let library = folder.or_else(|| named(file.name()).filter(|_| has_classes()));
-    let root = root.map(str::to_ascii_lowercase);
-    let library = library.filter(|name| root.as_ref().is_none_or(|root| root.contains(&name[..4])));
-    let vendor = PHP_VENDORS.iter().copied().find(|&name| root.as_deref() == Some(name));
-    let vendor = vendor.filter(|_| !file.path.starts_with("src/"));
-    library.or(vendor).is_some_and(|name| !own_package.contains(&name[..name.len().min(6)]))
 }
 
 /// The outermost shelf on a path, and the name of what lies directly in it.
@@ -212,7 +126,7 @@ impl<'a> Unit<'a> {
             {
                 true
             }
-            Some(_) => crate::left_out::header(file).split_whitespace().any(is_release),
+            Some(_) => header(file).split_whitespace().any(is_release),
             None => file.name() == "package.json" && file.text.contains("\"version\""),
         })
     }
@@ -305,8 +219,7 @@ impl<'a> Owner<'a> {
 
 /// What follows each mark of copyright or authorship at the start of a file.
 fn notices(file: &SourceFile) -> impl Iterator<Item = String> {
-    let head = &file.text[..file.text.floor_char_boundary(HEAD_BYTES)];
-    head.lines().filter_map(|line| {
+    opening(file).lines().filter_map(|line| {
         let line = line.trim_start_matches(|it: char| it.is_whitespace() || "/*!#:".contains(it));
         let line = line.to_lowercase();
         let author = ["__author__", "@author"].iter().find_map(|mark| line.strip_prefix(mark));

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use lurcher_base::{Language, LeftOut, SourceFile, folders_up};
 use rayon::prelude::*;
 
-use crate::{PerFile, Selection, copies, join, test_code};
+use crate::{PerFile, Selection, copies, join, php_libraries, test_code};
 
 const PACKAGE_FOLDERS: [&str; 18] = [
     "node_modules",
@@ -83,6 +83,7 @@ pub(crate) fn mark(files: &mut [SourceFile], selection: &Selection, looks: &Look
         look => look,
     };
     let mut reasons: Vec<_> = files.par_iter().map(reason).collect();
+    php_libraries::mark(files, &mut reasons);
     copies::mark(files, &mut reasons);
     test_code::spread_through_folders(files, &mut reasons);
     files.par_iter_mut().zip(reasons).for_each(|(file, reason)| {
@@ -214,12 +215,18 @@ fn is_minified(file: &SourceFile) -> bool {
         && file.text.lines().filter(is_packed).map(str::len).sum::<usize>() > file.text.len() / 2
 }
 
+/// The start of a file, as far as a notice of copyright or version may stand.
+pub(crate) fn opening(file: &SourceFile) -> &str {
+    const BYTES: usize = 2000;
+    &file.text[..file.text.floor_char_boundary(BYTES)]
+}
+
 /// The comment lines that open a file, in lower case.
 pub(crate) fn header(file: &SourceFile) -> String {
     let is_comment = |line: &&str| {
         line.is_empty() || ["/", "*", "#", "<!--", "<?xml"].iter().any(|it| line.starts_with(it))
     };
-    let start = &file.text[..file.text.floor_char_boundary(2000)];
-    let lines: Vec<_> = start.trim_start().lines().map(str::trim).take_while(is_comment).collect();
+    let lines: Vec<_> =
+        opening(file).trim_start().lines().map(str::trim).take_while(is_comment).collect();
     lines.join("\n").to_ascii_lowercase()
 }

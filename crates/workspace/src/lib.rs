@@ -12,6 +12,7 @@ mod locate;
 mod overlay;
 mod patterns;
 mod per_file;
+mod php_libraries;
 mod test_code;
 #[cfg(test)]
 mod tests;

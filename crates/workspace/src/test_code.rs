@@ -105,8 +105,8 @@ fn is_dotnet_test(file: &SourceFile, folders: &[&str]) -> bool {
 
 /// PHPUnit's and Codeception's classes, and Pest's files, which are named alike.
 fn is_php_test(file: &SourceFile, folders: &[&str]) -> bool {
-    let is_collected =
-        ["Test.php", "Cest.php", "TestCase.php"].iter().any(|it| file.name().ends_with(it));
+    let stem = file.name().rsplit_once('.').map_or("", |(stem, _)| stem);
+    let is_collected = ["Test", "Cest", "TestCase"].iter().any(|it| stem.ends_with(it));
     let is_among_tests =
         folders.iter().any(|it| LIKELY_FOLDERS.contains(&&*it.to_ascii_lowercase()));
     let extends_case = |line: &str| {

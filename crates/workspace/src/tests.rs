@@ -43,6 +43,8 @@ fn tests_are_known_by_layout_or_framework_and_not_by_name() {
             ("checks/Pets.java", "import static org.junit.Assert.*;\nclass Pets {\n}", Some(Test)),
             ("src/main/java/test/BloodTest.java", "class BloodTest {}", None),
             ("pets_test.go", "package pets", Some(Test)),
+            ("php/Tests/PetTest.PHP", "<?php class PetTest {}", Some(Test)),
+            ("php/src/BloodTest.php", "<?php class BloodTest {}", None),
             ("latest.go", "package pets", None),
             ("shop/checks.py", "import pytest\n\ndef test_price():\n    pass\n", Some(Test)),
             ("shop/test_price.py", "def test_price():\n    assert price() == 1\n", Some(Test)),

@@ -38,6 +38,11 @@ pub(crate) fn reach_of(route: &Route) -> &'static str {
     }
 }
 
+/// Whether its method is one that may change something.
+pub(crate) fn may_write(route: &Route) -> bool {
+    !matches!(route.method.as_str(), "GET" | "HEAD" | "OPTIONS")
+}
+
 fn describe_guard(guard: &Guard) -> String {
     format!("{} ({})", guard.name, guard.kind)
 }
@@ -104,13 +109,13 @@ impl<'a> Policy<'a> {
                 let checks = self.checks(code, route, table);
                 let Some((_, usual)) = checks.first() else { continue };
                 let unchecked = self.0[&(code.service_of(&route.file), table.as_str())].get(&None);
-                let model = usual.iter().find(|it| unchecked.is_none_or(|all| !all.contains(it)));
-                let model = model.filter(|_| lapsed.contains(table));
-                let model = model.map(|(file, line)| format!(". Compare {file}:{line}"));
+                let example = usual.iter().find(|it| unchecked.is_none_or(|all| !all.contains(it)));
+                let example = example.filter(|_| lapsed.contains(table));
+                let example = example.map(|(file, line)| format!(". Compare {file}:{line}"));
                 let ways = checks.iter().take(MOST_WAYS);
                 let ways: Vec<_> =
                     ways.map(|(check, by)| format!("{} by {check}", by.len())).collect();
-                let line = format!("{table}: {}{}", ways.join("; "), model.unwrap_or_default());
+                let line = format!("{table}: {}{}", ways.join("; "), example.unwrap_or_default());
                 lines.insert((!lapsed.contains(table), table), line);
             }
         }

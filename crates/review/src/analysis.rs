@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::agent::{Agent, Role, Stop, Task};
-use crate::citation::Lines;
+use crate::citation::{Lines, cites};
 use crate::code::{Code, Listing, distinct, one_line};
 use crate::evidence::{DOES_NOT_FIT, Evidence, Said, is_secret};
 use crate::plan::Subject;
@@ -244,7 +244,9 @@ impl<'s, 'a> Analysis<'s, 'a> {
                 let earlier = earlier.iter().filter(|_| !claim.is_rehearing);
                 let originals = earlier.map(|it| it.evidence.candidate).chain(listed);
                 let originals: Vec<_> = originals.collect();
-                if !citations.any(|citation| originals.iter().any(|it| cites(citation, it))) {
+                if !citations
+                    .any(|citation| originals.iter().any(|it| cites(citation, &it.location)))
+                {
                     return Err(
                         "a duplicate must cite the line of an earlier claim, or of one that is \
                          flagged nearby"
@@ -371,14 +373,6 @@ impl Task for Analysis<'_, '_> {
                 Some(Ruling { outcome: Outcome::Unsure, reason, citations, fix, severity });
         }
     }
-}
-
-/// Whether a citation holds a candidate's flagged line.
-pub(crate) fn cites(citation: &Citation, candidate: &Candidate) -> bool {
-    let at = &candidate.location;
-    at.file == citation.file
-        && citation.line_start <= at.end_line.max(at.line)
-        && at.line <= citation.line_end
 }
 
 /// What is wanted beyond a verdict.

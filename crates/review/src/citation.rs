@@ -1,6 +1,6 @@
 //! Checks that what a model cites is there: the file, the lines and the quoted code.
 
-use lurcher_base::{Citation, SourceFile};
+use lurcher_base::{Citation, Location, SourceFile};
 use serde::{Deserialize, Serialize};
 
 use crate::code::{Anchor, Code};
@@ -55,6 +55,13 @@ impl Lines {
         let (file, line_start, line_end) = self.resolve(code)?;
         Some(Citation { file: file.path.clone(), line_start, line_end, quote: quote.trim().into() })
     }
+}
+
+/// Whether a citation holds any line of a place.
+pub(crate) fn cites(citation: &Citation, place: &Location) -> bool {
+    place.file == citation.file
+        && citation.line_start <= place.end_line.max(place.line)
+        && place.line <= citation.line_end
 }
 
 /// The first and last line of a quote that begins within, or very near, the given lines.

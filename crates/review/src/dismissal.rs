@@ -5,7 +5,7 @@
 
 use lurcher_base::{Citation, Location, Step, StepKind};
 
-use crate::citation::squeeze;
+use crate::citation::{cites, squeeze};
 use crate::code::{Block, Code};
 use crate::evidence::{Evidence, is_access};
 
@@ -57,11 +57,7 @@ fn stops(
     citation: &Citation,
 ) -> bool {
     let (sink, quote) = (&evidence.candidate.location, squeeze(&citation.quote));
-    let touches = |place: &Location| {
-        place.file == citation.file
-            && citation.line_start <= place.end_line.max(place.line)
-            && place.line <= citation.line_end
-    };
+    let touches = |place: &Location| cites(citation, place);
     let cited_steps = || steps.iter().filter(|step| touches(&step.location));
     let text_of = |place: &Location| squeeze(&text_at(code, place));
 

@@ -260,8 +260,8 @@ impl<'s, 'a> Evidence<'s, 'a> {
         let others = self.comparisons().map(|at| format!("{}:{}", one_line(&at.file), at.line));
         let others = distinct(others);
         if !others.is_empty() {
-            let is_hunts = candidate.origin == Origin::Hunt;
-            let label = if is_hunts { "It also rests on" } else { "Compare with" };
+            let is_from_hunt = candidate.origin == Origin::Hunt;
+            let label = if is_from_hunt { "It also rests on" } else { "Compare with" };
             let _ = writeln!(text, "{label}: {}", others.join(", "));
         }
         text
@@ -378,14 +378,17 @@ pub(crate) fn flow(trace: &Trace) -> impl Iterator<Item = &Step> {
     trace.steps.iter().filter(|step| step.kind != StepKind::Evidence)
 }
 
-pub(crate) fn shortest(candidate: &Candidate) -> Option<&Trace> {
+fn shortest(candidate: &Candidate) -> Option<&Trace> {
     let traces = candidate.traces.iter().filter(|trace| !trace.steps.is_empty());
     traces.min_by_key(|trace| flow(trace).count())
 }
 
 /// Whether it is about who may act, or when, and not about what a value holds.
 pub(crate) fn is_access(candidate: &Candidate) -> bool {
-    candidate.cwe.is_some_and(|cwe| [306, 362, 639, 862, 863, 915].contains(&cwe))
+    /// Missing authentication, a race, a key of the caller's, missing and wrong authorisation, and mass
+    /// assignment.
+    const ACCESS: [u32; 6] = [306, 362, 639, 862, 863, 915];
+    candidate.cwe.is_some_and(|cwe| ACCESS.contains(&cwe))
 }
 
 pub(crate) fn is_secret(candidate: &Candidate) -> bool {
@@ -405,9 +408,6 @@ fn evidence_steps(candidate: &Candidate) -> impl Iterator<Item = &Step> {
 
 /// The flagged place, then every step.
 pub(crate) fn places(candidate: &Candidate) -> impl Iterator<Item = &Location> {
-    let steps = candidate.traces.iter().flat_map(|trace| &trace.steps);
-    let (evidence, flow): (Vec<_>, Vec<_>) =
-        steps.partition(|step| step.kind == StepKind::Evidence);
-    std::iter::once(&candidate.location)
-        .chain(flow.into_iter().chain(evidence).map(|step| &step.location))
+    let steps = candidate.traces.iter().flat_map(flow).chain(evidence_steps(candidate));
+    std::iter::once(&candidate.location).chain(steps.map(|step| &step.location))
 }

@@ -8,7 +8,8 @@ use futures_util::{StreamExt, stream};
 use lurcher_base::{Candidate, Confidence, Funnel, Gap, Origin, Outcome, Severity, Verdict};
 
 use crate::agent::Stop;
-use crate::analysis::{Analysis, Claim, Judged, cites, only_a_person_may_dismiss};
+use crate::analysis::{Analysis, Claim, Judged, only_a_person_may_dismiss};
+use crate::citation::cites;
 use crate::discovery::{BATCH, Batch, Lead};
 use crate::evidence::is_access;
 use crate::hunt::{Hunt, Known, Part, Sinks, is_same_flaw, parts};
@@ -105,9 +106,7 @@ impl<'a> Review<'a> {
         mut reports: Vec<Candidate>,
     ) -> Vec<Candidate> {
         // A lead that came to nothing does not silence an agent that saw more in the same place.
-        let settles = |known: &&Candidate| {
-            known.confidence > Confidence::Low || known.is_finding(Confidence::Medium)
-        };
+        let settles = |known: &&Candidate| known.confidence > Confidence::Low || stands(known);
         reports.sort_by(|a, b| (b.severity, &a.location).cmp(&(a.severity, &b.location)));
         let mut new: Vec<Candidate> = Vec::new();
         for old in &mut earlier {
@@ -222,7 +221,7 @@ async fn judge(
     open.retain(|&index| {
         let mut citations = candidates[index].verdict.iter().flat_map(|it| &it.citations);
         is_duplicate(&candidates[index])
-            && !citations.any(|citation| originals.iter().any(|it| cites(citation, it)))
+            && !citations.any(|citation| originals.iter().any(|it| cites(citation, &it.location)))
     });
     open.iter().for_each(|&index| candidates[index].verdict = None);
     analyse(session, candidates, &open, true).await;

@@ -113,7 +113,7 @@ impl<'a> Code<'a> {
     fn cut(&self, file: FileId) -> &(Vec<Block<'a>>, Vec<RangeInclusive<u32>>) {
         self.derived[file.index()].cut.get_or_init(|| {
             let mut symbols = self.browser.symbols(&self.original[file].path);
-            let handlers: Vec<u32> = self.handlers_in(file, 0..=u32::MAX).map(|it| it.0).collect();
+            let handlers: Vec<u32> = self.handlers_of(file).map(|it| it.0).collect();
             symbols.extend(self.unnamed_handlers(file, &handlers, &symbols));
             symbols.sort_by_key(|symbol| (symbol.line_start, Reverse(symbol.line_end)));
             let classes = symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Class);
@@ -214,9 +214,9 @@ impl<'a> Code<'a> {
 
 /// A secret may be a plain word, such as `password`. To take it out of the engine's own sentences
 /// would spoil them and give it away, so there it goes only from what they quote.
-fn without(text: &str, hidden: &str, is_engines: bool) -> String {
+fn without(text: &str, hidden: &str, is_from_engine: bool) -> String {
     let is_plain = |word: &str| word.chars().all(char::is_alphabetic);
-    if !is_engines || !is_plain(hidden) {
+    if !is_from_engine || !is_plain(hidden) {
         return text.replace(hidden, "");
     }
     let from_word = |word: &str| match is_plain(

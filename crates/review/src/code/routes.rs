@@ -22,6 +22,14 @@ impl<'a> Code<'a> {
         inside.map(|(&(_, line), routes)| (line, routes.as_slice()))
     }
 
+    pub fn handlers_of(&self, file: FileId) -> impl Iterator<Item = (u32, &[&'a Route])> {
+        self.handlers_in(file, 0..=u32::MAX)
+    }
+
+    pub fn has_handlers(&self, file: FileId) -> bool {
+        self.handlers_of(file).next().is_some()
+    }
+
     /// The routes whose handler is the function that holds a block.
     pub fn routes_at(&self, block: &Block) -> impl Iterator<Item = &'a Route> {
         let first = if block.is_function { block.definition } else { block.start };

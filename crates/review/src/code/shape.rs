@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use lurcher_base::{Name, SourceFile};
-use lurcher_ir::{Argument, Const, Expr, ExprKind, Module, Node, Operator, Stmt, walk};
+use lurcher_ir::{Argument, Expr, ExprKind, Module, Node, Operator, Stmt, walk};
 
 use super::Block;
 
@@ -154,13 +154,14 @@ fn computes(expr: &Expr) -> bool {
 }
 
 fn is_path(argument: &Argument) -> bool {
-    matches!(&argument.value().kind, ExprKind::Const(Const::Str(text))
-        if (text.starts_with('/') || text.ends_with('/')) && !text.contains(' '))
+    let is_path =
+        |text: &str| (text.starts_with('/') || text.ends_with('/')) && !text.contains(' ');
+    argument.value().as_str().is_some_and(is_path)
 }
 
 /// An opening tag alone may be a generic type or a placeholder.
 fn has_tag(part: &Expr) -> bool {
-    matches!(&part.kind, ExprKind::Const(Const::Str(text)) if text.contains("</") || text.contains("/>"))
+    part.as_str().is_some_and(|text| text.contains("</") || text.contains("/>"))
 }
 
 fn is_constant(expr: &Expr) -> bool {
@@ -179,6 +180,23 @@ fn holds(condition: &Expr, test: fn(&Expr) -> bool) -> bool {
 
 /// A comparison with a constant only tells a case apart, or an error from none.
 fn compares(expr: &Expr) -> bool {
-    matches!(&expr.kind, ExprKind::Op(Operator::Equal | Operator::In, sides)
+    matches!(&expr.kind, ExprKind::Op(Operator::Equal | Operator::LooseEqual | Operator::In, sides)
         if !sides.iter().any(is_constant))
+}
+
+#[cfg(test)]
+mod tests {
+    use lurcher_base::Span;
+
+    use super::*;
+
+    #[test]
+    fn two_values_are_compared_by_either_kind_of_equality() {
+        let span = Span::default();
+        for operator in [Operator::Equal, Operator::LooseEqual] {
+            let with = |other| Expr::op(operator, vec![Expr::global("owner", span), other], span);
+            assert!(compares(&with(Expr::global("user", span))), "{operator:?}");
+            assert!(!compares(&with(Expr::null(span))), "{operator:?}");
+        }
+    }
 }

@@ -11,6 +11,7 @@ use super::entry::{Entry, Pass};
 use crate::Focus;
 use crate::access::{Policy, access_beyond, reach_of};
 use crate::code::{Block, Caption, Code, Listing, distinct, one_line};
+use crate::evidence::flow;
 
 /// More paths of one handler say nothing new.
 const MOST_LABELS: usize = 4;
@@ -32,8 +33,7 @@ impl<'c, 'a> Known<'c, 'a> {
         let mut by_file: HashMap<_, Vec<_>> = HashMap::new();
         // A breach of a team's rule says nothing of whether the line can be attacked.
         for candidate in candidates.iter().filter(|it| it.own_rule.is_none()) {
-            let steps = candidate.traces.iter().flat_map(|trace| &trace.steps);
-            let steps = steps.filter(|step| step.kind != StepKind::Evidence);
+            let steps = candidate.traces.iter().flat_map(flow);
             let flagged = (StepKind::Sink, &candidate.location);
             for (kind, at) in steps.map(|step| (step.kind, &step.location)).chain([flagged]) {
                 if let Some(file) = code.original.find(&at.file) {

@@ -2,6 +2,7 @@
 
 use lurcher_base::{GuardKind, Route};
 
+use crate::access::may_write;
 use crate::code::{Block, Code, bytes_of, distinct};
 
 /// In the order in which they are read.
@@ -82,7 +83,7 @@ impl<'a> Entry<'a> {
     pub fn weight(&self) -> usize {
         let of_route = |route: &&Route| {
             let takes_input = !route.inputs.is_empty() || route.path.contains(['{', '<', ':', '*']);
-            let changes = !matches!(route.method.as_str(), "GET" | "HEAD" | "OPTIONS");
+            let changes = may_write(route);
             1 + 2 * usize::from(takes_input) + usize::from(changes || !route.data.is_empty())
         };
         let routes = self.handled().iter();

@@ -35,7 +35,7 @@ pub(super) fn entries<'a>(
     for (&file, lines) in focus.lines.iter().filter(|it| files.binary_search(it.0).is_ok()) {
         let touched = distinct(lines.iter().flat_map(|lines| code.blocks_in(file, lines)));
         let view = code.view(file);
-        let is_drawn = is_component(view) && code.handlers_in(file, 0..=u32::MAX).next().is_none();
+        let is_drawn = is_component(view) && !code.has_handlers(file);
         if focus.is_change && is_drawn {
             let windows = cheap::windows(code, file, sinks, false, |it| touched.contains(&it));
             entries.extend(windows.into_iter().map(|it| Entry::new(code, Pass::Behind, vec![it])));
@@ -68,7 +68,7 @@ pub(super) fn entries<'a>(
 
 /// For the first block of each definition that a handler reaches, the blocks that name it.
 fn callers<'a>(code: &Code<'a>, files: &[FileId]) -> HashMap<BlockId, Vec<Block<'a>>> {
-    let routes = files.iter().flat_map(|&file| code.handlers_in(file, 0..=u32::MAX));
+    let routes = files.iter().flat_map(|&file| code.handlers_of(file));
     let mut waiting: Vec<_> = routes.flat_map(|it| code.handler(it.1[0])).cloned().collect();
     let mut met: HashSet<_> = waiting.iter().map(Block::id).collect();
     let mut callers: HashMap<_, Vec<_>> = HashMap::new();

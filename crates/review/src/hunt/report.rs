@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::entry::Entry;
 use crate::citation::{Lines, find_quote};
 use crate::code::{Code, one_line};
+use crate::evidence::flow;
 use crate::rubric::Level;
 
 /// One of these, twice on one path through a function, is one missing check. Other flaws can recur
@@ -217,12 +218,8 @@ pub(crate) fn is_same_flaw(code: &Code, known: &Candidate, report: &Candidate) -
         (Some(_), Some(_)) => return false,
         _ => return known.location.file == at.file && known.location.line == at.line,
     }
-    let steps =
-        known.traces.iter().flat_map(|trace| &trace.steps).filter(|_| known.origin != Origin::Hunt);
-    let places = steps
-        .filter(|it| it.kind != StepKind::Evidence)
-        .map(|it| &it.location)
-        .chain([&known.location]);
+    let steps = known.traces.iter().flat_map(flow).filter(|_| known.origin != Origin::Hunt);
+    let places = steps.map(|it| &it.location).chain([&known.location]);
     let is_once = report.cwe.is_some_and(|cwe| ONCE_A_FUNCTION.contains(&cwe));
     let its_own = code.scope(&at.file, at.line);
     places.filter(|place| place.file == at.file).any(|place| {

@@ -4,6 +4,7 @@
 use lurcher_base::{Route, Severity, SourceFile};
 
 use super::is_authenticated;
+use crate::access::may_write;
 
 /// Where a flaw runs code, takes an account or moves money.
 const GRAVE: [&str; 19] = [
@@ -59,7 +60,7 @@ pub(super) fn is_sensitive(name: &str) -> bool {
 pub(super) fn of_routes(routes: &[&Route]) -> Severity {
     let of_route = |route: &&Route| {
         let names = format!("{} {} {}", route.path, route.handler, route.data.join(" "));
-        let changes = !matches!(route.method.as_str(), "GET" | "HEAD" | "OPTIONS");
+        let changes = may_write(route);
         let takes_input = !route.inputs.is_empty();
         match (mentions(&names, &GRAVE), mentions(&names, &PERSONAL)) {
             (true, _) if changes || !is_authenticated(route) => Severity::Critical,

@@ -19,7 +19,7 @@ impl<'a> Slices<'_, 'a> {
     fn start_behind(&mut self, block: &Block, depth: usize) {
         let blocks = self.claim_near(self.code.whole(block));
         if !blocks.is_empty() {
-            self.start_at_depth(Entry::new(self.code, Pass::Behind, blocks), depth);
+            self.start_at(Entry::new(self.code, Pass::Behind, blocks), depth);
         }
     }
 
@@ -30,9 +30,7 @@ impl<'a> Slices<'_, 'a> {
         for &file in served {
             let names = code.shape(file).names_by_paths().iter();
             for &module in names.flat_map(|(_, name)| code.module_named(file, name)) {
-                if code.handlers_in(module, 0..=u32::MAX).next().is_none()
-                    && served.binary_search(&module).is_ok()
-                {
+                if !code.has_handlers(module) && served.binary_search(&module).is_ok() {
                     self.take_file(module, Pass::EntryPoints);
                 }
             }
@@ -56,7 +54,7 @@ impl<'a> Slices<'_, 'a> {
                 {
                     let mut entry = Entry::new(code, Pass::EntryPoints, blocks);
                     entry.guards.push(vec![block.narrowed(|line| line == named.line)]);
-                    self.start_at(entry);
+                    self.start_at(entry, 0);
                 }
             }
         }
@@ -73,7 +71,7 @@ impl<'a> Slices<'_, 'a> {
             !named.is_guess && code.handlers_in(first.file_id, lines).next().is_some()
         };
         for &file in served {
-            let has_handlers = code.handlers_in(file, 0..=u32::MAX).next().is_some();
+            let has_handlers = code.has_handlers(file);
             for block in code.blocks(file) {
                 if !self.reached.contains(&block.id())
                     && code.shape(file).does_work(block)

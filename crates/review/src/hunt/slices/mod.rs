@@ -89,7 +89,7 @@ impl<'c, 'a> Slices<'c, 'a> {
     fn start_at_handlers(&mut self, files: &[FileId]) {
         let mut owners = HashMap::new();
         for &file in files {
-            for (_, routes) in self.code.handlers_in(file, 0..=u32::MAX) {
+            for (_, routes) in self.code.handlers_of(file) {
                 let mut entry = Entry::of_routes(self.code, routes.to_vec());
                 let Some(first) = entry.blocks.first().map(Block::id) else { continue };
                 entry.blocks.retain(|block| self.reached.insert(block.id()));
@@ -97,7 +97,7 @@ impl<'c, 'a> Slices<'c, 'a> {
                     Entry::add_routes(&mut self.entries[owner], self.code, entry.routes);
                 } else if !entry.blocks.is_empty() {
                     owners.extend(entry.blocks.iter().map(|it| (it.id(), self.entries.len())));
-                    self.start_at(entry);
+                    self.start_at(entry, 0);
                 }
             }
         }
@@ -109,11 +109,7 @@ impl<'c, 'a> Slices<'c, 'a> {
         }
     }
 
-    fn start_at(&mut self, entry: Entry<'a>) {
-        self.start_at_depth(entry, 0);
-    }
-
-    fn start_at_depth(&mut self, entry: Entry<'a>, depth: usize) {
+    fn start_at(&mut self, entry: Entry<'a>, depth: usize) {
         let (blocks, origin) = (entry.blocks.clone(), self.entries.len());
         self.waiting.push_back(Step { blocks, origin, depth });
         self.entries.push(entry);
@@ -124,7 +120,7 @@ impl<'c, 'a> Slices<'c, 'a> {
         for definition in self.code.blocks(file).chunk_by(|a, b| a.definition == b.definition) {
             let new = self.claim(definition);
             if new.iter().any(|block| !block.shown.is_empty()) {
-                self.start_at(Entry::new(self.code, pass, new));
+                self.start_at(Entry::new(self.code, pass, new), 0);
             }
         }
     }

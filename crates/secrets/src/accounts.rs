@@ -9,7 +9,7 @@ use crate::literal::{ahead, bare, line_before, quoted, skip_spaces};
 use crate::name::{Hint, Holds, Name};
 use crate::scan::{Evidence, Kind, Scan, SecretPosition, pattern};
 use crate::shape::could_be_secret;
-use crate::value::{self, Looks};
+use crate::value;
 
 pub const ACCOUNT_ENDS: [&str; 4] = ["admin\",", "admin',", "root\",", "root',"];
 
@@ -65,13 +65,7 @@ impl Scan<'_> {
             if let Some((span, _)) =
                 columns.password.and_then(|it| password_at(text, row.get(it)?.start))
             {
-                let is_joined = text[span.clone()].contains('"');
-                let looks = if is_joined {
-                    Looks::Harmless
-                } else {
-                    value::judge_password(&text[span.clone()])
-                };
-                self.add(span, Kind::Account, looks);
+                self.sql_password(span);
             }
             let Some(after_comma) = text[skip_spaces(text, end)..].strip_prefix(',') else { break };
             next = skip_spaces(text, text.len() - after_comma.len());
@@ -95,20 +89,23 @@ impl Scan<'_> {
             .to_ascii_lowercase()
             .split(' ')
             .any(|word| word.contains("user") || word.contains("grant") || word.contains("'@'"));
-        if let Some(literal) = quoted(self.text, start)
-            .filter(|_| follows_account && self.text[start..].starts_with('\''))
-        {
-            let password = &self.text[literal.content.clone()];
-            let looks = if password.contains('"') {
-                Looks::Harmless
-            } else {
-                value::judge_password(password)
-            };
-            self.add(literal.content, Kind::Account, looks);
-        } else if let Some(literal) = quoted(self.text, start).filter(|it| {
-            !self.text[it.content.clone()].contains('"') && self.text[start..].starts_with('\'')
-        }) {
+        let Some(literal) =
+            quoted(self.text, start).filter(|_| self.text[start..].starts_with('\''))
+        else {
+            return;
+        };
+        if follows_account {
+            self.sql_password(literal.content);
+        } else if !self.text[literal.content.clone()].contains('"') {
             self.place(literal.content, SecretPosition::Account, Evidence::Likely);
+        }
+    }
+
+    /// A double quote in it ends the string around the statement, so code puts the password together.
+    fn sql_password(&mut self, span: Range<usize>) {
+        let password = &self.text[span.clone()];
+        if !password.contains('"') {
+            self.add(span, Kind::Account, value::judge_password(password));
         }
     }
 

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::config::format::holds_only_secrets;
 use crate::context::Syntax;
 use crate::literal::{
-    ahead, is_comment, is_quote, line_before, nearby, open_quote, quoted, skip_spaces,
+    ahead, is_comment, is_quote, line_after, line_before, open_quote, quoted, skip_spaces,
 };
 use crate::name::Hint;
 use crate::scan::{Evidence, Kind, Scan, SecretPosition};
@@ -56,9 +56,7 @@ impl Scan<'_> {
         {
             return;
         }
-        if program.output
-            && !nearby(text, end).lines().next().is_some_and(|line| line.contains('>'))
-        {
+        if program.output && !line_after(text, end).contains('>') {
             return;
         }
         let words = arguments(text, name.start..end);

@@ -51,6 +51,16 @@ const DEVELOPMENT_NAMES: &str =
 const LOCAL_WORDS: &str = "local override debug dev development";
 const DEPLOYMENT_WORDS: &str = "prod production staging stage live deploy deployment";
 
+/// Whether it is a programming language.
+pub fn is_source(language: Option<Language>) -> bool {
+    language.is_some_and(|language| language != Language::Template)
+}
+
+/// In lower case.
+pub fn extension(file: &SourceFile) -> String {
+    file.name().rsplit_once('.').map_or("", |(_, it)| it).to_ascii_lowercase()
+}
+
 pub fn is_listed(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == word)
 }
@@ -74,8 +84,7 @@ impl Context {
         let path = path.to_ascii_lowercase();
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-        let is_source =
-            Language::of_path(name).is_some_and(|language| language != Language::Template);
+        let is_source = is_source(Language::of_path(name));
         let has = |list: &str| name.split('.').any(|part| is_listed(list, part));
         let syntax = match extension {
             _ if is_source => Syntax::Code,

@@ -54,13 +54,6 @@ pub fn find(snapshot: &Snapshot) -> Secrets {
     Secrets::default().again(&Snapshot::default(), snapshot)
 }
 
-pub fn find_in(file: &SourceFile) -> Vec<Candidate> {
-    findings::candidates(file, &scan::search(file).sightings)
-        .into_iter()
-        .map(|(candidate, _)| candidate)
-        .collect()
-}
-
 fn start_of(candidate: &Candidate) -> (String, u32, u32) {
     (candidate.location.file.clone(), candidate.location.line, candidate.location.column)
 }

@@ -134,6 +134,36 @@ pub fn lines(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// A span less the white space at its ends.
+pub fn trimmed(text: &str, span: Range<usize>) -> Range<usize> {
+    let start = span.end - text[span.clone()].trim_start().len();
+    start..start + text[start..span.end].trim_end().len()
+}
+
+/// The stretches of a span between separators, empty ones included.
+pub fn split(
+    text: &str,
+    span: Range<usize>,
+    is_separator: impl Fn(u8) -> bool,
+) -> impl Iterator<Item = Range<usize>> {
+    let mut start = span.start;
+    text.as_bytes()[span].split(move |&byte| is_separator(byte)).map(move |piece| {
+        let place = start..start + piece.len();
+        start = place.end + 1;
+        place
+    })
+}
+
+/// Where the line starts that holds an offset.
+pub fn line_start(text: &str, at: usize) -> usize {
+    text[..at].rfind('\n').map_or(0, |end| end + 1)
+}
+
+/// The line from `at` on, or the start of it if it is long.
+pub fn line_after(text: &str, at: usize) -> &str {
+    nearby(text, at).lines().next().unwrap_or_default()
+}
+
 pub fn is_comment(before: &str) -> bool {
     before.trim_start().starts_with(['#', '*'])
         || ["// ", "/* ", "-- ", " # ", "<!--"].iter().any(|mark| before.contains(mark))

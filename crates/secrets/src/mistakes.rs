@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use lurcher_base::SourceFile;
 
 use crate::context::Context;
-use crate::literal::{last_identifier, line_before, nearby};
+use crate::literal::{last_identifier, line_after, line_before, nearby};
 use crate::name::{Hint, Holds, Name, words};
 use crate::outline;
 use crate::scan::{Kind, SecretPosition, Sighting};
@@ -44,7 +44,7 @@ pub fn is_mistake(file: &SourceFile, sighting: &Sighting, is_bundle: impl Fn() -
                     && (is_in_table_of_names(file, line()) || is_api_example(file, line())))
         }
         Kind::Placed(SecretPosition::Account) => {
-            let after = nearby(text, span.end).lines().next().unwrap_or_default();
+            let after = line_after(text, span.end);
             is_chosen && !has_password_shape(value) && is_another_basic(&[before, after].join(" "))
         }
         _ => false,

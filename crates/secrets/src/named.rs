@@ -331,7 +331,5 @@ fn indented_block(text: &str, at: usize, indent: usize) -> Range<usize> {
     let start = at + lines.next().map_or(0, str::len);
     let length: usize =
         lines.take_while(|line| line.len() - line.trim_start().len() > indent).map(str::len).sum();
-    let block = &text[start..start + length];
-    let first = start + block.len() - block.trim_start().len();
-    first..first + block.trim().len()
+    literal::trimmed(text, start..start + length)
 }

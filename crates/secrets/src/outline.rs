@@ -12,7 +12,7 @@ pub fn indent(line: &str) -> usize {
     line.len() - line.trim_start().len()
 }
 
-pub fn is_idle(line: &str) -> bool {
+pub fn is_blank_or_comment(line: &str) -> bool {
     let start = line.split_whitespace().next().unwrap_or("#");
     is_comment(&format!("{start} "))
 }
@@ -21,7 +21,7 @@ pub fn is_idle(line: &str) -> bool {
 pub fn heads(file: &SourceFile, line: u32) -> impl Iterator<Item = &str> {
     let mut depth = indent(file.line(line));
     (1..line).rev().take(MOST_LINES).map(|above| file.line(above)).filter(move |text| {
-        let is_head = indent(text) < depth && !is_idle(text);
+        let is_head = indent(text) < depth && !is_blank_or_comment(text);
         depth = if is_head { indent(text) } else { depth };
         is_head
     })
@@ -38,13 +38,13 @@ pub fn siblings(file: &SourceFile, line: u32) -> impl Iterator<Item = &str> {
     let text = |line| file.line(line);
     let above = (1..line).rev().take(REACH).map(text).take_while(is_within);
     let below = (line + 1..=file.line_count()).take(REACH).map(text).take_while(is_within);
-    above.chain(below).filter(move |text| indent(text) == depth && !is_idle(text))
+    above.chain(below).filter(move |text| indent(text) == depth && !is_blank_or_comment(text))
 }
 
 /// The lines within `reach` of a line, less comments.
 pub fn around(file: &SourceFile, line: u32, reach: u32) -> impl Iterator<Item = &str> {
     let lines = line.saturating_sub(reach).max(1)..=(line + reach).min(file.line_count());
-    lines.map(|line| file.line(line)).filter(|text| !is_idle(text))
+    lines.map(|line| file.line(line)).filter(|text| !is_blank_or_comment(text))
 }
 
 /// The parts of some lines that each start with the least indented of them.

@@ -190,10 +190,9 @@ impl<'a> Scan<'a> {
     pub fn place(&mut self, span: Range<usize>, place: SecretPosition, evidence: Evidence) {
         let value = &self.text[span.clone()];
         let looks = value::judge_password(value);
-        let is_identifier = value.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
         let is_reported = match evidence {
             Evidence::Firm => !value.contains("&#"),
-            Evidence::Likely => is_telling(value) && !is_identifier,
+            Evidence::Likely => is_telling(value) && !value::is_uuid(value),
             Evidence::Faint => false,
         };
         self.add(

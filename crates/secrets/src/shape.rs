@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use crate::context::Context;
-use crate::literal::{is_comment, is_import, line_before, open_quote};
+use crate::literal::{is_comment, is_import, line_before, open_quote, split};
 use crate::name::words;
 use crate::value::{has_password_shape, is_generated};
 use crate::vocabulary::WORDS;
@@ -178,11 +178,9 @@ pub fn could_be_secret(text: &str, name: &str) -> bool {
 /// Words that are made like passwords, named or not. In code, only those in strings and comments.
 pub fn password_like_words(text: &str, context: Context) -> Vec<Range<usize>> {
     let is_part = |byte: u8| byte.is_ascii_alphanumeric() || b"-_!@#$^&*+?~".contains(&byte);
-    let (mut found, mut names, mut start) = (Vec::new(), FxHashSet::default(), 0);
-    for run in text.as_bytes().split(|&byte| !is_part(byte)) {
-        let span = start..start + run.len();
-        start = span.end + 1;
-        if run.len() < SHORTEST_UNNAMED || !is_password_like(&text[span.clone()]) {
+    let (mut found, mut names) = (Vec::new(), FxHashSet::default());
+    for span in split(text, 0..text.len(), |byte| !is_part(byte)) {
+        if span.len() < SHORTEST_UNNAMED || !is_password_like(&text[span.clone()]) {
             continue;
         }
         let (word, before, after) =

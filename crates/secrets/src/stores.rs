@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::literal::{lines, quoted};
+use crate::literal::{lines, quoted, split};
 use crate::name::is_qualified;
 use crate::scan::{Evidence, Scan, SecretPosition};
 
@@ -26,10 +26,8 @@ impl Scan<'_> {
     pub fn netrc(&mut self) {
         let (text, mut is_due) = (self.text, false);
         for line in lines(text) {
-            let mut start = line.start;
-            for word in text[line.clone()].split([' ', '\t']) {
-                let span = start..start + word.len();
-                start = span.end + 1;
+            for span in split(text, line.clone(), |byte| matches!(byte, b' ' | b'\t')) {
+                let word = &text[span.clone()];
                 if is_due && !word.is_empty() {
                     let literal = quoted(text, span.start).filter(|_| word.starts_with('"'));
                     self.stored(literal.map_or(span, |it| it.content), &line);

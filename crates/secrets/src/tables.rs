@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::literal::{ahead, lines};
+use crate::literal::{ahead, line_start, lines};
 use crate::name::{Hint, is_qualified, words};
 use crate::scan::{Evidence, Scan, SecretPosition};
 use crate::vocabulary::WORDS;
@@ -34,7 +34,7 @@ impl Scan<'_> {
         else {
             return;
         };
-        let start = above.rfind('\n').map_or(0, |end| end + 1);
+        let start = line_start(text, above.len());
         if text[above.len() + 1..at].contains('-') {
             return;
         }
@@ -48,7 +48,7 @@ impl Scan<'_> {
     /// `at` is where `FROM stdin` starts.
     pub fn copied_rows(&mut self, at: usize) {
         let text = self.text;
-        let header = &text[text[..at].rfind('\n').map_or(0, |end| end + 1)..at];
+        let header = &text[line_start(text, at)..at];
         let Some((columns, _)) = header.split_once('(').and_then(|(_, rest)| rest.split_once(')'))
         else {
             return;

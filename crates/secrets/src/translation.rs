@@ -2,6 +2,7 @@
 
 use lurcher_base::SourceFile;
 
+use crate::context::extension;
 use crate::outline;
 use crate::vocabulary::WORDS;
 
@@ -36,11 +37,10 @@ fn is_filed_under_a_language(file: &SourceFile) -> bool {
 
 /// As `shop_de.properties`, `shop_pt_BR.properties` and `language/pt-BR/admin/shop.json` are.
 fn is_named_for_a_language(file: &SourceFile) -> bool {
-    match file.name().rsplit_once('.') {
-        Some((stem, "properties" | "ini")) if stem.rsplit('_').take(2).any(is_language_code) => {
-            true
-        }
-        Some((_, "properties" | "ini" | "json" | "yml" | "yaml")) => {
+    let stem = file.name().rsplit_once('.').map_or("", |(stem, _)| stem);
+    match &*extension(file) {
+        "properties" | "ini" if stem.rsplit('_').take(2).any(is_language_code) => true,
+        "properties" | "ini" | "json" | "yml" | "yaml" => {
             file.folder().split('/').any(|it| WORDS.files.language_folders.has(it))
         }
         _ => false,
@@ -49,7 +49,7 @@ fn is_named_for_a_language(file: &SourceFile) -> bool {
 
 /// `shop_us.properties` may also be the settings of a region.
 fn is_mostly_prose(file: &SourceFile) -> bool {
-    let entries = file.text.lines().filter(|it| !outline::is_idle(it));
+    let entries = file.text.lines().filter(|it| !outline::is_blank_or_comment(it));
     let values =
         entries.filter_map(|line| Some(line.split_once(['=', ':'])?.1.trim())).take(SAMPLE);
     let is_prose = |value: &&str| value.contains(' ') || value.contains("\\u") || !value.is_ascii();

@@ -2,6 +2,7 @@
 
 use crate::context::is_listed;
 use crate::name::{Holds, Name, words};
+use crate::shape::is_constant_name;
 use crate::vocabulary::WORDS;
 
 /// In rising order of how much of a secret it is.
@@ -85,6 +86,10 @@ pub fn is_keyword(text: &str) -> bool {
     text.len() <= 12 && WORDS.keywords.has(&text.to_ascii_lowercase())
 }
 
+pub fn is_uuid(text: &str) -> bool {
+    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+}
+
 fn is_reference(text: &str) -> bool {
     let is_variable = |rest: &str| {
         rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:".contains(&byte))
@@ -154,7 +159,7 @@ pub fn judge(name: &Name, text: &str, written: Written) -> Looks {
         return Looks::Doubtful;
     }
     if is_random {
-        let is_uuid = text.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+        let is_uuid = is_uuid(text);
         let is_identifier = match name.holds {
             Holds::Perhaps if name.words == ["key"] => {
                 is_uuid || text.len() < 32 || written != Written::Assigned
@@ -200,10 +205,8 @@ fn is_chosen(name: &Name, text: &str, written: Written) -> bool {
     let repeats_name =
         !has_digit && !parts.is_empty() && name.words.concat().ends_with(&parts.concat());
     let is_plain_word = text.bytes().all(|byte| byte.is_ascii_lowercase());
-    let is_variable_name =
-        text.contains('_') && text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
     let is_dotted_name = !has_digit && text.contains(['.', ':']) && !text.contains(' ');
-    if is_variable_name
+    if is_constant_name(text)
         || (is_dotted_name && !text.contains('\\'))
         || (!text.is_ascii() && !has_digit)
     {

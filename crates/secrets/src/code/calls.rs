@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Reader;
 use super::tokens::Sort;
-use crate::literal::{last_identifier, line_before, nearby};
+use crate::literal::{last_identifier, line_after, line_before, nearby};
 use crate::name::{Hint, words};
 use crate::scan::{Evidence, SecretPosition};
 use crate::shape::{could_be_secret, is_address, is_ordinary};
@@ -232,7 +232,7 @@ impl Reader<'_, '_> {
         {
             return;
         }
-        let rest = nearby(self.text, span.end).lines().next().unwrap_or_default();
+        let rest = line_after(self.text, span.end);
         let rest = &rest[..rest.floor_char_boundary(60)];
         let around = [words(line_before(self.text, span.start)), words(rest)].concat();
         let has = |word: &str| around.iter().any(|it| it == word);

@@ -2,6 +2,7 @@
 
 use lurcher_base::Language;
 
+use crate::context::is_source;
 use crate::name::{Hint, words};
 use crate::vocabulary::WORDS;
 
@@ -31,7 +32,7 @@ impl Format {
     pub fn of(path: &str, text: &str) -> Self {
         let (files, path) = (&WORDS.files, path.to_ascii_lowercase());
         let name = path.rsplit('/').next().unwrap_or_default();
-        if Language::of_path(name).is_some_and(|language| language != Language::Template) {
+        if is_source(Language::of_path(name)) {
             return Self::Text;
         }
         let head = text[..text.floor_char_boundary(HEAD)].trim_start();
@@ -48,8 +49,7 @@ impl Format {
             // `.config` is XML for .NET, and lines for all others.
             let fits =
                 |format: Self| format != Self::Markup || part != "config" || head.starts_with('<');
-            let is_source =
-                Language::of_path(&format!(".{part}")).is_some_and(|it| it != Language::Template);
+            let is_source = is_source(Language::of_path(&format!(".{part}")));
             let listed = lists.into_iter().find(|(list, format)| list.has(part) && fits(*format));
             listed.map(|(_, format)| format).or(is_source.then_some(Self::Text))
         };

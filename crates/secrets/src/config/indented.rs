@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Tree;
 use super::bracketed::{self, Dialect};
-use crate::literal::{bare, lines as lines_of, quoted};
+use crate::literal::{bare, line_start, lines as lines_of, quoted, trimmed};
 use crate::name::{Hint, words};
 use crate::vocabulary::WORDS;
 
@@ -25,9 +25,8 @@ pub fn yaml(tree: &mut Tree) {
         if line.start < done {
             continue;
         }
-        let line_start = text[..line.start].rfind('\n').map_or(0, |at| at + 1);
-        let block =
-            open.last().filter(|last| last.is_block && last.column < line.start - line_start);
+        let margin = line_start(text, line.start);
+        let block = open.last().filter(|last| last.is_block && last.column < line.start - margin);
         if let Some(block) = block {
             // A block that is no secret, script or description may be a file of settings.
             let name = words(tree.key(block.node));
@@ -62,12 +61,12 @@ pub fn yaml(tree: &mut Tree) {
             open.last().map_or(document, |last| last.node)
         };
         while text[line.clone()].starts_with("- ") || &text[line.clone()] == "-" {
-            let column = line.start - line_start;
+            let column = line.start - margin;
             let node = tree.add(parent(&mut open, column, true), 0..0, 0..0);
             open.push(Open { column, node, is_item: true, is_block: false });
             line = trimmed(text, line.start + 1..line.end);
         }
-        let (column, (key, rest)) = (line.start - line_start, yaml_key(text, &line));
+        let (column, (key, rest)) = (line.start - margin, yaml_key(text, &line));
         let node = tree.add(parent(&mut open, column, false), key.clone(), 0..0);
         let mut rest = trimmed(text, rest..line.end);
         // Anchors and tags come before the value.
@@ -135,11 +134,6 @@ fn yaml_key(text: &str, line: &Range<usize>) -> (Range<usize>, usize) {
     colon
         .filter(is_key)
         .map_or((0..0, line.start), |colon| (trimmed(text, line.start..colon), colon + 1))
-}
-
-fn trimmed(text: &str, span: Range<usize>) -> Range<usize> {
-    let start = span.end - text[span.clone()].trim_start().len();
-    start..start + text[start..span.end].trim_end().len()
 }
 
 /// Returns where the value ends, which is on a later line if its quotes close there.
@@ -242,7 +236,7 @@ pub fn lines(tree: &mut Tree) {
     let (mut section, mut last, mut done) = (0, None::<(usize, usize)>, 0);
     for line in lines_of(text).filter(|line| !line.is_empty()) {
         let spelled = &text[line.clone()];
-        let column = line.start - text[..line.start].rfind('\n').map_or(0, |at| at + 1);
+        let column = line.start - line_start(text, line.start);
         // A value goes on after `\`, or on the deeper lines under an empty one.
         let continued = last.filter(|&(node, start)| {
             let is_deeper =

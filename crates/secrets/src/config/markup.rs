@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::Tree;
+use crate::literal::trimmed;
 
 pub fn read(tree: &mut Tree) {
     let text = tree.text;
@@ -66,11 +67,11 @@ pub fn read(tree: &mut Tree) {
 }
 
 fn content(tree: &mut Tree, element: usize, span: Range<usize>) {
-    let inside = &tree.text[span.clone()];
-    let start = span.end - inside.trim_start().len();
-    let value = start..start + inside.trim().len();
+    let (inside, value) = (&tree.text[span.clone()], trimmed(tree.text, span));
     if value.is_empty() {
-    } else if tree.nodes[element].value.is_empty() {
+        return;
+    }
+    if tree.nodes[element].value.is_empty() {
         tree.nodes[element].is_apart |= inside.contains('\n');
         tree.nodes[element].value = value;
     } else {

@@ -24,7 +24,7 @@ struct Node {
     value: Range<usize>,
     /// It comes before its children. The first node is the file, and its own parent.
     parent: usize,
-    /// The value is not on its key's line, is one of several, or is commented out.
+    /// The value is not on its key's line, or is one of several.
     is_apart: bool,
     is_comment: bool,
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::Tree;
 use super::roles::Role;
+use crate::literal::split;
 use crate::name::{Hint, words};
 use crate::shape::{is_address, is_constant_name, is_ordinary, is_sentence, is_wordy};
 use crate::value::is_keyword;
@@ -154,12 +155,11 @@ impl Withholder<'_> {
                 self.hidden.push(span)
             }
             _ => {
-                let (mut start, mut previous) = (span.start, None);
-                for piece in spelled
-                    .split(|letter: char| letter.is_ascii_whitespace() || ",;\"'".contains(letter))
+                let (text, mut previous) = (self.text, None);
+                for place in
+                    split(text, span, |byte| byte.is_ascii_whitespace() || b",;\"'".contains(&byte))
                 {
-                    let place = start..start + piece.len();
-                    start = place.end + 1;
+                    let piece = &text[place.clone()];
                     // In `default_pass guest` and `X-Api-Key abc`, one word names the next.
                     let is_name = |it: &str| {
                         Hint::of(it) == Some(Hint::Secret)
@@ -245,10 +245,9 @@ impl Withholder<'_> {
         let Some(path) = spelled[host..].find(['/', '?']).map(|at| span.start + host + at) else {
             return;
         };
-        let mut start = path;
-        for part in self.text[path..span.end].split(['/', '?', '&', '#']) {
-            let place = start..start + part.len();
-            start = place.end + 1;
+        let text = self.text;
+        for place in split(text, path..span.end, |byte| b"/?&#".contains(&byte)) {
+            let part = &text[place.clone()];
             match part.split_once('=') {
                 Some((key, value)) if !value.is_empty() => {
                     let role = role_of(key);

@@ -45,7 +45,7 @@ impl Service<'_> {
 }
 
 fn with_services<T>(file: &SourceFile, judge: impl FnOnce(&[Service]) -> Option<T>) -> Option<T> {
-    let lines = Vec::from_iter(file.text.lines().filter(|it| !outline::is_idle(it)));
+    let lines = Vec::from_iter(file.text.lines().filter(|it| !outline::is_blank_or_comment(it)));
     let block = outline::blocks(&lines).find(|block| block[0].starts_with("services:"))?;
     let service = |lines| Service {
         lines,

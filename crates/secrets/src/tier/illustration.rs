@@ -8,6 +8,7 @@ use super::Secret;
 use super::material::is_deployment;
 use super::peer::Peer;
 use super::words::TIERS;
+use crate::context::extension;
 use crate::literal::line_before;
 use crate::name::words;
 use crate::outline;
@@ -49,7 +50,7 @@ pub fn proof(secret: &Secret) -> Option<&'static str> {
 fn is_in_markup_comment(secret: &Secret) -> bool {
     let opened = || secret.file.text[..secret.span.start].rsplit_once("<!--");
     // A page hands its comments to every visitor.
-    secret.file.name().ends_with(".xml") && opened().is_some_and(|(_, it)| !it.contains("-->"))
+    extension(secret.file) == "xml" && opened().is_some_and(|(_, it)| !it.contains("-->"))
 }
 
 fn is_shown_as_code(secret: &Secret) -> bool {
@@ -59,8 +60,8 @@ fn is_shown_as_code(secret: &Secret) -> bool {
         opened > before.rfind(&format!("</{tag}>"))
     };
     let is_page = secret.file.language == Some(Language::Template)
-        && !secret.file.name().ends_with(".xml")
-        || secret.file.name().ends_with(".blade.php");
+        && extension(secret.file) != "xml"
+        || secret.file.name().to_ascii_lowercase().ends_with(".blade.php");
     is_page && ["code", "pre"].into_iter().any(is_open)
 }
 

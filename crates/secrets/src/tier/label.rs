@@ -57,8 +57,9 @@ fn is_looked_up(name: &str, snapshot: &Snapshot) -> bool {
                 matches!(&*words(it).concat(), "get" | "getenv" | "getitem" | "getproperty")
             })
     };
-    let code = snapshot.files().iter().filter(|it| it.language.is_some() && it.left_out.is_none());
-    { code }.any(|file| {
+    let mut code =
+        snapshot.files().iter().filter(|it| it.language.is_some() && it.left_out.is_none());
+    code.any(|file| {
         memchr::memmem::find_iter(file.text.as_bytes(), name).any(|at| is_lookup(&file.text, at))
     })
 }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::Secret;
 use super::words::TIERS;
+use crate::context::extension;
 use crate::literal::line_before;
 use crate::name::Holds;
 use crate::scan::Kind;
@@ -19,7 +20,7 @@ pub fn proof(secret: &Secret) -> Option<&'static str> {
     if let Kind::Provider(_) = secret.kind {
         // In JSON and HTML the `&` before a parameter is escaped.
         let parameter = query.rsplit(['&', ';']).next()?.rsplit("\\u0026").next()?;
-        let is_page = matches!(secret.file.name().rsplit('.').next(), Some("html" | "htm" | "har"));
+        let is_page = matches!(&*extension(secret.file), "html" | "htm" | "har");
         return (is_page && TIERS.key_id_parameters.has(parameter))
             .then_some("It is a key's id in a link on a page, where the id is public.");
     }

@@ -9,7 +9,8 @@ use rayon::prelude::*;
 
 use super::naming;
 use super::words::{Material, TIERS};
-use crate::literal::open_quote;
+use crate::context::{extension, is_source};
+use crate::literal::{line_after, line_before, open_quote};
 use crate::name::words;
 use crate::outline;
 
@@ -76,9 +77,11 @@ impl<'a> Project<'a> {
                     || (!is_code(file) && is_deployment(file));
                 let text = if is_package || is_starter { &*file.text } else { "" };
                 let starts = |line: &str| outline::key(line).contains("start\"");
-                text.lines().filter(move |it| !outline::is_idle(it) && (!is_package || starts(it)))
+                text.lines().filter(move |it| {
+                    !outline::is_blank_or_comment(it) && (!is_package || starts(it))
+                })
             };
-            let files = self.live().iter().filter(|it| !it.name().ends_with(".md"));
+            let files = self.live().iter().filter(|it| extension(it) != "md");
             let mut start_up = Vec::from_iter(files.flat_map(lines));
             if start_up.iter().any(|line| line.contains("manage.py") && line.contains("runserver"))
             {
@@ -117,7 +120,7 @@ impl<'a> Project<'a> {
         lines.any(|line| {
             let key = words(outline::key(line));
             let is_choice = key.last().is_some_and(|it| it == "active" || it == "default");
-            is_choice && !outline::is_idle(line) && has_word(line, profile)
+            is_choice && !outline::is_blank_or_comment(line) && has_word(line, profile)
         })
     }
 
@@ -136,16 +139,15 @@ impl<'a> Project<'a> {
             let is_its_index = importer.folder() == file.folder()
                 && matches!(stem(importer), "__init__" | "index");
             finder.find_iter(importer.text.as_bytes()).any(|at| {
-                let line = crate::literal::line_before(&importer.text, at);
-                let rest = crate::literal::nearby(&importer.text, at).lines().next();
-                let whole = format!("{line}{}", rest.unwrap_or_default());
+                let whole =
+                    [line_before(&importer.text, at), line_after(&importer.text, at)].concat();
                 let is_use = is_its_index || is_import(&whole) || has_word(&whole, file.name());
                 let is_named = if is_class {
                     has_word(&whole, name)
                 } else {
                     is_use && names_module(&whole, name)
                 };
-                is_named && !outline::is_idle(&whole)
+                is_named && !outline::is_blank_or_comment(&whole)
             })
         };
         self.live().par_iter().filter(|it| is_code(it)).any(imports)
@@ -206,7 +208,7 @@ fn is_test_data_class(file: &SourceFile) -> bool {
 }
 
 fn is_code(file: &SourceFile) -> bool {
-    file.language.is_some_and(|language| language != Language::Template)
+    is_source(file.language)
 }
 
 fn is_import(line: &str) -> bool {
@@ -233,8 +235,10 @@ fn names_module(line: &str, name: &str) -> bool {
 }
 
 fn speaks_of_deploying(workflow: &SourceFile) -> bool {
-    let mut lines =
-        workflow.text.lines().filter(|it| !outline::is_idle(it) && !it.ends_with("false"));
+    let mut lines = workflow
+        .text
+        .lines()
+        .filter(|it| !outline::is_blank_or_comment(it) && !it.ends_with("false"));
     let takes_a_secret = |line: &str| line.contains("secrets.") && !line.contains("GITHUB_TOKEN");
     lines.any(|line| takes_a_secret(line) || TIERS.deployments.has_any(&words(line)))
 }

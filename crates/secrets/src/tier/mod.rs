@@ -22,7 +22,7 @@ use std::ops::Range;
 use lurcher_base::{Candidate, Confidence, Location, Snapshot, SourceFile, StepKind};
 
 use crate::findings::{MOST_IN_A_FILE, RULE};
-use crate::literal::line_before;
+use crate::literal::{line_after, line_before};
 use crate::name::{Holds, Name};
 use crate::outline;
 use crate::scan::{Found, Kind, SecretPosition};
@@ -79,11 +79,8 @@ fn grade_by_file(candidates: &mut [Candidate], project: &Project) {
         .filter(|it| it.rule != RULE && !it.is_info() && it.confidence > Confidence::Low)
     {
         let steps = candidate.traces.iter().flat_map(|trace| &trace.steps);
-        let files = steps
-            .filter(|it| it.kind != StepKind::Evidence)
-            .map(|it| &it.location)
-            .chain([&candidate.location]);
-        let is_apart = { files }.all(|at| {
+        let flow = steps.filter(|it| it.kind != StepKind::Evidence).map(|it| &it.location);
+        let is_apart = flow.chain([&candidate.location]).all(|at| {
             snapshot.get(&at.file).is_some_and(|file| {
                 !standings.entry(&file.path).or_insert_with(|| project.standing(file)).is_deployed()
             })
@@ -199,7 +196,7 @@ impl<'a> Secret<'a> {
 
     /// Its line, less the secret, whose own letters say nothing.
     fn without_value(&self) -> String {
-        let after = crate::literal::nearby(&self.file.text, self.span.end).lines().next();
-        [line_before(&self.file.text, self.span.start), after.unwrap_or_default()].concat()
+        let text = &self.file.text;
+        [line_before(text, self.span.start), line_after(text, self.span.end)].concat()
     }
 }

@@ -20,7 +20,8 @@ pub fn proof(secret: &Secret, project: &Project) -> Option<&'static str> {
         (format!("{}.{module}", file.folder().rsplit('/').next()?), format!(".{module} import *"));
     let replaces = |user: &&SourceFile| {
         let after = user.text.split_once(&star).map_or("", |(_, after)| after);
-        let first = after.lines().find(|it| has_word(it, name) && !outline::is_idle(it));
+        let first =
+            after.lines().find(|it| has_word(it, name) && !outline::is_blank_or_comment(it));
         // The old value may be the new one's default.
         let uses =
             after.match_indices(name).filter(|(at, _)| !after[..*at].ends_with(['"', '\'', '_']));

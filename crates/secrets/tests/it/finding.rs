@@ -1,9 +1,9 @@
 //! What is reported, and its safe twins.
 
 use lurcher_base::{Candidate, Confidence, LeftOut, Rule, Severity, Snapshot, SourceFile};
-use lurcher_secrets::{find, find_in};
+use lurcher_secrets::find;
 
-use crate::{base62, github_token, hex, private_key};
+use crate::{base62, find_in, github_token, hex, private_key};
 
 fn confidences(path: &str, text: &str) -> Vec<Confidence> {
     find_in(&SourceFile::new(path, text)).iter().map(|candidate| candidate.confidence).collect()

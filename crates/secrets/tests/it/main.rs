@@ -35,3 +35,7 @@ fn private_key(line_end: &str) -> String {
     let marker = |edge: &str| format!("-----{edge} RSA {} KEY-----", "PRIVATE");
     [marker("BEGIN"), base62(64), base62(63), base62(22), marker("END")].join(line_end)
 }
+
+fn find_in(file: &lurcher_base::SourceFile) -> Vec<lurcher_base::Candidate> {
+    lurcher_secrets::find(&lurcher_base::Snapshot::new(vec![file.clone()])).candidates
+}

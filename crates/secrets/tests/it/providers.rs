@@ -2,9 +2,8 @@
 //! prefixes.
 
 use lurcher_base::SourceFile;
-use lurcher_secrets::find_in;
 
-use crate::{base62, hex, random};
+use crate::{base62, find_in, hex, random};
 
 /// What follows the prefix, once for each shape that is issued.
 fn bodies(name: &str) -> Vec<String> {

@@ -390,3 +390,13 @@ fn translations_and_samples_on_a_page() {
         "#,
     );
 }
+
+#[test]
+fn the_letter_case_of_an_extension_changes_no_tier() {
+    check(
+        r#"
+        info    conf/users.xml  <!-- for example <user name="ann" password="tulip77"/> -->
+        info    conf/users.XML  <!-- for example <user name="ann" password="tulip77"/> -->
+        "#,
+    );
+}

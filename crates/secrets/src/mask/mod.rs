@@ -1,23 +1,29 @@
 //! Hides secrets in files, snippets and any other text. It errs towards hiding: what is doubtful is
 //! masked too.
 
+mod computed;
+mod search;
+
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use aho_corasick::AhoCorasick;
-use lurcher_base::{Candidate, Language, Location, Site, Snapshot, SourceFile, Span};
+use lurcher_base::{Candidate, Location, Site, Snapshot, SourceFile, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::config::Tree;
 use crate::config::format::{Format, holds_only_secrets, is_content};
-use crate::context::Context;
-use crate::literal::{is_comment, is_import, line_before, open_quote};
+use crate::context::{Context, is_source};
+use crate::literal::{is_import, line_before};
 use crate::memo::{Knowledge, Memo};
 use crate::scan::Scan;
 use crate::shape::{has_odd_number, password_like_words};
-use crate::value::{has_password_shape, is_generated, is_random};
+use crate::value::{has_password_shape, is_random};
 use crate::{Secrets, findings, literal};
+use search::{
+    cut_ends, is_name, is_whole, occurrences, random_runs, squeezed, unsqueezed_offsets, widened,
+};
 
 /// Of one length, so that no report or id tells a secret's.
 pub const HIDDEN: &str = "********";
@@ -27,9 +33,6 @@ const PIECE_STEP: usize = 4;
 /// Shorter plain words, such as `admin` or `postgres`, are hidden only where they are secrets: to
 /// hide them everywhere would spoil the code and give them away.
 const SHORTEST_TELLING_WORD: usize = 11;
-const SHORTEST_RANDOM_RUN: usize = 20;
-/// In a value that code computes, this much of a secret is too much.
-const COMPUTED_PIECE: usize = 6;
 
 /// A secret at its place.
 struct Placed {
@@ -85,7 +88,7 @@ impl Secrets {
             for (function, position) in &found.parameters {
                 known.parameters.entry(function.clone()).or_default().push(*position);
             }
-            if !is_source(file) {
+            if !is_source(file.language) {
                 mask.withheld.insert(file.path.clone(), (file.clone(), OnceLock::new()));
             }
         }
@@ -97,10 +100,6 @@ impl Secrets {
         known.values.dedup();
         Mask { memo: self.memo.under(known), ..mask }
     }
-}
-
-fn is_source(file: &SourceFile) -> bool {
-    file.language.is_some_and(|language| language != Language::Template)
 }
 
 fn unquoted(file: &SourceFile, span: Span) -> Range<usize> {
@@ -118,7 +117,7 @@ impl Mask {
 
     /// With `known`, it is sure enough to be a secret that it is hidden elsewhere too.
     fn add(&mut self, file: &SourceFile, span: Range<usize>, mut known: Option<&mut Knowledge>) {
-        if is_source(file) {
+        if is_source(file.language) {
             for part in literal::continuations(&file.text, &span) {
                 self.add_part(file, part.content, known.as_deref_mut());
             }
@@ -159,24 +158,18 @@ impl Mask {
 
     fn find_hidden_in(&self, file: &SourceFile) -> Vec<Range<usize>> {
         let (path, text, context) = (&file.path, &*file.text, Context::of(file));
+        let (format, is_content) = (Format::of(path, text), is_content(path, text));
         let mut scan = Scan::new(text, context);
         scan.follow_triggers();
         scan.follow_structure(path, &self.memo.known.parameters);
         // Scripts and jobs hold snippets of other languages.
-        if matches!(Format::of(path, text), Format::Script | Format::Yaml)
-            && !is_content(path, text)
-        {
+        if matches!(format, Format::Script | Format::Yaml) && !is_content {
             scan.code(&self.memo.known.parameters);
         }
         let mut spans: Vec<_> =
             scan.finish().sightings.into_iter().map(|sighting| sighting.span).collect();
-        if let Some(tree) = Tree::read(text, Format::of(path, text)) {
-            spans.extend(
-                tree.withheld(
-                    holds_only_secrets(&path.to_ascii_lowercase()),
-                    is_content(path, text),
-                ),
-            );
+        if let Some(tree) = Tree::read(text, format) {
+            spans.extend(tree.withheld(holds_only_secrets(&path.to_ascii_lowercase()), is_content));
         }
         spans.extend(password_like_words(text, context));
         spans
@@ -187,7 +180,9 @@ impl Mask {
     pub fn file<'a>(&self, file: &'a SourceFile) -> Cow<'a, str> {
         let mut spans = self.hidden_in(file);
         spans.extend(self.memo.common.get(file, || {
-            random_runs(&file.text).chain(self.known_values(&file.text, is_source(file))).collect()
+            random_runs(&file.text)
+                .chain(self.known_values(&file.text, is_source(file.language)))
+                .collect()
         }));
         if let Some((_, placed)) =
             self.placed.get(&file.path).filter(|(length, _)| *length == file.text.len())
@@ -207,65 +202,6 @@ impl Mask {
     /// Any other text, such as a message or a model's answer.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         replaced(text, self.spans(text, None), hidden_lines)
-    }
-
-    /// A description of values, in which a quoted one may be a secret that was cut, joined or
-    /// changed in case.
-    pub fn computed(&self, description: &str) -> String {
-        let pieces = self.computed_pieces.get_or_init(|| {
-            let placed =
-                self.placed.values().flat_map(|(_, placed)| placed).map(|placed| &placed.value);
-            let values = self
-                .memo
-                .known
-                .values
-                .iter()
-                .map(|(value, _)| value)
-                .chain(placed.filter(|it| is_random(it, PIECE)));
-            values
-                .flat_map(|it| it.as_bytes().windows(COMPUTED_PIECE))
-                .map(<[u8]>::to_ascii_lowercase)
-                .collect()
-        });
-        let (offsets, lower) =
-            (unsqueezed_offsets(description), squeezed(description).to_ascii_lowercase());
-        let windows = lower
-            .as_bytes()
-            .windows(COMPUTED_PIECE)
-            .enumerate()
-            .skip(lower.find('"').unwrap_or(lower.len()));
-        let mut spans = self.spans(description, None);
-        // A value that is too plain to be hidden everywhere is hidden where it is all of a string,
-        // or a word of one.
-        let values = self.computed_values.get_or_init(|| {
-            let settings = self
-                .withheld
-                .iter()
-                .filter(|(_, (file, _))| file.left_out.is_none() && is_setting(file));
-            let withheld = settings.flat_map(|(path, _)| self.withheld_in(path));
-            self.placed
-                .values()
-                .flat_map(|(_, placed)| placed)
-                .chain(withheld)
-                .map(|it| it.value.clone())
-                .collect()
-        });
-        for string in strings_in(description) {
-            let mut start = string.start;
-            for word in description[string.clone()].split([' ', ':', '=', '@', '&', ';']) {
-                spans.extend(
-                    (word.len() >= COMPUTED_PIECE && values.contains(word))
-                        .then_some(start..start + word.len()),
-                );
-                start += word.len() + 1;
-            }
-            spans
-                .extend(values.contains(&squeezed(&description[string.clone()])).then_some(string));
-        }
-        for (at, _) in windows.filter(|(_, piece)| pieces.contains(*piece)) {
-            spans.push(offsets[at]..offsets[at + COMPUTED_PIECE - 1] + 1);
-        }
-        replaced(description, spans, hidden_lines).into_owned()
     }
 
     /// Masks every text in it. Doing so twice changes nothing.
@@ -385,123 +321,6 @@ impl Mask {
         };
         found.into_iter().filter_map(place).collect()
     }
-}
-
-fn is_setting(file: &SourceFile) -> bool {
-    matches!(Format::of(&file.path, &file.text), Format::Yaml | Format::Lines)
-        && !is_content(&file.path, &file.text)
-}
-
-/// The contents of the strings in double quotes.
-fn strings_in(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let from = |at: usize| literal::quoted(text, at + text[at..].find('"')?);
-    std::iter::successors(from(0), move |last| from(last.end?)).map(|literal| literal.content)
-}
-
-/// Whether a word is used as a name in code, or is a part of a longer name or path.
-fn is_name(text: &str, word: &Range<usize>, is_source: bool) -> bool {
-    let (before, after, joiners) =
-        (line_before(text, word.start), &text[word.end..], ['/', '.', '_', '-']);
-    before
-        .strip_suffix(joiners)
-        .is_some_and(|it| it.ends_with(|last: char| last.is_alphanumeric() || "./@".contains(last)))
-        || after.strip_prefix(joiners).is_some_and(|it| it.starts_with(char::is_alphanumeric))
-        || (is_source
-            && open_quote(before).is_none()
-            && !is_comment(before)
-            && !is_in_long_string(text, word.start))
-}
-
-fn is_in_long_string(text: &str, at: usize) -> bool {
-    ["\"\"\"", "`"].iter().any(|quote| text[..at].matches(quote).count() % 2 == 1)
-}
-
-fn squeezed(text: &str) -> String {
-    text.split_ascii_whitespace().collect()
-}
-
-/// For each byte of the squeezed text, its offset in the original.
-fn unsqueezed_offsets(text: &str) -> Vec<usize> {
-    text.bytes()
-        .enumerate()
-        .filter(|(_, byte)| !byte.is_ascii_whitespace())
-        .map(|(at, _)| at)
-        .collect()
-}
-
-fn is_whole(text: &str, span: &Range<usize>) -> bool {
-    let is_word = |character: char| character.is_ascii_alphanumeric();
-    !text[..span.start].ends_with(is_word) && !text[span.end..].starts_with(is_word)
-}
-
-/// By the few bytes on either side that pieces, taken in steps, can miss.
-fn widened(text: &str, span: Range<usize>) -> Range<usize> {
-    let is_part = |byte: &&u8| is_token_part(**byte);
-    let before =
-        text.as_bytes()[..span.start].iter().rev().take(2 * PIECE).take_while(is_part).count();
-    let after = text.as_bytes()[span.end..].iter().take(2 * PIECE).take_while(is_part).count();
-    span.start - before..span.end + after
-}
-
-fn occurrences(text: &str, value: &str) -> Vec<Range<usize>> {
-    let offsets = unsqueezed_offsets(text);
-    let squeezed = squeezed(text);
-    let spans =
-        squeezed.match_indices(value).map(|(at, _)| offsets[at]..offsets[at + value.len() - 1] + 1);
-    spans.filter(|span| is_whole(text, span)).collect()
-}
-
-/// The start of a value where a snippet is cut off, and its end where a snippet begins.
-fn cut_ends(code: &str, value: &str) -> Vec<Range<usize>> {
-    const SHORTEST_CUT: usize = 3;
-    let (squeezed, offsets) = (squeezed(code), unsqueezed_offsets(code));
-    let start = squeezed.len() - squeezed.trim_start_matches(['…', '.']).len();
-    let kept = squeezed[start..].trim_end_matches(['…', '.']).as_bytes();
-    let (value, end) = (value.as_bytes(), start + kept.len());
-    let lengths = || (SHORTEST_CUT..=value.len().min(kept.len())).rev();
-    let tail =
-        lengths().find(|&length| kept.ends_with(&value[..length])).map(|length| end - length..end);
-    let head = lengths()
-        .find(|&length| kept.starts_with(&value[value.len() - length..]))
-        .map(|length| start..start + length);
-    // A whole value at either end is judged as any other occurrence is.
-    let cuts = tail.into_iter().chain(head).filter(|cut| cut.len() < value.len());
-    let spans = cuts.map(|cut| offsets[cut.start]..offsets[cut.end - 1] + 1);
-    spans.filter(|span| could_be_cut(code, span)).collect()
-}
-
-/// A name that happens to end as the value does, as `password` in `password = "my-password"`, is
-/// not a cut.
-fn could_be_cut(code: &str, span: &Range<usize>) -> bool {
-    code.get(span.clone()).is_some()
-        && is_whole(code, span)
-        && !code[span.end..].trim_start().starts_with(['=', ':', '_'])
-}
-
-fn is_token_part(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'_' | b'-')
-}
-
-/// Whatever looks generated, named or not.
-fn random_runs(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut start = 0;
-    text.as_bytes().split(|&byte| !is_token_part(byte)).filter_map(move |run| {
-        let span = start..start + run.len();
-        start = span.end + 1;
-        let is_long = run.len() >= SHORTEST_RANDOM_RUN && run.iter().any(u8::is_ascii_digit);
-        let is_hidden = is_long && is_generated(&text[span.clone()], SHORTEST_RANDOM_RUN);
-        (is_hidden && !is_import(text, span.start) && !is_path(&text[span.clone()])).then_some(span)
-    })
-}
-
-/// As `k8s/apis/v1beta1/s3` is, though it changes between letters and digits as often as a token
-/// does.
-fn is_path(run: &str) -> bool {
-    run.contains(['/', '_', '-'])
-        && run.split(['/', '_', '-']).filter(|part| has_odd_number(part)).count() == 0
-        && run
-            .split(['/', '_', '-'])
-            .all(|part| !part.contains(char::is_uppercase) || !part.contains(char::is_lowercase))
 }
 
 fn hidden_lines(secret: &str) -> String {

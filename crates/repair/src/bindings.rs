@@ -194,12 +194,12 @@ impl<'a> Bindings<'a> {
 
     /// Every expression from which a value is computed, itself included.
     pub fn lineage(&self, expr: &'a Expr) -> Vec<&'a Expr> {
-        self.closure(expr, add_parts)
+        self.with_parts(expr, add_parts)
     }
 
     /// The constant texts that a value may be, or be joined from.
     pub fn texts(&self, expr: &'a Expr) -> Vec<&'a str> {
-        let joined = self.closure(expr, |expr, parts| match &expr.kind {
+        let joined = self.with_parts(expr, |expr, parts| match &expr.kind {
             ExprKind::Concat(operands)
             | ExprKind::Op(Operator::Add | Operator::Remainder, operands) => parts.extend(operands),
             ExprKind::Call(call)
@@ -214,10 +214,11 @@ impl<'a> Bindings<'a> {
             }
             _ => {}
         });
-        joined.into_iter().filter_map(text_of).collect()
+        joined.into_iter().filter_map(Expr::as_str).collect()
     }
 
-    fn closure(
+    /// What a value may be, and likewise each part that `add_parts` finds in any of those.
+    fn with_parts(
         &self,
         expr: &'a Expr,
         add_parts: impl Fn(&'a Expr, &mut Vec<&'a Expr>),
@@ -237,7 +238,7 @@ impl<'a> Bindings<'a> {
     }
 
     pub fn constant(&self, expr: &'a Expr) -> Option<&'a str> {
-        if let [only] = self.alternatives(expr)[..] { text_of(only) } else { None }
+        if let [only] = self.alternatives(expr)[..] { only.as_str() } else { None }
     }
 
     /// Whether it is sure to be a string.
@@ -249,14 +250,14 @@ impl<'a> Bindings<'a> {
         let is_text = |value: &Expr| match &value.kind {
             ExprKind::Const(Const::Str(_)) | ExprKind::Concat(_) => true,
             ExprKind::Op(Operator::Add, operands) => {
-                operands.iter().any(|operand| text_of(operand).is_some())
+                operands.iter().any(|operand| operand.as_str().is_some())
             }
             ExprKind::Var(_) => {
                 self.parameter(value).and_then(|it| it.ty.as_ref()).is_some_and(is_text_type)
             }
             // A second argument may be a default or a conversion.
             ExprKind::Call(call)
-                if call.arguments.iter().skip(1).any(|it| text_of(it.value()).is_none()) =>
+                if call.arguments.iter().skip(1).any(|it| it.value().as_str().is_none()) =>
             {
                 false
             }
@@ -367,8 +368,4 @@ impl<'a> Bindings<'a> {
             _ => None,
         }
     }
-}
-
-pub fn text_of(expr: &Expr) -> Option<&str> {
-    if let ExprKind::Const(Const::Str(text)) = &expr.kind { Some(text) } else { None }
 }

@@ -51,6 +51,11 @@ pub fn overlap(a: Span, b: Span) -> bool {
     a.start < b.end && b.start < a.end
 }
 
+/// Whether they overlap, or one ends where the other starts.
+pub fn touch(a: Span, b: Span) -> bool {
+    a.start <= b.end && b.start <= a.end
+}
+
 /// A patch that has not been checked.
 #[derive(Clone, Debug)]
 pub struct Proposal {
@@ -59,12 +64,12 @@ pub struct Proposal {
     pub changes: Vec<Change>,
     pub released: Option<Released>,
     /// Those that a recipe replaces. They are all in its one file.
-    pub calls: Vec<Meant>,
+    pub calls: Vec<IntendedCall>,
 }
 
 /// A call that must resolve to a library's function afterwards.
 #[derive(Clone, Debug)]
-pub struct Meant {
+pub struct IntendedCall {
     /// What it replaces.
     pub at: Span,
     pub path: String,

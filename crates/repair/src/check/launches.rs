@@ -6,18 +6,18 @@
 
 use lurcher_ir::{AggregateKind, Argument, Call, Const, Expr, ExprKind};
 
-use crate::bindings::{Bindings, text_of};
+use crate::bindings::Bindings;
 use crate::recipes::{Launch, RECIPES, Runner, family, twin_path};
 
 /// What is wrong with each.
-pub fn misfits<'a>(bindings: &Bindings<'a>) -> Vec<String> {
+pub fn wrong_forms<'a>(bindings: &Bindings<'a>) -> Vec<String> {
     let language = family(bindings.module.language);
-    let misfit = |call: &'a Call| {
+    let fault = |call: &'a Call| {
         let target = bindings.resolve(&call.callee);
         let mut runners = RECIPES.runner.iter().filter(|runner| runner.language == language);
         runners.find_map(|runner| of_call(bindings, call, target.path()?, runner))
     };
-    bindings.calls().filter_map(|(_, call)| misfit(call)).collect()
+    bindings.calls().filter_map(|(_, call)| fault(call)).collect()
 }
 
 fn of_call<'a>(
@@ -42,7 +42,8 @@ fn of_call<'a>(
     match &runner.how {
         Launch::Rename(twin) if runner.paths.iter().any(|it| twin_path(it, twin) == path) => {
             let options = call.arguments[1..].iter().flat_map(|it| bindings.lineage(it.value()));
-            let has_shell = options.filter_map(text_of).any(|key| runner.unless_option.has(key));
+            let has_shell =
+                options.filter_map(Expr::as_str).any(|key| runner.unless_option.has(key));
             (is_line && !has_shell).then(needs_words)
         }
         _ if !runner.paths.has(path) => None,

@@ -11,7 +11,7 @@ use lurcher_scan::Parsed;
 
 use super::Trial;
 use crate::bindings::Bindings;
-use crate::change::{Changes, Meant};
+use crate::change::{Changes, IntendedCall};
 use crate::recipes::{RECIPES, family};
 use crate::resolve::{Target, importer_of, modules};
 
@@ -91,7 +91,7 @@ impl Resolution<'_> {
         })
     }
 
-    fn missed(&self, Meant { at, path }: &Meant) -> Option<String> {
+    fn missed(&self, IntendedCall { at, path }: &IntendedCall) -> Option<String> {
         let at = self.changes.moved(self.id, *at);
         let mut there = self.after.calls().filter(|(expr, _)| at.contains(expr.span));
         let is_made = there
@@ -103,7 +103,7 @@ impl Resolution<'_> {
     }
 
     /// A call that is new, or that now resolves to something else, and that no recipe means.
-    fn stray_call(&self, meant: &[&Meant]) -> Option<String> {
+    fn stray_call(&self, meant: &[&IntendedCall]) -> Option<String> {
         let mut known: HashMap<_, usize> = HashMap::new();
         named_calls(self.before).for_each(|call| *known.entry(call).or_default() += 1);
         let conversions = RECIPES.conversions.get(&family(self.after.module.language));

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use lurcher_base::{
-    Author, Candidate, Confidence, FileId, Location, Origin, Route, Severity, Site, Snapshot, Span,
+    Author, Candidate, Confidence, FileId, Location, Origin, Route, Severity, Site, Snapshot,
     StepKind,
 };
 use lurcher_scan::{Analysed, Extras, Parsed};
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::{Checker, Fault, Trial, declarations, launches, names, routes, syntax, work};
 use crate::bindings::Bindings;
-use crate::change::{Changes, applied};
+use crate::change::{Changes, applied, touch};
 use crate::recipes::RECIPES;
 
 /// An overlay holds the same files as its project, so a `FileId` means the same in both.
@@ -46,10 +46,6 @@ pub(super) fn faults<'a>(
         Ok(analysed) => rescan.analysis_faults(&analysed),
         Err(cause) => vec![Fault { of: None, reason: format!("the rescan failed: {cause}") }],
     }
-}
-
-fn touch(a: Span, b: Span) -> bool {
-    a.start <= b.end && b.start <= a.end
 }
 
 /// The first that is there more often than it was.
@@ -138,7 +134,9 @@ impl Rescan<'_> {
             .or_else(|| {
                 first_new(declarations::refused(old, before), declarations::refused(new, after))
             })
-            .or_else(|| first_new(launches::misfits(&old_names), launches::misfits(&new_names)));
+            .or_else(|| {
+                first_new(launches::wrong_forms(&old_names), launches::wrong_forms(&new_names))
+            });
         if let Some(reason) = broken {
             return vec![Self::blame(suspects, reason)];
         }

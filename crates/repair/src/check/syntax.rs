@@ -10,7 +10,7 @@ pub fn errors(file: &SourceFile) -> usize {
         let skipped = lurcher_syntax::lower(file).map_or(0, |module| module.skipped.len());
         return skipped + usize::from(lurcher_syntax::config::read_with_gap(file).1.is_some());
     };
-    let nodes = [tree.root()].into_iter().chain(tree.root().descendants());
+    let nodes = tree.root().subtree();
     let is_python = file.language == Some(Language::Python);
     tree.skipped.len() + nodes.filter(|&node| is_python && is_refused_by_python(file, node)).count()
 }

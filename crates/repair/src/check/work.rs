@@ -11,7 +11,7 @@ use lurcher_ir::{FuncId, FunctionKind, Module};
 
 use super::Trial;
 use super::deeds::{Deed, Feeds, RESULT, deeds};
-use crate::change::{Changes, words};
+use crate::change::{Changes, touch, words};
 use crate::recipes::RECIPES;
 
 pub struct Comparison<'a> {
@@ -42,11 +42,7 @@ impl Comparison<'_> {
         let loss = |id: FuncId| {
             let span = self.before[id].span;
             let touches = |&position: &usize| {
-                patches[position]
-                    .changes
-                    .in_file(self.id)
-                    .iter()
-                    .any(|it| it.span.start <= span.end && span.start <= it.span.end)
+                patches[position].changes.in_file(self.id).iter().any(|it| touch(it.span, span))
             };
             let culprits: Vec<_> = (0..patches.len()).filter(touches).collect();
             let patches: Vec<_> = culprits.iter().map(|&position| patches[position]).collect();

@@ -4,7 +4,6 @@
 use lurcher_base::Span;
 
 use super::code::Code;
-use crate::bindings::text_of;
 use crate::recipes::RECIPES;
 
 /// By the addresses that go into the code at `site` or, as for a client that is set up apart, those
@@ -16,7 +15,7 @@ pub fn is_private(code: &Code, site: Span) -> bool {
     }
     let scope = code.scope(site).span();
     let nearby = code.bindings.all.iter().filter(|expr| scope.contains(expr.span));
-    let mut nearby = nearby.flat_map(|expr| text_of(expr).or_else(|| code.bindings.constant(expr)));
+    let mut nearby = nearby.flat_map(|expr| expr.as_str().or_else(|| code.bindings.constant(expr)));
     !texts.iter().any(|text| text.contains("://"))
         && nearby.any(|text| text.starts_with("https://") && is_private_host(text))
 }

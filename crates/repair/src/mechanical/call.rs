@@ -80,6 +80,11 @@ impl<'a> Pair<'a> {
     }
 }
 
+/// The key of an object's entry, which may be a name alone.
+pub fn key_of(entry: Node<'_>) -> &str {
+    Pair::of(entry).map_or(entry.text(), |pair| pair.name())
+}
+
 /// Whether a list takes items from elsewhere, so that its positions and keys are not known.
 pub fn has_spread(list: Node) -> bool {
     list.children().any(|item| SPREADS.contains(&item.kind()))

@@ -9,7 +9,7 @@ use lurcher_syntax::{Node, Tree};
 
 use super::call::Call;
 use super::service::Service;
-use crate::bindings::{Bindings, callee_name, text_of};
+use crate::bindings::{Bindings, callee_name};
 use crate::change::Change;
 use crate::recipes::{RECIPES, family};
 use crate::resolve::Target;
@@ -46,6 +46,10 @@ pub fn is_function(node: Node) -> bool {
     FUNCTIONS.contains(&node.kind()) && node.is_named()
 }
 
+pub fn is_callback(node: Node) -> bool {
+    is_function(node) || RECIPES.words.callbacks.has(node.text())
+}
+
 /// Not a field's name or a keyword's.
 pub fn is_name(node: Node) -> bool {
     matches!(
@@ -55,10 +59,6 @@ pub fn is_name(node: Node) -> bool {
             | "shorthand_property_identifier_pattern"
             | "package_identifier"
     ) && !matches!(node.field_name(), "attribute" | "field")
-}
-
-pub fn with_descendants(node: Node) -> impl Iterator<Item = Node> {
-    [node].into_iter().chain(node.descendants())
 }
 
 /// Less parentheses, and the wrappers that a grammar puts around one value.
@@ -128,7 +128,7 @@ impl<'a> Code<'a> {
 
     pub fn call_at(&self, span: Span) -> Option<Call<'a>> {
         let node = *self.around(span).first()?;
-        with_descendants(node)
+        node.subtree()
             .take_while(|it| it == &node || matches!(node.kind(), "await" | "await_expression"))
             .find_map(Call::of)
     }
@@ -173,7 +173,7 @@ impl<'a> Code<'a> {
 
     /// Every constant text that goes into an expression.
     pub fn texts_in(&self, span: Span) -> Vec<&'a str> {
-        self.lineage(span).into_iter().filter_map(text_of).collect()
+        self.lineage(span).into_iter().filter_map(Expr::as_str).collect()
     }
 
     /// Refuses a value that is already escaped for the syntax that it would leave.
@@ -182,7 +182,7 @@ impl<'a> Code<'a> {
             let ExprKind::Call(call) = &expr.kind else { return false };
             let name = callee_name(call).unwrap_or_default();
             let mut texts =
-                call.arguments.iter().skip(1).filter_map(|argument| text_of(argument.value()));
+                call.arguments.iter().skip(1).filter_map(|argument| argument.value().as_str());
             (RECIPES.words.encoders.found_in(name).is_some() && !name.starts_with("un"))
                 || (name.to_lowercase().starts_with("replace")
                     && texts.any(|text| text.contains(['\'', '"', '\\'])))

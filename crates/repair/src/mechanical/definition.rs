@@ -5,7 +5,7 @@ use lurcher_syntax::Node;
 
 use super::Refusable;
 use super::call::{Call, Pair};
-use super::code::{Code, is_function, is_name, quoted, unwrapped, with_descendants};
+use super::code::{Code, is_function, is_name, quoted, unwrapped};
 use crate::change::words;
 use crate::recipes::RECIPES;
 use crate::resolve::Target;
@@ -47,6 +47,15 @@ impl<'a> Code<'a> {
         })
     }
 
+    /// The mentions of an assigned variable in the rest of its function.
+    pub fn mentions_after(&self, assigned: &Pair) -> &[Node<'a>] {
+        let span = assigned.node.span();
+        self.mentions(
+            assigned.key.text(),
+            Span { start: span.end, end: self.scope(span).span().end },
+        )
+    }
+
     /// The expression itself or, for a variable, what it was just set to, provided that nothing
     /// else depends on that.
     pub fn definition(&self, value: Node<'a>) -> Refusable<Node<'a>> {
@@ -58,8 +67,7 @@ impl<'a> Code<'a> {
         let pair = self.last_assignment(value).ok_or_else(|| {
             format!("{name} is built in another function, or differently in each branch")
         })?;
-        let later = Span { start: pair.node.span().end, end: self.scope(value.span()).span().end };
-        for &other in self.mentions(value.text(), later).iter().filter(|&&other| other != value) {
+        for &other in self.mentions_after(&pair).iter().filter(|&&other| other != value) {
             let is_set =
                 self.statement(other).and_then(assignment).is_some_and(|pair| pair.key == other);
             let is_after = other.span().start > value.span().start;
@@ -135,8 +143,8 @@ impl<'a> Code<'a> {
                     && self.mentions(name.text(), between).iter().any(|&it| !self.is_only_shown(it))
         };
         let is_repeated =
-            outermost.is_some() && with_descendants(value).any(|node| Call::of(node).is_some());
-        match is_repeated || with_descendants(value).filter(|&node| is_name(node)).any(may_change) {
+            outermost.is_some() && value.subtree().any(|node| Call::of(node).is_some());
+        match is_repeated || value.subtree().filter(|&node| is_name(node)).any(may_change) {
             true => Err(format!("{} may change between the query and its call", quoted(value))),
             false => Ok(()),
         }

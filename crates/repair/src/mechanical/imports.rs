@@ -6,7 +6,7 @@ use lurcher_syntax::Node;
 
 use super::Refusable;
 use super::call::Call;
-use super::code::{Code, is_name, with_descendants};
+use super::code::{Code, is_name};
 use super::definition::is_block;
 use crate::bindings::path_of;
 use crate::change::{Change, Released};
@@ -189,5 +189,5 @@ impl<'a> Code<'a> {
 }
 
 fn first_name(call: Node) -> Option<Node> {
-    with_descendants(call).find(|&node| is_name(node))
+    call.subtree().find(|&node| is_name(node))
 }

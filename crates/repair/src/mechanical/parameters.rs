@@ -4,11 +4,11 @@ use lurcher_base::Language;
 use lurcher_syntax::Node;
 
 use super::Refusable;
-use super::call::{Call, Pair, has_spread};
-use super::code::{Code, is_function, unwrapped};
+use super::call::{Call, has_spread, key_of};
+use super::code::{Code, is_callback, unwrapped};
 use super::definition::assignment;
 use crate::change::Change;
-use crate::recipes::{Binding, Query, RECIPES};
+use crate::recipes::{Binding, Query};
 
 const NOT_IN_SIGHT: &str =
     "the call's other parameters are not a plain list that fits its placeholders";
@@ -35,7 +35,6 @@ pub fn pass<'a>(
 ) -> Refusable<Vec<Change>> {
     let (argument, rest) = (call.positional[query.at], &call.positional[query.at + 1..]);
     let listed = values.iter().map(|value| &*value.text).collect::<Vec<_>>().join(", ");
-    let is_callback = |node: Node| is_function(node) || RECIPES.words.callbacks.has(node.text());
     let given = rest.first().copied().map(unwrapped).filter(|&node| !is_callback(node));
     if given.is_some_and(has_spread) || !call.keywords.is_empty() {
         return Err(NOT_IN_SIGHT.into());
@@ -76,7 +75,7 @@ pub fn pass<'a>(
             after_query(format!("{{ {key}: {sequence} }}"))
         }
         (Binding::Option(key), Some((object, "object"))) if count == 0 => {
-            let takes_values = |entry: Node| matches!(Pair::of(entry).map_or(entry.text(), |pair| pair.name()), name if name == key || name == "bind");
+            let takes_values = |entry: Node| [key.as_str(), "bind"].contains(&key_of(entry));
             if object.children().any(takes_values) {
                 Err(NOT_IN_SIGHT.into())
             } else {

@@ -5,7 +5,7 @@ use lurcher_base::Span;
 use super::Refusable;
 use super::call::has_spread;
 use super::code::Code;
-use crate::change::{Meant, Proposal};
+use crate::change::{IntendedCall, Proposal};
 use crate::recipes::{RECIPES, twin_path};
 
 /// Nothing if the code at the site is no call of a function with a twin.
@@ -37,7 +37,7 @@ pub fn to_twin(code: &Code, rule: &str, site: Span) -> Option<Refusable<Proposal
         match others.next().is_some() || has_spread(call.list) {
             true => Err("the call has arguments that its safe twin does not take".into()),
             false => Ok(Proposal {
-                calls: vec![Meant { at: call.node.span(), path: twin_path(&path, twin) }],
+                calls: vec![IntendedCall { at: call.node.span(), path: twin_path(&path, twin) }],
                 ..Proposal::by_engine(&RECIPES.remedy[rule].description, changes, released)
             }),
         }

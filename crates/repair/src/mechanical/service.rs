@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use lurcher_base::{FileId, SourceFile};
+use lurcher_base::{FileId, SourceFile, folders_up};
 use lurcher_ir::{ExprKind, Module};
 use lurcher_scan::Parsed;
 
@@ -41,8 +41,7 @@ impl<'a> Services<'a> {
     }
 
     pub fn of(&self, file: FileId) -> &Service<'a> {
-        let path = &self.parsed.snapshot()[file].path;
-        let mut folders = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
+        let mut folders = folders_up(self.parsed.snapshot()[file].folder());
         folders.find_map(|folder| self.by_folder.get(folder)).unwrap_or(&self.by_folder[""])
     }
 }

@@ -3,8 +3,8 @@
 use lurcher_base::{FileId, Language, SourceFile, Span};
 use lurcher_syntax::Node;
 
-use super::call::{Call, Pair, has_spread};
-use super::code::{Code, is_function, is_name, quoted, unwrapped, with_descendants};
+use super::call::{Call, Pair, has_spread, key_of};
+use super::code::{Code, is_function, is_name, quoted, unwrapped};
 use super::definition::assignment;
 use super::scripts::Scripts;
 use super::{Refusable, require};
@@ -157,7 +157,7 @@ fn replace<'a>(code: &Code<'a>, pair: &Pair<'a>, setting: &Setting) -> Refusable
     }
     if let Some(also) = &setting.also {
         let owner = |pair: &Pair<'a>| pair.key.field("object").map(Node::text);
-        let beside = with_descendants(code.scope(pair.node.span())).filter_map(Pair::of);
+        let beside = code.scope(pair.node.span()).subtree().filter_map(Pair::of);
         let beside = beside.filter(|it| {
             it.name() == also.key && it.value.text() == also.from && owner(it) == owner(pair)
         });
@@ -219,10 +219,7 @@ fn add<'a>(
         Addition::Object(_) => Err(UNKNOWN.into()),
         Addition::Nested(outer) => {
             let options = literal(last?, "object")?;
-            match options
-                .children()
-                .find(|it| Pair::of(*it).map_or(it.text(), |pair| pair.name()) == outer)
-            {
+            match options.children().find(|it| key_of(*it) == outer) {
                 Some(inner) => Ok(code.append(
                     literal(Pair::of(inner).map_or(inner, |pair| pair.value), "object")?,
                     &entry,
@@ -246,9 +243,8 @@ fn add<'a>(
 /// What a variable was set to, if no other call is given it.
 fn own_value<'a>(code: &Code<'a>, name: Node<'a>) -> Refusable<Node<'a>> {
     let pair = code.last_assignment(name).ok_or(ELSEWHERE)?;
-    let later = Span { start: pair.node.span().end, end: code.scope(name.span()).span().end };
     let is_other_use = |it: &Node| *it != name && !matches!(it.field_name(), "object" | "operand");
-    if code.mentions(name.text(), later).iter().any(is_other_use) {
+    if code.mentions_after(&pair).iter().any(is_other_use) {
         Err(format!("other code shares {}", quoted(name)))
     } else {
         Ok(pair.value)

@@ -5,11 +5,11 @@ use lurcher_syntax::Node;
 
 use super::Refusable;
 use super::call::{Call, Pair, has_spread};
-use super::code::{Code, is_function, is_name, quoted, unwrapped};
+use super::code::{Code, is_callback, is_function, is_name, quoted, unwrapped};
 use super::definition::{assignment, is_block};
 use super::literal::{Part, push_character};
 use super::template::{Hole, Template, Unit};
-use crate::change::{Change, Meant, Proposal, words};
+use crate::change::{Change, IntendedCall, Proposal, words};
 use crate::recipes::{Launch, RECIPES, Runner, twin_path};
 use crate::resolve::Target;
 
@@ -47,7 +47,7 @@ pub fn split<'a>(code: &Code<'a>, call: &Call<'a>) -> Refusable<Proposal> {
         }
         Launch::Rename(name) => {
             let (mut changes, released) = code.rename_callee(call, &path, name)?;
-            calls.push(Meant { at: call.node.span(), path: twin_path(&path, name) });
+            calls.push(IntendedCall { at: call.node.span(), path: twin_path(&path, name) });
             changes.extend([
                 code.insert(argument.span().start, format!("{}, ", words[0])),
                 listed(&words[1..])?,
@@ -67,7 +67,7 @@ pub fn split<'a>(code: &Code<'a>, call: &Call<'a>) -> Refusable<Proposal> {
         Launch::DropShell => return Err(STAYS_A_STRING.into()),
         Launch::Replace { module, function, with, then, result_differs } => {
             let whole = whole_call(code, call, then.as_deref(), *result_differs)?.span();
-            calls.push(Meant { at: whole, path: format!("{module}.{function}") });
+            calls.push(IntendedCall { at: whole, path: format!("{module}.{function}") });
             let (module, import) = code.import_module(module, call)?;
             let with = format!("{module}.{function}{}", with.replace("{module}", &module));
             let (before, after) = with.split_once("{words}").unwrap_or_default();
@@ -99,11 +99,7 @@ fn declared_anew<'a>(code: &Code<'a>, template: &Template<'a>, list: String) -> 
         };
         is_operand || code.logger_around(mention).is_some_and(is_own)
     };
-    let is_joined = |pair: &Pair| {
-        let later =
-            Span { start: pair.node.span().end, end: code.scope(pair.node.span()).span().end };
-        code.mentions(pair.key.text(), later).iter().any(needs_text)
-    };
+    let is_joined = |pair: &Pair| code.mentions_after(pair).iter().any(needs_text);
     let is_typed = |pair: &Pair| {
         pair.node.field("type").is_some() || pair.node.kind() == "assignment_expression"
     };
@@ -131,11 +127,10 @@ fn command_of<'a>(code: &Code<'a>, call: &Call<'a>, runner: &Runner) -> Option<N
 }
 
 fn require_plain_options<'a>(code: &Code<'a>, call: &Call<'a>, runner: &Runner) -> Refusable<()> {
-    let is_callback = |node: &Node| is_function(*node) || RECIPES.words.callbacks.has(node.text());
     let options = call
         .positional
         .get(1)
-        .filter(|it| matches!(runner.how, Launch::Rename(_)) && !is_callback(it));
+        .filter(|it| matches!(runner.how, Launch::Rename(_)) && !is_callback(**it));
     let options =
         options.map(|&it| code.last_assignment(it).map_or(unwrapped(it), |pair| pair.value));
     if has_spread(call.list)

@@ -11,7 +11,7 @@ use super::parameters::{self, Value};
 use super::service::is_under;
 use super::statement::{self, Dialect, ValueSpan};
 use super::template::{Fate, Template};
-use crate::bindings::{Bindings, callee_name, text_of};
+use crate::bindings::{Bindings, callee_name};
 use crate::change::{Proposal, words};
 use crate::recipes::{Driver, Placeholder, Query, RECIPES, Trait};
 use crate::resolve::Target;
@@ -102,7 +102,7 @@ fn own_wrapper<'a>(code: &Code<'a>, call: &Call, driver: &Driver) -> Option<&'a 
         let is_given = |argument: &Argument| {
             let parts = bindings.lineage(argument.value());
             parts.iter().any(|it| bindings.parameter(it).is_some())
-                && parts.iter().all(|it| text_of(it).is_none())
+                && parts.iter().all(|it| it.as_str().is_none())
         };
         bindings.calls().filter(|(expr, _)| function.span.contains(expr.span)).any(|(_, inner)| {
             let mut queries = driver

@@ -415,3 +415,13 @@ fn what_frameworks_and_their_tools_write() {
         "#,
     );
 }
+
+#[test]
+fn the_letter_case_of_an_extension_changes_no_tier() {
+    check(
+        r#"
+        info    conf/users.xml  <!-- for example <user name="ann" password="tulip77"/> -->
+        info    conf/users.XML  <!-- for example <user name="ann" password="tulip77"/> -->
+        "#,
+    );
+}

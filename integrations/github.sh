@@ -17,7 +17,8 @@ fetch_history() {
 if [[ -z $LURCHER_BASE && -n ${GITHUB_BASE_REF:-} ]]; then
   LURCHER_BASE=refs/remotes/origin/$GITHUB_BASE_REF
   fetch_history "+refs/heads/$GITHUB_BASE_REF:$LURCHER_BASE" || true
-elif [[ -n $LURCHER_BASE ]]; then
+else
+  # With no base too: the first scan after an upgrade of lurcher needs the commit that was scanned before it.
   fetch_history || true
 fi
 

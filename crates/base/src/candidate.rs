@@ -107,6 +107,9 @@ pub struct Candidate {
     /// no code.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub group: Option<String>,
+    /// The version of lurcher that found it in old code, where an earlier one had not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub found_by_upgrade: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -169,6 +172,7 @@ impl Candidate {
             code: String::new(),
             traces: Vec::new(),
             group: None,
+            found_by_upgrade: None,
             verdict: None,
             reproduction: None,
             patch: None,

@@ -77,6 +77,8 @@ pub enum Aside {
     Suppressed,
     /// Listed in the baseline file.
     Baseline,
+    /// In code that an earlier release's baseline stands for, and found only by a later release.
+    Upgrade,
     /// Already present at the base of `--diff`.
     Unchanged,
 }

@@ -9,7 +9,7 @@ use lurcher_base::Origin;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{FileHashes, Sighting, Sketch, Way, is_default};
+use crate::{FileHashes, Release, Sighting, Sketch, Uncovered, Way, is_default};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -28,13 +28,15 @@ pub enum Reason {
     Merged,
     /// The scan could not have found it.
     NotExamined,
+    /// An earlier release found it, and this one does not, though its code is as it was.
+    Withdrawn,
 }
 
 impl Reason {
     pub fn is_fix(self) -> bool {
         match self {
             Self::Gone | Self::Cleaned | Self::Guarded | Self::Unreachable => true,
-            Self::Lead | Self::Merged | Self::NotExamined => false,
+            Self::Lead | Self::Merged | Self::NotExamined | Self::Withdrawn => false,
         }
     }
 }
@@ -49,6 +51,7 @@ impl std::fmt::Display for Reason {
             Self::Lead => "lead",
             Self::Merged => "merged",
             Self::NotExamined => "not examined",
+            Self::Withdrawn => "withdrawn",
         })
     }
 }
@@ -107,6 +110,11 @@ pub struct Sought {
     pub ways: Vec<Way>,
     /// Release 0.1.0 kept none.
     pub conditions: Option<Conditions>,
+    /// The last to see it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub release: Release,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub uncovered: Option<Uncovered>,
 }
 
 impl Sought {
@@ -117,6 +125,8 @@ impl Sought {
             files: sighting.files.clone(),
             ways: sighting.candidate.traces.iter().map(Way::of).collect(),
             conditions: sighting.conditions.clone(),
+            release: sighting.release.clone(),
+            uncovered: Uncovered::of(sighting),
         })
     }
 

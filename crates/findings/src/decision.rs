@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Exposure, Status, is_default, timestamp};
+use crate::{Exposure, Release, Status, is_default, timestamp};
 
 const LONGEST_REASON: usize = 10_000;
 const LONGEST_NAME: usize = 200;
@@ -28,6 +28,9 @@ pub struct Decision {
     /// A waiver holds where the flaw is no more exposed than in one of these.
     #[serde(default, skip_serializing_if = "is_default")]
     pub exposures: Vec<Exposure>,
+    /// The latest release that gave one of those.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub release: Release,
 }
 
 impl Decision {
@@ -49,7 +52,8 @@ impl Decision {
         self.ruling == Status::AcceptedRisk
     }
 
-    pub(crate) fn cover(&mut self, exposure: &Exposure) {
+    pub(crate) fn cover(&mut self, exposure: &Exposure, release: &Release) {
+        self.release = release.max(&self.release).clone();
         self.exposures.iter_mut().for_each(|judged| judged.fill_from(exposure));
         // Each machine digests a secret under its own key.
         let is_its_secret = |judged: &Exposure| {
@@ -149,6 +153,7 @@ impl Triaging {
                     at,
                     expires,
                     exposures: Vec::new(),
+                    release: Release::default(),
                 }));
             }
         };

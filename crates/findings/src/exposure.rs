@@ -94,6 +94,11 @@ impl Exposure {
         })
     }
 
+    /// Whether it has more sources or another secret. Unlike growth, this outlasts any renaming.
+    pub fn outgrows(&self, earlier: &Exposure) -> bool {
+        self.has_other_secret_than(earlier) || self.ways.len() > earlier.ways.len()
+    }
+
     pub fn has_other_secret_than(&self, judged: &Exposure) -> bool {
         match self.secrets.is_empty() || judged.secrets.is_empty() {
             true => self.checksum != judged.checksum,

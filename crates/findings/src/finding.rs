@@ -30,6 +30,9 @@ pub struct Finding {
     pub expires: Option<String>,
     /// On this branch.
     pub first_seen: String,
+    /// The release that found it in code that an earlier one had scanned.
+    #[serde(default)]
+    pub found_by_upgrade: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -135,6 +138,15 @@ pub struct Counts {
     pub low: i64,
 }
 
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.critical += other.critical;
+        self.high += other.high;
+        self.medium += other.medium;
+        self.low += other.low;
+    }
+}
+
 impl Counts {
     pub fn add(&mut self, severity: Severity, count: i64) {
         *match severity {
@@ -193,6 +205,12 @@ pub struct RecordedScan {
     /// How many findings have the status `info` on its branch, after it.
     #[serde(default)]
     pub info: u64,
+    /// How many it found in old code, as the first scan by a new release. They are not `new`.
+    #[serde(default)]
+    pub found_by_upgrade: u64,
+    /// It is such a scan, and lacked the old code, so that `new` may count what the upgrade found.
+    #[serde(default)]
+    pub lacks_old_code: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -226,4 +244,7 @@ pub struct Recorded {
     pub scan: RecordedScan,
     /// What is new or reopened, the gravest first.
     pub news: Vec<Finding>,
+    /// What a new release found in old code, likewise.
+    #[serde(default)]
+    pub found_by_upgrade: Vec<Finding>,
 }

@@ -17,6 +17,7 @@ mod record;
 mod remote;
 mod secret;
 mod status;
+mod upgrade;
 
 use std::time::SystemTime;
 
@@ -32,6 +33,7 @@ pub use record::*;
 pub use remote::*;
 pub use secret::*;
 pub use status::*;
+pub use upgrade::*;
 
 /// The one form of a stored time, such as `2026-01-31T09:30:00.000Z`. It sorts as text.
 pub fn timestamp(time: SystemTime) -> String {
@@ -57,7 +59,8 @@ fn parse_versioned<T: serde::de::DeserializeOwned>(
         Some(version) if version > newest.into() => {
             Err("was written by a newer lurcher; upgrade to read it".into())
         }
-        Some(_) => serde_json::from_value(document).map_err(|cause| foreign(&cause)),
+        // From the text again, so that an error gives its line.
+        Some(_) => serde_json::from_slice(json).map_err(|cause| foreign(&cause)),
     }
 }
 

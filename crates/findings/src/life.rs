@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Absence, Decision, Entry, Examined, RETURNED, Reason, Record, Seen, Sighting, Sketch, Skip,
-    Status, Subject, is_default, match_entries, short_hash,
+    Status, Subject, Uncovered, is_default, match_entries, short_hash, stands_for,
 };
 
 /// What scans have seen of a finding on one branch.
@@ -96,6 +96,7 @@ impl Tracked {
             Presence::Excluded => (Status::Excluded, self.cause.clone()),
             // A person outranks a model.
             Presence::Dismissed if decision.is_none() => (Status::Dismissed, self.cause.clone()),
+            _ if self.is_withdrawn() && ruling != Status::Confirmed => (Status::Dismissed, None),
             _ if self.sighting.candidate.is_info() && ruling != Status::Confirmed => {
                 (Status::Info, None)
             }
@@ -109,6 +110,16 @@ impl Tracked {
         self.absence.as_ref().map(|absence| absence.reason)
     }
 
+    fn is_withdrawn(&self) -> bool {
+        self.reason() == Some(Reason::Withdrawn)
+    }
+
+    /// Whether a later release has had its say, as when some jobs have not been upgraded yet.
+    fn is_beyond(&self, record: &Record) -> bool {
+        let (own, other) = (&self.sighting.release, &record.subject.release);
+        self.presence != Presence::Fixed && (own > other || own == other && self.is_withdrawn())
+    }
+
     /// Makes `new` a decision about this finding as it is here.
     pub fn judged(&self, mut new: Decision, earlier: Option<&Decision>) -> Decision {
         if new.ruling.is_waived() {
@@ -117,7 +128,7 @@ impl Tracked {
                 .filter(|it| it.ruling.is_waived())
                 .map(|it| it.exposures.clone())
                 .unwrap_or_default();
-            new.cover(&self.sighting.exposure);
+            new.cover(&self.sighting.exposure, &self.sighting.release);
         } else if new.ruling == Status::Open && earlier.is_some_and(|it| it.ruling.is_waived()) {
             new.ruling = Status::Reopened;
         }
@@ -135,7 +146,7 @@ impl Tracked {
             has_returned: false,
             awaits_verdict: false,
             is_untold: false,
-            sighting: sighting.clone(),
+            sighting: Sighting { in_old_code: None, ..sighting.clone() },
             skipped,
             seen_at: None,
         }
@@ -148,6 +159,8 @@ impl Tracked {
     fn absent(&self, absence: Absence) -> Self {
         let after = if absence.reason.is_fix() {
             self.with(Presence::Fixed, absence.describe())
+        } else if self.is_withdrawn() {
+            return self.clone();
         } else {
             self.clone()
         };
@@ -262,6 +275,9 @@ impl Tracked {
             );
         }
         match &candidate.origin {
+            Origin::Engine if self.is_beyond(record) && !examined.is_gone(file) => {
+                not_examined("an older lurcher made the scan".to_owned())
+            }
             Origin::Engine => self.as_last_seen().absent(self.absence_in(examined, id, lead)),
             Origin::Import(scanner) if examined.scanners.contains(scanner) => {
                 self.with(Presence::Fixed, format!("{scanner} no longer reports it"))
@@ -276,7 +292,7 @@ impl Tracked {
 
     /// Why a complete scan that read its files does not report one of the engine's findings.
     fn absence_in(&self, examined: &Examined, id: &str, lead: Option<&Sighting>) -> Absence {
-        let Sighting { sketch, conditions, .. } = &self.sighting;
+        let sketch = &self.sighting.sketch;
         match &examined.missing {
             Some(missing) => match missing.iter().find(|it| it.id == id && it.sketch == *sketch) {
                 Some(answer) => answer.absence.clone(),
@@ -287,9 +303,6 @@ impl Tracked {
             },
             None if examined.is_gone(&sketch.file) => {
                 Absence::new(Reason::Gone, "its file has been deleted")
-            }
-            None if conditions.is_some() => {
-                Absence::new(Reason::NotExamined, "an older lurcher made the scan")
             }
             None if lead.is_some_and(|lead| lead.sketch.symbol == sketch.symbol) => {
                 Absence::new(Reason::Lead, "it is now only a lead")
@@ -352,6 +365,8 @@ pub struct Update {
     pub is_first: bool,
     /// Someone should be told.
     pub is_news: bool,
+    /// It would be news, but only the release that scans it is new.
+    pub is_by_upgrade: bool,
     /// It was `info`, and no longer is.
     pub has_risen: bool,
     /// The decision, if it has followed the finding through a change.
@@ -365,23 +380,42 @@ pub struct Update {
 /// All that a scan changes. `previous` is where the branch stood before it.
 pub fn advance(known: &[Known], record: &Record, previous: &Permalink, now: &str) -> Vec<Update> {
     let entries: Vec<&Entry> = known.iter().map(|known| &known.entry).collect();
-    let pairs = match_entries(&entries, &record.sightings, &record.examined);
+    let is_earlier = |index: usize| known[index].is_before(record);
+    let is_in_old_code = |index: usize| record.sightings[index].is_in_old_code();
+    let pairs =
+        match_entries(&entries, &record.sightings, &record.examined, is_earlier, is_in_old_code);
     let mut sightings = vec![None; known.len()];
     let mut taken: HashSet<String> = entries.iter().map(|entry| entry.id.clone()).collect();
     let mut updates = Vec::new();
+    // A job that has not been upgraded yet still reports these in its own way.
+    let later = known.iter().filter_map(|it| it.here.as_ref().filter(|it| it.0.is_beyond(record)));
+    let later = later.map(|(it, _)| &it.sighting).filter(|it| it.release > record.subject.release);
+    let later = Vec::from_iter(later);
     for (sighting, index) in record.sightings.iter().zip(pairs) {
         match index {
             Some(index) => sightings[index] = Some(sighting),
+            None if later.iter().any(|later| stands_for(later, &sighting.sketch)) => {}
             None if sighting.seen == Seen::Finding => {
                 updates.push(first_seen(sighting, record, &mut taken))
             }
             None => {}
         }
     }
-    let changes = known
-        .iter()
-        .zip(sightings)
-        .filter_map(|(known, seen)| known.after(seen, record, previous, now));
+    let is_left_open = |(known, seen): &(&Known, &Option<&Sighting>)| {
+        seen.is_none()
+            && known.is_before(record)
+            && known.here.as_ref().is_some_and(|it| it.1.is_open())
+    };
+    let left_open = known.iter().zip(&sightings).filter(is_left_open);
+    let left_open = Vec::from_iter(left_open.map(|(known, _)| &known.entry.sketch));
+    let changes = known.iter().zip(sightings).filter_map(|(known, seen)| {
+        let waiver = seen.and_then(|it| {
+            let waiver = known.entry.waiver_in(it.in_old_code.as_ref()?, &it.release)?;
+            // A waiver must not spread to a finding that was open until it was merged with this one.
+            (!left_open.iter().any(|open| stands_for(it, open))).then_some(waiver)
+        });
+        known.after(seen, waiver.or_else(|| known.entry.decision.clone()), record, previous, now)
+    });
     updates.extend(changes);
     updates
 }
@@ -393,7 +427,10 @@ fn first_seen(sighting: &Sighting, record: &Record, taken: &mut HashSet<String>)
         id = short_hash(&id);
     }
     let is_info = sighting.candidate.is_info();
-    let tracked = Tracked { is_untold: is_info, ..Tracked::of(sighting, &record.examined) };
+    let is_by_upgrade = !is_info && sighting.is_in_old_code();
+    let mut tracked = Tracked { is_untold: is_info, ..Tracked::of(sighting, &record.examined) };
+    tracked.sighting.candidate.found_by_upgrade =
+        is_by_upgrade.then(|| sighting.release.to_string());
     let (before, status) = (None, if is_info { Status::Info } else { Status::Open });
     Update {
         id,
@@ -402,7 +439,8 @@ fn first_seen(sighting: &Sighting, record: &Record, taken: &mut HashSet<String>)
         status,
         cause: None,
         is_first: true,
-        is_news: !is_info,
+        is_news: !is_info && !is_by_upgrade,
+        is_by_upgrade,
         has_risen: false,
         decision: None,
         former: None,
@@ -411,15 +449,22 @@ fn first_seen(sighting: &Sighting, record: &Record, taken: &mut HashSet<String>)
 }
 
 impl Known {
+    /// Whether an earlier release last saw it. Of another branch's finding that cannot be told.
+    fn is_before(&self, record: &Record) -> bool {
+        self.here.as_ref().is_none_or(|(it, _)| it.sighting.release < record.subject.release)
+    }
+
     fn after(
         &self,
         sighting: Option<&Sighting>,
+        mut decision: Option<Decision>,
         record: &Record,
         previous: &Permalink,
         now: &str,
     ) -> Option<Update> {
         let (old, before) = self.here.as_ref().map(|(tracked, status)| (tracked, *status)).unzip();
         let mut tracked = match (old, sighting) {
+            (Some(old), Some(_)) if old.is_beyond(record) => return None,
             (Some(old), Some(sighting)) => old.seen(&self.entry.id, sighting, record),
             (Some(old), None) => old.missed(&self.entry.id, None, record),
             (None, Some(sighting)) if sighting.seen == Seen::Finding => Tracked {
@@ -433,7 +478,7 @@ impl Known {
         if !is_current && *previous != Permalink::from(&record.subject) {
             tracked.seen_at.get_or_insert_with(|| previous.clone());
         }
-        let (status, cause) = tracked.status(self.entry.decision.as_ref(), now);
+        let (status, cause) = tracked.status(decision.as_ref(), now);
         let was_dismissed =
             before == Some(Status::Dismissed) || old.is_some_and(|old| old.awaits_verdict);
         let is_back = |before: Status| {
@@ -445,14 +490,27 @@ impl Known {
             || ((status.is_open() || status == Status::Info)
                 && before.map_or(!self.is_open_elsewhere, is_back));
         let is_info = tracked.sighting.candidate.is_info();
-        let is_news = is_unheard_of && status.is_open() && !is_info;
+        let would_be_news = is_unheard_of && status.is_open() && !is_info;
+        let is_old = |it: &Sighting| before.map_or(it.is_in_old_code(), |_| it.is_as_in_old_code());
+        let is_by_upgrade = would_be_news && sighting.is_some_and(is_old);
+        let is_news = would_be_news && !is_by_upgrade;
         tracked.is_untold = is_unheard_of && is_info;
+        tracked.sighting.candidate.found_by_upgrade = match old {
+            _ if would_be_news => is_by_upgrade.then(|| tracked.sighting.release.to_string()),
+            Some(old) => {
+                Uncovered::of(&old.sighting).and_then(|it| it.label_for(&tracked.sighting.exposure))
+            }
+            None => tracked.sighting.candidate.found_by_upgrade.take(),
+        };
         if old == Some(&tracked) && before == Some(status) {
             return None;
         }
-        let mut decision =
-            self.entry.decision.clone().filter(|_| status.is_waived() && record.is_conclusive());
-        decision.iter_mut().for_each(|decision| decision.cover(&tracked.sighting.exposure));
+        if let Some(waiver) = &mut decision
+            && status.is_waived()
+            && record.is_conclusive()
+        {
+            waiver.cover(&tracked.sighting.exposure, &tracked.sighting.release);
+        }
         let decision = decision.filter(|decision| Some(decision) != self.entry.decision.as_ref());
         let former =
             Some(self.entry.sketch.clone()).filter(|sketch| *sketch != tracked.sighting.sketch);
@@ -465,6 +523,7 @@ impl Known {
             cause,
             is_first: false,
             is_news,
+            is_by_upgrade,
             has_risen: !is_info && old.is_some_and(|old| old.sighting.candidate.is_info()),
             decision,
             former,
@@ -478,6 +537,10 @@ impl Update {
     pub fn event(&self) -> Option<String> {
         let now = &self.tracked.sighting.sketch;
         match (self.before, &self.former) {
+            _ if self.is_by_upgrade => Some(format!(
+                "found in {} by the upgrade to lurcher {}, in code that was there before it",
+                now.file, self.tracked.sighting.release
+            )),
             (None, _) => {
                 Some(self.cause.clone().unwrap_or_else(|| format!("found in {}", now.file)))
             }
@@ -498,6 +561,9 @@ impl Update {
                 Some(self.cause.clone().unwrap_or_else(|| "a scan found it again".to_owned()))
             }
             _ if self.is_news => Some("a model's dismissal no longer holds".to_owned()),
+            (_, Some(former)) if former.rule != now.rule && now.claim.is_none() => {
+                Some(format!("its rule was {}, and is now {}", former.rule, now.rule))
+            }
             (_, Some(former)) if former.file != now.file => {
                 Some(format!("moved from {} to {}", former.file, now.file))
             }

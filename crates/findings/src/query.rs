@@ -35,6 +35,9 @@ pub struct Query {
     /// First seen, or come back, since a date, or within a duration such as `7d`.
     #[serde(skip_serializing_if = "is_default")]
     pub since: Option<String>,
+    /// Only those that an upgrade of lurcher found in old code, or only the others.
+    #[serde(skip_serializing_if = "is_default")]
+    pub found_by_upgrade: Option<bool>,
     /// Words that must all be in the id, project, rule, CWE, title, file or function.
     #[serde(skip_serializing_if = "is_default")]
     pub q: Option<String>,
@@ -65,6 +68,7 @@ impl Default for Query {
             assignee: None,
             path: None,
             since: None,
+            found_by_upgrade: None,
             q: None,
             sort: Sort::default(),
             page: 1,

@@ -7,7 +7,10 @@ use lurcher_base::{Candidate, Report, Route, ThreatModel};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Conditions, Exposure, Missing, Sketch, is_default, parse_time, parse_versioned};
+use crate::{
+    Conditions, Exposure, Handover, Missing, OldSight, Release, Sketch, is_default, parse_time,
+    parse_versioned,
+};
 
 pub const RECORD_FORMAT: u32 = 1;
 /// Well within what Postgres can index.
@@ -43,10 +46,12 @@ pub struct Record {
     pub threat_model: Option<ThreatModel>,
     /// The review's id in the audit log.
     pub journal_id: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub handover: Handover,
 }
 
-/// What was scanned, and when.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+/// What was scanned, when, and by which release.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Subject {
     /// Such as `github.com/acme/shop`, or a local checkout's absolute path.
     pub project: String,
@@ -61,6 +66,8 @@ pub struct Subject {
     pub started_at: String,
     /// The web address of the scanned folder at this commit.
     pub link_base: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub release: Release,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -132,6 +139,12 @@ pub struct Sighting {
     pub excerpts: Vec<Excerpt>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub conditions: Option<Conditions>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub release: Release,
+    /// Only in the first scan after an upgrade, if the code that the earlier release last scanned has
+    /// it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub in_old_code: Option<OldSight>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -30,6 +30,7 @@ mod shares;
 mod status;
 mod tickets;
 mod time;
+mod upgrade;
 mod uploads;
 mod vault;
 mod worker;

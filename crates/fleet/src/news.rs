@@ -7,18 +7,23 @@ use lurcher_store::Actor;
 use crate::owners::CodeOwners;
 use crate::{Error, Fleet};
 
+/// For a first scan after an upgrade that could not tell old code from new. The gravest get them.
+const MOST_TICKETS_IN_DOUBT: usize = 10;
+
 impl Fleet {
     /// `page` is the path of the scan's page. A second call for one recorded scan does nothing.
     pub(crate) async fn follow_up(&self, recorded: &Recorded, page: &str) -> Result<(), Error> {
         // Who hears of it does not depend on who uploaded it.
         let fleet = self.acting_as(Actor::server());
-        let (Recorded { scan, news }, project) = (recorded, &recorded.scan.project);
+        let (Recorded { scan, news, found_by_upgrade }, project) =
+            (recorded, &recorded.scan.project);
         if let Some(text) = fleet.store.code_owners(project).await? {
             let owners = CodeOwners::parse(&text);
             fleet.store.assign_owners(project, |file| owners.of(file)).await?;
         }
         // What a pull request adds is its author's to hear of, in CI.
-        if news.is_empty() || fleet.target_of(project, &scan.branch).await?.is_none() {
+        let is_quiet = news.is_empty() && found_by_upgrade.is_empty();
+        if is_quiet || fleet.target_of(project, &scan.branch).await?.is_none() {
             return Ok(());
         }
         let owners = fleet.store.owners(project, None).await?;
@@ -31,7 +36,8 @@ impl Fleet {
                 audience.retain(|team| !told.iter().any(|told| Some(told.as_str()) == *team));
             }
             None => {
-                fleet.ticket_by_rule(project, news, &owners).await?;
+                let most = if scan.lacks_old_code { MOST_TICKETS_IN_DOUBT } else { usize::MAX };
+                fleet.ticket_by_rule(project, &news[..most.min(news.len())], &owners).await?;
                 audience.insert(0, None);
             }
         }

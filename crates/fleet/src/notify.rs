@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use lurcher_findings::{Finding, Recorded};
+use lurcher_findings::{Counts, Finding, Recorded, RecordedScan};
 use lurcher_report::{counted, printable};
 use lurcher_store::Owners;
 use lurcher_store::fleet::Turn;
@@ -18,6 +18,8 @@ use crate::job::Fault;
 use crate::{Error, Fleet, Secret, causes, log, new_id, time};
 
 const MOST_LISTED: usize = 10;
+const IN_DOUBT: &str = "This is the first scan since lurcher was upgraded, and it lacked the commit \
+    that was scanned before. Some of these may be in old code, and only the gravest get tickets.";
 const LONGEST_QUOTE: usize = 150;
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 /// Each wait is three times the last, so the tries span eight hours.
@@ -39,33 +41,42 @@ impl Fleet {
     /// In `audience`, `None` is the server's own webhook.
     pub(crate) async fn announce(
         &self,
-        Recorded { scan, news }: &Recorded,
+        Recorded { scan, news, found_by_upgrade }: &Recorded,
         page: &str,
         audience: &[Option<&str>],
         owners: &Owners,
     ) -> Result<(), Error> {
-        let link = self
-            .settings
-            .public_url
-            .as_ref()
-            .map(|site| format!("{}{page}", site.trim_end_matches('/')));
+        let link = self.link_to(page);
         let is_main = self
             .target_of(&scan.project, &scan.branch)
             .await?
             .is_some_and(|target| target.is_empty());
         for &team in audience {
             let is_theirs = |finding: &&Finding| {
-                team.is_none_or(|team| owners.of(&finding.file).contains(team))
+                finding.severity >= self.settings.notify_from
+                    && team.is_none_or(|team| owners.of(&finding.file).contains(team))
             };
-            let grave = news.iter().filter(|finding| finding.severity >= self.settings.notify_from);
-            let theirs = Vec::from_iter(grave.filter(is_theirs));
-            if !theirs.is_empty() && self.has_webhook(team).await? {
-                self.store
-                    .add_notification(scan, team, &message(&theirs, is_main, link.as_deref()))
-                    .await?;
+            let [new, old] =
+                [news, found_by_upgrade].map(|all| Vec::from_iter(all.iter().filter(is_theirs)));
+            if !self.has_webhook(team).await? {
+                continue;
+            }
+            if !new.is_empty() {
+                let message = message(scan, &new, is_main, link.as_deref());
+                self.store.add_notification(scan, team, &message).await?;
+            }
+            if let Some(release) = old.first().and_then(|it| it.found_by_upgrade.as_deref()) {
+                let mut found = Counts::default();
+                old.iter().for_each(|finding| found.add(finding.severity, 1));
+                self.store.add_upgrade_news(scan, team, release, found).await?;
             }
         }
         Ok(())
+    }
+
+    /// Nothing if it is not known where people reach the pages.
+    pub(crate) fn link_to(&self, page: &str) -> Option<String> {
+        Some(format!("{}{page}", self.settings.public_url.as_ref()?.trim_end_matches('/')))
     }
 
     /// A team's, or else the server's.
@@ -182,27 +193,33 @@ impl Fleet {
 }
 
 /// It holds no code, since a chat is read by more people than a repository.
-fn message(news: &[&Finding], is_main_branch: bool, link: Option<&str>) -> String {
+fn message(
+    scan: &RecordedScan,
+    news: &[&Finding],
+    is_main_branch: bool,
+    link: Option<&str>,
+) -> String {
     let (count, project) = (counted(news.len() as u64, "new finding"), quoted(&news[0].project));
     let branch =
         if is_main_branch { String::new() } else { format!(", on {}", quoted(&news[0].branch)) };
     let mut lines = vec![format!("*{count}* in {project}{branch}")];
-    for Finding { severity, title, file, line, .. } in news.iter().take(MOST_LISTED) {
-        lines.push(format!(
-            "• {severity}: {} at {}",
-            quoted(title),
-            quoted(&format!("{file}:{line}"))
-        ));
-    }
-    if news.len() > MOST_LISTED {
-        lines.push(format!("and {} more", news.len() - MOST_LISTED));
-    }
+    lines.extend(listed(news, |Finding { severity, title, file, line, .. }| {
+        format!("{severity}: {} at {}", quoted(title), quoted(&format!("{file}:{line}")))
+    }));
+    lines.extend(scan.lacks_old_code.then(|| IN_DOUBT.to_owned()));
     lines.extend(link.map(|link| format!("<{link}|Open the scan>")));
     lines.join("\n")
 }
 
+/// A line for each of the first few, and one that counts the rest.
+pub(crate) fn listed<T>(items: &[T], line: impl Fn(&T) -> String) -> Vec<String> {
+    let lines = items.iter().take(MOST_LISTED).map(|item| format!("• {}", line(item)));
+    let more = items.len().saturating_sub(MOST_LISTED);
+    lines.chain((more > 0).then(|| format!("and {more} more"))).collect()
+}
+
 /// As code, which it cannot end, so that it makes no link, mention or format.
-fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     let text: String = printable(text).chars().take(LONGEST_QUOTE).collect();
     format!(
         "`{}`",

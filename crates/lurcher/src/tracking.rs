@@ -6,7 +6,7 @@ use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, bail, ensure};
 use lurcher_base::{Confidence, Report};
-use lurcher_findings::{Memory, Record, Recorded, ScanOutcome, Subject, Triage};
+use lurcher_findings::{Memory, Record, Recorded, ScanOutcome, Subject, Triage, short_hash};
 use lurcher_report::printable;
 use lurcher_scan::{DETACHED, Draft, FileChoice, Request, Target};
 
@@ -124,6 +124,8 @@ impl Tracking {
         else {
             return Ok(());
         };
+        // The server may keep its findings in this very home.
+        record.id = short_hash(&record.id);
         record.subject = Subject { project: project.clone(), is_tip: false, ..record.subject };
         let Recorded { scan, .. } =
             ledger::runtime()?.block_on(server.record(&record)).context("the upload failed")?;
@@ -134,7 +136,11 @@ impl Tracking {
             _ => {
                 let info = (scan.info > 0).then(|| format!(", {} for information", scan.info));
                 let (open, info) = (scan.open.total(), info.unwrap_or_default());
-                format!("{} new, {} fixed, {open} open{info}", scan.new, scan.fixed)
+                let old = (scan.found_by_upgrade > 0).then(|| {
+                    format!(", {} found in old code by the upgrade", scan.found_by_upgrade)
+                });
+                let (new, old, fixed) = (scan.new, old.unwrap_or_default(), scan.fixed);
+                format!("{new} new{old}, {fixed} fixed, {open} open{info}")
             }
         };
         let told = format!("Uploaded {} to {}: {outcome}.", scan.project, server.address());

@@ -27,6 +27,7 @@ pub use ticket::ticket;
 pub use wording::{
     capitalised, counted, diff_lines, facts, gap as describe_gap, grouped, patch as describe_patch,
     printable, prose_parts, reproduction as describe_reproduction, shortened,
+    upgrade as describe_upgrade,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -79,6 +79,9 @@ impl Terminal<'_> {
         if let Some(proof) = wording::why_info(finding) {
             self.row("info", &proof)?;
         }
+        if let Some(words) = wording::upgrade(finding) {
+            self.row("upgrade", &words)?;
+        }
         let first = finding.traces.first();
         let is_here = |step: &lurcher_base::Step| place(&step.location) == place(&finding.location);
         if !first.is_some_and(|trace| trace.steps.iter().any(is_here)) {

@@ -129,13 +129,19 @@ pub fn why_info(candidate: &Candidate) -> Option<String> {
     candidate.why_info.as_deref().map(printable)
 }
 
-/// The message, followed by what lowered it to `info` and by the verdicts of the model and of
-/// `verify`, where there are any.
+pub fn upgrade(candidate: &Candidate) -> Option<String> {
+    let version = printable(candidate.found_by_upgrade.as_ref()?);
+    Some(format!("lurcher {version} found this in old code, where an earlier version had not."))
+}
+
+/// The message, followed by what lowered it to `info`, the upgrade that found it, and the verdicts of
+/// the model and of `verify`, where there are any.
 pub fn message_with_verdict(candidate: &Candidate) -> String {
     let message =
         if candidate.message.trim().is_empty() { &candidate.title } else { &candidate.message };
     let verdicts = [
         ("Info", why_info(candidate)),
+        ("Upgrade", upgrade(candidate)),
         ("Review", verdict(candidate)),
         ("Verify", reproduction(candidate)),
     ];
@@ -218,6 +224,7 @@ pub fn aside(why: Aside) -> &'static str {
         Aside::Duplicate => "with the same cause as a finding",
         Aside::Suppressed => "suppressed",
         Aside::Baseline => "in the baseline",
+        Aside::Upgrade => "found in old code by an upgrade",
         Aside::Unchanged => "there before this change",
     }
 }
@@ -268,6 +275,7 @@ fn not_shown(report: &Report) -> String {
         Aside::Info => " (--min-severity info)",
         Aside::Minor => " (--min-severity low)",
         Aside::Hidden => " (--min-confidence low)",
+        Aside::Upgrade => " (--no-baseline)",
         _ => "",
     };
     let parts = counts

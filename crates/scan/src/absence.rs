@@ -13,6 +13,7 @@ use lurcher_findings::{
 
 use crate::conditions::{RuleChange, Scene, cut_cause};
 use crate::exposure::{is_about_access, site_of};
+use crate::old_code::OldCode;
 use crate::sighting::Masked;
 use crate::{Draft, coverage};
 
@@ -29,6 +30,8 @@ struct Search<'a> {
     candidates: Vec<&'a Candidate>,
     routes: BTreeSet<String>,
     masked: Masked<'a>,
+    /// Only in the first scan after an upgrade.
+    old_code: Option<&'a OldCode>,
 }
 
 /// What is left of a finding's statement.
@@ -50,6 +53,7 @@ pub(crate) fn missing(
     report: &Report,
     sightings: &[Sighting],
     examined: &Examined,
+    old_code: Option<&OldCode>,
 ) -> Vec<Missing> {
     let mut surplus: HashMap<&Sketch, i64> = HashMap::new();
     let mut asked = BTreeSet::new();
@@ -76,6 +80,7 @@ pub(crate) fn missing(
             .collect(),
         routes: draft.analysed.routes.iter().map(|route| route.label()).collect(),
         masked: Masked::new(draft.parsed.snapshot(), &draft.analysed.mask, files),
+        old_code,
     };
     let answer = |it: &Sought| Missing {
         id: it.id.clone(),
@@ -93,16 +98,28 @@ impl Search<'_> {
         let is_secret = sought.sketch.rule == SECRET_RULE;
         let reported =
             if is_secret { self.among_secrets(sought) } else { self.among_candidates(sought) };
-        if let Some(absence) = reported.or_else(|| self.among_withheld(sought)) {
-            return absence;
+        let is_disowned = self.is_disowned(sought);
+        match reported.or_else(|| self.among_withheld(sought)) {
+            Some(Absence { reason: Reason::Lead, detail }) if is_disowned => {
+                return Absence::new(Reason::Withdrawn, format!("since an upgrade, {detail}"));
+            }
+            Some(absence) => return absence,
+            None => {}
         }
         let remains = self.remains(sought);
         let is_flow = sought.ways.iter().any(|way| way.source.is_some());
         if remains == Remains::Nothing {
             return Absence::new(Reason::Gone, "its code has been deleted or rewritten");
         }
-        if let Some(obstacle) = self.obstacle(sought, remains) {
+        let is_withdrawn = is_disowned && remains >= Remains::Statement;
+        // Each release words its gaps anew, so all of them would seem to be new.
+        let blind_spot = || self.new_blind_spot(sought, remains).filter(|_| !is_withdrawn);
+        if let Some(obstacle) = self.obstacle(sought, remains).or_else(blind_spot) {
             return Absence::new(Reason::NotExamined, obstacle);
+        }
+        if is_withdrawn {
+            let detail = format!("lurcher {} found it, and later versions do not", sought.release);
+            return Absence::new(Reason::Withdrawn, detail);
         }
         let lacked_a_guard = is_about_access(&sought.sketch.rule)
             || OF_ROUTES.contains(&sought.sketch.rule.as_str());
@@ -122,6 +139,18 @@ impl Search<'_> {
             _ => (Reason::Cleaned, "its input no longer reaches it in a form that does harm"),
         };
         Absence::new(reason, detail)
+    }
+
+    /// Whether only an earlier release has reported it. If this one finds it in the old code, a change has
+    /// taken it away.
+    fn is_disowned(&self, Sought { sketch, release, .. }: &Sought) -> bool {
+        let is_it = |old: &Sighting| {
+            old.candidate.confidence > Confidence::Low
+                && (&old.sketch.rule, &old.sketch.file) == (&sketch.rule, &sketch.file)
+                && old.sketch.symbol == sketch.symbol
+                && (old.sketch.code == sketch.code || old.sketch.line == sketch.line)
+        };
+        release.is_earlier() && !self.old_code.is_some_and(|code| code.sightings.iter().any(is_it))
     }
 
     /// It may be a lead now, or a step on the way to another finding, as when a helper gains a
@@ -310,21 +339,24 @@ impl Search<'_> {
         // A limit that was there before may now be met sooner, so only an edit to the finding's
         // code outweighs it.
         let mut cuts = scene.cuts_on(&routes).into_iter().filter(|_| !sought.ways.is_empty());
-        if let Some(cut) =
-            cuts.find(|it| remains == Remains::Everything || !then.blind_spots.contains(&it.hash))
-        {
-            return Some(cut.cause);
-        }
+        cuts.find(|it| remains == Remains::Everything || !then.blind_spots.contains(&it.hash))
+            .map(|cut| cut.cause)
+    }
+
+    /// Code elsewhere that this scan did not read, and that may hold the way to it, as a clause.
+    fn new_blind_spot(&self, sought: &Sought, remains: Remains) -> Option<String> {
+        let routes: Vec<&str> = sought.routes().collect();
+        let was_known = |hash: &String| {
+            sought.conditions.as_ref().is_some_and(|then| then.blind_spots.contains(hash))
+        };
         // What was missed elsewhere explains nothing once the finding has been edited and is still
         // served.
         let has_lost_route = routes.iter().any(|route| !self.routes.contains(*route));
         let may_be_cut_off = has_lost_route
             || routes.is_empty() && remains == Remains::Statement && !sought.ways.is_empty();
         let mut unread =
-            scene.unread.iter().filter(|_| remains == Remains::Everything || may_be_cut_off);
-        let new_spot = unread
-            .find(|spot| !then.blind_spots.contains(&spot.hash))
-            .map(|spot| spot.cause.clone());
+            self.scene.unread.iter().filter(|_| remains == Remains::Everything || may_be_cut_off);
+        let new_spot = unread.find(|spot| !was_known(&spot.hash)).map(|spot| spot.cause.clone());
         new_spot.or_else(|| self.left_out_router(sought).filter(|_| has_lost_route))
     }
 

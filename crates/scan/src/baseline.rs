@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lurcher_base::{Candidate, Confidence, Origin, Report, SourceFile};
-use lurcher_findings::{Exposure, SECRET_RULE, Sketch, Way, recognise};
+use lurcher_findings::{Exposure, Release, SECRET_RULE, Sketch, Way, recognise};
 use serde::{Deserialize, Serialize};
 
 use crate::secret_digests::{digests, secrets_of};
@@ -18,6 +18,9 @@ const FORMAT: u32 = 1;
 pub struct Baseline {
     #[serde(rename = "lurcher-baseline")]
     format: u32,
+    /// The one that wrote it.
+    #[serde(default)]
+    pub(crate) release: Release,
     findings: Vec<Entry>,
 }
 
@@ -50,7 +53,7 @@ impl Draft<'_> {
         identity::sort_by_place(&mut accepted);
         let mut findings = self.entries(&accepted);
         findings.sort_by(|a, b| a.sketch.cmp(&b.sketch));
-        (report, Baseline { format: FORMAT, findings })
+        (report, Baseline { format: FORMAT, release: Release::current(), findings })
     }
 
     /// One for each candidate.
@@ -144,8 +147,7 @@ impl Entry {
     /// is not a new one.
     fn growth_to(&self, later: &Entry) -> Option<String> {
         let (accepted, now) = self.exposure.as_ref().zip(later.exposure.as_ref())?;
-        now.growth_since(accepted)
-            .filter(|_| now.has_other_secret_than(accepted) || now.ways.len() > accepted.ways.len())
+        now.growth_since(accepted).filter(|_| now.outgrows(accepted))
     }
 
     fn listing(&self, later: &Entry) -> Listing {

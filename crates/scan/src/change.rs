@@ -26,6 +26,8 @@ pub(crate) struct Change {
 /// How a candidate stands to the base.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct History {
+    /// Its index among the base's candidates.
+    pub old: Option<usize>,
     pub is_old: bool,
     /// The base had it, and not with this source or this secret.
     pub has_grown: bool,
@@ -112,6 +114,7 @@ impl Change {
                     old.confidence == Confidence::Low && new.confidence > Confidence::Low;
                 let has_lost_check = is_checked(old) && !is_checked(new);
                 History {
+                    old: paired,
                     is_old: !has_grown && !was_only_a_lead && !was_suppressed && !has_lost_check,
                     has_lost_check,
                     has_grown,

@@ -23,6 +23,7 @@ mod guard_code;
 mod identity;
 mod load;
 mod memory;
+mod old_code;
 mod order;
 mod overlay;
 mod parse;
@@ -38,6 +39,7 @@ mod suppress;
 mod teach;
 mod unseen;
 mod unused;
+mod upgrade;
 mod weakening;
 
 use std::path::{Path, PathBuf};
@@ -136,6 +138,7 @@ pub struct Scanner {
     pool: rayon::ThreadPool,
     progress: Box<dyn Fn(Progress) + Send + Sync>,
     memory: std::sync::Mutex<memory::Memory>,
+    old_code: old_code::OldCodeCache,
 }
 
 impl Scanner {
@@ -143,7 +146,14 @@ impl Scanner {
         let target = Target::of(&request.paths)?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(request.threads.unwrap_or(0));
         let pool = pool.stack_size(lurcher_analysis::STACK_BYTES).build()?;
-        Ok(Self { request, target, pool, progress: Box::new(|_| {}), memory: Default::default() })
+        Ok(Self {
+            request,
+            target,
+            pool,
+            progress: Box::new(|_| {}),
+            memory: Default::default(),
+            old_code: Default::default(),
+        })
     }
 
     pub fn with_progress(self, progress: impl Fn(Progress) + Send + Sync + 'static) -> Self {

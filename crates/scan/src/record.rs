@@ -1,14 +1,15 @@
 //! The step after a report: applies triage, attaches reproductions and patches, and makes the
 //! scan's record.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::time::SystemTime;
 
 use lurcher_base::{Aside, Confidence, GapKind, Origin, Report, SetAside, ThreatModel};
 use lurcher_findings::{
-    Commit, Decision, Entry, Examined, Exposure, Memory, RECORD_FORMAT, RETURNED, Record, Repair,
-    SECRET_REPLACED, Seen, Sighting, Subject, Triage, link_base, timestamp,
+    Commit, Decision, Entry, Examined, Exposure, Memory, OldSight, RECORD_FORMAT, RETURNED, Record,
+    Release, Repair, SECRET_REPLACED, Seen, Sighting, Subject, link_base, timestamp,
 };
 use lurcher_secrets::Mask;
 use lurcher_workspace::{Head, Target};
@@ -16,6 +17,7 @@ use lurcher_workspace::{Head, Target};
 use crate::absence::missing;
 use crate::conditions::Scene;
 use crate::examined::examined;
+use crate::old_code::OldCode;
 use crate::secret_digests::exposure_of;
 use crate::sighting::{Masked, sightings};
 use crate::{Draft, Scanner};
@@ -36,6 +38,7 @@ pub fn subject(target: &Target, head: Option<&Head>) -> Subject {
     let subject = Subject {
         project,
         is_tip: true,
+        release: Release::current(),
         started_at: timestamp(SystemTime::now()),
         ..Subject::default()
     };
@@ -67,8 +70,9 @@ impl Draft<'_> {
         let mut report = self.settle(min_confidence);
         self.attach_repairs(&mut report);
         let triages = [&self.memory.triage, &self.parsed.loaded.setup.triage];
-        if !report.findings.is_empty() && triages.iter().any(|triage| !triage.findings.is_empty()) {
-            self.triage(&mut report);
+        let has_triage = triages.iter().any(|triage| !triage.findings.is_empty());
+        if !report.findings.is_empty() && (has_triage || self.follows_an_upgrade()) {
+            self.sight(&mut report);
         }
         self.present(&mut report);
         report
@@ -81,7 +85,7 @@ impl Draft<'_> {
         self.scanner.make_digest_key(
             report.findings.iter().chain(report.set_aside.iter().map(|it| &it.candidate)),
         );
-        let (mut sightings, mut examined) = self.triage(&mut report);
+        let (mut sightings, mut examined, old_code) = self.sight(&mut report);
         let scene = Scene::new(&self, &report.gaps);
         for sighting in sightings
             .iter_mut()
@@ -91,7 +95,7 @@ impl Draft<'_> {
         }
         examined.rules_off.extend(scene.removed_rules(&self.memory.sought));
         let can_tell = examined.is_whole_project && report.is_complete();
-        let seek = || missing(&self, &scene, &report, &sightings, &examined);
+        let seek = || missing(&self, &scene, &report, &sightings, &examined, old_code.as_ref());
         examined.missing = Some(if can_tell { self.scanner.install(seek) } else { Vec::new() });
         self.present(&mut report);
         let (findings, set_aside) =
@@ -100,6 +104,7 @@ impl Draft<'_> {
             format: RECORD_FORMAT,
             id: format!("{:016x}", RandomState::new().hash_one(&subject.started_at)),
             subject,
+            handover: self.handover(&report, old_code.is_some()),
             report: report.clone(),
             examined,
             sightings,
@@ -138,8 +143,8 @@ impl Draft<'_> {
         }
     }
 
-    /// Sets aside each finding whose waiver holds, and says why any other no longer does.
-    fn triage(&self, report: &mut Report) -> (Vec<Sighting>, Examined) {
+    /// Applies all that goes by the sightings of a report: triage, and what an upgrade has found.
+    fn sight(&self, report: &mut Report) -> (Vec<Sighting>, Examined, Option<OldCode>) {
         let (parsed, analysed, key) = (self.parsed, self.analysed, self.scanner.digest_key());
         let mut sightings =
             self.scanner.install(|| sightings(report, parsed, analysed, key.as_ref()));
@@ -152,16 +157,42 @@ impl Draft<'_> {
             .iter()
             .filter(|gap| gap.kind != GapKind::EntryPoints && !analysed.gaps.contains(gap));
         let examined = examined(parsed, self.target, &Vec::from_iter(of_files.cloned()), scanners);
-        let waivers = |triage| Triage::waivers(triage, &sightings, &examined);
-        let waivers =
-            waivers(&self.memory.triage).into_iter().zip(waivers(&parsed.loaded.setup.triage));
+        let old_code = self.look_back(&mut sightings);
+        self.label(report, &mut sightings);
+        self.triage(report, &mut sightings, &examined);
+        self.extend_baseline(report, &sightings);
+        self.note_upgrade(report, old_code.is_some());
+        (sightings, examined, old_code)
+    }
+
+    /// Sets aside each finding whose waiver holds, and says why any other no longer does.
+    fn triage(&self, report: &mut Report, sightings: &mut [Sighting], examined: &Examined) {
+        let (parsed, analysed, key) = (self.parsed, self.analysed, self.scanner.digest_key());
+        // The old code is analysed only if a waiver that an earlier release filed does not fit as it is.
+        let filed_sights = LazyCell::new(|| {
+            let code = (self.changed_files().is_none())
+                .then(|| self.code_covered_by(&self.scanner.request.triage, TRIAGE_FILE))??;
+            Some(self.sights_in(&code, sightings))
+        });
+        let filed_sight = |index: usize| {
+            filed_sights.as_ref().map_or(&sightings[index].in_old_code, |it| &it[index]).as_ref()
+        };
+        let stored =
+            self.memory.triage.waivers(sightings, examined, |it| sightings[it].is_in_old_code());
+        let filed = (parsed.loaded.setup.triage)
+            .waivers(sightings, examined, |it| filed_sight(it).is_some_and(|old| old.is_same));
+        let waivers = stored.into_iter().zip(filed);
         let now = timestamp(SystemTime::now());
         let former: Vec<_> =
             self.former_secrets.iter().map(|secret| exposure_of(secret, key.as_ref())).collect();
         let findings = std::mem::take(&mut report.findings);
-        for ((candidate, sighting), (stored, filed)) in
-            findings.into_iter().zip(&mut sightings).zip(waivers)
-        {
+        let mut suppressed = Vec::new();
+        for (index, (candidate, (stored, filed))) in findings.into_iter().zip(waivers).enumerate() {
+            let Sighting { exposure, release, in_old_code, .. } = &sightings[index];
+            let lapse_since = |entry: &Entry, waiver: &Decision, old: Option<&OldSight>| {
+                let carried_over = old.and_then(|old| entry.waiver_in(old, release));
+                lapse(entry, carried_over.as_ref().unwrap_or(waiver), exposure, &former, &now)
+            };
             // The database knows more of a decision than an export of it does, such as that it was
             // fixed since.
             let filed = filed.filter(|(_, filed)| {
@@ -169,16 +200,22 @@ impl Draft<'_> {
                     own.at != filed.at || !entry.has_outlived_its_waiver()
                 })
             });
-            let judged = [stored, filed].into_iter().flatten();
-            let judged =
-                judged.map(|(entry, it)| (it, lapse(entry, it, &sighting.exposure, &former, &now)));
+            let of_store =
+                stored.map(|(entry, it)| (it, lapse_since(entry, it, in_old_code.as_ref())));
+            let of_file = filed.map(|(entry, it)| match lapse_since(entry, it, None) {
+                Some(_) if it.release.is_earlier() => {
+                    (it, lapse_since(entry, it, filed_sight(index)))
+                }
+                lapse => (it, lapse),
+            });
+            let judged = of_store.into_iter().chain(of_file);
             match judged.min_by_key(|(_, lapse)| lapse.is_some()) {
                 Some((decision, None)) => {
                     let reason = Some(analysed.mask.text(&decision.describe()).into_owned());
                     // The database knows nothing of the file, and would go on counting the finding
                     // as open.
                     if stored.is_none_or(|(_, stored)| stored != decision) {
-                        (sighting.seen, sighting.reason) = (Seen::Suppressed, reason.clone());
+                        suppressed.push((index, reason.clone()));
                     }
                     report.set_aside.push(SetAside { why: Aside::Dismissed, reason, candidate });
                 }
@@ -194,7 +231,9 @@ impl Draft<'_> {
                 _ => report.findings.push(candidate),
             }
         }
-        (sightings, examined)
+        for (index, reason) in suppressed {
+            (sightings[index].seen, sightings[index].reason) = (Seen::Suppressed, reason);
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use lurcher_base::{Aside, Candidate, Confidence, Location, Outcome, Report, Snapshot, SourceFile};
 use lurcher_findings::{
-    DigestKey, Excerpt, FileHashes, SECRET_RULE, Seen, Sighting, Sketch, files_of,
+    DigestKey, Excerpt, FileHashes, Release, SECRET_RULE, Seen, Sighting, Sketch, files_of,
     files_with_edits, short_hash,
 };
 use lurcher_secrets::Mask;
@@ -93,6 +93,8 @@ pub(crate) fn sightings(
             exposure: Default::default(),
             excerpts: Vec::new(),
             conditions: None,
+            release: Release::current(),
+            in_old_code: None,
         };
         if !is_followed(candidate, seen) {
             sighting.candidate.traces = Vec::new();
@@ -124,6 +126,7 @@ fn seen(why: Aside, candidate: &Candidate) -> Seen {
         | Aside::Hidden
         | Aside::Duplicate
         | Aside::Baseline
+        | Aside::Upgrade
         | Aside::Unchanged => match candidate.verdict.as_ref().map(|verdict| verdict.outcome) {
             Some(Outcome::Dropped | Outcome::Dismissed) => Seen::Dismissed,
             _ if candidate.is_finding(Confidence::Medium) => Seen::Finding,

@@ -1,6 +1,8 @@
 //! Reads a repository's index and commits in process. No hook, filter or other program of the
 //! repository ever runs.
 
+mod history;
+
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};

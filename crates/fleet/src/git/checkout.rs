@@ -21,9 +21,7 @@ pub(super) fn write(
     folder: &Path,
     most_bytes: u64,
 ) -> Result<Vec<String>, Fault> {
-    let tree =
-        repository.find_commit(commit).map_err(unusable)?.tree_id().map_err(unusable)?.detach();
-    measure(repository, tree, most_bytes)?;
+    let tree = measured_tree(repository, commit, most_bytes)?;
     // This refuses names such as `..` and `.git`. The index also tells the scan that every file is
     // tracked, so that `.gitignore` hides none of them.
     let mut index = repository.index_from_tree(&tree).map_err(unusable)?;
@@ -57,7 +55,13 @@ pub(super) fn write(
 }
 
 /// A few kilobytes of trees can name billions of files, so they are counted before they are listed.
-fn measure(repository: &Repository, root: ObjectId, most_bytes: u64) -> Result<(), Fault> {
+pub(super) fn measured_tree(
+    repository: &Repository,
+    commit: ObjectId,
+    most_bytes: u64,
+) -> Result<ObjectId, Fault> {
+    let root =
+        repository.find_commit(commit).map_err(unusable)?.tree_id().map_err(unusable)?.detach();
     let (mut trees, mut entries, mut bytes) = (vec![root], 0, 0_u64);
     while let Some(tree) = trees.pop() {
         for entry in
@@ -80,7 +84,7 @@ fn measure(repository: &Repository, root: ObjectId, most_bytes: u64) -> Result<(
             )));
         }
     }
-    Ok(())
+    Ok(root)
 }
 
 fn unwritable(name: &str) -> impl FnOnce(io::Error) -> Fault {

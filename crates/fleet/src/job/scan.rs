@@ -15,7 +15,7 @@ use super::watch::Pulse;
 use super::{Fault, Outcome, VERSION};
 use crate::git::{self, Checkout, Head};
 use crate::github_app::Purpose;
-use crate::{Crew, Fleet, Phase, Repository, Run, RunState, owners, time};
+use crate::{Crew, Fleet, Phase, Repository, Run, RunState, log, owners, time};
 
 const SUBMODULE: &str = "not fetched: it is a submodule; add it as a repository of its own";
 
@@ -59,6 +59,15 @@ impl Job {
             return Ok(Outcome::Unchanged { note });
         };
 
+        let earlier = self.runtime.block_on(self.before_upgrade(&repository, &head))?;
+        // A forced push may have taken it away, which must not stop the scan.
+        if let Some(earlier) = earlier.and_then(|it| it.commit).filter(|it| it.id != head.commit)
+            && let Err(Fault { message, .. }) =
+                git::fetch_commit(self.source(&repository)?, scanner.root(), &earlier.id)
+        {
+            log(format!("{} lacks the commit of its last scan: {message}", repository.name));
+        }
+
         // The settings may be the repository's own, so an error in them is this repository's
         // failure.
         let parsed = scanner.parse(scanner.load(None).map_err(Fault::lasting)?, None);
@@ -67,7 +76,9 @@ impl Job {
             .map_err(Fault::lasting)?;
         let subject = subject(&scanner, &repository, &head, self.is_of_main_branch(), started_at);
         let code_owners = self.is_of_main_branch().then(|| owners::read(scanner.root()));
-        let publish = |draft, subject| self.publish(draft, subject, code_owners.as_deref());
+        let awaits_review = reviewer.is_some();
+        let publish =
+            |draft, subject| self.publish(draft, subject, code_owners.as_deref(), awaits_review);
         let draft = || {
             let mut draft = scanner.draft(&parsed, &analysed).map_err(Fault::lasting)?;
             draft.remember(self.runtime.block_on(store.recall(&repository.name, &head.branch))?);
@@ -119,6 +130,16 @@ impl Job {
         }))
     }
 
+    /// The branch's last scan, if an earlier release made it.
+    async fn before_upgrade(
+        &self,
+        repository: &Repository,
+        head: &Head,
+    ) -> Result<Option<Subject>, Fault> {
+        let last = self.fleet.store.precedent(&repository.name, &head.branch).await?;
+        Ok(last.filter(|it| it.release.is_earlier()))
+    }
+
     /// Notes which commit the run is for, and says what that commit still needs.
     async fn aim(
         &self,
@@ -138,7 +159,8 @@ impl Job {
                 && aims_here(run)
         };
         let is_scanned =
-            (repository.scanned_commit.as_ref(), repository.scanned_fingerprint.as_ref()) == aim;
+            (repository.scanned_commit.as_ref(), repository.scanned_fingerprint.as_ref()) == aim
+                && self.before_upgrade(repository, head).await?.is_none();
         Ok(if is_scanned && !store.has_untold_news(&repository.name, &head.branch).await? {
             Need::Nothing
         } else if self.run.phase == Phase::Review {
@@ -210,7 +232,7 @@ impl Job {
         });
         scanner.review(&mut draft, &agents).map_err(Fault::passing)?;
 
-        let report = self.publish(draft, subject, None)?;
+        let report = self.publish(draft, subject, None, false)?;
         Ok(
             match (
                 report.gaps.into_iter().find(|gap| gap.kind == GapKind::Review),
@@ -229,9 +251,11 @@ impl Job {
         draft: Draft,
         subject: Subject,
         code_owners: Option<&str>,
+        awaits_review: bool,
     ) -> Result<Report, Fault> {
         let commit = json!(subject.commit);
         let (report, mut record) = draft.conclude(Confidence::Medium, subject);
+        record.handover.is_unfinished |= awaits_review;
         // Code that has moved into a submodule is not gone, so its findings are not fixed.
         let submodules = report
             .gaps

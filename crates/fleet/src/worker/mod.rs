@@ -152,6 +152,7 @@ impl Worker {
         if self.crew.reviews > 0 {
             self.fleet.resume_reviews().await?;
         }
+        self.fleet.announce_upgrade().await?;
         self.fleet.dispatch().await
     }
 

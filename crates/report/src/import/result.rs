@@ -181,6 +181,7 @@ impl<'a> Reported<'a> {
             own_rule: None,
             why_info: None,
             group: None,
+            found_by_upgrade: None,
             verdict: None,
             reproduction: None,
             patch: None,

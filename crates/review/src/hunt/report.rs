@@ -197,6 +197,7 @@ impl Report {
             own_rule: None,
             why_info: None,
             group: None,
+            found_by_upgrade: None,
             verdict: None,
             reproduction: None,
             patch: None,

@@ -125,7 +125,7 @@ pub async fn list(app: App, _: Viewer, shell: Shell) -> Result<Response> {
     })
 }
 
-fn other_selects(listing: &Listing, assignees: &BTreeSet<String>, is_of_scan: bool) -> [Select; 6] {
+fn other_selects(listing: &Listing, assignees: &BTreeSet<String>, is_of_scan: bool) -> [Select; 7] {
     let every_status =
         (Status::ALL.map(|status| status.to_string()).join(","), "Any status".into());
     let statuses =
@@ -152,6 +152,10 @@ fn other_selects(listing: &Listing, assignees: &BTreeSet<String>, is_of_scan: bo
         listing.select(
             ("since", "Age", "Any age"),
             [("1d", "New in 24 hours"), ("7d", "New in 7 days"), ("30d", "New in 30 days")],
+        ),
+        listing.select(
+            ("found_by_upgrade", "Upgrades", "Found in any way"),
+            [("true", "Found by an upgrade"), ("false", "Not by an upgrade")],
         ),
         listing.select(
             ("sort", "Order", "Gravest first"),

@@ -102,6 +102,7 @@ impl App {
         let new = Query {
             status: Status::OPEN.into(),
             since: Some("1d".into()),
+            found_by_upgrade: Some(false),
             sort: Sort::Newest,
             per_page: 1,
             ..Query::default()

@@ -39,6 +39,8 @@ pub struct ScanEntry {
     pub fixed: u64,
     /// Findings with the status `info`, which are not open.
     pub info: u64,
+    /// What it found in old code, as the first scan by a new release. That is not `new`.
+    pub found_by_upgrade: u64,
 }
 
 impl ScanEntry {
@@ -55,6 +57,7 @@ impl ScanEntry {
             new: scan.new,
             fixed: scan.fixed,
             info: scan.info,
+            found_by_upgrade: scan.found_by_upgrade,
         }
     }
 
@@ -75,6 +78,7 @@ impl ScanEntry {
             new: own.iter().map(|scan| scan.new).sum(),
             fixed: own.iter().map(|scan| scan.fixed).sum(),
             info: own.first().map_or(0, |scan| scan.info),
+            found_by_upgrade: own.iter().map(|scan| scan.found_by_upgrade).sum(),
         }
     }
 

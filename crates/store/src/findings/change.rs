@@ -132,6 +132,7 @@ impl Change {
             &self.now,
             tracked.absence.as_ref().map(to_json).as_deref(),
             i64::from(tracked.has_returned),
+            candidate.found_by_upgrade.as_deref(),
         ]);
         self.sightings.push(row![&key, branch, &to_json(tracked)]);
         let sought = match candidate.origin {
@@ -180,12 +181,13 @@ impl Change {
         insert(
             connection,
             "finding_branches (finding_key, branch, project, is_default, status, severity, search, id, scanned_id, rule,
-                 title, file, line, assignee, expires, first_seen, absence_json, has_returned)",
+                 title, file, line, assignee, expires, first_seen, absence_json, has_returned, found_by_upgrade)",
             take(&mut self.branches),
             "ON CONFLICT (finding_key, branch) DO UPDATE SET status = excluded.status, severity = excluded.severity,
                  search = excluded.search, scanned_id = excluded.scanned_id, rule = excluded.rule,
                  title = excluded.title, file = excluded.file, line = excluded.line, assignee = excluded.assignee,
-                 expires = excluded.expires, absence_json = excluded.absence_json, has_returned = excluded.has_returned",
+                 expires = excluded.expires, absence_json = excluded.absence_json, has_returned = excluded.has_returned,
+                 found_by_upgrade = excluded.found_by_upgrade",
         )
         .await?;
         for returned in take(&mut self.returns) {

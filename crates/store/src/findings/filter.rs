@@ -150,6 +150,9 @@ fn filter(query: &Query) -> Result<Filter, StoreError> {
             values.add_all(query.severity.iter().copied().map(rank))
         ));
     }
+    terms.extend(query.found_by_upgrade.map(|is_wanted| {
+        format!("b.found_by_upgrade IS {}", if is_wanted { "NOT NULL" } else { "NULL" })
+    }));
     if let Some(since) = given(&query.since) {
         let since = parse_time(since, |ago| SystemTime::now().checked_sub(ago))
             .map_err(StoreError::Invalid)?;

@@ -52,8 +52,12 @@ impl Stored {
         self.own_sketch.as_ref().unwrap_or(&self.shared.sketch)
     }
 
+    fn status(&self) -> Option<Status> {
+        self.here.map(|(status, _)| status).or(self.on_default)
+    }
+
     fn is_fixed(&self) -> bool {
-        self.here.map(|(status, _)| status).or(self.on_default) == Some(Status::Fixed)
+        self.status() == Some(Status::Fixed)
     }
 
     pub fn entry(&self) -> Entry {
@@ -62,6 +66,8 @@ impl Stored {
             sketch: self.sketch().clone(),
             is_fixed: self.is_fixed(),
             has_returned: self.has_returned && self.shared.decision.is_some(),
+            has_lapsed: self.status() == Some(Status::Reopened)
+                && self.shared.decision.as_ref().is_some_and(|it| it.ruling.is_waived()),
             decision: self.shared.decision.clone(),
         }
     }

@@ -11,6 +11,7 @@ mod forget;
 mod known;
 mod list;
 mod owners;
+mod precedent;
 mod projects;
 mod recall;
 mod record;
@@ -38,7 +39,7 @@ const SEVERITIES: [Severity; 5] =
 pub(crate) const IS_OPEN: &str = "status IN ('open', 'confirmed', 'reopened')";
 /// What `Listed` reads, from `finding_branches AS b`.
 const LISTED: &str = "b.finding_key, b.id, b.project, b.branch, b.status, b.severity, b.rule, b.title, b.file, b.line,
-    b.assignee, b.expires, b.first_seen, b.absence_json";
+    b.assignee, b.expires, b.first_seen, b.absence_json, b.found_by_upgrade";
 
 fn rank(severity: Severity) -> i64 {
     SEVERITIES.iter().take_while(|graver| **graver != severity).count() as i64
@@ -75,6 +76,7 @@ impl FromRow<'_, AnyRow> for Listed {
             assignee: row.try_get("assignee")?,
             expires: row.try_get("expires")?,
             first_seen: row.try_get("first_seen")?,
+            found_by_upgrade: row.try_get("found_by_upgrade")?,
         }))
     }
 }

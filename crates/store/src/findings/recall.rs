@@ -12,8 +12,12 @@ use crate::{Role, Store, StoreError};
 impl Store {
     /// Empty for a project that is not known.
     pub async fn recall(&self, project: &str, branch: &str) -> Result<Memory, StoreError> {
-        let (triage, memory) =
+        let (triage, mut memory) =
             tokio::try_join!(self.recall_triage(project, branch), self.unfixed(project, branch))?;
+        memory.precedent = self.precedent(project, branch).await?;
+        if let Some(other) = memory.precedent.as_ref().filter(|it| it.branch != branch) {
+            memory.sought.extend(self.unfixed(project, &other.branch).await?.sought);
+        }
         Ok(Memory { triage, ..memory })
     }
 

@@ -10,7 +10,7 @@ use sqlx::{AnyConnection, AssertSqlSafe};
 
 use super::change::{Change, Shared, count_open};
 use super::known;
-use super::{IS_OPEN, LISTED, Listed, expiry, folders};
+use super::{IS_OPEN, LISTED, Listed, expiry, folders, precedent};
 use crate::sql::{execute, from_json, insert, row, to_json};
 use crate::{Role, Store, StoreError, now};
 
@@ -41,9 +41,11 @@ impl Store {
                 record.id
             )));
         }
-        let news = news(&mut transaction, &scan).await?;
+        let news = told_by(&mut transaction, &scan, &scan.id, scan.new).await?;
+        let found_by_upgrade =
+            told_by(&mut transaction, &scan, &upgrade_in(&scan.id), scan.found_by_upgrade).await?;
         transaction.commit().await?;
-        Ok(Recorded { scan, news })
+        Ok(Recorded { scan, news, found_by_upgrade })
     }
 }
 
@@ -68,13 +70,15 @@ async fn apply(
         _ if !record.examined.is_whole_project => ScanOutcome::Partial,
         _ => ScanOutcome::Complete,
     };
-    let (mut new, mut fixed) = (0, 0);
+    let (mut new, mut fixed, mut found_by_upgrade, mut is_upgrade) = (0, 0, 0, false);
     if outcome != ScanOutcome::Superseded {
         move_branch(connection, change, &subject, &record.id).await?;
+        is_upgrade = precedent::follow(connection, &subject, record).await?;
         expiry::expire(connection, change).await?;
         let previous = latest.as_ref().map(Permalink::from).unwrap_or_default();
         let updates = update_findings(connection, change, record, &previous).await?;
         new = updates.iter().filter(|it| it.is_news).count() as u64;
+        found_by_upgrade = updates.iter().filter(|it| it.is_by_upgrade).count() as u64;
         fixed = updates
             .iter()
             .filter(|it| it.status == Status::Fixed && it.before != Some(it.status))
@@ -104,6 +108,8 @@ async fn apply(
         new,
         fixed,
         info: info.into_iter().sum::<i64>().unsigned_abs(),
+        found_by_upgrade,
+        lacks_old_code: is_upgrade && !record.handover.has_old_code,
     };
     keep_scan(connection, change, record, &scan).await?;
     Ok(scan)
@@ -210,7 +216,11 @@ async fn update_findings(
             let (at, branch, scan_id) =
                 (change.now.clone(), Some(branch.clone()), Some(record.id.clone()));
             let event = Event { at, author: None, branch, status, text, scan_id };
-            change.add_event(&update.id, event, update.is_news.then_some(&record.id));
+            let news_of = match update.is_by_upgrade {
+                true => Some(upgrade_in(&record.id)),
+                false => update.is_news.then(|| record.id.clone()),
+            };
+            change.add_event(&update.id, event, news_of.as_deref());
         }
     }
     Ok(updates)
@@ -258,12 +268,19 @@ async fn keep_scan(
     Ok(())
 }
 
-/// Less what has been closed since.
-async fn news(
+/// The `news_of` of what a scan found only by an upgrade. No scan's id holds a control character.
+fn upgrade_in(scan_id: &str) -> String {
+    format!("{scan_id}\tupgrade")
+}
+
+/// The `count` findings with this `news_of`, less what has been closed since.
+async fn told_by(
     connection: &mut AnyConnection,
     scan: &RecordedScan,
+    news_of: &str,
+    count: u64,
 ) -> Result<Vec<Finding>, sqlx::Error> {
-    if scan.new == 0 {
+    if count == 0 {
         return Ok(Vec::new());
     }
     let query = sqlx::query_as::<_, Listed>(AssertSqlSafe(format!(
@@ -273,6 +290,6 @@ async fn news(
          ORDER BY b.severity, b.file, b.line"
     )));
     let rows =
-        query.bind(&scan.project).bind(&scan.id).bind(&scan.branch).fetch_all(connection).await?;
+        query.bind(&scan.project).bind(news_of).bind(&scan.branch).fetch_all(connection).await?;
     Ok(rows.into_iter().map(|row| row.0).collect())
 }

@@ -12,7 +12,7 @@ use crate::{Role, Store, StoreError, now};
 
 /// Each statement takes the former name and the new one. A name is a foreign key, so the new row
 /// comes first and the former one goes last.
-const PROJECT: [&str; 15] = [
+const PROJECT: [&str; 16] = [
     "INSERT INTO projects (name, default_branch, default_authority, revision, created_at, key_seed)
      SELECT $2, default_branch, default_authority, revision, created_at, COALESCE(key_seed, name)
      FROM projects WHERE name = $1",
@@ -28,6 +28,7 @@ const PROJECT: [&str; 15] = [
     "UPDATE file_owners SET project = $2 WHERE project = $1",
     "UPDATE tickets SET project = $2 WHERE project = $1",
     "UPDATE notifications SET project = $2 WHERE project = $1",
+    "UPDATE upgrade_news SET project = $2 WHERE project = $1",
     "UPDATE scans SET root = $2 WHERE root = $1",
     "DELETE FROM projects WHERE name = $1",
 ];
@@ -114,7 +115,8 @@ async fn move_project(
     let word = |name: &str| format!(" {} ", name.to_lowercase());
     for (statement, [old, new]) in [
         (
-            "UPDATE branches SET subject_json = REPLACE(subject_json, $2, $3) WHERE project = $1",
+            "UPDATE branches SET subject_json = REPLACE(subject_json, $2, $3),
+                 precedent_json = REPLACE(precedent_json, $2, $3) WHERE project = $1",
             [from, to].map(field),
         ),
         (

@@ -13,6 +13,7 @@ mod tests;
 mod tickets;
 mod trackers;
 mod turns;
+mod upgrade_news;
 
 pub use branches::WatchedBranch;
 pub use limits::Spending;
@@ -25,6 +26,7 @@ pub use secrets::SealedSecret;
 pub use tickets::{Ticket, TicketState};
 pub use trackers::{Tracker, TrackerKind};
 pub use turns::{Claim, Ending, Hold, Live, Requeue, Turn, Turns};
+pub use upgrade_news::UpgradeNews;
 
 /// Lets a row's text be read as the variant that serde gives that name.
 macro_rules! read_by_name {

@@ -7,6 +7,15 @@ use super::{Turn, Turns};
 use crate::sql::row;
 use crate::{Store, StoreError, now};
 
+pub(super) const ADD_NOTIFICATION: &str =
+    "INSERT INTO notifications (id, project, team, message, state, due_at, created_at)
+     VALUES ($1, $2, $3, $4, 'pending', $5, $5) ON CONFLICT DO NOTHING";
+
+/// No scan's id holds a control character.
+pub(super) fn id_for(occasion: &str, team: Option<&str>) -> String {
+    team.map_or(occasion.to_owned(), |team| format!("{occasion}\t{team}"))
+}
+
 #[derive(Debug, FromRow)]
 pub struct Notification {
     pub id: String,
@@ -35,12 +44,8 @@ impl Store {
         team: Option<&str>,
         message: &str,
     ) -> Result<(), StoreError> {
-        // No scan's id holds a control character.
-        let id = team.map_or(scan.id.clone(), |team| format!("{}\t{team}", scan.id));
-        let add =
-            "INSERT INTO notifications (id, project, team, message, state, due_at, created_at)
-                   VALUES ($1, $2, $3, $4, 'pending', $5, $5) ON CONFLICT DO NOTHING";
-        self.execute(add, row![&id, &scan.project, team, message, &now()]).await.map(drop)
+        let values = row![&id_for(&scan.id, team), &scan.project, team, message, &now()];
+        self.execute(ADD_NOTIFICATION, values).await.map(drop)
     }
 
     pub async fn notifications_for_the_queue(

@@ -38,6 +38,8 @@ fn flaw(name: &str) -> Sighting {
         exposure: Default::default(),
         excerpts: Vec::new(),
         conditions: None,
+        release: Default::default(),
+        in_old_code: None,
         candidate,
     }
 }
@@ -63,6 +65,7 @@ fn scan(branch: &str, flaws: &[&str]) -> Record {
         routes: Vec::new(),
         threat_model: None,
         journal_id: None,
+        handover: Default::default(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! A database and an upload that release 0.1.0 wrote.
 
-use lurcher_findings::{Reason, Record, Scope, Status};
+use lurcher_findings::{Reason, Record, Release, Scope, Status};
 use sqlx::AnyPool;
 
 use super::opening::empty_databases;
@@ -42,7 +42,7 @@ async fn its_findings_keep_their_triage_and_its_uploads_still_fix_them() {
 async fn its_upload_does_not_fix_what_a_later_release_found() {
     on_both(async |store| {
         let mut newer = scan("main", &["a"]);
-        newer.sightings[0].conditions = Some(Default::default());
+        newer.sightings[0].release = Release::current();
         store.record(&newer).await.unwrap();
         let mut older = upload();
         older.examined.files.insert("src/a.py".into());

@@ -62,6 +62,9 @@ struct ListArgs {
     /// Only those first seen, or come back, since a date, or within a duration such as 7d
     #[arg(long, value_name = "WHEN")]
     since: Option<String>,
+    /// Only those that an upgrade of lurcher found in old code
+    #[arg(long)]
+    found_by_upgrade: bool,
     /// Only those with all these words in their id, project, rule, CWE, title, file or function
     #[arg(long, value_name = "WORDS")]
     search: Option<String>,
@@ -157,6 +160,7 @@ async fn list(source: &Source, args: ListArgs) -> Result<()> {
         assignee,
         path,
         since,
+        found_by_upgrade,
         search,
         all_projects,
         sort,
@@ -164,6 +168,7 @@ async fn list(source: &Source, args: ListArgs) -> Result<()> {
         format,
     } = args;
     let is_filtered = [&rule, &assignee, &path, &since, &search].iter().any(|it| it.is_some())
+        || found_by_upgrade
         || !severity.is_empty();
     let noun = match (status.is_empty(), is_filtered) {
         (true, false) => "open finding",
@@ -180,6 +185,7 @@ async fn list(source: &Source, args: ListArgs) -> Result<()> {
         assignee,
         path,
         since,
+        found_by_upgrade: found_by_upgrade.then_some(true),
         q: search,
         sort,
         page: 1,

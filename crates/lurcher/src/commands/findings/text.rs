@@ -57,6 +57,7 @@ pub fn table(findings: &[Finding], names_projects: bool, out: &mut dyn Write) ->
             .as_deref()
             .map(|time| format!(" until {}", day_of(time)))
             .unwrap_or_default();
+        let upgrade = if it.found_by_upgrade.is_some() { " (found by upgrade)" } else { "" };
         let project = if names_projects { format!("{}  ", it.project) } else { String::new() };
         [
             it.id.clone(),
@@ -64,7 +65,7 @@ pub fn table(findings: &[Finding], names_projects: bool, out: &mut dyn Write) ->
             format!("{}{until}", it.status),
             it.rule.clone(),
             it.assignee.clone().unwrap_or_else(|| "-".to_owned()),
-            format!("{project}{}:{}", it.file, it.line),
+            format!("{project}{}:{}{upgrade}", it.file, it.line),
         ]
     };
     output::table(

@@ -1,0 +1,2 @@
+<?php
+system("wc -l " . $_GET["report"]);

@@ -180,7 +180,7 @@ impl Commit {
             });
             failure.map_or(Ok(entry), Err)
         });
-        Ok(Workspace::assemble(read.collect::<Result<_, _>>()?, selection))
+        Ok(Workspace::assemble(read.collect::<Result<_, _>>()?, selection, Default::default()))
     }
 
     fn find(&self, repository: &Repository, path: &str) -> Result<Option<ObjectId>, Error> {

@@ -157,7 +157,7 @@ impl Workspace {
         };
         let entries = entries.into_par_iter().map(|entry| entry.read(read)).collect();
         let looks = earlier.map(|earlier| earlier.looks.clone()).unwrap_or_default();
-        Ok(Self { stamps, ..Self::assemble_knowing(entries, selection, looks) })
+        Ok(Self { stamps, ..Self::assemble(entries, selection, looks) })
     }
 
     /// The same project with another list of files, such as one with edits laid over it.
@@ -166,11 +166,7 @@ impl Workspace {
         Self { snapshot: Arc::new(Snapshot::new(files)), unread, holes, ..Self::default() }
     }
 
-    fn assemble(entries: Vec<Entry<SourceFile>>, selection: &Selection) -> Self {
-        Self::assemble_knowing(entries, selection, Default::default())
-    }
-
-    fn assemble_knowing(
+    fn assemble(
         entries: Vec<Entry<SourceFile>>,
         selection: &Selection,
         looks: left_out::Looks,

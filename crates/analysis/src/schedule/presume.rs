@@ -55,6 +55,9 @@ impl Seen {
         let (mut tasks, mut unrendered) = (FxHashMap::default(), FxHashSet::default());
         for (at, task) in runner.setup.tasks.iter().enumerate().skip(runner.setup.entries) {
             tasks.insert(task.function(), at);
+            if !matches!(task, Task::Page(_)) || callers.contains_key(&task.function()) {
+                continue;
+            }
             let source = &runner.program.snapshot()[task.function().file];
             // A name such as `list.html.vm` is that of a file which is generated, and not of a page.
             let is_plain = source.name().matches('.').count() == 1 && source.text.contains("</");
@@ -68,7 +71,7 @@ impl Seen {
                 }
                 false => is_plain,
             };
-            if matches!(task, Task::Page(_)) && is_page && !callers.contains_key(&task.function()) {
+            if is_page {
                 unrendered.insert(task.function());
             }
         }

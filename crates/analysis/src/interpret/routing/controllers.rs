@@ -14,6 +14,8 @@ use crate::value::{ClassRef, Closure, FuncRef, ObjectId, Shape, Value};
 
 /// A pattern of paths that set-up has registered for actions with none of their own.
 pub struct Convention {
+    /// It is only for the controllers that fill this place.
+    token: Option<Name>,
     template: Template,
     /// The only class that it is for.
     class: Option<ObjectId>,
@@ -43,6 +45,7 @@ impl<'a> Machine<'a> {
             let (template, protocols) =
                 (Template::new(&(url + &spec.suffix)), spec.protocol.to_vec());
             self.routing.conventions.push(Convention {
+                token: spec.token,
                 template,
                 class,
                 protocols,
@@ -289,6 +292,7 @@ impl<'a> Machine<'a> {
             None => {
                 it.protocols.contains(&shared.spec.protocol)
                     && it.template.fits(tokens)
+                    && it.token.is_none_or(|wanted| tokens.iter().any(|it| it.0 == wanted))
                     && self.program.share_service(it.site.file, site.file)
             }
         };

@@ -73,6 +73,8 @@ call_tables! {
         url: Option<Operand>,
         /// What follows that pattern.
         suffix: String,
+        /// It is only for the controllers that have an annotation for this one of their `tokens`.
+        token: Option<Name>,
     }
 
     /// A call that puts one router under another.

@@ -132,7 +132,8 @@ impl Lowering<'_> {
         let leaves = |it: Node| {
             matches!(it.kind(), "break_statement" | "continue_statement" | "unset_statement")
         };
-        let fresh = (!node.descendants().any(leaves)).then(|| self.temporary(item.span()));
+        let fresh =
+            (!node.descendants().any(leaves)).then(|| self.builder.temporary_place(item.span()));
         let empty = || Expr::aggregate(AggregateKind::Map, Vec::new(), item.span());
         out.extend(fresh.clone().map(|it| Stmt::assign(it, empty())));
         let written = fresh.clone().unwrap_or_else(|| over.clone());

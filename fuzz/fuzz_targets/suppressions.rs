@@ -5,7 +5,7 @@
 // The module is private, and its crate would bring a database and an HTTP client into the
 // instrumented build.
 #[allow(dead_code)]
-#[path = "../../crates/scan/src/suppress.rs"]
+#[path = "../../crates/scan/src/suppress/mod.rs"]
 mod suppress;
 
 use lurcher_base::{Candidate, Confidence, Rule};

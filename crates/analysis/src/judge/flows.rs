@@ -445,7 +445,9 @@ fn confidence_of(label: &Label) -> Confidence {
     let is_long = || {
         let mut sites = Vec::from_iter(label.trail.steps().map(|step| step.site));
         sites.dedup();
-        sites.len() > LONGEST_WITH_GUESS
+        // Data that is mostly just handed on, as through a deep chain of calls, is still itself.
+        let changes = label.trail.steps().filter(|step| step.kind == StepKind::Flow).count();
+        sites.len() > LONGEST_WITH_GUESS && 5 * changes > sites.len()
     };
     match label.assumptions {
         0 => Confidence::High,

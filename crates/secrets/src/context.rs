@@ -120,7 +120,7 @@ impl Context {
                 |list: &str| name.split(['.', '-', '_']).skip(1).any(|part| is_listed(list, part));
             match () {
                 _ if in_folder("locale locales i18n l10n translations")
-                    || extension == "php" && in_folder("lang langs lng language languages")
+                    || extension == "php" && in_folder("lng")
                     || has_suffix("stories")
                     || name.ends_with(".d.ts") =>
                 {

@@ -150,6 +150,7 @@ impl<'a> Secret<'a> {
     fn is_developers_store_password(&self, standing: Standing) -> bool {
         let top = self.file.path.split_once('/').map_or("", |it| it.0);
         words::TIERS.tool_folders.has(top)
+            && !crate::context::Context::of(self.file).is_source
             && !self.file.text.contains("image:")
             && !matches!(standing, Standing::Started)
             && !is_deployment(self.file)

@@ -233,6 +233,7 @@ fn surest<'a>(breaches: [Option<Breach<'a>>; 3]) -> Option<Breach<'a>> {
 
 /// A service with no login at all has one fault, or else is meant to be open.
 fn say_once_that_there_is_no_login(candidates: &mut [Candidate]) {
+    candidates.sort_by(|a, b| a.location.cmp(&b.location));
     let mut findings = candidates.iter_mut().filter(|it| it.confidence > Confidence::Low);
     findings
         .next()

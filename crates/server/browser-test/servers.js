@@ -56,6 +56,8 @@ export function serveGit(root, refusal = () => 0) {
       GIT_PROTOCOL: request.headers["git-protocol"]?.toString(),
     };
     const git = spawn("git", ["http-backend"], { env, stdio: ["pipe", "pipe", "ignore"] });
+    // Git may answer and exit before it has read the whole request.
+    git.stdin.on("error", () => request.resume());
     request.pipe(git.stdin);
     const output = await buffer(git.stdout);
     const end = output.indexOf("\r\n\r\n");
